@@ -1,0 +1,108 @@
+"""Bayesian analysis of what people count: proportions, counts and ratings."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tallies.answers.comparison import compare_fits
+    from tallies.answers.shrinkage import shrink
+    from tallies.beliefs import compare_arms, update
+    from tallies.datasets import dataset
+    from tallies.distributions import (
+        LKJ,
+        Beta,
+        BetaBinomial,
+        Binomial,
+        Dirichlet,
+        Exponential,
+        Gamma,
+        GammaPoisson,
+        HalfNormal,
+        HalfStudentT,
+        Logistic,
+        LogNormal,
+        Mixture,
+        Normal,
+        OrderedLogit,
+        Poisson,
+        StudentT,
+    )
+    from tallies.errors import ConvergenceError, FormulaError, InputError, TalliesError
+    from tallies.io.saving import load
+    from tallies.io.tables import read_table
+    from tallies.plots.distributions import plot_distributions
+    from tallies.regression.each import fit_each
+    from tallies.regression.fitting import fit, simulate_prior
+    from tallies.regression.result import Fit
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "LKJ",
+    "Beta",
+    "BetaBinomial",
+    "Binomial",
+    "ConvergenceError",
+    "Dirichlet",
+    "Exponential",
+    "Fit",
+    "FormulaError",
+    "Gamma",
+    "GammaPoisson",
+    "HalfNormal",
+    "HalfStudentT",
+    "InputError",
+    "LogNormal",
+    "Logistic",
+    "Mixture",
+    "Normal",
+    "OrderedLogit",
+    "Poisson",
+    "StudentT",
+    "TalliesError",
+    "compare_arms",
+    "compare_fits",
+    "dataset",
+    "fit",
+    "fit_each",
+    "load",
+    "plot_distributions",
+    "read_table",
+    "shrink",
+    "simulate_prior",
+    "update",
+]
+
+# Names load on first use, so that `tallies --help` pays for no numerical library.
+# Any public name that is not listed here is a distribution.
+_HOMES = {
+    "ConvergenceError": "errors",
+    "Fit": "regression.result",
+    "FormulaError": "errors",
+    "InputError": "errors",
+    "TalliesError": "errors",
+    "compare_arms": "beliefs",
+    "compare_fits": "answers.comparison",
+    "dataset": "datasets",
+    "fit": "regression.fitting",
+    "fit_each": "regression.each",
+    "load": "io.saving",
+    "plot_distributions": "plots.distributions",
+    "read_table": "io.tables",
+    "shrink": "answers.shrinkage",
+    "simulate_prior": "regression.fitting",
+    "update": "beliefs",
+}
+
+if not TYPE_CHECKING:  # type checkers should still catch a misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'tallies' has no attribute {name!r}")
+        home = import_module(f"tallies.{_HOMES.get(name, 'distributions')}")
+        globals()[name] = getattr(home, name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

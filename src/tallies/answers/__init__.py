@@ -1,0 +1,1 @@
+"""What a fit says: predictions, effects, checks, comparisons and shrinkage."""

@@ -1,0 +1,37 @@
+"""Array types, and the helpers that every layer needs for them."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tallies.errors import InputError
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Booleans: TypeAlias = NDArray[np.bool_]
+Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    """The random generator for an `rng=` argument."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"rng is {rng!r}; give a whole number that is 0 or more, or a NumPy Generator."
+        ) from None
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """A read-only view."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def spans(length: int, size: int) -> Iterator[slice]:
+    """Consecutive slices of at most `size` (at least one) that cover `length` items."""
+    size = max(size, 1)
+    return (slice(start, min(start + size, length)) for start in range(0, length, size))

@@ -1,0 +1,95 @@
+"""The arrays that a likelihood sees, and what their columns mean."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallies.arrays import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """The coefficients of one linear predictor, or of one group term.
+
+    Matrices hold standardised columns: products of centred and scaled variables, which span the
+    same space as the columns that the formula names.
+
+    Attributes:
+        names: The formula's column names. "Intercept" comes first where there is one, and its
+            standardised column is all ones; every other column then has a mean of zero.
+        to_user: Turns coefficients of the standardised columns into the user's units, as
+            `to_user @ coefficients`.
+    """
+
+    names: tuple[str, ...]
+    to_user: Floats
+
+    @property
+    def has_intercept(self) -> bool:
+        return self.names[:1] == ("Intercept",)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupTerm:
+    """Effects that vary by one grouping factor and may be correlated with each other.
+
+    `(1 + x | g)` is one term of two columns. `(1 + x || g)` is two terms of one column, and
+    `(1 | a/b)` is the terms `a` and `a:b`.
+    """
+
+    factor: str
+    labels: tuple[str, ...]
+    columns: Columns
+
+
+@dataclass(frozen=True, eq=False)
+class GroupRows:
+    """One group term on a set of rows.
+
+    Attributes:
+        index: Each row's position among the term's labels. In new data, distinct unseen labels
+            are numbered on from the number of known ones.
+        matrix: The standardised columns, (column, row).
+    """
+
+    index: Integers
+    matrix: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Checked rows, as float arrays with the row on the last axis.
+
+    Attributes:
+        outcome: Successes, counts, or each rating's position from 0. Zeros in new data.
+        trials: Ones where the formula names none.
+        weights: How many observations each row stands for.
+        offset: Added to the linear predictor of the mean; None where there is none.
+        matrices: Standardised columns, (column, row), of "mean" and, where the model has them,
+            of "dispersion" and "zero_inflation".
+        groups: One entry per group term.
+    """
+
+    outcome: Floats
+    trials: Floats
+    weights: Floats
+    offset: Floats | None
+    matrices: Mapping[str, Floats]
+    groups: tuple[GroupRows, ...]
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, rows: slice | Integers) -> "Rows":
+        def pick(array: np.ndarray) -> np.ndarray:
+            return array[..., rows] if isinstance(rows, slice) else array.take(rows, axis=-1)
+
+        return Rows(
+            pick(self.outcome),
+            pick(self.trials),
+            pick(self.weights),
+            None if self.offset is None else pick(self.offset),
+            {name: pick(matrix) for name, matrix in self.matrices.items()},
+            tuple(GroupRows(pick(group.index), pick(group.matrix)) for group in self.groups),
+        )

@@ -1,0 +1,1 @@
+"""Special functions that stay accurate at extreme arguments."""
