@@ -1,0 +1,154 @@
+"""What every likelihood provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.special import expit
+
+from tallies.arrays import Floats
+
+# Odds are computed up to this log, so that the product of two of them stays finite.
+MAX_LOG_ODDS = 300.0
+
+
+class Linear(NamedTuple):
+    """The linear predictors of a batch of draws, or derivatives with respect to them.
+
+    Attributes:
+        mean: (draw, row), on the link's scale, offset included.
+        dispersion: The log of the family's dispersion, (draw, row) or (draw, 1).
+        zero_inflation: The log odds of a structural zero, (draw, row) or (draw, 1).
+        cutpoints: (draw, cutpoint).
+    """
+
+    mean: Floats
+    dispersion: Any = None
+    zero_inflation: Any = None
+    cutpoints: Any = None
+
+
+class Observed(NamedTuple):
+    """The outcomes of a block of rows. Ratings are positions from 0 among `levels` levels."""
+
+    outcome: Floats
+    trials: Floats
+    weights: Floats
+    levels: int
+
+
+class Totals(NamedTuple):
+    """Weighted sums over all rows, which is all that default priors and starts know of the data."""
+
+    observations: float
+    outcome: float
+    trials: float
+    exposure: float
+    offset: float
+    levels: Floats
+
+
+Kernel: TypeAlias = Callable[[Linear, bool], tuple[Any, Linear]]
+"""`kernel(linear, with_value)` gives each row's log likelihood, and its slopes.
+
+Both are (draw, row) and unweighted, except the cutpoints' slopes, which are weighted sums. The
+value may leave out a term of the outcome alone, if that term is zero for an outcome of zero. It
+is None unless asked for, since most of a trajectory needs only slopes.
+"""
+
+
+@dataclass(frozen=True)
+class Dispersion:
+    """A family's parameter for extra spread.
+
+    Attributes:
+        name: Its name in summaries and priors.
+        power: `(value / unit) ** power` is the extra spread, which is 0 without overdispersion.
+        in_counts: Whether the unit is the pooled mean count. Otherwise it is 1.
+        plain: The family that remains when there is no extra spread.
+        meaning: How to read it.
+    """
+
+    name: str
+    power: float
+    plain: str
+    meaning: str
+    in_counts: bool = False
+
+
+class Family(ABC):
+    """A likelihood as a function of the linear predictors.
+
+    Attributes:
+        name: The name that users give.
+        outcome: The kind of outcome that it supports.
+        scale: What the coefficients of the mean add to.
+        direction: What a positive coefficient means.
+        dispersion: Its parameter for extra spread, if it has one.
+        wider: The family to try where the data spread more than this one allows.
+    """
+
+    name: str
+    outcome: Literal["successes", "counts", "ratings"]
+    scale: str
+    direction: str
+    dispersion: Dispersion | None = None
+    wider: str | None = None
+
+    @abstractmethod
+    def distribution(self, linear: Linear, trials: Floats) -> Any:
+        """The outcome's distribution, (draw, row)."""
+
+    @abstractmethod
+    def kernel(self, observed: Observed) -> Kernel:
+        """The log of `distribution`'s mass at the observed outcomes, fused with its slopes."""
+
+    @abstractmethod
+    def mean(self, linear: Linear) -> Floats:
+        """The success probability, the expected count, or (last axis) each level's probability."""
+
+    @abstractmethod
+    def pooled(self, totals: Totals) -> Any:
+        """The intercept, or the cutpoints, of all rows pooled; smoothed, so always finite."""
+
+    def log_mass(self, linear: Linear, outcome: Floats, trials: Floats) -> Floats:
+        """The log probability of each outcome, (draw, row)."""
+        return self.distribution(linear, trials).logpmf(outcome)
+
+    def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
+        """One outcome for each draw and row, coded as `Observed.outcome` is."""
+        return self.distribution(linear, trials).rvs(rng=rng)
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Proportions(Family):
+    """Successes in trials, with a logit link."""
+
+    outcome = "successes"
+    scale = "log odds"
+    direction = "a higher chance of success"
+
+    def mean(self, linear: Linear) -> Floats:
+        return expit(linear.mean)
+
+    def pooled(self, totals: Totals) -> float:
+        odds = (totals.outcome + 0.5) / (totals.trials - totals.outcome + 0.5)
+        return np.log(odds) - totals.offset / totals.observations
+
+
+class Counts(Family):
+    """Counts of events, with a log link."""
+
+    outcome = "counts"
+    scale = "log mean"
+    direction = "a higher count"
+
+    def mean(self, linear: Linear) -> Floats:
+        return np.exp(linear.mean)
+
+    def pooled(self, totals: Totals) -> float:
+        return np.log((totals.outcome + 0.5) / totals.exposure)

@@ -1,0 +1,70 @@
+"""Ratings on an ordered scale."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from tallies.arrays import Floats
+from tallies.distributions import OrderedLogit
+from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Totals
+from tallies.families.grouping import Grouping
+
+
+class OrdinalFamily(Family):
+    """P(level) = (1 - exp(lower - upper)) / (1 + exp(η - upper)) / (1 + exp(lower - η)).
+
+    `lower` and `upper` are the cutpoints around the level. This product equals the difference of
+    two logistic curves, and unlike it loses no digits in the tails.
+    """
+
+    name = "ordinal"
+    outcome = "ratings"
+    scale = "log odds"
+    direction = "higher ratings"
+
+    def distribution(self, linear: Linear, trials: Floats) -> OrderedLogit:
+        return OrderedLogit(linear.cutpoints[:, None, :], linear.mean)
+
+    def mean(self, linear: Linear) -> Floats:
+        return self.distribution(linear, np.ones(1)).probabilities
+
+    def log_mass(self, linear: Linear, outcome: Floats, trials: Floats) -> Floats:
+        return super().log_mass(linear, outcome + 1, trials)
+
+    def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
+        return super().simulate(linear, trials, rng) - 1
+
+    def pooled(self, totals: Totals) -> Floats:
+        below = np.cumsum(totals.levels + 1)
+        return logit(below[:-1] / below[-1]) + totals.offset / totals.observations
+
+    def kernel(self, observed: Observed) -> Kernel:
+        level = Grouping(observed.outcome.astype(np.intp), observed.levels, observed.weights)
+        counts = level.total(np.ones((1, len(observed.outcome))))
+
+        def evaluate(linear: Linear, with_value: bool) -> tuple[Any, Linear]:
+            eta = linear.mean
+            extreme = max(eta.max(), -eta.min()) > MAX_LOG_ODDS
+            held = eta.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS) if extreme else eta
+            odds = np.exp(held)
+            edges = np.empty((len(eta), observed.levels + 1))
+            edges[:, 0], edges[:, 1:-1], edges[:, -1] = -np.inf, linear.cutpoints, np.inf
+            edge_odds = np.exp(edges)
+            below_upper = 1 / (1 + odds * level.pick(1 / edge_odds[:, 1:]))
+            above_lower = odds / (odds + level.pick(edge_odds[:, :-1]))
+            slope = below_upper - above_lower
+
+            width = -np.expm1(edges[:, :-1] - edges[:, 1:])
+            by_gap = counts / width  # the slope of log(width), plus the 1 of each logistic's
+            by_upper = by_gap - level.total(below_upper)
+            by_lower = level.total(above_lower) - by_gap
+            slopes = Linear(slope, cutpoints=by_upper[:, :-1] + by_lower[:, 1:])
+            if not with_value:
+                return None, slopes
+            value = np.log(below_upper * above_lower * level.pick(width))
+            if extreme:  # out there the log likelihood is a straight line
+                value += slope * (eta - held)
+            return value, slopes
+
+        return evaluate
