@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from tallies.arrays import Floats
+from tallies.special.logit_normal import logit_normal_mean
 
 # Odds are computed up to this log, so that the product of two of them stays finite.
 MAX_LOG_ODDS = 300.0
@@ -110,6 +111,10 @@ class Family(ABC):
         """The success probability, the expected count, or (last axis) each level's probability."""
 
     @abstractmethod
+    def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
+        """`mean`, averaged over normal noise of this variance on the link's scale."""
+
+    @abstractmethod
     def pooled(self, totals: Totals) -> Any:
         """The intercept, or the cutpoints, of all rows pooled; smoothed, so always finite."""
 
@@ -120,6 +125,10 @@ class Family(ABC):
     def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
         """One outcome for each draw and row, coded as `Observed.outcome` is."""
         return self.distribution(linear, trials).rvs(rng=rng)
+
+    def variance(self, linear: Linear, trials: Floats) -> Floats:
+        """The outcome's variance, (draw, row)."""
+        return self.distribution(linear, trials).var()
 
     def __repr__(self) -> str:
         return self.name
@@ -135,6 +144,9 @@ class Proportions(Family):
     def mean(self, linear: Linear) -> Floats:
         return expit(linear.mean)
 
+    def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
+        return logit_normal_mean(linear.mean, variance)
+
     def pooled(self, totals: Totals) -> float:
         odds = (totals.outcome + 0.5) / (totals.trials - totals.outcome + 0.5)
         return np.log(odds) - totals.offset / totals.observations
@@ -149,6 +161,9 @@ class Counts(Family):
 
     def mean(self, linear: Linear) -> Floats:
         return np.exp(linear.mean)
+
+    def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
+        return np.exp(linear.mean + variance / 2)
 
     def pooled(self, totals: Totals) -> float:
         return np.log((totals.outcome + 0.5) / totals.exposure)

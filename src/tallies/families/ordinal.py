@@ -9,6 +9,7 @@ from tallies.arrays import Floats
 from tallies.distributions import OrderedLogit
 from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Totals
 from tallies.families.grouping import Grouping
+from tallies.special.logit_normal import logit_normal_mean
 
 
 class OrdinalFamily(Family):
@@ -28,6 +29,13 @@ class OrdinalFamily(Family):
 
     def mean(self, linear: Linear) -> Floats:
         return self.distribution(linear, np.ones(1)).probabilities
+
+    def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
+        edges = linear.cutpoints[:, None, :] - linear.mean[..., None]
+        tail = logit_normal_mean(-np.abs(edges), variance[..., None])
+        # P(Y ≤ k) is a step plus a signed tail; differencing each apart keeps small levels exact.
+        steps = np.diff(edges > 0, prepend=False, append=True)
+        return steps + np.diff(np.where(edges > 0, -tail, tail), prepend=0, append=0)
 
     def log_mass(self, linear: Linear, outcome: Floats, trials: Floats) -> Floats:
         return super().log_mass(linear, outcome + 1, trials)

@@ -24,6 +24,14 @@ class ZeroInflated(Family):
     def mean(self, linear: Linear) -> Floats:
         return self.base.mean(linear) * expit(-linear.zero_inflation)
 
+    def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
+        return self.base.marginal_mean(linear, variance) * expit(-linear.zero_inflation)
+
+    def variance(self, linear: Linear, trials: Floats) -> Floats:
+        sampled = self.base.distribution(linear, trials)
+        between = expit(linear.zero_inflation) * sampled.mean() ** 2
+        return expit(-linear.zero_inflation) * (sampled.var() + between)
+
     def pooled(self, totals: Totals) -> Any:
         return self.base.pooled(totals)
 

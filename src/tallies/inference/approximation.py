@@ -1,0 +1,88 @@
+"""Independent draws for posteriors that are normal, or only slightly skewed.
+
+A draw is a standard normal vector w, sent through the map w + (T[w, w] / 2 + trace T) / 3. With
+T the third derivatives of the whitened log density, this matches the posterior to the next order
+after the normal; with T = 0 it is the normal approximation. A pilot of exact evaluations decides
+whether either is good enough, and the number of rows never does.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from tallies.arrays import Floats, spans
+from tallies.inference.target import Density
+
+PILOT = 16
+DIFFERENCE = 0.1
+MAX_SKEWED_SIZE = 80
+
+
+@dataclass(frozen=True)
+class Skew:
+    """The map for third derivatives `third`; the identity for None."""
+
+    third: Floats | None = None
+
+    def __call__(self, normal: Floats) -> Floats:
+        if self.third is None:
+            return normal
+        bent = [
+            np.vecdot(np.tensordot(normal[span], self.third, 1), normal[span, None, :])
+            for span in spans(len(normal), 256)
+        ]
+        return normal + (np.concatenate(bent) / 2 + np.trace(self.third)) / 3
+
+    def error(self, density: Density, normal: Floats) -> float:
+        """About the most by which any mean is off, in posterior sds.
+
+        That is the sd of log w, where w is the ratio of the exact density to the approximate
+        one. The gradient of log w gives a second estimate, which sees a fault in a single
+        direction more surely. (A cubic's squared gradient has three times its variance.)
+        """
+        log_ratio, gradient = density(self(normal), True)
+        if self.third is not None:
+            jacobian = np.eye(normal.shape[1]) + np.tensordot(normal, self.third, 1) / 3
+            log_ratio = log_ratio + np.linalg.slogdet(jacobian)[1]
+            gradient = np.vecdot(jacobian, gradient[:, None, :])
+            gradient += np.tensordot(np.linalg.inv(jacobian), self.third, 2) / 3
+        spread = np.var(log_ratio + np.vecdot(normal, normal) / 2, ddof=1)
+        return float(
+            np.sqrt(np.maximum(spread, np.sum((gradient + normal) ** 2) / len(normal) / 3))
+        )
+
+
+def approximate(density: Density, size: int, ess: int, rng: np.random.Generator) -> Skew | None:
+    """A map whose error is under the Monte Carlo error of `ess` draws, if there is one."""
+    tolerance = ess**-0.5
+    error = Skew().error(density, rng.standard_normal((PILOT, size)))
+    if error < tolerance:
+        return Skew()
+    # What the skew leaves is of the order of the error squared, and its cost must be worth it.
+    if not error**2 < tolerance or size > MAX_SKEWED_SIZE or size**2 / 4 > ess:
+        return None
+    skew = Skew(third_derivatives(density, size))
+    return skew if skew.error(density, rng.standard_normal((PILOT, size))) < tolerance else None
+
+
+def third_derivatives(density: Density, size: int) -> Floats:
+    """The third derivatives at the origin, from second differences of the gradient.
+
+    Of any three axes two lie in the same half, so by symmetry only such pairs are needed.
+    """
+    halves = range(size // 2), range(size // 2, size)
+    pairs = [pair for half in halves for pair in combinations(half, 2)]
+    first, second = np.array(pairs, dtype=int).reshape(-1, 2).T
+    axes = DIFFERENCE * np.eye(size)
+    points = np.vstack([np.zeros(size), axes, -axes, axes[first] + axes[second]])
+    gradients = density(points, False)[1]
+    up, down, both = np.split((gradients[1:] - gradients[0]) / DIFFERENCE**2, [size, 2 * size])
+
+    sums, counts = np.zeros((2, size, size, size))
+    diagonal = np.arange(size)
+    sums[diagonal, diagonal] = up + down
+    sums[first, second] = sums[second, first] = both - up[first] - up[second]
+    counts[diagonal, diagonal] = counts[first, second] = counts[second, first] = 1
+    turns = [(0, 1, 2), (1, 2, 0), (2, 0, 1)]
+    return sum(map(sums.transpose, turns)) / sum(map(counts.transpose, turns))

@@ -1,0 +1,141 @@
+"""R-hat and effective sample sizes, for many quantities at once.
+
+The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). All
+functions take (quantity, chain, draw) with an even number of draws.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtri, ndtri
+
+from tallies.arrays import Floats, spans
+
+MAX_RHAT = 1.01
+TAIL = 0.05
+BATCH_CELLS = 200_000
+
+
+class Diagnostics(NamedTuple):
+    """Bulk ESS, tail ESS and rank-normalised R-hat of each quantity."""
+
+    bulk: Floats
+    tail: Floats
+    rhat: Floats
+
+    def shortfall(self, ess: float) -> Floats:
+        """How many times the present draws each quantity needs; at most 1 when it has enough."""
+        needs = np.maximum(ess / np.minimum(self.bulk, self.tail), (self.rhat - 1) / (MAX_RHAT - 1))
+        return np.where(np.isnan(needs), np.inf, needs)
+
+
+def diagnose(draws: Floats) -> Diagnostics:
+    """The diagnostics of each quantity. They are NaN for one that never moves."""
+    size = draws[0].size
+    scores = ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4))  # by half rank
+    with np.errstate(invalid="ignore", divide="ignore"):
+        parts = [_diagnose(draws[span], scores) for span in spans(len(draws), BATCH_CELLS // size)]
+    return Diagnostics(*np.concatenate(parts, axis=1))
+
+
+def _diagnose(draws: Floats, scores: Floats) -> Floats:
+    count, chains, _ = draws.shape
+    flat = draws.reshape(count, -1)
+    ordered, bulk = _normal_scores(flat, scores)
+    lower, median, upper = sorted_quantiles(ordered, (TAIL, 0.5, 1 - TAIL))[..., None]
+    _, folded = _normal_scores(np.abs(flat - median), scores)
+    series = np.array([flat <= lower, flat <= upper, bulk, folded]).reshape(
+        4, count, 2 * chains, -1
+    )
+    sizes = _effective_size(series[:3])
+    return np.array([sizes[2], sizes[:2].min(axis=0), _rhat(series[2:]).max(axis=0)])
+
+
+def sorted_quantiles(ordered: Floats, probabilities: tuple[float, ...]) -> Floats:
+    """Linearly interpolated quantiles along a sorted last axis, as (probability, ...)."""
+    last = ordered.shape[-1] - 1
+    quantiles = []
+    for probability in probabilities:
+        below, part = divmod(probability * last, 1)
+        low, high = ordered[..., int(below)], ordered[..., min(int(below) + 1, last)]
+        quantiles.append(np.where(low == high, low, (1 - part) * low + part * high))
+    return np.array(quantiles)
+
+
+def _normal_scores(flat: Floats, scores: Floats) -> tuple[Floats, Floats]:
+    """Each row sorted, and each draw's normal score, with ties at their mean rank."""
+    count, size = flat.shape
+    order = (flat.argsort(axis=1) + size * np.arange(count)[:, None]).ravel()
+    ordered = flat.ravel()[order]
+    changes = np.ones(count * size + 1, dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:-1])
+    changes[::size] = True
+    edges = np.flatnonzero(changes)
+    runs = np.diff(edges)
+    result = np.empty(count * size)
+    result[order] = scores[2 * (edges[:-1] % size) + runs - 1].repeat(runs)
+    return ordered.reshape(count, size), result.reshape(count, size)
+
+
+def _rhat(halves: Floats) -> Floats:
+    length = halves.shape[-1]
+    between = halves.mean(axis=-1).var(axis=-1, ddof=1)
+    within = halves.var(axis=-1, ddof=1).mean(axis=-1)
+    return np.sqrt(between / within + (length - 1) / length)
+
+
+def _effective_size(halves: Floats) -> Floats:
+    """Geyer's initial monotone sequence, over autocorrelations pooled across chains."""
+    *_, chains, length = halves.shape
+    means = halves.mean(axis=-1, keepdims=True)
+    centred = halves - means
+    between = means.var(axis=-2, ddof=1)
+    all_lags = 2 * ((length - 1) // 2)
+    # Well-mixed chains need only the first lags, which are cheaper one by one than by FFT.
+    for lags in (min(24, all_lags), all_lags):
+        covariance = _autocovariance(centred, lags)
+        within = covariance[..., :1] * length / (length - 1)
+        correlation = 1 - (within - covariance) / (covariance[..., :1] + between)
+        correlation[..., 0] = 1
+        pairs = correlation[..., ::2] + correlation[..., 1::2]
+        if not (pairs > 0).all(axis=-1).any():
+            break
+    positive = np.logical_and.accumulate(pairs > 0, axis=-1)
+    positive[..., -1] = False
+    after = np.take_along_axis(correlation, 2 * positive.sum(axis=-1, keepdims=True), axis=-1)
+    monotone = np.minimum.accumulate(pairs, axis=-1)
+    time = 2 * (monotone * positive).sum(axis=-1) - 1 + np.maximum(after[..., 0], 0)
+    return chains * length / np.maximum(time, 1 / np.log10(chains * length))
+
+
+def _autocovariance(centred: Floats, lags: int) -> Floats:
+    *leading, chains, length = centred.shape
+    if lags > 24:
+        padded = 1 << (2 * length - 1).bit_length()
+        spectrum = np.fft.rfft(centred, padded)
+        power = (spectrum.real**2 + spectrum.imag**2).mean(axis=-2)
+        return np.fft.irfft(power, padded)[..., :lags] / length
+    spaced = np.zeros((*leading, chains, length + lags))  # the zeros keep the chains apart
+    spaced[..., :length] = centred
+    joined = spaced.reshape(*leading, -1)
+    shifted = np.lib.stride_tricks.sliding_window_view(joined, joined.shape[-1] - lags + 1, axis=-1)
+    return np.vecdot(shifted, shifted[..., :1, :]) / (chains * length)
+
+
+def local_shortfall(draws: Floats, ess: float) -> float:
+    """`Diagnostics.shortfall` for the worst of very many quantities, as (chain, draw, quantity).
+
+    Split R-hat alone is used. Its threshold is what quantities with an effective size of `ess`
+    would, all together, pass 99 times in 100.
+    """
+    chains, length, count = draws.shape
+    halves = draws[:, : length - length % 2].reshape(2 * chains, -1, count)
+    worst = np.max(
+        [
+            _rhat(halves[..., span].transpose(2, 0, 1)).max()
+            for span in spans(count, 10 * BATCH_CELLS // (chains * length))
+        ]
+    )
+    freedom = 2 * chains - 1
+    allowed = chdtri(freedom, 0.01 / count) / freedom * 2 * chains / ess
+    return float((worst**2 - 1) / allowed) if np.isfinite(worst) else np.inf

@@ -1,0 +1,68 @@
+"""Newton's method for the mode."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.inference.target import Density
+
+DIFFERENCE = 1e-6
+MAX_EVALUATIONS = 200
+
+
+class Curvature(NamedTuple):
+    """A log density's value, gradient and negated Hessian at one point."""
+
+    value: float
+    gradient: Floats
+    precision: Floats
+
+
+def difference_curvature(density: Density, point: Floats) -> Curvature:
+    """The curvature from differences of gradients, in one batched call."""
+    steps = DIFFERENCE * np.maximum(1, np.abs(point))
+    values, gradients = density(np.vstack([point, point + np.diag(steps)]), True)
+    precision = (gradients[0] - gradients[1:]) / steps[:, None]
+    return Curvature(values[0], gradients[0], (precision + precision.T) / 2)
+
+
+def covariance_factor(precision: Floats) -> Floats:
+    """A matrix F with F Fᵀ the inverse of `precision`, whose negative curvature is reflected."""
+    scale = 1 / np.sqrt(np.maximum(np.abs(precision.diagonal()), 1e-100))
+    values, vectors = np.linalg.eigh(precision * scale * scale[:, None])
+    return scale[:, None] * vectors / np.sqrt(np.maximum(np.abs(values), 1e-14))
+
+
+def find_mode(
+    curvature: Callable[[Floats], Curvature], start: Floats, tolerance: float = 0.3
+) -> tuple[Floats, Floats]:
+    """The mode and the precision there, or the best point found in bounded effort.
+
+    It stops after a step shorter than `tolerance` posterior sds, which leaves a far smaller
+    error. Steps stay within a radius that grows while they succeed, since a straight tail has no
+    curvature to stop them.
+    """
+    point, here, radius = start, curvature(start), 3.0
+    if not _is_finite(here):
+        return start, np.eye(len(start))
+    for _ in range(MAX_EVALUATIONS):
+        factor = covariance_factor(here.precision)
+        white = here.gradient @ factor
+        step = factor @ white
+        length = np.abs(step).max(initial=0)
+        if length <= radius and white @ white < tolerance**2:
+            return point + step, here.precision
+        if length > radius:
+            step, length = step * (radius / length), radius
+        there = curvature(point + step)
+        if _is_finite(there) and there.value >= here.value - 1e-14 * abs(here.value):
+            point, here, radius = point + step, there, max(radius, 2 * length)
+        elif (radius := length / 4) < 1e-12:
+            break
+    return point, here.precision
+
+
+def _is_finite(curvature: Curvature) -> bool:
+    return bool(np.isfinite(curvature.value + curvature.precision.sum()))
