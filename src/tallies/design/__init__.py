@@ -1,0 +1,24 @@
+"""Formula and table in; checked, merged rows and their matrices out."""
+
+from tallies.design.building import Design, build_design, rebuild_design
+from tallies.design.column import label_of
+from tallies.design.formula import columns_used
+from tallies.design.recipe import NewRows, Recipe, Variable
+from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
+from tallies.design.table import Table
+
+__all__ = [
+    "Columns",
+    "Design",
+    "GroupRows",
+    "GroupTerm",
+    "NewRows",
+    "Recipe",
+    "Rows",
+    "Table",
+    "Variable",
+    "build_design",
+    "columns_used",
+    "label_of",
+    "rebuild_design",
+]

@@ -1,0 +1,100 @@
+"""One column of a table: numbers, or codes with their labels."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tallies.arrays import Booleans, Integers
+
+# Text and dates are sorted. Categories keep the order that they came in, which for "ordered"
+# ones also means low to high.
+Kind: TypeAlias = Literal["number", "text", "date", "category", "ordered"]
+
+NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)\.0+")
+
+
+def label_of(value: object) -> str:
+    """Spell a value as a level: without surrounding spaces, and a whole number without `.0`."""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    text = str(value).strip()
+    whole = WHOLE_WITH_ZEROS.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def are_numbers(labels: Iterable[str]) -> bool:
+    return all(map(NUMBER.fullmatch, labels))
+
+
+def in_order(labels: Iterable[str], kind: Kind) -> tuple[str, ...]:
+    """The distinct labels, in the order of their levels."""
+    distinct = dict.fromkeys(labels)
+    if kind in ("category", "ordered"):
+        return tuple(distinct)
+    ordered = sorted(distinct)
+    return tuple(sorted(ordered, key=float) if are_numbers(ordered) else ordered)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """The values of one column.
+
+    Attributes:
+        values: Booleans, integers or floats; for any kind but "number", positions in `labels`.
+        missing: Which values are missing; None where none is.
+        source: The series whose memory `values` shares. While it lives, pandas copies that
+            memory before writing to it.
+    """
+
+    values: NDArray[Any]
+    missing: Booleans | None = None
+    kind: Kind = "number"
+    labels: tuple[str, ...] = ()
+    source: object = field(default=None, repr=False)
+
+    @classmethod
+    def of_numbers(
+        cls, values: NDArray[Any], missing: Booleans | None = None, source: object = None
+    ) -> "Column":
+        """A column of numbers, in which NaN is missing too."""
+        if values.dtype.kind == "f":
+            missing = np.isnan(values) if missing is None else missing | np.isnan(values)
+        return cls(values, _if_any(missing), source=source)
+
+    @classmethod
+    def of_labels(cls, codes: Integers, levels: Sequence[object], kind: Kind) -> "Column":
+        """A column of positions in `levels`. A code of -1 or a blank label is missing."""
+        spelt = [label_of(level) for level in levels]
+        labels = in_order(filter(None, spelt), kind)
+        position = {label: code for code, label in enumerate(labels)}
+        values = np.array([*(position.get(label, -1) for label in spelt), -1], np.int32)[codes]
+        return cls(values, _if_any(values < 0), kind, labels)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: slice | Integers) -> "Column":
+        missing = None if self.missing is None else _if_any(self.missing[rows])
+        return replace(self, values=self.values[rows], missing=missing)
+
+    @cached_property
+    def coded(self) -> tuple[Integers, tuple[str, ...]]:
+        """Each value's position among the labels (-1 if it is missing), and the labels."""
+        if self.kind != "number":
+            return self.values, self.labels
+        present = slice(None) if self.missing is None else ~self.missing
+        codes = np.full(len(self), -1)
+        codes[present], numbers = pd.factorize(self.values[present], sort=True)
+        spelt = map(label_of, numbers) if numbers.dtype.kind == "f" else map(str, numbers.tolist())
+        return codes, tuple(spelt)
+
+
+def _if_any(mask: Booleans | None) -> Booleans | None:
+    return mask if mask is not None and mask.any() else None

@@ -1,0 +1,13 @@
+"""Limits on what can explode, far above real use. docs/formulas.md lists them."""
+
+FORMULA_LENGTH = 20_000
+NESTING = 50
+INTERACTION_ORDER = 8
+POLYNOMIAL_DEGREE = 20
+SPLINE_COLUMNS = 200
+COLUMNS = 2_000
+CELLS = 2_500_000_000
+GROUP_TERMS = 100
+RATING_LEVELS = 250
+COUNT = 1e12
+MAGNITUDE = 1e100

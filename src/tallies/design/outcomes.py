@@ -1,0 +1,199 @@
+"""Reading and checking what was counted: outcomes, trials, weights and exposures."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from tallies.arrays import Booleans, Floats
+from tallies.design import limits
+from tallies.design.column import are_numbers, in_order, label_of
+from tallies.design.expressions import Expression, Name
+from tallies.design.formula import Model
+from tallies.design.labels import encode, has_stray_words
+from tallies.design.summaries import Levels
+from tallies.design.table import Table, show_number
+from tallies.errors import FormulaError, InputError, listing
+
+Support: TypeAlias = Literal["successes", "counts", "ratings"]
+
+PLAIN_ANSWERS = [("no", "yes"), ("false", "true"), ("n", "y"), ("failure", "success")]
+
+
+def ones(length: int) -> Floats:
+    return np.broadcast_to(1.0, length)
+
+
+def whole_numbers(expression: Expression, table: Table, subject: str, fix: str = "") -> Floats:
+    values = expression.evaluate(table, {}).astype(float, copy=False)
+    table.refuse(
+        (values < 0) | (values > limits.COUNT) | (values != np.floor(values)),
+        lambda row: expression.describe(table, row, values[row]),
+        f"{subject} must be whole numbers from 0 to {limits.COUNT:g}{fix}",
+    )
+    return values
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How to read the outcome.
+
+    Attributes:
+        levels: The labels from lowest to highest, for ratings; or failure and success.
+        observed: False where the outcome is to be ignored and taken as zeros.
+    """
+
+    support: Support
+    levels: tuple[str, ...] | None
+    observed: bool
+
+    @classmethod
+    def declare(cls, model: Model, support: Support, levels: Any, observed: bool) -> "Outcome":
+        """Check the user's `levels`, and that the formula suits the kind of outcome."""
+        if model.trials and support != "successes":
+            raise FormulaError(
+                f"trials() is for the binomial families, not for {support}. For counts over "
+                "different exposures, use offset(log(n)); for repeated rows, weights(n)."
+            )
+        if levels is None:
+            if support == "ratings" and not observed:
+                raise InputError("Without an outcome, ratings need levels, from lowest to highest.")
+            return cls(support, None, observed)
+        if support == "counts" or model.trials:
+            raise InputError(
+                "levels is for ratings, or for an outcome of two labels. Leave it out."
+            )
+        if isinstance(levels, str | set | frozenset) or not isinstance(levels, Iterable):
+            raise InputError(f"levels is {levels!r}; give a list, from lowest to highest.")
+        labels = tuple(map(label_of, islice(levels, limits.RATING_LEVELS + 1)))
+        if len(set(labels)) < len(labels) or "" in labels:
+            raise InputError(f"The levels must all differ, and none be blank: {listing(labels)}.")
+        if support == "successes" and len(labels) != 2:
+            raise InputError(f"levels must be [failure, success] here, not {listing(labels)}.")
+        if not 2 <= len(labels) <= limits.RATING_LEVELS:
+            raise InputError(f"Ratings need from 2 to {limits.RATING_LEVELS} levels.")
+        return cls(support, labels, observed)
+
+    def columns(self, model: Model, *, weights: bool = True) -> list[str]:
+        """The columns to read from the training data."""
+        left = [
+            model.outcome if self.observed else None,
+            model.trials,
+            model.weights if weights else None,
+        ]
+        names = [name for expression in filter(None, left) for name in expression.names]
+        return list(dict.fromkeys([*names, *model.inputs]))
+
+    def values(self, model: Model, table: Table, trials: Floats) -> Floats:
+        """Successes, counts, or each rating's position from 0."""
+        expression = model.outcome
+        if not self.observed:
+            return np.zeros(len(table))
+        if self.support == "counts":
+            return whole_numbers(expression, table, "counts")
+        if levels := self.levels or (not model.trials and _plain_answers(expression, table)):
+            return encode(title(expression), expression.column(table, {}), levels, table).astype(
+                float
+            )
+        fix = ". For a proportion, give the count of successes: y | trials(n)"
+        successes = whole_numbers(expression, table, "successes", fix)
+        table.refuse(
+            successes > trials,
+            lambda row: (
+                expression.describe(table, row, successes[row])
+                + (f" of {show_number(trials[row])} trials" if model.trials else "")
+            ),
+            "successes cannot exceed the trials"
+            if model.trials
+            else f"without trials it must be 0 or 1. Write {expression.text} | trials(n) ~ ...",
+        )
+        return successes
+
+    def unexposed(self, model: Model, table: Table) -> Booleans:
+        """Rows whose offset is log(0). They say nothing if their count is 0, and cannot be else."""
+        if self.support != "counts":
+            return np.zeros(len(table), bool)
+        unexposed = self.offset(model, table) == -np.inf
+        if unexposed.any():
+            counts = self.values(model, table, ones(len(table)))
+            table.refuse(
+                unexposed & (counts > 0),
+                lambda row: (
+                    model.outcome.describe(table, row, counts[row]) + " with an exposure of 0"
+                ),
+                "nothing can be counted without exposure. Correct one or the other",
+            )
+        return unexposed
+
+    def offset(self, model: Model, table: Table) -> Floats:
+        """The sum of the offsets. For counts it is -inf where the exposure is 0."""
+        total = np.zeros(len(table))
+        for offset in model.offsets:
+            values = offset.evaluate(table, {}).astype(float, copy=False)
+            if self.support == "counts":
+                offset.finite(np.where(values == -np.inf, 0, values), table)
+            else:
+                offset.finite(values, table)
+            total += values
+        return total
+
+
+def title(expression: Expression) -> str:
+    """A column's own name, or else the text of the expression."""
+    return expression.name if isinstance(expression, Name) else expression.text
+
+
+def _plain_answers(expression: Expression, table: Table) -> tuple[str, str] | None:
+    """Failure and success, if the outcome is words."""
+    column = expression.column(table, {})
+    if column.kind == "number":
+        return None
+    levels = Levels.of(column, ones(len(table))).observed()
+    if are_numbers(levels.labels) or has_stray_words(levels):
+        return None
+    folded = {label.casefold() for label in levels.labels}
+    for pair in PLAIN_ANSWERS:
+        if folded <= set(pair) or folded > set(pair):
+            return pair
+    raise InputError(
+        f"{title(expression)!r} holds {listing(levels.labels)}. Say which is a success: give "
+        f"levels=[failure, success], or write I({expression.text} == {levels.labels[-1]!r})."
+    )
+
+
+def rating_levels(name: str, levels: Levels) -> tuple[str, ...]:
+    """The levels of ratings that declare none."""
+    labels = levels.labels
+    if levels.kind != "ordered":
+        labels = levels.observed().labels
+        if not are_numbers(labels) and labels != ("False", "True"):
+            raise InputError(
+                f"The ratings in {name!r} are text with no order: {listing(labels)}. Give "
+                "levels, from lowest to highest."
+            )
+        labels = in_order(labels, "number")
+    if len(labels) > limits.RATING_LEVELS:
+        raise InputError(
+            f"{name!r} has {len(labels):,} distinct values; ratings may have up to "
+            f"{limits.RATING_LEVELS} levels. Round them, or use a family for counts."
+        )
+    if len(labels) < 2:
+        raise InputError(
+            f"Every rating in {name!r} is {labels[0]}. Give the whole scale as levels."
+        )
+    return labels
+
+
+def describe_gaps(labels: tuple[str, ...]) -> list[str]:
+    """A note if whole-number levels skip a value."""
+    if not all(label.removeprefix("-").isdecimal() for label in labels):
+        return []
+    gaps = [f"{low} and {high}" for low, high in pairwise(labels) if int(high) > int(low) + 1]
+    if not gaps:
+        return []
+    return [
+        f"No rating lies between {gaps[0]}{' (the first of several gaps)' if gaps[1:] else ''}, "
+        "so the scale has no level there. Give levels to declare the whole scale."
+    ]

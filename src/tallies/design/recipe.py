@@ -1,0 +1,257 @@
+"""The recipe that turns any table into a model's rows, as it did the training data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from tallies.arrays import Floats, Integers
+from tallies.design import limits
+from tallies.design.basis import Basis
+from tallies.design.expressions import quoted
+from tallies.design.formula import Model
+from tallies.design.grouping import Grouping
+from tallies.design.learned import Learned
+from tallies.design.outcomes import Outcome, Support, ones, title, whole_numbers
+from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
+from tallies.design.sample import Sample
+from tallies.design.table import RowError, Table
+from tallies.errors import FormulaError, InputError
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A raw column as the training data had it.
+
+    Attributes:
+        kind: A column that is both a predictor and a group has the predictor's kind.
+        levels: The labels, with the reference level first; none for a numeric column. The other
+            attributes are only for numeric ones.
+    """
+
+    kind: Literal["numeric", "categorical", "group"]
+    levels: tuple[str, ...] = ()
+    low: float = np.nan
+    high: float = np.nan
+    mean: float = np.nan
+    sd: float = np.nan
+    two_valued: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """The complete rows of a table, unmerged.
+
+    Attributes:
+        kept: Their positions in the table.
+        index: The index of the whole table.
+        new_labels: For each group term, the labels that the training data did not have.
+    """
+
+    rows: Rows
+    kept: Integers
+    index: pd.Index
+    new_labels: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """Everything that the formulas learned from the training data.
+
+    Attributes:
+        columns: The coefficients of "mean" and, where the model has them, of "dispersion" and
+            "zero_inflation".
+        groups: The group terms.
+        notes: What a reader should know about the levels.
+    """
+
+    columns: Mapping[str, Columns]
+    groups: tuple[GroupTerm, ...]
+    notes: tuple[str, ...]
+    model: Model = field(repr=False)
+    reading: Outcome = field(repr=False)
+    learned: Learned = field(repr=False)
+    bases: Sequence[Basis] = field(repr=False)
+    groupings: Mapping[str, Grouping] = field(repr=False)
+
+    @classmethod
+    def assemble(
+        cls,
+        model: Model,
+        outcome: Outcome,
+        learned: Learned,
+        bases: Sequence[Basis],
+        notes: tuple[str, ...],
+    ) -> "Recipe":
+        columns = (
+            Columns(tuple(basis.columns), basis.to_user(means))
+            for basis, means in zip(bases, learned.means, strict=True)
+        )
+        predictors = dict(zip(model.predictors, columns, strict=False))
+        groupings = {group.factor: learned.grouping(group) for group in model.groups}
+        groups = tuple(
+            GroupTerm(
+                group.factor,
+                groupings[group.factor].labels,
+                Columns(whole.names[part], whole.to_user[part, part]),
+            )
+            for group, whole in zip(model.groups, columns, strict=True)
+            for part in _split(len(whole.names), group.correlated)
+        )
+        effects = [(name, term.factor) for term in groups for name in term.columns.names]
+        for name, factor in effects:
+            if effects.count((name, factor)) > 1:
+                raise FormulaError(
+                    f"{name!r} varies by {factor!r} in two group terms. Join them, or start one "
+                    f"with 0 +, as in (1 | {factor}) + (0 + x | {factor})."
+                )
+        return cls(predictors, groups, notes, model, outcome, learned, bases, groupings)
+
+    @property
+    def formula(self) -> str:
+        return self.model.formula
+
+    @property
+    def dispersion(self) -> str | None:
+        return self.model.dispersion
+
+    @property
+    def zero_inflation(self) -> str | None:
+        return self.model.zero_inflation
+
+    @property
+    def outcome(self) -> Support:
+        return self.reading.support
+
+    @property
+    def outcome_name(self) -> str:
+        return title(self.model.outcome)
+
+    @property
+    def trials_name(self) -> str | None:
+        return title(self.model.trials) if self.model.trials else None
+
+    @property
+    def weights_name(self) -> str | None:
+        return title(self.model.weights) if self.model.weights else None
+
+    @property
+    def levels(self) -> tuple[str, ...] | None:
+        """The labels of ratings, from lowest to highest."""
+        return self.reading.levels if self.outcome == "ratings" else None
+
+    @cached_property
+    def offset_names(self) -> tuple[str, ...]:
+        """The columns that only the offset reads."""
+        factors = (*self.model.factors, *self.model.grouping)
+        others = {name for factor in factors for name in factor.expression.names}
+        return tuple(name for name in self.model.inputs if name not in others)
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """Each column that is used as a predictor, an offset or a group."""
+        return {name: self._variable(name) for name in self.model.inputs}
+
+    def apply(self, data: Any, *, need_trials: bool = False, lenient: bool = False) -> NewRows:
+        """Turn new data into rows. They need no outcome and no weights.
+
+        Args:
+            data: A `Table`, or any table that `fit` takes.
+            need_trials: Whether to read the trials; otherwise they are ones.
+            lenient: Whether to skip rows with values that cannot be used, such as an unseen
+                level, as rows with missing values always are.
+        """
+        trials = self.model.trials if need_trials else None
+        names = dict.fromkeys([*self.model.inputs, *(trials.names if trials else ())])
+        whole = Table.read(data, names)
+        kept = np.flatnonzero(~whole.incomplete())
+        while True:
+            table = whole if len(kept) == len(whole) else whole.take(kept)
+            size = len(table)
+            try:
+                counts = whole_numbers(trials, table, "trials") if trials else ones(size)
+                rows, labels = self._rows(table, np.zeros(size), counts, ones(size))
+            except RowError as error:
+                if not lenient:
+                    raise
+                kept = kept[~error.rows]
+            else:
+                return NewRows(rows, kept, whole.index, labels)
+
+    def rows_of(self, sample: Sample) -> Rows:
+        """The rows of the training data, or of a part of them."""
+        model, table = self.model, sample.table
+        trials = whole_numbers(model.trials, table, "trials") if model.trials else ones(len(table))
+        outcome = self.reading.values(model, table, trials)
+        return self._rows(table, outcome, trials, sample.weights)[0]
+
+    def weights_of(self, table: Table) -> Floats:
+        """How many observations each row of a table stands for; NaN where that is missing."""
+        weights = self.model.weights
+        return weights.evaluate(table, {}).astype(float) if weights else ones(len(table))
+
+    def to_plain(self) -> dict[str, Any]:
+        """Data that JSON can hold."""
+        from tallies.design.plain import recipe_to_plain
+
+        return recipe_to_plain(self)
+
+    @staticmethod
+    def from_plain(plain: Mapping[str, Any]) -> "Recipe":
+        """Undo `to_plain`."""
+        from tallies.design.plain import recipe_from_plain
+
+        return recipe_from_plain(plain)
+
+    def _rows(
+        self, table: Table, outcome: Floats, trials: Floats, weights: Floats
+    ) -> tuple[Rows, tuple[tuple[str, ...], ...]]:
+        width = sum(len(basis.columns) for basis in self.bases)
+        if width * len(table) > limits.CELLS:
+            raise InputError(
+                f"{len(table):,} rows of {width:,} columns are over the limit of {limits.CELLS:,} "
+                "cells. Make a predictor with many levels a group, or use a Dask cluster."
+            )
+        model, states = self.model, self.learned.states
+        matrices = (
+            basis.matrix(table, means)
+            for basis, means in zip(self.bases, self.learned.means, strict=True)
+        )
+        predictors = dict(zip(model.predictors, matrices, strict=False))
+        located = {
+            name: grouping.locate(table, states) for name, grouping in self.groupings.items()
+        }
+        groups = tuple(
+            GroupRows(located[group.factor][0], matrix[part])
+            for group, matrix in zip(model.groups, matrices, strict=True)
+            for part in _split(len(matrix), group.correlated)
+        )
+        offset = self.reading.offset(model, table) if model.offsets else None
+        labels = tuple(located[term.factor][1] for term in self.groups)
+        return Rows(outcome, trials, weights, offset, predictors, groups), labels
+
+    def _variable(self, name: str) -> Variable:
+        text, learned = quoted(name), self.learned
+        users = [factor for factor in self.model.factors if name in factor.expression.names]
+        coded = [f for f in users if f.expression.text == text and learned.levels_of(self.model, f)]
+        if text in learned.moments and not coded and (users or text not in learned.levels):
+            (each,) = learned.moments[text]
+            return Variable(
+                "numeric", (), each.low, each.high, each.mean, each.sd(), each.two_valued
+            )
+        labels = learned.levels[text].labels
+        if coded and (contrast := coded[0].contrast):
+            declared = contrast.levels or labels
+            reference = declared[contrast.reference_among(name, declared)]
+            labels = tuple(dict.fromkeys(each for each in (reference, *declared) if each in labels))
+        return Variable("categorical" if users else "group", labels)
+
+
+def _split(width: int, correlated: bool) -> list[slice]:
+    """The columns of each term that a group term gives: all together, or one by one."""
+    if correlated and width:
+        return [slice(None)]
+    return [slice(column, column + 1) for column in range(width)]

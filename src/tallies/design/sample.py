@@ -1,0 +1,88 @@
+"""From a table to the checked, merged rows that carry information."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallies.arrays import Booleans, Floats, Integers
+from tallies.design.formula import Model
+from tallies.design.merging import distinct_rows, worth_merging
+from tallies.design.outcomes import Outcome, ones, whole_numbers
+from tallies.design.table import Table
+from tallies.errors import listing
+
+REASONS = {
+    "weight": "a weight of 0",
+    "trials": "0 trials",
+    "exposure": "no exposure and a count of 0",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Complete rows, each standing for `weights` observations, and a count of those left out.
+
+    Attributes:
+        omitted: How many input rows were left out, for "missing" or one of `REASONS`.
+        missing: How many values each column lacked.
+    """
+
+    table: Table
+    weights: Floats
+    omitted: Counter[str]
+    missing: Counter[str]
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+
+def take_sample(model: Model, outcome: Outcome, table: Table) -> tuple[Sample, Integers]:
+    """Check and merge a table's rows.
+
+    Returns:
+        The sample, and each input row's position in it (-1 if it was left out).
+    """
+    missing = Counter(
+        {name: int(c.missing.sum()) for name, c in table.columns.items() if c.missing is not None}
+    )
+    omitted: Counter[str] = Counter()
+    position: Integers = np.arange(len(table))
+    weights = ones(len(table))
+
+    def leave_out(rows: Booleans, reason: str) -> None:
+        nonlocal table, weights, position
+        if rows.any():
+            renumbered = np.append(np.where(rows, -1, np.cumsum(~rows) - 1), -1)
+            omitted[reason] = int(np.append(rows, False)[position].sum())
+            position = renumbered[position]
+            table, weights = table.take(np.flatnonzero(~rows)), weights[~rows]
+
+    leave_out(table.incomplete(), "missing")
+    if model.weights:
+        weights = whole_numbers(model.weights, table, "weights count repeated rows, so they")
+        leave_out(weights == 0, "weight")
+    table = Table.read(table, outcome.columns(model, weights=False))
+
+    keys = [column.values for column in table.columns.values()]
+    if worth_merging(keys, len(table)):
+        number, first = distinct_rows(keys, len(table))
+        table, weights = table.take(first), np.bincount(number, weights, len(first)).astype(float)
+        position = np.append(number, -1)[position]
+
+    if model.trials:
+        trials = whole_numbers(model.trials, table, "trials")
+        outcome.values(model, table, trials)
+        leave_out(trials == 0, "trials")
+    if model.offsets:
+        leave_out(outcome.unexposed(model, table), "exposure")
+    return Sample(table, weights, omitted, missing), position
+
+
+def describe_omitted(omitted: Counter[str], missing: Counter[str]) -> list[str]:
+    """Sentences on the rows that were left out."""
+    reasons = {"missing": f"a missing value in {listing(missing)}", **REASONS}
+    return [
+        f"Left out {count:,} row{'s' if count > 1 else ''} with {reasons[reason]}."
+        for reason, count in omitted.items()
+    ]
