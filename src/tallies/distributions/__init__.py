@@ -1,0 +1,45 @@
+"""Distributions that stay exact at extreme parameters."""
+
+from tallies.distributions.base import Distribution
+from tallies.distributions.beta import Beta
+from tallies.distributions.beta_binomial import BetaBinomial
+from tallies.distributions.binomial import Binomial
+from tallies.distributions.continuous import Continuous, Prior
+from tallies.distributions.dirichlet import Dirichlet, DirichletMultinomial
+from tallies.distributions.discrete import Discrete
+from tallies.distributions.gamma import Exponential, Gamma
+from tallies.distributions.gamma_poisson import GammaPoisson
+from tallies.distributions.lkj import LKJ
+from tallies.distributions.logistic import Logistic
+from tallies.distributions.mixture import Mixture
+from tallies.distributions.normal import HalfNormal, LogNormal, Normal
+from tallies.distributions.ordered_logit import OrderedLogit
+from tallies.distributions.poisson import Poisson
+from tallies.distributions.prior_text import parse_prior
+from tallies.distributions.student import HalfStudentT, StudentT
+
+__all__ = [
+    "LKJ",
+    "Beta",
+    "BetaBinomial",
+    "Binomial",
+    "Continuous",
+    "Dirichlet",
+    "DirichletMultinomial",
+    "Discrete",
+    "Distribution",
+    "Exponential",
+    "Gamma",
+    "GammaPoisson",
+    "HalfNormal",
+    "HalfStudentT",
+    "LogNormal",
+    "Logistic",
+    "Mixture",
+    "Normal",
+    "OrderedLogit",
+    "Poisson",
+    "Prior",
+    "StudentT",
+    "parse_prior",
+]

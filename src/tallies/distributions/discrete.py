@@ -1,0 +1,107 @@
+"""Distributions on the whole numbers."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tallies.arrays import Booleans, Floats, Integers
+from tallies.distributions import checks
+from tallies.distributions.base import Distribution, Pieces, outside_tail, quietly
+from tallies.errors import InputError
+from tallies.special.roots import first_integer
+
+MOST_LISTED = 20_000_000  # the values that `hdi` and a searched `mode` will look through
+_LARGEST = 2**62
+_ROUNDING = 1e-14  # a tail this close to the one asked for counts as reaching it
+
+
+class Discrete(Distribution):
+    """A distribution on the whole numbers."""
+
+    _cheap_values = 512  # tabulating so many costs less than a search
+
+    def pmf(self, k: ArrayLike) -> Floats:
+        """P(X = k)."""
+        return np.exp(self.logpmf(k))
+
+    def logpmf(self, k: ArrayLike) -> Floats:
+        """log P(X = k)."""
+        k = self._points(k)
+        lowest, highest = self.support()
+        inside = (k >= lowest) & (k <= highest) & (k == np.floor(k)) & (k < np.inf)
+        with quietly():
+            if inside.all():
+                return self._once_each(self._log_density, k)[()]
+            mass = self._once_each(self._log_density, np.where(inside, k, lowest))
+        return np.where(inside, mass, np.where(np.isnan(k), np.nan, -np.inf))[()]
+
+    def mode(self) -> Floats:
+        """The most probable value."""
+        self._require_single("mode")
+        values = self._listed(1e-9)
+        return values[self.logpmf(values).argmax()]
+
+    def hdi(self, mass: float = 0.95) -> Pieces:
+        """The fewest values that hold at least `mass`, as a list of `(first, last)` runs."""
+        self._require_single("hdi")
+        mass = checks.single("mass", checks.fraction("mass", mass))
+        values = self._listed((1 - mass) * 1e-6)
+        masses = self.pmf(values)
+        # Among values that are equally probable, those nearer the middle come first.
+        order = np.lexsort((abs(values - self.median()), -masses.astype(np.float32)))
+        count = np.searchsorted(masses[order].cumsum(), mass * (1 - _ROUNDING)) + 1
+        chosen = np.zeros(values.size, dtype=bool)
+        chosen[order[:count]] = True
+        runs = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+        return [(int(values[start]), int(values[end - 1])) for start, end in runs]
+
+    def _listed(self, tail: float) -> Floats:
+        first, last = self.ppf(tail), self.isf(tail)
+        if last - first > MOST_LISTED:
+            raise InputError(
+                f"{self!r} spreads over {last - first:,.0f} values, and at most {MOST_LISTED:,} "
+                "can be ranked by probability. Use interval() or median()."
+            )
+        return np.arange(first, last + 1)
+
+    def _once_each(self, function: Callable[[Floats], Floats], k: Floats) -> Floats:
+        """Evaluate through a table, where one distribution is asked about many repeated counts."""
+        if self.batch_shape or k.size < 64 or (top := k.max()) > k.size / 2:
+            return function(k)
+        values = np.arange(top + 1).clip(self.support()[0])
+        return function(values).take(k.astype(np.intp))
+
+    def _log_probability(self, x: ArrayLike, upper: bool) -> Floats:
+        k = np.floor(self._points(x))
+        lowest, highest = self.support()
+        inside = (k >= lowest) & (k < highest)
+        log_tail = partial(self._log_tail, upper=upper)
+        with quietly():
+            if inside.all():
+                return self._once_each(log_tail, k)[()]
+            tail = self._once_each(log_tail, np.where(inside, k, lowest))
+        return np.where(inside, tail, outside_tail(k, k < lowest, upper))[()]
+
+    def _quantile(self, tail: Floats, upper: bool) -> Floats:
+        sign = -1 if upper else 1
+        target = self._each(sign * tail - _ROUNDING * np.minimum(tail, 1 - tail))
+
+        def rising(k: Integers) -> Floats:
+            return sign * np.exp(self._log_probability(k, upper))
+
+        def reached(k: Integers) -> Booleans:
+            return rising(k) >= target
+
+        lowest, highest = self.support()
+        top = np.minimum(np.ceil(self.mean() + 8 * self.std()) + 8, np.minimum(highest, _LARGEST))
+        above = np.asarray(top).astype(np.int64)
+        hardest = target if self.batch_shape else target.max(initial=-1)
+        while (short := (rising(above) < hardest) & (above < _LARGEST // 4)).any():
+            above = np.where(short, 4 * above + 1, above)
+        if not self.batch_shape and above < self._cheap_values + 8 * target.size:
+            table = np.maximum.accumulate(rising(np.arange(above + 1)))
+            return np.searchsorted(table, target).astype(float)
+        below = np.full(target.shape, lowest - 1, dtype=np.int64)
+        return first_integer(reached, below, np.broadcast_to(above, target.shape)).astype(float)

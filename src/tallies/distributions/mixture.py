@@ -1,0 +1,128 @@
+"""Weighted mixtures of distributions."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tallies.arrays import Floats, frozen
+from tallies.distributions import checks
+from tallies.distributions.base import Distribution, quietly
+from tallies.distributions.continuous import Continuous
+from tallies.distributions.discrete import Discrete
+from tallies.distributions.prior_text import parse_prior
+from tallies.errors import InputError
+from tallies.special.sums import log_sum
+
+
+class Mixture(Distribution):
+    """A draw from one of several distributions, chosen with the given weights.
+
+    The components are all continuous or all discrete, and the mixture has `pdf` or `pmf`
+    accordingly. Weights are scaled to sum to 1. A mixture of Betas or of Gammas stays conjugate.
+
+    Attributes:
+        components: The distributions.
+        weights: Their probabilities.
+        log_weights: The logs of those, which keep a weight that is too small for a float.
+    """
+
+    components: tuple[Distribution, ...]
+    weights: Floats
+    log_weights: Floats
+
+    def __new__(cls, components: Any = None, weights: Any = None) -> "Mixture":
+        return super().__new__(_ContinuousMixture if cls is Mixture else cls)
+
+    def __init__(self, components: Iterable[Distribution | str], weights: ArrayLike) -> None:
+        parts = _checked_components(components)
+        weights = checks.not_negative("weights", weights)
+        if weights.shape != (len(parts),) or not weights.any():
+            raise InputError(
+                f"weights is {weights}; give one for each of the {len(parts)} components, "
+                "not all of them 0."
+            )
+        if isinstance(parts[0], Discrete):
+            object.__setattr__(self, "__class__", _DiscreteMixture)
+        shapes = {f"component {i}": part.mean() for i, part in enumerate(parts)}
+        weights = frozen(weights / weights.sum())
+        self._set(components=parts, weights=weights, batch_shape=checks.common_shape(**shapes))
+        with quietly():
+            self._set(log_weights=frozen(np.log(weights)), _parameters={"weights": weights})
+
+    @staticmethod
+    def from_log_weights(components: Iterable[Distribution], log_weights: Floats) -> "Mixture":
+        """The mixture whose weights are proportional to exp(log_weights)."""
+        log_weights = log_weights - log_sum(log_weights)
+        mixture = Mixture(components, np.exp(log_weights))  # type: ignore[abstract]
+        mixture._set(log_weights=frozen(log_weights))
+        return mixture
+
+    def support(self) -> tuple[Any, Any]:
+        lowest, highest = zip(*(part.support() for _, part in self._present()), strict=True)
+        return min(lowest), np.max(np.broadcast_arrays(*highest), axis=0)
+
+    def mean(self) -> Floats:
+        return self._average(lambda part: part.mean())
+
+    def var(self) -> Floats:
+        mean = self.mean()
+        with quietly():
+            return self._average(lambda part: part.var() + (part.mean() - mean) ** 2)
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) and self.components == other.components  # type: ignore[attr-defined]
+
+    def __hash__(self) -> int:
+        return hash(self.components)
+
+    def _call(self, show: Callable[[Floats], str]) -> str:
+        parts = ", ".join(part._call(show) for part in self.components)
+        return f"Mixture([{parts}], {show(self.weights)})"
+
+    def _present(self) -> list[tuple[float, Any]]:
+        pairs = zip(self.log_weights, self.components, strict=True)
+        return [(log_weight, part) for log_weight, part in pairs if log_weight > -np.inf]
+
+    def _average(self, value: Callable[[Distribution], Floats]) -> Floats:
+        return self._each(sum(np.exp(weight) * value(part) for weight, part in self._present()))
+
+    def _log_average(self, log_value: Callable[[Any], Floats]) -> Floats:
+        terms = (log_weight + log_value(part) for log_weight, part in self._present())
+        return log_sum(np.array(np.broadcast_arrays(*terms, self._each(0))[:-1]), axis=0)
+
+    def _log_tail(self, x: Floats, upper: bool) -> Floats:
+        return np.minimum(self._log_average(lambda part: part._log_probability(x, upper)), 0)
+
+    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any:
+        chosen = rng.choice(len(self.components), size, p=self.weights)
+        draws = self.components[0]._draw(rng, size)
+        for i, part in enumerate(self.components[1:], 1):
+            draws = np.where(chosen == i, part._draw(rng, size), draws)
+        return draws
+
+
+class _ContinuousMixture(Mixture, Continuous):
+    def _log_density(self, x: Floats) -> Floats:
+        return self._log_average(lambda part: part.logpdf(x))
+
+    def _landmarks(self) -> Floats:
+        return np.concatenate([part.knots for _, part in self._present()])
+
+
+class _DiscreteMixture(Mixture, Discrete):
+    def _log_density(self, x: Floats) -> Floats:
+        return self._log_average(lambda part: part.logpmf(x))
+
+
+def _checked_components(components: Iterable[Distribution | str]) -> tuple[Any, ...]:
+    listed = components if isinstance(components, Iterable) else ()
+    parts = tuple(parse_prior(part) if isinstance(part, str) else part for part in listed)
+    kinds = (Continuous, Discrete)
+    if not parts or not any(all(isinstance(part, kind) for part in parts) for kind in kinds):
+        raise InputError(
+            f"components is {components!r}; give a list of tallies distributions that are all "
+            "continuous or all discrete, such as [Beta(40, 10), Beta(1, 1)]."
+        )
+    return parts

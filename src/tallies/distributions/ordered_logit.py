@@ -1,0 +1,106 @@
+"""The ordered logit distribution of a rating."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, log_expit
+
+from tallies.arrays import Floats, Integers, frozen
+from tallies.distributions import checks
+from tallies.distributions.discrete import Discrete
+from tallies.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class OrderedLogit(Discrete):
+    """A rating on the levels 1 to K, with P(Y ≤ k) = logistic(cutpoints[k] - eta).
+
+    A larger `eta` means higher ratings. The last axis of `cutpoints` runs over the K - 1
+    cutpoints, and its other axes broadcast with `eta`.
+    """
+
+    cutpoints: Floats
+    eta: Floats
+    _keywords = ("eta",)
+
+    def __init__(self, cutpoints: ArrayLike, eta: ArrayLike = 0) -> None:
+        cutpoints, eta = (
+            np.atleast_1d(checks.finite("cutpoints", cutpoints)),
+            checks.finite("eta", eta),
+        )
+        if not cutpoints.shape[-1]:
+            raise InputError("cutpoints is empty; K levels need K - 1 cutpoints, and K ≥ 2.")
+        rising = np.diff(cutpoints, prepend=-np.inf) > 0
+        checks.require(rising, "cutpoints", cutpoints, "above the cutpoint before it")
+        self._set(
+            _parameters={"cutpoints": cutpoints, "eta": eta},
+            batch_shape=checks.common_shape(cutpoints=cutpoints[..., 0], eta=eta),
+            cutpoints=cutpoints,
+            eta=eta,
+        )
+
+    @staticmethod
+    def from_probabilities(p: ArrayLike, eta: ArrayLike = 0) -> "OrderedLogit":
+        """The rating whose levels have the probabilities `p` when `eta` is 0."""
+        p = np.atleast_1d(checks.positive("p", p))
+        total = p.sum(axis=-1)
+        checks.require(abs(total - 1) < 1e-3, "The sum of p", total, "1; divide p by its sum")
+        below, above = p.cumsum(axis=-1), p[..., ::-1].cumsum(axis=-1)[..., ::-1]
+        return OrderedLogit(np.log(below[..., :-1] / above[..., 1:]), eta)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """The probability of each level, along the last axis."""
+        lower, upper, eta = self._edges[..., :-1], self._edges[..., 1:], self.eta[..., None]
+        return frozen(expit(upper - eta) * expit(eta - lower) * -np.expm1(lower - upper))
+
+    def support(self) -> tuple[float, float]:
+        return 1.0, self.cutpoints.shape[-1] + 1.0
+
+    def mean(self) -> Floats:
+        return self.probabilities @ self._levels()
+
+    def var(self) -> Floats:
+        return (self.probabilities * (self._levels() - self.mean()[..., None]) ** 2).sum(axis=-1)
+
+    def mode(self) -> Floats:
+        return self._levels()[self.probabilities.argmax(axis=-1)]
+
+    def plot(self, ax: None = None) -> "Figure":  # type: ignore[override]
+        """Draw the cutpoints on the log-odds axis, beside the probabilities of the levels."""
+        from tallies.plots.ratings import plot_ordered_logit
+
+        return plot_ordered_logit(self, ax)
+
+    @cached_property
+    def _edges(self) -> Floats:
+        end = np.full((*self.cutpoints.shape[:-1], 1), np.inf)
+        return np.concatenate([-end, self.cutpoints, end], axis=-1)
+
+    def _levels(self) -> Floats:
+        return np.arange(1.0, self.cutpoints.shape[-1] + 2)
+
+    def _edge_above(self, level: Floats) -> Floats:
+        starts = np.arange(0, self._edges.size, self._edges.shape[-1])
+        return self._edges.take(starts.reshape(self._edges.shape[:-1]) + level.astype(np.intp))
+
+    def _log_density(self, x: Floats) -> Floats:
+        """The difference of two logistics, as a product that cannot cancel."""
+        lower, upper = self._edge_above(x - 1), self._edge_above(x)
+        width = np.log(-np.expm1(lower - upper))
+        return log_expit(upper - self.eta) + log_expit(self.eta - lower) + width
+
+    def _log_tail(self, x: Floats, upper: bool) -> Floats:
+        log_odds = self._edge_above(x) - self.eta
+        return log_expit(-log_odds if upper else log_odds)
+
+    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Integers:
+        latent = self.eta + rng.logistic(size=size)
+        levels = np.ones(size, dtype=np.int64)
+        for cutpoint in np.moveaxis(self.cutpoints, -1, 0):
+            levels += latent > cutpoint
+        return levels
