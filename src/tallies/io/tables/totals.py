@@ -1,0 +1,84 @@
+"""Rows that add up other rows, and so must not be counted with them."""
+
+import re
+
+import numpy as np
+
+from tallies.arrays import Booleans, Floats
+from tallies.errors import InputError
+from tallies.io.tables.grid import Cells, Grid
+from tallies.io.tables.request import Request
+
+_STEMS = ("tota", "sum", "somme", "gesamt", "overall", "合計", "合计", "总计", "합계", "итого")
+_CAPTION = re.compile(rf"\b(sub|ins)?({'|'.join(_STEMS)})(ls?|les?|al|ux|me|a|summe|ergebnis)?\b")
+# Without a caption, a sum of fewer or smaller counts than these is too often a coincidence.
+FEWEST_TERMS = 3
+SMALLEST_TOTAL = 20
+
+
+def without_totals(grid: Grid, request: Request) -> Grid:
+    """Drop the rows that are called totals and add up. Refuse those that only may be totals."""
+    called = np.zeros(len(grid.index), bool)
+    for cells in grid.cells.values():
+        if any(map(cells.joined.lower().__contains__, _STEMS)):
+            called |= cells.where(lambda text: _CAPTION.search(text.lower()))[cells.codes]
+    numeric = [
+        cells
+        for position, cells in grid.cells.items()
+        if position in grid.layout.names and request.may_be_numbers(grid.layout.names[position])
+    ]
+    if 0 < 2 * called.sum() < len(called):
+        columns = _counts(numeric, called)
+        adding_up = [_are_running_totals(counts, called) for counts in columns]
+        if adding_up and all(adding_up):
+            return grid[~called]
+        if any(adding_up) or _resemble_totals(columns, called):
+            raise _doubt(grid, int(called.argmax()))
+    last = np.arange(len(called)) == len(called) - 1
+    columns = _counts(numeric, last)
+    if columns and all(map(_ends_in_its_sum, columns)):
+        raise _doubt(grid, -1)
+    return grid
+
+
+def _counts(numeric: list[Cells], rows: Booleans) -> list[Floats]:
+    """The columns that have whole numbers in all of `rows`, with zeros in their gaps."""
+    columns = map(_whole_numbers, numeric)
+    return [np.nan_to_num(counts) for counts in columns if not np.isnan(counts[rows]).any()]
+
+
+def _whole_numbers(cells: Cells) -> Floats:
+    point, comma = cells.readings["."], cells.readings[","]
+    point, comma = (np.where(abs(values) < 2**53, values, np.nan) for values in (point, comma))
+    return np.where(point % 1 == 0, point, np.where(comma % 1 == 0, comma, np.nan))[cells.codes]
+
+
+def _are_running_totals(counts: Floats, called: Booleans) -> bool:
+    """Whether each called row is the sum of the block above it, or of the whole column."""
+    running = np.cumsum(np.where(called, 0, counts))
+    blocks = np.diff(running[called], prepend=0)
+    return bool(np.all((counts[called] == blocks) | (counts[called] == running[-1])))
+
+
+def _resemble_totals(columns: list[Floats], called: Booleans) -> bool:
+    """Whether the called rows add up to the others, or are a stale total in the last row."""
+    only_last = called[-1] and called.sum() == 1
+    if only_last and any(counts[-1] > 2 * counts[:-1].max() > 0 for counts in columns):
+        return True
+    sums = [(counts[called].sum(), counts[~called].sum()) for counts in columns]
+    return bool(sums) and all(
+        rest >= SMALLEST_TOTAL and total in (rest, 2 * rest) for total, rest in sums
+    )
+
+
+def _ends_in_its_sum(counts: Floats) -> bool:
+    above = counts[:-1]
+    enough = int(np.count_nonzero(above)) >= FEWEST_TERMS
+    return enough and counts[-1] == above.sum() >= SMALLEST_TOTAL
+
+
+def _doubt(grid: Grid, row: int) -> InputError:
+    return InputError(
+        f"{grid.place(row).capitalize()} looks like a row of totals, which would count the other "
+        "rows twice. Delete it; or, if it is data, move it up and do not call it a total."
+    )

@@ -1,0 +1,111 @@
+"""From a column of text to numbers or labels."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tallies.arrays import Booleans
+from tallies.errors import InputError
+from tallies.io.tables.grid import Cells, Grid
+from tallies.io.tables.marks import decimal_mark
+from tallies.io.tables.numbers import is_number
+from tallies.io.tables.request import Request
+
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+MISSING_LABELS = frozenset(
+    ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "\\N", *_SPREADSHEET_ERRORS)
+)
+MISSING_NUMBERS = MISSING_LABELS | {"na", "n.a.", "NAN", "null", "Null", "."}
+MOST_LEVELS_WITH_A_UNIT = 8
+
+_IDENTIFIER = re.compile(r"0\d+|\d{16,}")
+_CODE = re.compile(r"[A-Z]{2,5}")
+_PLAIN = re.compile(r"[0-9.eE+-]+")
+_WHOLE = re.compile(r"\A(-?\d+)\.0{1,2}\Z")
+_DECORATED = re.compile(r"([-−]?)([$€£¥₹]?) ?([-−]?\d[\d.,' ]*?) ?([%$€£¥₹]|[^\W\d][\w/]{0,7})?")
+
+
+def missing_numbers(request: Request) -> frozenset[str]:
+    """The spellings of a missing value among numbers."""
+    return (MISSING_NUMBERS if request.missing is None else request.missing) | {""}
+
+
+def to_frame(grid: Grid, request: Request) -> pd.DataFrame:
+    """The columns that were asked for, each as numbers, true and false, or labels."""
+    columns = {}
+    for position, name in grid.layout.names.items():
+        if position in grid.measured:
+            columns[name] = grid.measured[position]
+        elif grid.layout.header[position].strip() or any(grid.cells[position].texts):
+            cells = grid.cells[position]
+            columns[name] = _interpret(cells, name, grid, request)[cells.codes]
+    return pd.DataFrame(columns, index=grid.index, copy=False)
+
+
+def _interpret(cells: Cells, name: str, grid: Grid, request: Request) -> Any:
+    """An array of the value of each distinct text."""
+    role = request.role(name)
+    if role == "verbatim":
+        return np.array([text or None for text in cells.texts], dtype=object)
+    if role == "label":
+        return _labels(cells, request)
+    missing = cells.where(missing_numbers(request).__contains__)
+    bare, divisor = _without_symbol(cells, missing, name)
+    numeric = ~missing & ~(np.isnan(bare.readings["."]) & np.isnan(bare.readings[","]))
+    words = ~missing & ~numeric
+    if words[cells.codes].sum() > numeric[cells.codes].sum() or (
+        role == "either" and any(map(_IDENTIFIER.fullmatch, cells.texts))
+    ):
+        return _labels(cells, request)
+    mark = decimal_mark(bare, numeric, name, grid, request.decimal)
+    values = np.where(numeric, bare.readings[mark] / divisor, np.nan)
+    if words.any():  # whether they are slips or levels depends on the model, which will judge
+        texts = np.array(cells.texts, dtype=object)
+        texts[missing] = None
+        if mark != "." or not all(map(_PLAIN.fullmatch, texts[numeric])):
+            texts[numeric] = [f"{value:.15g}" for value in values[numeric]]
+        return texts
+    whole = np.all(abs(values) < 2**53) and np.all(values % 1 == 0)
+    return values.astype(np.int64) if whole else values
+
+
+def _labels(cells: Cells, request: Request) -> Any:
+    missing = MISSING_LABELS if request.missing is None else request.missing
+    present = [text for text in cells.texts if text and text not in missing]
+    if present and all(text.lower() in ("true", "false") for text in present):
+        truths = [{"true": True, "false": False}.get(text.lower()) for text in cells.texts]
+        return pd.array(truths, "boolean") if None in truths else np.array(truths)
+    if request.missing is None and _are_codes(present):
+        missing -= {"NA"}
+    labels = [text if text and text not in missing else None for text in cells.texts]
+    if ".0" in cells.joined:
+        labels = [label and _WHOLE.sub(r"\1", label) for label in labels]
+    return np.array(labels, dtype=object)
+
+
+def _are_codes(labels: list[str]) -> bool:
+    """Whether NA would be one of their kind, as it is among EU and APAC, or ZA and BW."""
+    return all(map(_CODE.fullmatch, labels)) and any(len(label) == 2 for label in labels)
+
+
+def _without_symbol(cells: Cells, missing: Booleans, name: str) -> tuple[Cells, int]:
+    """Take off a currency or percent sign that every value has. Also gives what to divide by."""
+    texts, symbols = list(cells.texts), set()
+    for code in np.flatnonzero(~missing):
+        parts = _DECORATED.fullmatch(texts[code])
+        if not parts or not (parts[2] or parts[4]) or not is_number(parts[1] + parts[3]):
+            return cells, 1
+        texts[code] = parts[1] + parts[3]
+        symbols.add(parts[2] + (parts[4] or ""))
+    if len(symbols) != 1:
+        return cells, 1
+    if len(symbol := symbols.pop()) == 1 and not symbol.isalpha():
+        return Cells(cells.codes, texts), 100 if symbol == "%" else 1
+    if np.count_nonzero(~missing) > MOST_LEVELS_WITH_A_UNIT:
+        raise InputError(
+            f"Column {name!r} holds numbers with a unit, such as {cells.texts[code]!r}. Remove "
+            f"{symbol!r} from its cells; or, to use them as labels, write C(...) around its name."
+        )
+    return cells, 1

@@ -1,0 +1,58 @@
+import datetime
+
+import openpyxl
+import pytest
+
+import tallies as tl
+
+TABLE = [["site", "dose", "n"], ["None", 1.234, 3], [7, 5, "4"], ["007", 2.125, 5]]
+EXPECTED = {"site": ["None", "7", "007"], "dose": [1.234, 5, 2.125], "n": [3, 4, 5]}
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def workbook(merge=None, **sheets):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in rows:
+                sheet.append(row)
+        if merge:
+            sheet.merge_cells(merge)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return workbook
+
+
+@pytest.mark.parametrize("options", [{}, {"columns": list(EXPECTED)}, {"decimal": ","}])
+def test_the_table_is_found_among_sheets_and_titles(workbook, options):
+    rows = [[], ["A title"], [], *([None, *row] for row in TABLE), [None, "Total", None, 12]]
+    table = tl.read_table(workbook(Notes=[["Read"], ["me"]], Data=rows, Empty=[]), **options)
+    assert table.to_dict("list") == EXPECTED
+    assert (table.index.name, table.index.tolist()) == ("row", [5, 6, 7])
+
+
+def test_two_sheets_that_hold_the_table_need_a_choice(workbook):
+    path = workbook(Old=TABLE[:2], New=TABLE)
+    with pytest.raises(tl.InputError, match="'Old', 'New'; name one with --sheet"):
+        tl.read_table(path, columns=["n"])
+    assert len(tl.read_table(path, sheet="new")) == 3
+    with pytest.raises(tl.InputError, match="Did you mean 'New'"):
+        tl.read_table(path, sheet="News")
+
+
+def test_an_empty_workbook(workbook):
+    with pytest.raises(tl.InputError, match="is empty"):
+        tl.read_table(workbook(One=[], Two=[]))
+
+
+def test_a_merged_label_belongs_to_each_of_its_rows(workbook):
+    path = workbook(merge="A2:A3", Data=[["site", "n"], ["a", 1], [None, 2], ["b", 4]])
+    assert tl.read_table(path)["site"].tolist() == ["a", "a", "b"]
+
+
+def test_dates_and_truths(workbook):
+    path = workbook(Data=[["day", "won"], [datetime.date(2024, 2, 1), True]])
+    assert tl.read_table(path).to_dict("list") == {"day": ["2024-02-01"], "won": [True]}
