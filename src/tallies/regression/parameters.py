@@ -41,8 +41,7 @@ class Parameters:
 def linear_predictors(parameters: Parameters, rows: Rows) -> Linear:
     """Each draw's linear predictors on `rows`. Without `effects`, groups are left at zero."""
     linear = {
-        # A predictor that is only an intercept is the same for all rows, and stays one column.
-        name: values if name != "mean" and is_constant(rows, name) else values @ rows.matrices[name]
+        name: values @ narrowed(name, rows.matrices[name])
         for name, values in parameters.coefficients.items()
     }
     mean = linear["mean"]
@@ -54,7 +53,7 @@ def linear_predictors(parameters: Parameters, rows: Rows) -> Linear:
     return Linear(**linear, cutpoints=parameters.cutpoints)
 
 
-def is_constant(rows: Rows, name: str) -> bool:
-    """Whether a linear predictor has only an intercept, whose ones are stored once."""
-    matrix = rows.matrices[name]
-    return len(matrix) == 1 and bool((matrix == 1).all())
+def narrowed(name: str, matrix: Floats) -> Floats:
+    """One row will do for a dispersion or zero inflation that is the same in all of them."""
+    constant = name != "mean" and len(matrix) == 1 < matrix.size and (matrix == 1).all()
+    return matrix[:, :1] if constant else matrix

@@ -1,0 +1,204 @@
+"""Simulation-based calibration: `python -m benchmarks.calibration [--sets N]`.
+
+Parameters are drawn from the prior and data from the model, by code that shares nothing with
+tallies. If fits are right, each true value is uniformly ranked among its posterior draws. Priors
+are left at their defaults wherever those do not depend on the outcome.
+"""
+
+import argparse
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+from scipy.special import expit, logit
+
+import tallies as tl
+
+FAMILIES = [
+    "binomial",
+    "beta_binomial",
+    "poisson",
+    "gamma_poisson",
+    "gamma_poisson_linear",
+    "ordinal",
+]
+LARGEST_MEAN = 1e7  # leaving out data sets by their outcomes keeps the ranks uniform
+
+
+class Form(NamedTuple):
+    rows: int
+    terms: str = ""
+    groups: int = 1
+    options: tuple = ()
+
+
+FORMS = {
+    "plain": Form(40),
+    "ten rows": Form(10),
+    "dispersion formula": Form(80, options=("dispersion",)),
+    "zero inflation": Form(80, options=("zero_inflation",)),
+    "three groups": Form(36, "(1 | g)", 3),
+    "twelve groups": Form(72, "(1 | g)", 12),
+    "eighty small groups": Form(240, "(1 | g)", 80),
+    "nested": Form(72, "(1 | g/h)", 6),
+    "crossed": Form(72, "(1 | g) + (1 | h)", 8),
+    "correlated slopes": Form(90, "(1 + x | g)", 10),
+    "uncorrelated slopes": Form(90, "(1 + x || g)", 10),
+    "zero inflation, groups": Form(96, "(1 | g)", 8, ("zero_inflation",)),
+}
+CASES = [
+    (family, name)
+    for family, (name, form) in product(FAMILIES, FORMS.items())
+    if not ("zero_inflation" in form.options and family == "ordinal")
+    and not ("dispersion" in form.options and family in ("binomial", "poisson", "ordinal"))
+]
+
+
+def group_effects(form, data, truth, rng):
+    """The groups' part of the linear predictor."""
+
+    def effects(factor, index, column="Intercept", innovations=None):
+        sd = truth[f"sd({column}|{factor})"] = 2.5 * abs(rng.standard_t(3))
+        drawn = rng.normal(size=index.max() + 1) if innovations is None else innovations
+        if factor == "g" and column == "Intercept":
+            truth["first group"] = sd * drawn[0]
+        return sd * drawn[index]
+
+    g, h = data["g"], data["h"]
+    first = rng.normal(size=form.groups)
+    total = effects("g", g, innovations=first)
+    if "g/h" in form.terms:
+        total += effects("g:h", 3 * g + h)
+    elif "| h" in form.terms:
+        total += effects("h", h)
+    elif "||" in form.terms:
+        total += effects("g", g, "x") * data["x"]
+    elif "x" in form.terms:
+        rho = truth["cor(Intercept,x|g)"] = 2 * rng.beta(2, 2) - 1
+        second = rho * first + np.sqrt(1 - rho**2) * rng.normal(size=form.groups)
+        total += effects("g", g, "x", second) * data["x"]
+    return total
+
+
+def spread(family, form, x, truth, priors, rng):
+    """Each row's concentration, shape or scale."""
+    name = {"beta_binomial": "concentration", "gamma_poisson": "shape"}.get(family, "scale")
+    formula = "dispersion" in form.options
+    key = f"log_{name}:Intercept" if formula else name
+    if name == "scale":  # its default depends on the pooled mean
+        priors[key], log = "Normal(0, 1.5)" if formula else "LogNormal(0, 1.5)", rng.normal(0, 1.5)
+    else:
+        log = -2 * np.log(rng.exponential())
+    truth[key] = log if formula else np.exp(log)
+    if formula:
+        slope = truth[f"log_{name}:x"] = rng.normal()
+        log = log + slope * x
+    return np.exp(log)
+
+
+def simulate(family, form, rng):
+    """The arguments of `fit` and the true values; None if the counts are absurd."""
+    rows = np.arange(form.rows)
+    x = rng.normal(size=form.rows)
+    x = (x - x.mean()) / x.std(ddof=1)
+    data = {"x": x, "g": rows % form.groups, "h": rows // form.groups % 3}
+    data["n"] = rng.integers(1, 30, form.rows)
+    truth, priors = {"x": rng.normal(0, 2.5)}, {}
+    if family != "ordinal":
+        truth["Intercept"], priors["Intercept"] = rng.normal(0, 2.5), "Normal(0, 2.5)"
+    eta = truth.get("Intercept", 0) + truth["x"] * x
+    if form.terms:
+        eta += group_effects(form, data, truth, rng)
+
+    options = dict.fromkeys(form.options, "x")
+    if family == "ordinal":
+        cutpoints = logit(rng.dirichlet(np.ones(4)).cumsum()[:-1])
+        truth |= {f"cutpoint[{k}|{k + 1}]": cutpoints[k] for k in range(3)}
+        y, options["levels"] = np.searchsorted(cutpoints, rng.logistic(eta)), range(4)
+    elif "binomial" in family:
+        p = expit(eta)
+        if family == "beta_binomial":
+            kappa = spread(family, form, x, truth, priors, rng)
+            p = rng.beta(p * kappa + 1e-300, expit(-eta) * kappa + 1e-300)
+        y = rng.binomial(data["n"], p)
+    else:
+        mean = np.exp(np.minimum(eta, 100))
+        if family != "poisson":
+            value = spread(family, form, x, truth, priors, rng)
+            shape = value if family == "gamma_poisson" else mean / value + 1e-300
+            mean = rng.gamma(shape, mean / shape)
+        y = rng.poisson(np.minimum(mean, 10 * LARGEST_MEAN))
+    if "zero_inflation" in options:
+        level = truth["zero_inflation:Intercept"] = rng.logistic()
+        slope = truth["zero_inflation:x"] = rng.normal(0, 1.5)
+        y = y * (rng.random(form.rows) > expit(level + slope * x))
+    if y.max() > LARGEST_MEAN:
+        return None
+    left = "y | trials(n)" if "binomial" in family else "y"
+    formula = f"{left} ~ x + {form.terms}".rstrip(" +")
+    return {"formula": formula, "data": data | {"y": y}, "priors": priors, **options}, truth
+
+
+def ranks(family, form, seed, ess=400):
+    """The share of draws below each true value, or None after a `ConvergenceError`."""
+    rng = np.random.default_rng([seed, CASES.index((family, form))])
+    while (simulated := simulate(family, FORMS[form], rng)) is None:
+        pass
+    arguments, truth = simulated
+    try:
+        fit = tl.fit(**arguments, family=family, ess=ess, rng=rng)
+    except tl.ConvergenceError:
+        return None
+    draws = dict(fit.draws)
+    if "first group" in truth:
+        effects = fit.parameters.effects[0]
+        draws["first group"] = effects[:, :, 0] @ fit.design.recipe.groups[0].columns.to_user[0]
+    return {name: np.mean(draws[name] < value) for name, value in truth.items()}
+
+
+def uniformity(results):
+    """The smallest p-value over the parameters, times their number; and that parameter.
+
+    Each has two tests, of the ranks and of their distance from 1/2, which sees a wrong width.
+    """
+    by_name = {}
+    for result in filter(None, results):
+        for name, rank in result.items():
+            by_name.setdefault(name, []).append(rank)
+    tests = [
+        (stats.kstest(values, "uniform").pvalue, name)
+        for name, found in by_name.items()
+        for values in (found, np.abs(2 * np.array(found) - 1))
+    ]
+    smallest, name = min(tests)
+    return min(smallest * len(tests), 1), name
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", type=int, default=40, help="data sets per family and form")
+    parser.add_argument("--seed", type=int, default=0, help="that of the first data set")
+    options = parser.parse_args()
+    jobs = [(*case, options.seed + each) for case in CASES for each in range(options.sets)]
+    with ProcessPoolExecutor() as pool:
+        results = list(pool.map(ranks, *zip(*jobs, strict=True), chunksize=10))
+
+    print(
+        "| data sets | fitted | true value in the 90% interval | p, uniform ranks |\n|---|---|---|---|"
+    )
+    passed = True
+    for label in [*FAMILIES, *FORMS, "all"]:
+        chosen = [found for job, found in zip(jobs, results, strict=True) if label in (*job, "all")]
+        fitted = [found for found in chosen if found]
+        covered = np.mean([0.05 < rank < 0.95 for found in fitted for rank in found.values()])
+        p, _ = uniformity(fitted)
+        passed &= p > 0.001
+        print(f"| {label} | {len(fitted):,} of {len(chosen):,} | {covered:.1%} | {p:.2f} |")
+    return 0 if passed and len(fitted) >= 0.995 * len(chosen) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

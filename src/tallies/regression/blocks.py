@@ -1,0 +1,120 @@
+"""The likelihood is a sum over blocks of rows. That one seam serves cache, threads and cluster."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, reduce
+from typing import Any, Protocol
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from tallies.arrays import spans
+from tallies.design import Recipe, Rows
+from tallies.families import Family, Observed
+from tallies.families.grouping import Grouping
+from tallies.regression.parameters import narrowed
+
+BLOCK_ROWS = 8192
+ROWS_PER_GROUP = 4  # every block returns a slope for every group, so it must have more rows
+
+
+class Block:
+    """Rows, with all that the likelihood can work out in advance.
+
+    Attributes:
+        weighted: Each predictor's columns times the weights, (row, column).
+        groupings: The same for each column of each group term.
+    """
+
+    def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
+        self.rows = rows
+        self.narrow_rows = replace(
+            rows, matrices={name: narrowed(name, matrix) for name, matrix in rows.matrices.items()}
+        )
+        self.weights = weights = np.ascontiguousarray(rows.weights)
+        self.observed = Observed(rows.outcome, rows.trials, weights, len(recipe.levels or ()))
+        self.kernel = family.kernel(self.observed)
+        unweighted = (weights == 1).all()
+        self.weighted = {  # BLAS cannot use a broadcast column
+            name: (matrix if unweighted and matrix.strides[1] else matrix * weights).T
+            for name, matrix in rows.matrices.items()
+        }
+        self.groupings = [
+            Grouping(group.index, len(term.labels), column * weights)
+            for term, group in zip(recipe.groups, rows.groups, strict=True)
+            for column in group.matrix
+        ]
+
+
+class Blocks(Protocol):
+    """All the rows of a fit, wherever they are."""
+
+    size: int
+
+    def total(self, function: Callable[..., tuple[Any, ...]], *arguments: Any) -> tuple[Any, ...]:
+        """The sum of `function(block, *arguments)` over the blocks, always in the same order."""
+
+
+class LocalBlocks:
+    """Blocks in this process, shared among its cores."""
+
+    def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
+        self.size = len(rows)
+        groups = sum(len(term.labels) for term in recipe.groups)
+        count = -(-self.size // max(BLOCK_ROWS, ROWS_PER_GROUP * groups))
+        count += count % 2 if count > 1 else 0
+        self._blocks = [
+            Block(rows[span], family, recipe) for span in spans(self.size, -(-self.size // count))
+        ]
+        self._threaded = count > 1 and _cores() > 1
+
+    def total(self, function: Callable[..., tuple[Any, ...]], *arguments: Any) -> tuple[Any, ...]:
+        if len(self._blocks) == 1:
+            return function(self._blocks[0], *arguments)
+
+        def apply(block: Block) -> tuple[Any, ...]:
+            with np.errstate(all="ignore"):  # each thread has its own setting
+                return function(block, *arguments)
+
+        return add_up((_threads(os.getpid()).map if self._threaded else map)(apply, self._blocks))
+
+
+def add_up(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
+    """Add tuples item by item. Lists are joined, and None stays None."""
+    return reduce(
+        lambda total, part: tuple(
+            None if a is None else a + b for a, b in zip(total, part, strict=True)
+        ),
+        parts,
+    )
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """One pool for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(_cores(), "tallies")
+
+
+_controller = cache(ThreadpoolController)
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread, so that it neither fights ours nor changes the order of sums."""
+    with _lock:
+        _limits.append(_controller().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:  # last in, first out, whichever of several concurrent fits ends first
+            _limits.pop().restore_original_limits()

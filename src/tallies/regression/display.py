@@ -1,0 +1,143 @@
+"""A fit as text and as HTML."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tallies.regression.summary import statistics
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+WIDTH = 88
+HEADER = ("", "median", "95% interval", "ess", "rhat")
+
+
+def facts(fit: "Fit") -> dict[str, str]:
+    """What was fitted, to what, and how."""
+    recipe, family = fit.design.recipe, fit.family
+    found = {"Formula": fit.formula, "Family": f"{family.name}, on the {family.scale} scale"}
+    if family.dispersion and family.dispersion.name not in fit.draws:
+        found["Dispersion"] = str(recipe.dispersion)
+    if recipe.zero_inflation is not None:
+        found["Zero inflation"] = recipe.zero_inflation
+    if recipe.levels and family.outcome == "ratings":
+        found["Levels"] = " < ".join(recipe.levels)
+    found["Rows used"] = f"{fit.observations:,.12g}"
+    if recipe.weights_name:
+        found["Rows used"] += ", counting each as often as its weight"
+    if recipe.groups:
+        sizes = {term.factor: len(term.labels) for term in recipe.groups}
+        found["Groups"] = ", ".join(f"{factor} ({size:,})" for factor, size in sizes.items())
+    found["Draws"] = f"{next(iter(fit.draws.values())).size:,}; {fit.method}"
+    return found
+
+
+def grouped_priors(fit: "Fit") -> dict[str, str]:
+    """The priors, with neighbours that share one listed together."""
+    grouped = {}
+    for text, same in groupby(fit.priors, fit.priors.__getitem__):
+        names = list(same)
+        grouped[", ".join(names) if len(names) < 3 else f"{names[0]} ... {names[-1]}"] = text
+    return grouped
+
+
+def estimates(fit: "Fit") -> list[tuple[str, ...]]:
+    """The cells under `HEADER`."""
+    values = statistics(np.array(list(fit.draws.values())), 0.95)
+    cells = []
+    for name, (*quantiles, _, _, ess, rhat) in zip(fit.draws, values, strict=True):
+        median, lower, upper = _rounded(*quantiles)
+        cells.append((name, median, f"{lower} to {upper}", f"{ess:,.0f}", f"{rhat:.2f}"))
+    return cells
+
+
+def _rounded(median: float, lower: float, upper: float) -> list[str]:
+    """Two digits of the shorter half of the interval, and as many decimals for all three."""
+    values, half = (median, lower, upper), min(median - lower, upper - median)
+    if not 0 < half < math.inf:
+        return [f"{value:.3g}" for value in values]
+    decimals = 1 - math.floor(math.log10(half))
+    return [
+        f"{value:,.{max(decimals, 0)}f}"
+        if decimals < 7 and abs(value) < 1e7
+        else f"{value:.{max(decimals + math.floor(math.log10(abs(value) or half)), 1) if abs(value) < 1e3 * half else 6}e}"
+        for value in values
+    ]
+
+
+def guide(fit: "Fit") -> list[str]:
+    """How to read the estimates."""
+    recipe, family = fit.design.recipe, fit.family
+    sentences = []
+    if recipe.columns["mean"].names[recipe.columns["mean"].has_intercept :]:
+        sentences.append(f"A positive coefficient means {family.direction}.")
+    if family.dispersion:
+        sentences.append(f"As for the {family.dispersion.name}, {family.dispersion.meaning}.")
+    if family.outcome == "ratings":
+        sentences.append(
+            "A cutpoint is the log odds of a rating below it, with predictors at zero."
+        )
+    if recipe.zero_inflation is not None:
+        sentences.append("The zero_inflation terms add to the log odds of a structural zero.")
+    if recipe.groups:
+        sentences.append(f"An sd is how much the groups differ, in {family.scale}.")
+    return sentences
+
+
+def as_text(fit: "Fit") -> str:
+    sections = [
+        _aligned(facts(fit).items(), "<<"),
+        ["Priors", *_aligned(grouped_priors(fit).items(), "<<", "  ")],
+        _aligned(
+            [(_title(fit), *HEADER[1:]), *((f"  {a}", *b) for a, *b in estimates(fit))], "<>>>>"
+        ),
+        textwrap.wrap(" ".join(guide(fit)), WIDTH),
+    ]
+    if fit.notes:
+        wrapper = textwrap.TextWrapper(WIDTH, "  - ", "    ")
+        sections.append(
+            ["Notes", *(line for n in fit.notes for line in wrapper.wrap(_printable(n)))]
+        )
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def as_html(fit: "Fit") -> str:
+    def table(rows: Iterable[Sequence[str]], align: str, header: Sequence[str] = ()) -> str:
+        head = "".join(f"<th>{escape(cell)}</th>" for cell in header)
+        body = "".join(
+            f'<tr><th style="text-align:left">{escape(first)}</th>'
+            + "".join(f'<td style="text-align:{align}">{escape(cell)}</td>' for cell in rest)
+            + "</tr>"
+            for first, *rest in rows
+        )
+        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore">{table(facts(fit).items(), "left")}'
+        f"{table(estimates(fit), 'right', (_title(fit), *HEADER[1:]))}"
+        f"<p>{escape(' '.join(guide(fit)))}</p>"
+        f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in fit.notes)}</ul>"
+        f"<details><summary>Priors</summary>{table(grouped_priors(fit).items(), 'left')}</details></div>"
+    )
+
+
+def _title(fit: "Fit") -> str:
+    return "Prior draws" if fit.prior_only else "Estimates"
+
+
+def _aligned(rows: Iterable[Sequence[str]], sides: str, indent: str = "") -> list[str]:
+    cells = [[_printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    template = indent + "  ".join(f"{{:{side}{n}}}" for side, n in zip(sides, widths, strict=True))
+    return [template.format(*row).rstrip() for row in cells]
+
+
+def _printable(text: str) -> str:
+    """Control characters in a label are spelt out, so that they cannot act on a terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

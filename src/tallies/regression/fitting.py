@@ -1,0 +1,171 @@
+"""`fit` and `simulate_prior`."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Seed, frozen, generator
+from tallies.design import Design, build_design
+from tallies.errors import ConvergenceError, InputError
+from tallies.families import Family, get_family
+from tallies.inference import Draws, sample
+from tallies.regression import notes
+from tallies.regression.blocks import Blocks, one_blas_thread
+from tallies.regression.causes import likely_cause
+from tallies.regression.model import Model
+from tallies.regression.parameters import Parameters
+from tallies.regression.priors import Prior
+from tallies.regression.progress import progress_line
+from tallies.regression.result import Fit
+from tallies.regression.simulation import draw_prior
+from tallies.regression.widening import widen
+
+MIN_ESS, MAX_ESS = 100, 1_000_000
+
+
+def fit(
+    formula: str,
+    data: Any,
+    *,
+    family: str,
+    priors: Mapping[str, Any] | None = None,
+    dispersion: str | None = None,
+    zero_inflation: str | None = None,
+    levels: Sequence[Any] | None = None,
+    ess: int = 2000,
+    rng: Seed = None,
+) -> Fit:
+    """Fit a Bayesian regression of proportions, counts or ratings.
+
+    Args:
+        formula: Such as `"admit | trials(applications) ~ gender + (1 | dept)"`.
+        data: A pandas, polars, Arrow or Dask table, or a dict of columns.
+        family: `"binomial"`, `"beta_binomial"`, `"poisson"`, `"gamma_poisson"` (also
+            `"negative_binomial"`), `"gamma_poisson_linear"` or `"ordinal"`.
+        priors: Distributions or their text, by a parameter's name or class, such as
+            `{"coefficients": "Normal(0, 1)"}`. They apply in the user's units. Parameters
+            without one get a weak default.
+        dispersion: A formula for the log of the family's `concentration`, `shape` or `scale`.
+        zero_inflation: A formula for the log odds of a structural zero; `"1"` for one chance.
+        levels: The ratings from lowest to highest, where the data do not carry their order.
+        ess: The effective sample size that every parameter must reach, in bulk and tails.
+        rng: A seed or a NumPy Generator.
+
+    Raises:
+        InputError: If the formula, the data or an argument cannot be used.
+        ConvergenceError: If the posterior cannot be computed to that accuracy.
+    """
+    chosen, options = _family_and_options(family, dispersion, zero_inflation, levels)
+    ess, rng = _checked_ess(ess), generator(rng)
+    return fit_design(build_design(formula, data, **options), chosen, priors, ess=ess, rng=rng)
+
+
+def fit_design(
+    design: Design,
+    family: Family,
+    priors: Mapping[str, Any] | None,
+    *,
+    ess: int,
+    rng: Seed,
+    blocks: Blocks | None = None,
+) -> Fit:
+    """`fit`, from a design. `blocks` holds the rows if `design.rows` are only a sample."""
+    with one_blas_thread(), np.errstate(all="ignore"), progress_line() as progress:
+        model = Model(design, family, priors, blocks)
+        chosen: Sequence[Prior] = model.priors
+        found = model.plain(chosen, model.sketched_start())
+        remarks = list(notes.on_identification(model, chosen, found))
+        if model.covariances:
+            found = model.grouped(chosen, found.mode)
+        chosen, found = widen(chosen, found, model.grouped if model.covariances else model.plain)
+        try:
+            draws = sample(found.target, found.whitening, ess, generator(rng), progress)
+        except ConvergenceError as error:
+            raise ConvergenceError(f"{error} {likely_cause(model, remarks)}", error.draws) from None
+        names = found.target.names
+        parameters = model.parameters(draws, len(names))
+        remarks += [
+            *notes.on_widening(model, chosen),
+            *notes.on_dispersion(model, draws.named(names), parameters),
+            *notes.on_groups(model),
+            *notes.on_method(draws.method),
+        ]
+    return _result(model, chosen, draws, parameters, remarks, ess)
+
+
+def simulate_prior(
+    formula: str,
+    data: Any,
+    *,
+    family: str,
+    priors: Mapping[str, Any] | None = None,
+    dispersion: str | None = None,
+    zero_inflation: str | None = None,
+    levels: Sequence[Any] | None = None,
+    ess: int = 2000,
+    rng: Seed = None,
+) -> Fit:
+    """Draw from the prior alone, to see what it expects. The arguments are those of `fit`.
+
+    The result has `draws`, `summary`, `predict` and `effect`. The data need no outcome; where
+    they have one, it only centres the default intercept, as it does in `fit`.
+    """
+    chosen, options = _family_and_options(family, dispersion, zero_inflation, levels)
+    ess = _checked_ess(ess)
+    design = build_design(formula, data, **options, need_outcome=False)
+    with one_blas_thread(), np.errstate(over="ignore"):
+        model = Model(design, chosen, priors)
+        draws = draw_prior(model, 8 * -(-ess // 4), generator(rng))
+    parameters = model.parameters(draws, len(model.prior_texts(model.priors)))
+    return _result(model, model.priors, draws, parameters, [], ess)
+
+
+def _family_and_options(
+    name: str, dispersion: str | None, zero_inflation: str | None, levels: Sequence[Any] | None
+) -> tuple[Family, dict[str, Any]]:
+    family = get_family(name, zero_inflated=zero_inflation is not None)
+    if family.dispersion is None and dispersion is not None:
+        fix = f"Use the {family.wider} family, or leave" if family.wider else "Leave"
+        raise InputError(f"The {name} family has no dispersion to model. {fix} out `dispersion`.")
+    if family.dispersion is not None and dispersion is None:
+        dispersion = "1"
+    return family, {
+        "outcome": family.outcome,
+        "dispersion": dispersion,
+        "zero_inflation": zero_inflation,
+        "levels": levels,
+    }
+
+
+def _checked_ess(ess: Any) -> int:
+    if not isinstance(ess, Real) or not 1 <= float(ess) <= MAX_ESS:
+        raise InputError(f"ess is {ess!r}; give a number from 1 to {MAX_ESS:,}, such as 2000.")
+    return max(int(np.ceil(float(ess))), MIN_ESS)  # the diagnostics mean little with fewer
+
+
+def _result(
+    model: Model,
+    priors: Sequence[Prior],
+    draws: Draws,
+    parameters: Parameters,
+    remarks: Sequence[str],
+    ess: int,
+) -> Fit:
+    texts = model.prior_texts(priors)
+    named = {name: frozen(values) for name, values in draws.named(list(texts)).items()}
+    return Fit(
+        family=model.family,
+        design=model.design,
+        draws=named,
+        parameters=parameters,
+        thinning=draws.thinning,
+        priors=texts,
+        given_priors=model.given.texts(),
+        notes=(*model.design.notes, *remarks),
+        method=notes.METHODS[draws.method],
+        ess=ess,
+        observations=float(model.totals.observations),
+        prior_only=draws.method == "independent",
+    )

@@ -1,0 +1,1 @@
+"""Group effects: their covariance, and coordinates in which they are easy to sample."""

@@ -1,0 +1,102 @@
+"""One column of group effects, neither centred nor non-centred.
+
+Say an effect u has the prior Normal(m, d²), and a likelihood of about exp(pull·u - I u² / 2).
+Then its innovation n = (u - m) / d is close to Normal(s² d (pull - I m), s²), with
+s² = 1 / (1 + d² I). The sampler's coordinate is z in
+
+    n = s² d (pull - I m) + s z,
+
+which is near a standard normal whatever d is, for weak and strong groups alike. Any `pull` and I
+give the exact posterior; good ones make it easy. The log density gains -n² / 2 + log s.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tallies.arrays import Floats
+
+
+class Coupling:
+    """How much earlier values lower each group's pull. The matrix may be sparse."""
+
+    def __init__(self, source: slice, matrix: Any) -> None:
+        self.source, self.matrix, self.transposed = source, matrix, matrix.T
+
+
+class Tape(NamedTuple):
+    """What `Column.pullback` needs from `Column.forward`."""
+
+    z: Floats
+    sd: Floats
+    pull: Floats
+    shrink: Floats
+    root: Floats
+    rotated: Floats
+
+
+@dataclass(frozen=True)
+class Column:
+    """The effects at `span` of the vector of values, given those before them.
+
+    Attributes:
+        information: I, for each group or each axis of `rotation`.
+        score: The pull when all earlier values are zero.
+        couplings: The rest of the pull, with matrices (group, earlier value).
+        rotation: Orthogonal (group, axis), under which the information is diagonal. It is what
+            makes few groups easy: axes that the intercept or a group-level predictor can absorb
+            have no information, and so follow the prior. Many groups go without.
+    """
+
+    span: slice
+    information: Floats
+    score: Floats
+    couplings: Sequence[Coupling]
+    rotation: Floats | None = None
+
+    def forward(self, values: Floats, z: Floats, sd: Floats, mean: Any) -> tuple[Floats, Tape]:
+        """Write the effects into `values`, and return the innovations. `mean` may be None."""
+        pull = self.score
+        for coupling in self.couplings:
+            pull = pull - (coupling.matrix @ values[:, coupling.source].T).T
+        if mean is not None:
+            pull = pull - self.information * self._to_axes(mean)
+        shrink = 1 / (1 + sd * sd * self.information)
+        root = np.sqrt(shrink)
+        rotated = shrink * sd * pull + root * z
+        innovations = self._to_groups(rotated)
+        values[:, self.span] = sd * innovations if mean is None else mean + sd * innovations
+        return innovations, Tape(z, sd, pull, shrink, root, rotated)
+
+    def log_density(self, tape: Tape) -> Floats:
+        return (np.log(tape.shrink) - tape.rotated**2).sum(axis=1) / 2
+
+    def pullback(
+        self, tape: Tape, slopes: Floats, by_innovation: Any, with_mean: bool
+    ) -> tuple[Floats, Floats, Any]:
+        """The slopes in z, sd and mean. Those in earlier values are added to `slopes`."""
+        z, sd, pull, shrink, root, rotated = tape
+        by_effect = self._to_axes(slopes[:, self.span])
+        by_rotated = sd * by_effect - rotated
+        if by_innovation is not None:
+            by_rotated += self._to_axes(by_innovation)
+        by_z = root * by_rotated
+        shrunk = shrink * by_rotated
+        by_log_root = 2 * sd * shrunk * pull + by_z * z + 1
+        by_sd = np.vecdot(by_effect, rotated) + np.vecdot(shrunk, pull)
+        by_sd -= (by_log_root * shrink) @ self.information * sd[:, 0]
+        if not self.couplings and not with_mean:
+            return by_z, by_sd, None
+        by_pull = sd * shrunk
+        for coupling in self.couplings:
+            slopes[:, coupling.source] -= (coupling.transposed @ by_pull.T).T
+        by_mean = self._to_groups(by_effect - self.information * by_pull) if with_mean else None
+        return by_z, by_sd, by_mean
+
+    def _to_axes(self, by_group: Floats) -> Floats:
+        return by_group if self.rotation is None else by_group @ self.rotation
+
+    def _to_groups(self, by_axis: Floats) -> Floats:
+        return by_axis if self.rotation is None else by_axis @ self.rotation.T

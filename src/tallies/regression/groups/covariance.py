@@ -1,0 +1,100 @@
+"""The covariance of one term's effects: its coordinates and its prior.
+
+The coordinates are the log sds and then, below the diagonal, w. Row k of the Cholesky factor L
+is sd_k times the unit vector along (sinh w_k1, ..., 1); for two effects, w is Fisher's z. The
+Jacobian from there to the covariance is Π L_kk^(q + 1) Π cosh w, for q effects.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.design import GroupTerm
+from tallies.distributions import LKJ, HalfStudentT
+from tallies.errors import InputError
+from tallies.regression.given import GivenPriors
+from tallies.regression.names import cor_names, sd_names
+from tallies.regression.priors import log_scale_kernel, positive_template
+
+SD_DF, SD_SCALE = 3, 2.5
+LKJ_ETA = 2
+
+
+class Covariance:
+    """Priors on the sds and correlations of `frame @ effects`.
+
+    The frame is the user's units where any of the term's priors is given. Otherwise it is the
+    standardised columns, which makes the defaults blind to a predictor's units and origin.
+    """
+
+    def __init__(self, term: GroupTerm, given: GivenPriors) -> None:
+        self.term, self.width = term, len(term.columns.names)
+        sds, cors = sd_names(term), cor_names(term)
+        self.names = sds + cors
+        self._below = np.tril_indices(self.width, -1)
+        self._diagonal = np.arange(self.width)
+
+        found = [given.find(name, "sd") for name in sds]
+        lkj = [prior for name in cors if (prior := given.find(name, "cor")) is not None]
+        if lkj and (len(lkj) < len(cors) or len({prior.text for prior in lkj}) > 1):
+            raise InputError(
+                f"The correlations of {term.factor!r} share one LKJ prior. Give it under 'cor'."
+            )
+        standardised = not lkj and all(prior is None for prior in found)
+        self.frame = np.eye(self.width) if standardised else term.columns.to_user
+        self.sd_priors = [
+            HalfStudentT(SD_DF, SD_SCALE * float(np.linalg.norm(row))) if prior is None else prior
+            for prior, row in zip(found, self.frame, strict=True)
+        ]
+        self.lkj = lkj[0] if lkj else LKJ(LKJ_ETA)
+        plain = not standardised or term.columns.names == ("Intercept",)
+        suffix = "" if plain else " on the standardised scale"
+        texts = [positive_template(prior).format(repr(prior)) for prior in self.sd_priors]
+        texts += [repr(self.lkj)] * len(cors)
+        self.texts = {name: text + suffix for name, text in zip(self.names, texts, strict=True)}
+        self._log_unit = np.log(np.abs(self.frame[0, 0])) if self.width == 1 else None
+
+    def factor(self, free: Floats) -> Floats:
+        """L, as (draw, column, column)."""
+        sds = np.exp(free[:, : self.width, None])
+        if self.width == 1:
+            return sds
+        rows = np.zeros((len(free), self.width, self.width))
+        rows[:, self._diagonal, self._diagonal] = 1
+        rows[:, *self._below] = np.sinh(free[:, self.width :])
+        return rows * (sds / np.sqrt(np.vecdot(rows, rows))[..., None])
+
+    def pullback(self, free: Floats, factor: Floats, slopes: Floats) -> tuple[Any, Floats]:
+        """The log prior of `free`, and the gradient of that plus a function with `slopes` in L."""
+        if self.width == 1:
+            value, slope = log_scale_kernel(self.sd_priors[0], free + self._log_unit)
+            return value[:, 0], slope + slopes[:, 0] * factor[:, 0]
+
+        # p(Σ) = Π p(sd) / sd^q × det(correlations)^(η - 1), in the frame.
+        framed = self.frame @ factor
+        variances = np.vecdot(framed, framed)
+        log_sds = np.log(variances) / 2
+        kernels = [log_scale_kernel(prior, log_sds[:, k]) for k, prior in enumerate(self.sd_priors)]
+        sd_values, sd_slopes = np.array(kernels).transpose(1, 2, 0)
+        power = self.width - 1 + 2 * self.lkj.eta
+        diagonal = factor[:, self._diagonal, self._diagonal]
+        w = free[:, self.width :]
+        value = (sd_values + power * (np.log(diagonal) - log_sds)).sum(axis=1)
+        value += np.log(np.cosh(w)).sum(axis=1)
+
+        slopes = slopes + self.frame.T @ (framed * ((sd_slopes - power) / variances)[..., None])
+        slopes[:, self._diagonal, self._diagonal] += power / diagonal
+        by_log_sd = np.vecdot(slopes, factor)
+        across = slopes - factor * (by_log_sd / np.vecdot(factor, factor))[..., None]
+        by_w = (across * diagonal[..., None])[:, *self._below] * np.cosh(w) + np.tanh(w)
+        return value, np.hstack([by_log_sd, by_w])
+
+    def shown(self, factor: Floats) -> Floats:
+        """The sds and correlations in the user's units, in the order of `names`."""
+        rows = self.term.columns.to_user @ factor
+        sds = np.sqrt(np.vecdot(rows, rows))
+        if self.width == 1:
+            return sds
+        rows /= sds[..., None]
+        return np.hstack([sds, (rows @ rows.mT)[:, *np.triu_indices(self.width, 1)]])

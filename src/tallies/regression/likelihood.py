@@ -1,0 +1,90 @@
+"""Sums over one block of rows: the log likelihood, its derivatives, and the data's totals."""
+
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats, spans
+from tallies.families import Linear
+from tallies.regression.blocks import Block
+from tallies.regression.parameters import Parameters, linear_predictors
+
+DIFFERENCE = 1e-6
+BATCH_CELLS = 70_000  # draws × rows at a time, so that temporaries stay in the cache
+
+
+def totals(block: Block) -> tuple[Any, ...]:
+    """The fields of `Totals`."""
+    outcome, trials, weights, levels = block.observed
+    offset = np.zeros(len(weights)) if block.rows.offset is None else block.rows.offset
+    by_level = np.bincount(outcome.astype(int), weights, levels) if levels else np.zeros(0)
+    sums = (weights @ each for each in (outcome, trials, np.exp(offset), offset))
+    return weights.sum(), *sums, by_level
+
+
+def gram(block: Block, name: str) -> tuple[Floats]:
+    """The weighted cross products of a predictor's columns."""
+    return (block.rows.matrices[name] @ block.weighted[name],)
+
+
+def log_likelihood(block: Block, parameters: Parameters, with_value: bool) -> tuple[Any, ...]:
+    """The value, the slopes in coefficients and cutpoints, and those in each column of effects."""
+    batch = max(BATCH_CELLS // len(block.weights), 1)
+    if len(parameters) <= batch:
+        linear = linear_predictors(parameters, block.narrow_rows)
+        return _summed(block, *block.kernel(linear, with_value))
+    parts = [
+        log_likelihood(block, parameters[span], with_value)
+        for span in spans(len(parameters), batch)
+    ]
+    return tuple(
+        None if item[0] is None else np.concatenate(item) for item in zip(*parts, strict=True)
+    )
+
+
+def _summed(block: Block, value: Any, slopes: Linear) -> tuple[Any, ...]:
+    top = [getattr(slopes, name) @ columns for name, columns in block.weighted.items()]
+    if slopes.cutpoints is not None:
+        top.append(slopes.cutpoints)
+    return (
+        None if value is None else value @ block.weights,
+        np.concatenate(top, axis=1) if len(top) > 1 else top[0],
+        *(grouping.total(slopes.mean) for grouping in block.groupings),
+    )
+
+
+def information(block: Block, point: Parameters, directions: Floats) -> tuple[Any, ...]:
+    """The negated Hessian at one point, a list of by-row weights, then as `log_likelihood`.
+
+    A row depends on a few linear predictors only, so nudging each of them once gives every second
+    derivative, and no family has to supply them. The Hessian is over the coefficients and then
+    `directions`, in which the cutpoints are nudged. Group effects need the by-row weights: the
+    information shared by the mean and each thing that was nudged, (nudge, row).
+    """
+    linear = linear_predictors(point, block.narrow_rows)
+    value, slopes = block.kernel(linear, True)
+    matrices = block.rows.matrices
+    count = len(matrices)
+    nudges = DIFFERENCE * np.eye(count + len(directions))
+    nudged = {name: getattr(linear, name) + nudges[:, [i]] for i, name in enumerate(matrices)}
+    if len(directions):
+        nudged["cutpoints"] = linear.cutpoints + nudges[:, count:] @ directions
+    after = block.kernel(Linear(**nudged), False)[1]
+    change = {name: (getattr(slopes, name) - getattr(after, name)) / DIFFERENCE for name in nudged}
+    by_row = {name: change[name] * block.weights for name in matrices}
+    if block.groupings:  # a negative weight would leave a group with no usable scale
+        np.maximum(by_row["mean"][0], 0, out=by_row["mean"][0])
+
+    edges = np.cumsum([0, *map(len, matrices.values()), len(directions)])
+    hessian = np.zeros((edges[-1], edges[-1]))
+    for i, (name, matrix) in enumerate(matrices.items()):
+        here = slice(edges[i], edges[i + 1])
+        for j, other in enumerate(matrices.values()):
+            if j >= i:
+                hessian[here, edges[j] : edges[j + 1]] = (matrix * by_row[name][j]) @ other.T
+        if len(directions):
+            hessian[here, edges[count] :] = matrix @ by_row[name][count:].T
+    if len(directions):
+        hessian[edges[count] :, edges[count] :] = change["cutpoints"][count:] @ directions.T
+    hessian = np.triu(hessian) + np.triu(hessian, 1).T
+    return hessian, [by_row["mean"]] if point.effects else [], *_summed(block, value, slopes)

@@ -1,0 +1,92 @@
+"""The log posterior of the top-level parameters, given any group effects."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.inference import Curvature, difference_curvature
+from tallies.regression import likelihood
+from tallies.regression.blocks import Blocks
+from tallies.regression.layout import FreeCoordinates, Layout
+from tallies.regression.priors import JointPrior, Prior
+
+
+class Expansion(NamedTuple):
+    """The log posterior to second order around one point.
+
+    Attributes:
+        top: In the free coordinates, with the group effects held.
+        effect_slopes: For each column of group effects.
+        by_row: See `likelihood.information`.
+        lift: (free, coefficient or nudge): carries the likelihood's terms to free coordinates.
+    """
+
+    top: Curvature
+    effect_slopes: list[Floats]
+    by_row: list[Floats]
+    lift: Floats
+
+
+class Posterior:
+    """A `Target` in free coordinates. It reports what is shown, then the natural vector."""
+
+    def __init__(
+        self, blocks: Blocks, layout: Layout, coordinates: FreeCoordinates, priors: Sequence[Prior]
+    ) -> None:
+        self.blocks, self.layout, self.coordinates = blocks, layout, coordinates
+        self.priors = priors
+        self.prior = JointPrior(priors, layout.own.shape[1])
+        self.names = [name.text for name in layout.names]
+        self.cost = blocks.size * len(layout.spans) / 2 + len(self.names)
+
+    def given(
+        self, effects: tuple[Floats, ...], free: Floats, with_value: bool
+    ) -> tuple[Any, Floats, list[Floats]]:
+        """The value, the gradient in `free`, and that in each column of `effects`."""
+        natural, stretch = self.coordinates.natural(free)
+        parameters = self.layout.parameters(natural, effects)
+        value, slopes, *by_effect = self.blocks.total(
+            likelihood.log_likelihood, parameters, with_value
+        )
+        prior, prior_slopes = self.prior(natural, with_value)
+        if with_value:
+            value = value + prior + self.coordinates.log_jacobian(free)
+        return value, self.coordinates.pullback(slopes + prior_slopes, stretch), by_effect
+
+    def density(self, points: Floats, with_value: bool) -> tuple[Any, Floats]:
+        return self.given((), points, with_value)[:2]
+
+    def report(self, points: Floats) -> tuple[Floats, Floats]:
+        natural = self.coordinates.natural(points)[0]
+        return np.hstack([self.layout.shown(natural), natural]), np.empty((len(points), 0))
+
+    def moments(self, free: Floats, factor: Floats) -> tuple[Floats, Floats]:
+        """The natural mean and covariance for a free one of `factor @ factor.T`, to first order."""
+        natural, stretch = self.coordinates.natural(free[None])
+        root = factor.T @ self.coordinates.jacobian(stretch)
+        return natural[0], root.T @ root
+
+    def curvature(self, free: Floats) -> Curvature:
+        return self.expand((), free).top
+
+    def expand(self, effects: tuple[Floats, ...], free: Floats) -> Expansion:
+        coordinates, cutpoints = self.coordinates, self.layout.spans["cutpoints"]
+        natural, stretch = coordinates.natural(free[None])
+        jacobian = coordinates.jacobian(stretch)
+        first = len(free) - (cutpoints.stop - cutpoints.start)
+        hessian, by_row, value, slopes, *by_effect = self.blocks.total(
+            likelihood.information,
+            self.layout.parameters(natural, effects),
+            jacobian[first:, cutpoints],
+        )
+        lift = np.hstack([jacobian[:, : cutpoints.start], np.eye(len(free))[:, first:]])
+        prior = difference_curvature(self.prior, natural[0])
+        gradient = coordinates.pullback(slopes + prior.gradient, stretch)[0]
+        precision = lift @ hessian @ lift.T + jacobian @ prior.precision @ jacobian.T
+        precision -= np.diag((gradient - 1) * coordinates.logged)  # the bend of the exponential
+        top = Curvature(
+            value[0] + prior.value + coordinates.log_jacobian(free), gradient, precision
+        )
+        return Expansion(top, [slope[0] for slope in by_effect], by_row, lift)

@@ -1,0 +1,93 @@
+"""Independent draws from the prior."""
+
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.errors import InputError
+from tallies.inference.record import CHAINS, Draws, local_draws
+from tallies.regression.groups.covariance import Covariance
+from tallies.regression.model import Model
+
+MAX_ROUNDS = 1000
+
+
+def draw_prior(model: Model, count: int, rng: np.random.Generator) -> Draws:
+    """Draws, laid out as the posteriors report theirs."""
+    natural = _top_level(model, count, rng)
+    factors = [_factor(covariance, count, rng) for covariance in model.covariances]
+    shared = np.hstack(
+        [
+            model.layout.shown(natural),
+            *(each.shown(factor) for each, factor in zip(model.covariances, factors, strict=True)),
+            natural,
+            *(factor.reshape(count, -1) for factor in factors),
+        ]
+    )
+    sizes = [(each.width, len(each.term.labels)) for each in model.covariances]
+    thinning = max(count // local_draws(sum(width * groups for width, groups in sizes)), 1)
+    length = count // CHAINS // thinning
+    kept = np.arange(count).reshape(CHAINS, -1)[:, : length * thinning]
+    effects = [
+        factor[kept[:, ::thinning].ravel()].astype(np.float32)
+        @ rng.standard_normal((CHAINS * length, *size), dtype=np.float32)
+        for factor, size in zip(factors, sizes, strict=True)
+    ]
+    local = [np.empty((CHAINS, length, 0)), *(each.reshape(CHAINS, length, -1) for each in effects)]
+    return Draws(
+        shared.T[:, kept], np.concatenate(local, 2, dtype=np.float32), thinning, "independent"
+    )
+
+
+def _top_level(model: Model, count: int, rng: np.random.Generator) -> Floats:
+    layout, priors = model.layout, model.priors
+    rows = np.array([prior.row for prior in priors]) @ layout.own.T
+    to_natural = np.linalg.inv(rows).T @ layout.own
+    shifts = np.array([prior.shift for prior in priors])
+    cutpoints = np.array([name.predictor == "cutpoints" for name in layout.names])
+    alike = len({prior.text for prior, cut in zip(priors, cutpoints, strict=True) if cut}) == 1
+
+    found = np.empty((0, layout.own.shape[1]))
+    for _ in range(MAX_ROUNDS):
+        values = np.column_stack(
+            [
+                np.log(_positive(p.distribution, count, rng))
+                if p.logged
+                else p.distribution.rvs(count, rng=rng)
+                for p in priors
+            ]
+        )
+        if alike:  # sorting them is then the same as waiting for them to come out in order
+            values[:, cutpoints] = np.sort(values[:, cutpoints])
+        natural = (values - shifts) @ to_natural
+        ordered = (np.diff(natural[:, layout.spans["cutpoints"]]) > 0).all(axis=1)
+        found = np.vstack([found, natural[ordered]])
+        if len(found) >= count:
+            return found[:count]
+    raise InputError(
+        "The cutpoints' priors almost never put them in increasing order. Give all of them one "
+        "prior under 'cutpoints', or priors whose centres increase."
+    )
+
+
+def _positive(distribution: Any, count: int, rng: np.random.Generator) -> Floats:
+    """Draws of the part above zero."""
+    above = distribution.isf((1 - rng.random(count)) * distribution.sf(0))
+    return np.maximum(above, np.finfo(float).tiny)
+
+
+def _factor(covariance: Covariance, count: int, rng: np.random.Generator) -> Floats:
+    """LKJ by partial correlations (Lewandowski, Kurowicka and Joe, 2009), times the sds."""
+    width = covariance.width
+    factor = np.zeros((count, width, width))
+    for row, prior in enumerate(covariance.sd_priors):
+        left = _positive(prior, count, rng)
+        for column in range(row):
+            shape = covariance.lkj.eta + (width - 2 - column) / 2
+            partial = 2 * rng.beta(shape, shape, count) - 1
+            factor[:, row, column] = left * partial
+            left = left * np.sqrt(1 - partial**2)
+        factor[:, row, row] = left
+    upper = np.linalg.qr((np.linalg.inv(covariance.frame) @ factor).mT, mode="r")
+    return upper.mT * np.sign(np.diagonal(upper, axis1=1, axis2=2))[:, None, :]

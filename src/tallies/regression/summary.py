@@ -1,0 +1,83 @@
+"""Summaries of draws."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tallies.arrays import Floats, spans
+from tallies.design import GroupTerm
+from tallies.errors import InputError
+from tallies.inference.diagnostics import diagnose, sorted_quantiles
+from tallies.inference.record import CHAINS
+from tallies.regression.parameters import Parameters
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+COLUMNS = ["median", "lower", "upper", "mean", "sd", "ess", "rhat"]
+BATCH_CELLS = 1_000_000
+# A tail like x^(-1 / k) has no variance from k = 1/2. The estimate is near 0.17 for a normal,
+# and 0.3 for an exponential.
+HEAVY_TAIL = 0.5
+
+
+def describe(draws: Floats, mass: float) -> dict[str, Floats]:
+    """The median, interval, mean and sd along the last axis."""
+    if not isinstance(mass, Real) or not 0 < mass < 1:
+        raise InputError(f"mass is {mass!r}; give a number between 0 and 1, such as 0.95.")
+    ordered = np.sort(draws, axis=-1)
+    with np.errstate(all="ignore"):
+        median, lower, upper = sorted_quantiles(ordered, (0.5, (1 - mass) / 2, (1 + mass) / 2))
+        heavy = _tail_index(ordered, median) > HEAVY_TAIL
+        mean = np.where(heavy, np.nan, ordered.mean(axis=-1, dtype=float))
+        sd = np.where(heavy, np.nan, ordered.std(axis=-1, ddof=1, dtype=float))
+    return {"median": median, "lower": lower, "upper": upper, "mean": mean, "sd": sd}
+
+
+def _tail_index(ordered: Floats, median: Floats) -> Floats:
+    """Hill's estimate of k for the heavier tail, from its outer 2.5% of the draws."""
+    count = max(ordered.shape[-1] // 40, 2)
+    tails = np.abs(
+        np.array([ordered[..., count::-1], ordered[..., -count - 1 :]]) - median[..., None]
+    )
+    reach = tails[..., 0].max(axis=0)
+    return np.log(np.maximum(tails[..., 1:] / reach[..., None], 1)).mean(axis=-1).max(axis=0)
+
+
+def statistics(draws: Floats, mass: float) -> Floats:
+    """`COLUMNS` for each of (quantity, chain, draw)."""
+    described = describe(draws.reshape(len(draws), -1), mass)
+    diagnostics = diagnose(draws[..., : draws.shape[-1] // 2 * 2])
+    return np.column_stack([*described.values(), diagnostics.bulk, diagnostics.rhat])
+
+
+def parameter_table(draws: Mapping[str, Floats], mass: float) -> "pd.DataFrame":
+    import pandas as pd
+
+    values = statistics(np.array(list(draws.values())), mass)
+    table = pd.DataFrame(values, pd.Index(list(draws), name="parameter"), COLUMNS)
+    table.attrs["mass"] = mass
+    return table
+
+
+def group_table(terms: Sequence[GroupTerm], parameters: Parameters, mass: float) -> "pd.DataFrame":
+    import pandas as pd
+
+    if not terms:
+        raise InputError("This model has no group effects. Add a term such as (1 | group).")
+    labels, parts = [], []
+    for term, effects in zip(terms, parameters.effects, strict=True):
+        labels += [
+            (term.factor, label, name) for label in term.labels for name in term.columns.names
+        ]
+        for span in spans(len(term.labels), BATCH_CELLS // effects[..., 0].size):
+            in_user_units = (term.columns.to_user @ effects[..., span]).T
+            parts.append(
+                statistics(in_user_units.reshape(-1, CHAINS, len(effects) // CHAINS), mass)
+            )
+    index = pd.MultiIndex.from_tuples(labels, names=["factor", "group", "term"])
+    table = pd.DataFrame(np.concatenate(parts), index, COLUMNS)
+    table.attrs["mass"] = mass
+    return table

@@ -1,0 +1,100 @@
+"""What every family must do. A family in the registry is tested here without being named."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tallies.errors import InputError
+from tallies.families import FAMILIES, Linear, Observed, Totals, get_family
+
+ALL = list(FAMILIES.values())
+ALL += [get_family(each.name, zero_inflated=True) for each in ALL if each.outcome != "ratings"]
+LEVELS, ROWS = 4, 30
+pytestmark = pytest.mark.parametrize("family", ALL, ids=lambda f: f"{type(f).__name__}-{f.name}")
+
+
+def predictors(family, rng, draws=3, width=1, rows=ROWS):
+    return Linear(
+        rng.normal(0.5, 1, (draws, rows)),
+        rng.normal(1, 1, (draws, width)) if family.dispersion else None,
+        rng.normal(-1, 1, (draws, width)) if hasattr(family, "base") else None,
+        np.sort(rng.normal(0, 2, (draws, LEVELS - 1))) if family.outcome == "ratings" else None,
+    )
+
+
+def observe(family, linear, rng):
+    trials = rng.integers(1, 15, ROWS).astype(float)
+    outcome = family.simulate(linear, trials, rng)[0].astype(float)
+    return Observed(outcome, trials, rng.integers(1, 4, ROWS).astype(float), LEVELS)
+
+
+def assert_kernel_is_the_log_mass(family, linear, observed):
+    value, _ = family.kernel(observed)(linear, True)
+    constant = family.log_mass(linear, observed.outcome, observed.trials) - value
+    assert np.ptp(constant, axis=0) == pytest.approx(0, abs=1e-8)
+    assert constant[:, observed.outcome == 0] == pytest.approx(0, abs=1e-8)
+
+
+@pytest.mark.parametrize("width", [1, ROWS])
+def test_the_kernel_is_the_log_mass_up_to_a_constant(family, width):
+    rng = np.random.default_rng(0)
+    linear = predictors(family, rng, width=width)
+    assert_kernel_is_the_log_mass(family, linear, observe(family, linear, rng))
+
+
+def test_it_still_is_at_the_extremes(family):
+    rng = np.random.default_rng(1)
+    linear = predictors(family, rng, draws=6)
+    observed = observe(family, linear, rng)
+    linear.mean[:2] += [[-30], [8]]
+    if family.dispersion:
+        linear.dispersion[2:] = [[-30], [9], [9.5], [35]]
+    if family.outcome == "ratings":
+        linear.mean[2:4] += [[-1000], [1000]]
+    assert_kernel_is_the_log_mass(family, linear, observed)
+
+
+@pytest.mark.parametrize("width", [1, ROWS])
+def test_the_slopes_are_the_derivatives(family, width):
+    rng = np.random.default_rng(2)
+    linear = predictors(family, rng, width=width)
+    observed = observe(family, linear, rng)
+    kernel = family.kernel(observed)
+    slopes = kernel(linear, False)[1]
+    for name, values in linear._asdict().items():
+        if values is None:
+            continue
+        direction = rng.normal(size=values.shape)
+        up, down = (
+            kernel(linear._replace(**{name: values + step * direction}), True)[0] @ observed.weights
+            for step in (1e-6, -1e-6)
+        )
+        along = getattr(slopes, name) * direction
+        expected = along.sum(axis=1) if name == "cutpoints" else along @ observed.weights
+        assert (up - down) / 2e-6 == pytest.approx(expected, rel=1e-5, abs=1e-5)
+
+
+def test_simulation_mass_and_mean_agree(family):
+    rng = np.random.default_rng(3)
+    one, trials = predictors(family, rng, draws=1, rows=1), np.array([12.0])
+    support = np.arange({"successes": 13, "counts": 5000, "ratings": LEVELS}[family.outcome])
+    mass = np.exp(family.log_mass(one, support.astype(float), trials))[0]
+    assert mass.sum() == pytest.approx(1)
+    mean = {"successes": mass @ support / 12, "counts": mass @ support, "ratings": mass}
+    assert family.mean(one)[0, 0] == pytest.approx(mean[family.outcome])
+
+    many = one._replace(mean=one.mean.repeat(20_000, axis=1))
+    counts = np.bincount(family.simulate(many, trials, rng)[0].astype(int), minlength=len(mass))
+    common = mass > 1e-3
+    expected = mass[common] / mass[common].sum() * counts[common].sum()
+    assert stats.chisquare(counts[common], expected).pvalue > 1e-4
+
+
+def test_the_pooled_start_is_finite_when_all_outcomes_are_zero(family):
+    totals = Totals(10, 0, 50, 10, 0, np.array([10.0, 0, 0, 0]))
+    assert np.isfinite(family.pooled(totals)).all()
+
+
+def test_a_misspelt_name_is_answered_with_the_right_one(family):
+    with pytest.raises(InputError, match=f"Did you mean '{family.name}'"):
+        get_family(family.name.title() + "s")
