@@ -13,7 +13,13 @@ from tallies.regression.parameters import Parameters
 
 if TYPE_CHECKING:
     import pandas as pd
+    import xarray as xr
     from matplotlib.figure import Figure
+
+    from tallies.answers.checks import Check
+    from tallies.answers.effects import Effect
+    from tallies.answers.loo import Loo
+    from tallies.answers.prediction import Prediction
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +74,86 @@ class Fit:
         The index is (`factor`, `group`, `term`), under the data's own labels.
         """
         return summary.group_table(self.design.recipe.groups, self.parameters, mass)
+
+    def predict(
+        self, data: Any = None, kind: str = "mean", groups: str = "own", *, rng: Seed = None
+    ) -> "Prediction":
+        """Predict for new rows, as `.draws` or a `.summary()` under the input's index.
+
+        Args:
+            data: A table with the predictors and any exposure; by default, the fitted one. A row
+                that lacks a predictor gets missing values.
+            kind: `"mean"` for the success probability, the expected count or each level's
+                probability. `"outcome"` simulates outcomes, and needs the trials too.
+            groups: `"own"` uses each group's effects, and draws them for a new label.
+                `"typical"` sets them to zero, and `"population"` averages over them; neither
+                needs the group columns.
+            rng: A seed or a NumPy Generator, for outcomes and new groups.
+        """
+        from tallies.answers.prediction import predict
+
+        return predict(self, data, kind, groups, rng)
+
+    def effect(
+        self,
+        variable: str,
+        values: Sequence[Any] | None = None,
+        by: str | Sequence[str] | None = None,
+        scale: str = "difference",
+    ) -> "Effect":
+        """The change in the mean when one variable changes, averaged over the observed rows.
+
+        Each trial, or each observation, counts once, and keeps its other values and its groups.
+
+        Args:
+            variable: A column that the model uses.
+            values: The value to start from, then one or more to compare with it. By default, each
+                level is compared with the first, a two-valued number goes from low to high, and
+                any other number rises by one unit, centred on each row's value.
+            by: One or more of the model's columns, within whose values to average apart.
+            scale: `"difference"` or `"ratio"` of the two averages.
+        """
+        from tallies.answers.effects import effect
+
+        return effect(self, variable, values, by, scale)
+
+    def check(self, *, rng: Seed = 0) -> "Check":
+        """Compare the data with tables simulated from the fit, and name each misfit.
+
+        Counts and successes are checked for spread, zeros and extremes; ratings for the shares
+        of their levels, and for proportional odds in each coefficient.
+        """
+        from tallies.answers.checks import check
+
+        return check(self, rng)
+
+    def loo(self, *, rng: Seed = 0) -> "Loo":
+        """Leave-one-out cross-validation, by Pareto-smoothed importance sampling.
+
+        A row of weight w counts as w rows. Where importance sampling fails for a few rows, the
+        model is refitted without each; `rng` seeds those fits.
+        """
+        from tallies.answers.loo import loo
+
+        return loo(self, rng)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fit, with the columns that it used, to one file for `tallies.load`."""
+        from tallies.io.saving import save
+
+        save(self, path)
+
+    def to_datatree(self, *, pointwise: bool = True, rng: Seed = 0) -> "xr.DataTree":
+        """The fit as ArviZ 1.x reads it. It needs the extra `tallies[arviz]`.
+
+        Args:
+            pointwise: Whether to include the groups that have an entry for each observation:
+                `log_likelihood`, `posterior_predictive` and `observed_data`.
+            rng: A seed or a NumPy Generator, for the simulated outcomes.
+        """
+        from tallies.io.datatree import to_datatree
+
+        return to_datatree(self, pointwise, rng)
 
     def __repr__(self) -> str:
         return display.as_text(self)

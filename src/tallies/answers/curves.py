@@ -1,0 +1,127 @@
+"""The average prediction, overall and along one variable, beside what was observed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from tallies.answers import scenarios
+from tallies.answers.averaging import Averages
+from tallies.answers.observations import level_values
+from tallies.answers.population import Population, coded, population_of
+from tallies.answers.presentation import quantity_of
+from tallies.arrays import Floats, Integers
+from tallies.regression.summary import describe
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+GRID, BINS = 25, 12
+# Enough for a picture: with more of either, no line would move visibly.
+CURVE_ROWS, CURVE_DRAWS = 400, 1000
+BAND = ("median", "lower", "upper")
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The mean along one variable, averaged over the observed rows.
+
+    Both tables have the columns `value`, then `by` if it was given, then `level` for ratings.
+
+    Attributes:
+        variable: The variable's name.
+        quantity: What the mean is, in words.
+        numeric: Whether the values are points on a continuous axis.
+        predicted: The `median`, `lower` and `upper` with every row set to the value.
+        observed: The `mean` of the rows at or near the value, and their `size` in observations
+            or trials. Counts are scaled to the average exposure.
+    """
+
+    variable: str
+    quantity: str
+    numeric: bool
+    predicted: pd.DataFrame
+    observed: pd.DataFrame
+
+
+def effect_curve(fit: "Fit", variable: str, by: str | None = None, mass: float = 0.95) -> Curve:
+    """The mean at each level of a variable, or along its range, with the binned data."""
+    recipe = fit.design.recipe
+    known = scenarios.variable_named(recipe, variable)
+    population = population_of(fit.design, by)
+    natural = scenarios.natural_values(known)
+    values = natural or np.linspace(known.low, known.high, GRID).tolist()
+    averages = Averages(fit, [scenarios.set_to(variable, value).scenario for value in values])
+    parameters = fit.parameters[:: max(len(fit.parameters) // CURVE_DRAWS, 1)]
+    means = averages.exactly(parameters, averages.sample(population, CURVE_ROWS))
+    predicted = _frame(fit, population, values).assign(**_band(means, mass))
+
+    codes, distinct = coded(fit.design, population.table, variable)
+    bins, centres = (codes, distinct) if natural else _binned(codes, distinct, population.weights)
+    mean, size = _observed(fit, population, bins, len(centres), variable not in recipe.offset_names)
+    observed = _frame(fit, population, centres).assign(mean=mean, size=size)
+    observed = observed[size > 0].reset_index(drop=True)
+    return Curve(variable, quantity_of(recipe), natural is None, predicted, observed)
+
+
+def average_prediction(fit: "Fit", mass: float = 0.95) -> pd.DataFrame:
+    """The mean over the observed rows, or each level's share: its band and the `observed` one."""
+    recipe = fit.design.recipe
+    population = population_of(fit.design, None)
+    means = Averages(fit, [lambda table: table]).over(population)
+    observed, _ = _observed(fit, population, population.stratum, 1, per_exposure=False)
+    index = pd.Index(
+        recipe.levels or [recipe.outcome_name], name="level" if recipe.levels else None
+    )
+    return pd.DataFrame(_band(means, mass) | {"observed": observed}, index)
+
+
+def _band(means: Floats, mass: float) -> dict[str, Floats]:
+    described = describe(means.reshape(len(means), -1).T, mass)
+    return {name: described[name] for name in BAND}
+
+
+def _frame(fit: "Fit", population: Population, values: Sequence[Any]) -> pd.DataFrame:
+    """A row for each value, stratum and level, in that order."""
+    levels = fit.design.recipe.levels
+    last = [(level,) for level in level_values(levels).tolist()] if levels else [()]
+    keys = [(value, *at, *level) for value, at, level in product(values, population.strata, last)]
+    names = ["value", *("by" for _ in population.by), *(["level"] if levels else [])]
+    return pd.DataFrame(keys, columns=names)
+
+
+def _binned(
+    codes: Integers, values: Sequence[float], weights: Floats
+) -> tuple[Integers, list[Any]]:
+    """Each row's bin, among bins of about equal weight, and each bin's mean value."""
+    if len(values) <= BINS:
+        return codes, list(values)
+    sizes = np.bincount(codes, weights)
+    middle = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+    _, bins = np.unique((middle * BINS).astype(int), return_inverse=True)
+    return bins[codes], (np.bincount(bins, sizes * values) / np.bincount(bins, sizes)).tolist()
+
+
+def _observed(
+    fit: "Fit", population: Population, bins: Integers, count: int, per_exposure: bool
+) -> tuple[Floats, Floats]:
+    """The observed mean and the size, for each bin, stratum and level."""
+    rows = fit.design.rows[population.merged]
+    levels = len(fit.design.recipe.levels or ())
+    cell, cells = bins * len(population.strata) + population.stratum, count * len(population.strata)
+    size = base = np.bincount(cell, population.weights, cells)
+    if levels:
+        totals = np.bincount(cell * levels + rows.outcome.astype(int), rows.weights, cells * levels)
+        size = base = size.repeat(levels)
+    else:
+        totals = np.bincount(cell, rows.weights * rows.outcome, cells)
+    if per_exposure and rows.offset is not None and fit.family.outcome == "counts":
+        exposure = rows.weights * np.exp(rows.offset - rows.offset.max())
+        usual = np.bincount(population.stratum, exposure) / np.bincount(
+            population.stratum, rows.weights
+        )
+        base = np.bincount(cell, exposure / usual[population.stratum], cells)
+    return totals / np.where(base > 0, base, np.nan), size

@@ -1,0 +1,142 @@
+"""How the average outcome changes with one variable."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from tallies.answers import scenarios
+from tallies.answers.averaging import Averages
+from tallies.answers.observations import level_values
+from tallies.answers.population import population_of
+from tallies.answers.presentation import Shown, figure, quantity_of, summarise
+from tallies.arrays import Floats, frozen
+from tallies.design import Recipe
+from tallies.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+SCALES = {"difference": ("-", np.subtract), "ratio": ("/", np.divide)}
+MAX_CONTRASTS = 50_000
+PRINTED_SENTENCES = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Effect(Shown):
+    """Changes in the mean outcome, averaged over the observed rows.
+
+    Attributes:
+        variable: The variable that was changed.
+        quantity: The mean that changes, in words.
+        scale: "difference" or "ratio".
+        draws: An array (draw, contrast), with a contrast for each row of `summary`.
+        index: The contrasts' labels.
+    """
+
+    variable: str
+    quantity: str
+    scale: str
+    draws: Floats
+    index: pd.Index
+    _openings: tuple[str, ...]
+    _probabilities: bool
+
+    def summary(self, mass: float = 0.95) -> pd.DataFrame:
+        """Each contrast's `median`, `lower`, `upper`, `mean` and `sd`.
+
+        `lower` and `upper` bound the equal-tailed interval that holds `mass`. The index gives
+        the direction, after the variables of `by` and before a rating's level.
+        """
+        bounded = self._probabilities and self.scale == "difference"
+        return pd.DataFrame(summarise(self.draws.T, mass, bounded), self.index)
+
+    def sentences(self, mass: float = 0.95) -> list[str]:
+        """Each contrast in plain words, as an association, with its interval."""
+        estimates = self.summary(mass)[["median", "lower", "upper"]].to_numpy()
+        return [
+            f"{opening} {self._wording(*estimate, f'{100 * mass:g}% interval')}."
+            for opening, estimate in zip(self._openings, estimates, strict=True)
+        ]
+
+    def _wording(self, median: float, lower: float, upper: float, interval: str) -> str:
+        if self.scale == "ratio":
+            return f"{figure(median)} times as high ({interval} {figure(lower)} to {figure(upper)})"
+        factor, unit = (100, " percentage points") if self._probabilities else (1, "")
+        size, low, high = (figure(abs(factor * value)) for value in (median, lower, upper))
+        if lower < 0 < upper:
+            ends = f"{low} lower to {high} higher"
+        else:
+            ends = f"{high} to {low}" if median < 0 else f"{low} to {high}"
+        return f"{size}{unit} {'lower' if median < 0 else 'higher'} ({interval} {ends})"
+
+    def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
+        heading = (
+            f"Average {self.scale} by {self.variable} in the {self.quantity}, "
+            "with 95% equal-tailed intervals"
+        )
+        sentences = self.sentences() if len(self.index) <= PRINTED_SENTENCES else []
+        return heading, self.summary(), sentences
+
+
+def effect(
+    fit: "Fit", variable: str, values: Any, by: str | Sequence[str] | None, scale: str
+) -> Effect:
+    """See `Fit.effect`."""
+    if scale not in SCALES:
+        raise unknown("scale", scale, SCALES)
+    recipe = fit.design.recipe
+    known = scenarios.variable_named(recipe, variable)
+    population = population_of(fit.design, by)
+    values = scenarios.natural_values(known) if values is None else values
+    if values is None:
+        start, *ends = scenarios.unit_step(recipe, variable, population.table)
+        changes = [f"one more unit of {variable}"]
+    else:
+        start, *ends = scenarios.given_settings(variable, known, values)
+        changes = [f"{variable} = {end.label} rather than {start.label}" for end in ends]
+    if (count := len(population.strata) * len(ends)) > MAX_CONTRASTS:
+        raise InputError(
+            f"That would be {count:,} contrasts; the limit is {MAX_CONTRASTS:,}. Choose some "
+            "with values=, or split by fewer variables."
+        )
+
+    averages = Averages(fit, [each.scenario for each in (start, *ends)]).over(population)
+    sign, compare = SCALES[scale]
+    with np.errstate(all="ignore"):
+        draws = compare(averages[:, 1:], averages[:, :1]).swapaxes(1, 2).reshape(len(averages), -1)
+    if known.kind == "numeric" and not np.isfinite(np.median(draws, axis=0)).all():
+        raise scenarios.too_long_a_step(variable, known)
+
+    levels = [(level,) for level in level_values(recipe.levels).tolist()] if recipe.levels else [()]
+    labels = [f"{end.label} {sign} {start.label}" for end in ends]
+    keys = [(*at, label, *level) for at, label, level in product(population.strata, labels, levels)]
+    names = [*population.by, "contrast", *(["level"] if recipe.levels else [])]
+    index = pd.MultiIndex.from_tuples(keys, names=names)
+    openings = tuple(
+        _opening(recipe, dict(zip(population.by, stratum, strict=True)), change, *level)
+        for stratum, change, level in product(population.strata, changes, levels)
+    )
+    return Effect(
+        variable,
+        quantity_of(recipe),
+        scale,
+        frozen(draws),
+        index if len(names) > 1 else index.get_level_values(0),
+        openings,
+        recipe.outcome != "counts",
+    )
+
+
+def _opening(recipe: Recipe, stratum: dict[str, Any], change: str, level: Any = None) -> str:
+    """A contrast's sentence, up to its numbers."""
+    where = " and ".join(f"{name} = {value}" for name, value in stratum.items())
+    mean = (
+        quantity_of(recipe) if level is None else f"probability of {recipe.outcome_name} = {level}"
+    )
+    article = "an" if recipe.outcome == "counts" else "a"
+    scope = f"Where {where}" if where else "On average"
+    return f"{scope}, {change} is associated with {article} {mean} that is"

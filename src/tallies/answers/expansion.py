@@ -1,0 +1,84 @@
+"""Posterior moments of a smooth function of the parameters, from a few points instead of all draws.
+
+A very large table has a narrow, normal posterior, across which a row's prediction or log
+likelihood is all but a straight line. Its mean and sd then follow from two points per parameter.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tallies.arrays import Booleans, Floats
+from tallies.regression.parameters import Parameters
+
+# Below this many draws × rows (1 GB), every draw is used.
+MANY_CELLS = 2**27
+# A posterior's skewness on a log or log odds scale is about its sd. At this sd a normal interval's
+# ends are off by 0.025 sd, which is under half the Monte Carlo error of 2,000 draws.
+NARROW = 0.05
+# Four standard errors of the skewness and the excess kurtosis of 1,500 normal draws.
+MAX_SKEWNESS, MAX_KURTOSIS = 0.25, 0.5
+STEP = 0.05
+
+
+class Moments(NamedTuple):
+    """A function's posterior mean and sd, and the size of its second derivatives per sd."""
+
+    mean: Floats
+    sd: Floats
+    curvature: Floats
+
+    @property
+    def narrow(self) -> Booleans:
+        return (self.sd < NARROW) & (self.curvature < NARROW)
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """The posterior mean, then a small step up each principal axis, then one down each."""
+
+    points: Parameters
+
+    def moments(self, values: Floats) -> Moments:
+        """From a function's values at `points`, along the first axis."""
+        up, down = np.split(values[1:] - values[0], 2)
+        bends = (up + down) / STEP**2
+        sd = np.sqrt(np.square(up - down).sum(axis=0)) / (2 * STEP)
+        return Moments(values[0] + bends.sum(axis=0) / 2, sd, np.abs(bends).sum(axis=0))
+
+
+def expansion_for(parameters: Parameters, rows: int) -> Expansion | None:
+    """An expansion, if the job is large and the draws show no departure from a normal."""
+    if parameters.effects or len(parameters) * rows < MANY_CELLS:
+        return None
+    draws = flatten(parameters)
+    centre, sd = draws.mean(axis=0), draws.std(axis=0)
+    scores = (draws - centre)[:, sd > 0] / sd[sd > 0]
+    skewness, kurtosis = (scores**3).mean(axis=0), (scores**4).mean(axis=0) - 3
+    if np.abs(skewness).max() > MAX_SKEWNESS or np.abs(kurtosis).max() > MAX_KURTOSIS:
+        return None
+    _, lengths, axes = np.linalg.svd(draws - centre, full_matrices=False)
+    steps = STEP * axes * lengths[:, None] / np.sqrt(len(draws) - 1)
+    return Expansion(_unflatten(np.vstack([centre, centre + steps, centre - steps]), parameters))
+
+
+def of_the_mean(parameters: Parameters) -> Parameters:
+    """The parameters without the dispersion's, on which no mean depends."""
+    kept = {name: draws for name, draws in parameters.coefficients.items() if name != "dispersion"}
+    return replace(parameters, coefficients=kept)
+
+
+def flatten(parameters: Parameters) -> Floats:
+    """The coefficients and cutpoints side by side, (draw, parameter)."""
+    cutpoints = [] if parameters.cutpoints is None else [parameters.cutpoints]
+    return np.hstack([*parameters.coefficients.values(), *cutpoints])
+
+
+def _unflatten(points: Floats, like: Parameters) -> Parameters:
+    ends = np.cumsum([values.shape[1] for values in like.coefficients.values()])
+    *coefficients, cutpoints = np.split(points, ends, axis=1)
+    return Parameters(
+        dict(zip(like.coefficients, coefficients, strict=True)),
+        None if like.cutpoints is None else cutpoints,
+    )

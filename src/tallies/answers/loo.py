@@ -1,0 +1,150 @@
+"""Leave-one-out cross-validation."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+from tallies.answers.expansion import expansion_for
+from tallies.answers.observations import require_posterior, used, used_weights
+from tallies.answers.presentation import Shown
+from tallies.answers.psis import Estimates, leave_one_out, reliable_below
+from tallies.arrays import Booleans, Floats, Seed, frozen, generator, spans
+from tallies.design import Rows
+from tallies.errors import ConvergenceError
+from tallies.families import Family
+from tallies.regression.fitting import fit_design
+from tallies.regression.parameters import Parameters, linear_predictors
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+BLOCK_CELLS = 2**17
+# A refit costs as much as the fit, so larger tables get fewer: this many distinct rows in all.
+MOST_REFITS, REFIT_BUDGET = 25, 200_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Loo(Shown):
+    """How well a fit predicts rows that it has not seen.
+
+    The arrays have an entry for each input row that the fit used, in order.
+
+    Attributes:
+        elpd: The expected log predictive density, summed over observations. Higher is better.
+        se: Its standard error.
+        effective_parameters: How much better the fit predicts its own rows than unseen ones.
+        index: The rows' labels in the input.
+        weights: How many observations each row stands for.
+        pointwise: The log predictive density of one of those observations, if left out.
+        pareto_k: Above 0.7, importance sampling fails for the row. It is 0 where leaving the row
+            out moves the posterior too little for a tail to be fitted.
+        refitted: Whether the row's density comes from a fit without it.
+        unreliable: Whether importance sampling failed for the row and no refit replaced it.
+        notes: What a reader must know, in plain sentences.
+    """
+
+    elpd: float
+    se: float
+    effective_parameters: float
+    index: pd.Index
+    weights: Floats
+    pointwise: Floats
+    pareto_k: Floats
+    refitted: Booleans
+    unreliable: Booleans
+    notes: tuple[str, ...]
+
+    def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
+        values = [self.elpd, self.se, self.effective_parameters, self.pareto_k.max()]
+        names = ["elpd", "se", "effective parameters", "largest Pareto k"]
+        table = pd.DataFrame([[f"{value:,.2f}" for value in values]], [""], names)
+        heading = f"Leave-one-out cross-validation of {self.weights.sum():,.0f} observations"
+        return heading, table, self.notes
+
+
+def loo(fit: "Fit", rng: Seed) -> Loo:
+    """See `Fit.loo`."""
+    require_posterior(fit, "loo()")
+    random = generator(rng)
+    left_out, left_in, pareto_k = _estimates(fit)
+    threshold = reliable_below(len(fit.parameters))
+    failed = pareto_k > threshold
+    refitted = np.zeros_like(failed)
+    if failed.sum() <= min(MOST_REFITS, max(REFIT_BUDGET // len(failed), 1)):
+        for row in np.flatnonzero(failed):
+            try:
+                left_out[row], refitted[row] = _refit_without(fit, row, random), True
+            except ConvergenceError:
+                continue  # the row stays marked as unreliable
+
+    inputs, weights = used(fit.design), used_weights(fit.design)
+    merged = fit.design.position[inputs]
+    refitted, unreliable = refitted[merged], (failed & ~refitted)[merged]
+    return Loo(
+        *total_and_error(left_out[merged], weights),
+        float(weights @ (left_in - left_out)[merged]),
+        fit.design.table.index[inputs],
+        *map(frozen, (weights, left_out[merged], pareto_k[merged], refitted, unreliable)),
+        _notes(refitted, unreliable, threshold),
+    )
+
+
+def total_and_error(values: Floats, weights: Floats) -> tuple[float, float]:
+    """The sum over all observations, and its standard error."""
+    count, total = weights.sum(), weights @ values
+    squares = weights @ np.square(values - total / count)
+    return float(total), math.sqrt(squares * count / max(count - 1, 1))
+
+
+def log_likelihood(family: Family, parameters: Parameters, rows: Rows) -> Floats:
+    """The log probability of each row's outcome, (draw, row)."""
+    return family.log_mass(linear_predictors(parameters, rows), rows.outcome, rows.trials)
+
+
+def _estimates(fit: "Fit") -> Estimates:
+    """For each merged row: by importance sampling, or in closed form where that is exact enough."""
+    rows = fit.design.rows
+    result = np.zeros((3, len(rows)))
+    done = np.zeros(len(rows), bool)
+    if expansion := expansion_for(fit.parameters, len(rows)):
+        for span in spans(len(rows), BLOCK_CELLS // len(expansion.points)):
+            moments = expansion.moments(log_likelihood(fit.family, expansion.points, rows[span]))
+            result[:2, span] = moments.mean + np.outer([-0.5, 0.5], moments.sd**2)
+            done[span] = moments.narrow
+    rest = np.flatnonzero(~done)
+    for span in spans(len(rest), BLOCK_CELLS // len(fit.parameters)):
+        by_draw = log_likelihood(fit.family, fit.parameters, rows[rest[span]])
+        result[:, rest[span]] = leave_one_out(np.ascontiguousarray(by_draw.T))
+    return Estimates(*result)
+
+
+def _refit_without(fit: "Fit", row: int, rng: np.random.Generator) -> float:
+    """The log predictive density of one observation of a merged row, from a fit to the others."""
+    rows = fit.design.rows
+    weights = rows.weights.copy()
+    weights[row] = max(weights[row] - 1, 0)
+    design = replace(fit.design, rows=replace(rows, weights=weights))
+    refit = fit_design(design, fit.family, priors=fit.given_priors, ess=fit.ess, rng=rng)
+    values = log_likelihood(fit.family, refit.parameters, rows[row : row + 1])
+    return logsumexp(values) - math.log(len(values))
+
+
+def _notes(refitted: Booleans, unreliable: Booleans, threshold: float) -> tuple[str, ...]:
+    def rows(marked: Booleans) -> str:
+        return f"{marked.sum():,} of {len(marked):,} rows (Pareto k above {threshold:.2g})"
+
+    notes = []
+    if refitted.any():
+        notes.append(f"The model was refitted without each of {rows(refitted)}.")
+    if unreliable.any():
+        notes.append(
+            f"Importance sampling is unreliable for {rows(unreliable)}, too many or too hard to "
+            "refit, so elpd is probably too high. Single rows sway this fit: the family may be too "
+            "narrow for the data (see check()), or groups may have only a row or two each."
+        )
+    return tuple(notes)

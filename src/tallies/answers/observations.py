@@ -1,0 +1,64 @@
+"""The rows that a fit was made from, seen the ways that answers need."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tallies.arrays import Floats, Integers
+from tallies.design import Design, Rows
+from tallies.design.merging import distinct_rows, worth_merging
+from tallies.errors import InputError
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+
+def require_posterior(fit: "Fit", task: str) -> None:
+    if fit.prior_only:
+        raise InputError(
+            f"{task} needs a posterior, but these draws are from simulate_prior. Use tl.fit; or, "
+            'to see what the prior expects, predict(kind="outcome").'
+        )
+
+
+def used(design: Design) -> Integers:
+    """The positions of the input rows that were not left out."""
+    return np.flatnonzero(design.position >= 0)
+
+
+def used_weights(design: Design) -> Floats:
+    """The frequency weight of each input row that was used."""
+    return design.recipe.weights_of(design.table.take(used(design)))
+
+
+def representatives(design: Design) -> Integers:
+    """For each merged row, the position of the first input row in it."""
+    inputs = used(design)[::-1]
+    first = np.empty(len(design.rows), np.intp)
+    first[design.position[inputs]] = inputs
+    return first
+
+
+def pool(rows: Rows, *also: Floats) -> tuple[Rows, Integers]:
+    """Rows that agree in `also` and in all but their outcome, as one; and where each row went."""
+    keys = [*also, rows.trials, *(column for matrix in rows.matrices.values() for column in matrix)]
+    keys += [] if rows.offset is None else [rows.offset]
+    keys += [column for group in rows.groups for column in (group.index, *group.matrix)]
+    if not len(rows) or not worth_merging(keys, len(rows)):
+        return rows, np.arange(len(rows))
+    position, first = distinct_rows([key for key in keys if (key != key[0]).any()], len(rows))
+    return replace(rows[first], weights=np.bincount(position, rows.weights)), position
+
+
+def level_values(levels: tuple[str, ...]) -> NDArray[Any]:
+    """Rating levels as users hold them: numbers if all are written as plain ones, else text."""
+    for kind in (int, float):
+        try:
+            numbers = [kind(level) for level in levels]
+        except ValueError:
+            continue
+        if all(str(n).removesuffix(".0") == text for n, text in zip(numbers, levels, strict=True)):
+            return np.array(numbers)
+    return np.array(levels, dtype=object)

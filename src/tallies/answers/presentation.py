@@ -1,0 +1,74 @@
+"""How answers are worded and shown."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from html import escape
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.design import Recipe
+from tallies.distributions import checks
+from tallies.regression.summary import describe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+STATISTICS = ("median", "lower", "upper", "mean", "sd")
+SHOWN_ROWS = 40
+TEXT_WIDTH = 100
+
+
+class Shown(ABC):
+    """A result that prints as a heading, a table and some sentences."""
+
+    @abstractmethod
+    def _parts(self) -> "tuple[str, pd.DataFrame, Iterable[str]]": ...
+
+    def __repr__(self) -> str:
+        heading, table, sentences = self._parts()
+        text = table.to_string(float_format=_cell, max_rows=SHOWN_ROWS, min_rows=10)
+        closing = "\n".join(fill(sentence, TEXT_WIDTH) for sentence in sentences)
+        return "\n\n".join(filter(None, [heading, text, closing]))
+
+    def _repr_html_(self) -> str:
+        heading, table, sentences = self._parts()
+        if len(table) > SHOWN_ROWS:
+            heading, table = f"{heading} (the first 10 rows)", table.head(10)
+        closing = "".join(f"<p>{escape(sentence)}</p>" for sentence in sentences)
+        html = f"<p><strong>{escape(heading)}</strong></p>{table.to_html(float_format=_cell)}"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{html}{closing}</div>'
+
+
+def checked_mass(mass: float) -> float:
+    return checks.single("mass", checks.fraction("mass", mass))
+
+
+def summarise(draws: Floats, mass: float, bounded: bool) -> dict[str, Floats]:
+    """`STATISTICS` along the last axis. What is bounded has moments, however long its tail."""
+    described = describe(draws, mass)
+    if bounded and (heavy := np.isnan(described["mean"])).any():
+        described["mean"][heavy] = draws[heavy].mean(axis=-1)
+        described["sd"][heavy] = draws[heavy].std(axis=-1, ddof=1)
+    return described
+
+
+def quantity_of(recipe: Recipe) -> str:
+    """What the family's mean is, in the data's words."""
+    wording = {
+        "successes": "probability of {}",
+        "counts": "expected count of {}",
+        "ratings": "probability of each level of {}",
+    }
+    return wording[recipe.outcome].format(recipe.outcome_name)
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """A number for a sentence: a few significant digits, or all those of a large one."""
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def _cell(value: float) -> str:
+    return figure(value, 4)

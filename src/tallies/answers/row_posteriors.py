@@ -1,0 +1,144 @@
+"""Each row's posterior rate: the conjugate update, mixed over the draws of the learned prior."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tallies.answers.conjugates import Conjugate, Pair
+from tallies.answers.interpolation import interpolated
+from tallies.answers.linear import in_own_groups
+from tallies.answers.mixtures import mixture_quantile
+from tallies.arrays import Booleans, Floats, Integers, spans
+from tallies.design import Rows
+from tallies.regression.parameters import Parameters
+
+BLOCK_CELLS = 2**17
+PILOT_DRAWS = 16
+# One distribution stands for a mixture whose components' means add less than this share to its
+# variance, and whose parameters vary by less than this fraction.
+SAME_MEANS, SAME_SHAPES = 0.02, 0.05
+TOLERANCE = 1e-3  # of interpolation, as a share of an interval's width
+
+
+class Resolution(NamedTuple):
+    """Draws are sorted into strata by dispersion, and within those by the row's mean.
+
+    Each stratum becomes one component of the mixture, with the stratum's mean and variance.
+    """
+
+    draws: int
+    by_dispersion: int
+    by_mean: int
+
+
+FINE, COARSE, MOST_FINE_ROWS = Resolution(4096, 16, 4), Resolution(256, 8, 1), 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class RowPosteriors:
+    """Arrays (3, row) of each row's posterior mean and the ends of its interval."""
+
+    conjugate: Conjugate
+    parameters: Parameters
+    mass: float
+
+    def of(self, rows: Rows, counts: Pair) -> Floats:
+        """For the rows' predictors (no exposure in the offset), and what the rows add to a and b."""
+        with np.errstate(all="ignore"):
+            if rows.offset is None and not rows.groups and (rows.matrices["mean"] == 1).all():
+                return self._with_one_prior(rows, counts)
+            result = np.empty((3, len(rows)))
+            rest = np.flatnonzero(~self._single(result, rows, counts))
+            result[:, rest] = self._mixed(rows[rest], _take(counts, rest))
+            result[1:] = self.conjugate.rate(result[1:])
+            return result
+
+    def prior_mean(self, rows: Rows) -> Floats:
+        """The mean of each row's prior, at the centre of the posterior."""
+        centre = _recentred(self.parameters, np.zeros(1, np.intp))
+        return self.conjugate.rate(in_own_groups(centre, rows, 0).mean[0])
+
+    def _with_one_prior(self, rows: Rows, counts: Pair) -> Floats:
+        """Rows differ only in their two counts, of which the answer is a smooth function."""
+        prior = self.conjugate.prior(in_own_groups(self.parameters, rows[:1], 0))
+        a, b = (np.quantile(parameter, 0.05) for parameter in prior)
+
+        def surface(u: Floats, v: Floats) -> Floats:
+            values = self._mixed(
+                rows[np.zeros(len(u), np.intp)], (a * np.expm1(u), b * np.expm1(v))
+            )
+            values[0] = self.conjugate.point(values[0])
+            return values
+
+        u, v = np.log1p(counts[0] / a), np.log1p(counts[1] / b)
+        points = interpolated(
+            surface, u, v, lambda ends: TOLERANCE * (ends[2] - ends[1]).clip(max=4)
+        )
+        return self.conjugate.rate(points)
+
+    def _single(self, result: Floats, rows: Rows, counts: Pair) -> Booleans:
+        """Fill in, and mark, the rows for which the draws of the prior hardly differ."""
+        pilot = _recentred(self.parameters, self._spread_draws(PILOT_DRAWS))
+        done = np.empty(len(rows), bool)
+        for span in spans(len(rows), BLOCK_CELLS // PILOT_DRAWS):
+            a, b = self._updated(pilot, rows[span], _take(counts, span))
+            means, variances = self.conjugate.moments(a, b)
+            mean, between, within = means.mean(axis=0), means.var(axis=0), variances.mean(axis=0)
+            steady = [each.std(axis=0) < SAME_SHAPES * each.mean(axis=0) for each in (a, b)]
+            done[span] = (between < SAME_MEANS * within) & steady[0] & steady[1]
+            merged = self.conjugate.matching(mean, between + within)
+            ends = [self.conjugate.quantile(*merged, self._tail, upper) for upper in (False, True)]
+            result[:, span] = [mean, *ends]
+        return done
+
+    def _mixed(self, rows: Rows, counts: Pair) -> Floats:
+        """The mean, and the interval on the link's scale, from the whole mixture."""
+        draws, *strata = FINE if len(rows) <= MOST_FINE_ROWS else COARSE
+        components = strata[0] * strata[1]
+        draws = min(draws, len(self.parameters)) // components * components
+        parameters = self.parameters[self._spread_draws(draws)]
+        result = np.empty((3, len(rows)))
+        for span in spans(len(rows), 4 * BLOCK_CELLS // draws):
+            updated = self._updated(parameters, rows[span], _take(counts, span))
+            a, b = (each.T.reshape(-1, strata[0], draws // strata[0]) for each in updated)
+            if strata[1] > 1:
+                order = np.argsort(a / b)
+                a, b = (np.take_along_axis(each, order, axis=-1) for each in (a, b))
+            a, b = (each.reshape(len(each), components, -1) for each in (a, b))
+            a, b = self.conjugate.merged(a, b, axis=-1)
+            ends = [
+                mixture_quantile(self.conjugate, a, b, self._tail, end) for end in (False, True)
+            ]
+            result[:, span] = [self.conjugate.moments(a, b)[0].mean(axis=1), *ends]
+        return result
+
+    def _updated(self, parameters: Parameters, rows: Rows, counts: Pair) -> Pair:
+        a, b = self.conjugate.prior(in_own_groups(parameters, rows, 0))
+        return a + counts[0], b + counts[1]
+
+    def _spread_draws(self, count: int) -> Integers:
+        """Draws at even quantiles of the dispersion, in its order."""
+        order = np.argsort(self.parameters.coefficients["dispersion"][:, 0])
+        return order[((np.arange(count) + 0.5) / count * len(order)).astype(int)]
+
+    @property
+    def _tail(self) -> float:
+        return (1 - self.mass) / 2
+
+
+def _take(counts: Pair, rows: slice | Integers) -> Pair:
+    return counts[0][rows], counts[1][rows]
+
+
+def _recentred(parameters: Parameters, draws: Integers) -> Parameters:
+    """Some of the draws, shifted to have the mean of all."""
+
+    def shifted(values: Floats) -> Floats:
+        return values[draws] + (values.mean(axis=0) - values[draws].mean(axis=0))
+
+    return Parameters(
+        {name: shifted(values) for name, values in parameters.coefficients.items()},
+        effects=tuple(map(shifted, parameters.effects)),
+        factors=parameters[draws].factors,
+    )

@@ -1,0 +1,55 @@
+"""How far out an observed statistic lies among its replicates."""
+
+import numpy as np
+
+from tallies.arrays import Floats
+
+MAX_CUTS = 6
+
+
+def upper_tail(observed: Floats, replicated: Floats, resolution: float) -> float:
+    """The chance that a replicate is at least as large as the observed value beside it.
+
+    Large tables afford few replicates, so a value beyond all of them is judged by an exponential
+    tail, whose unknown scale is integrated out. That errs towards silence for a normal statistic.
+
+    Args:
+        observed: One value for each draw.
+        replicated: The same for the simulated tables.
+        resolution: The smallest difference that matters, such as 1 for a count.
+    """
+    differences = np.sort(replicated - observed)
+    reached = np.count_nonzero(differences >= 0)
+    chance = (reached + 1) / (len(differences) + 1)
+    if reached:
+        return chance
+    size = max(10, len(differences) // 40)
+    excess = (differences[-size:] - differences[-size - 1]).sum() + resolution * size / 2
+    return float(chance * (1 - differences[-1] / excess) ** -size)
+
+
+def odds_imbalance(observed: Floats, replicated: Floats, frequencies: Floats) -> Floats:
+    """How far a predictor's sums below the cutpoints are from those of the other tables.
+
+    Proportional odds has one slope to fit all these sums, and misses them where the predictor
+    acts more on one part of the scale than on another.
+
+    Args:
+        observed: The predictor's sum within each level.
+        replicated: The same for the simulated tables, (draw, level).
+        frequencies: The observed count of each level, by which cutpoints are chosen.
+
+    Returns:
+        The Mahalanobis distance of each table from all the others, the observed one first.
+    """
+    sums = np.vstack([observed, replicated]).cumsum(axis=1)[:, :-1]
+    if sums.shape[1] > MAX_CUTS:
+        below = frequencies.cumsum()[:-1] / frequencies.sum()
+        wanted = (np.arange(MAX_CUTS) + 0.5) / MAX_CUTS
+        sums = sums[:, np.unique(np.abs(below - wanted[:, None]).argmin(axis=1))]
+    sums = sums - sums.mean(axis=0)
+    count = len(sums)
+    # The ridge stands for one rating's worth of variation, so that ties give no infinite distance.
+    scatter = sums.T @ sums + np.eye(sums.shape[1])
+    leverage = np.vecdot(sums, np.linalg.solve(scatter, sums.T).T) * count / (count - 1)
+    return np.sqrt(count * leverage / np.maximum(1 - leverage, 1e-12))

@@ -1,0 +1,95 @@
+"""Fits as `xarray.DataTree`s in the layout of ArviZ 1.x."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tallies import __version__
+from tallies.answers.loo import log_likelihood
+from tallies.answers.observations import level_values, used, used_weights
+from tallies.arrays import Seed, generator, spans
+from tallies.errors import InputError, TalliesError
+from tallies.regression.parameters import linear_predictors
+from tallies.regression.result import Fit
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+BLOCK_CELLS = 2**17
+MAX_POINTWISE_CELLS = 250_000_000
+SAMPLE = ("chain", "draw")
+OBSERVATION = "__obs__"
+
+
+def to_datatree(fit: Fit, pointwise: bool, rng: Seed) -> "xr.DataTree":
+    """See `Fit.to_datatree`."""
+    try:
+        import xarray as xr
+    except ImportError:
+        raise TalliesError('to_datatree needs xarray: pip install "tallies[arviz]".') from None
+
+    chains = len(next(iter(fit.draws.values())))
+    shape = (chains, len(fit.parameters) // chains)
+    coordinates = {name: np.arange(size) for name, size in zip(SAMPLE, shape, strict=True)}
+    stage = "prior" if fit.prior_only else "posterior"
+    attributes = {"inference_library": "tallies", "inference_library_version": __version__}
+    groups = {stage: xr.Dataset(_parameters(fit, shape), coordinates, attributes)}
+    if pointwise:
+        name = _allowed(fit.design.recipe.outcome_name)
+        for group, values in _pointwise(fit, stage, generator(rng)).items():
+            axes = {OBSERVATION: np.arange(values.shape[-1])}
+            if values.ndim > 1:
+                axes, values = coordinates | axes, values.reshape(*shape, -1)
+            groups[group] = xr.Dataset({name: (list(axes), values)}, axes, attributes)
+    return xr.DataTree.from_dict(groups)
+
+
+def _parameters(fit: Fit, shape: tuple[int, int]) -> dict[str, Any]:
+    """Each parameter under its own name, and group effects as `Intercept|store`."""
+    variables: dict[str, Any] = {
+        _allowed(name): (SAMPLE, draws[:, :: fit.thinning][:, : shape[1]].copy())
+        for name, draws in fit.draws.items()
+    }
+    for term, effects in zip(fit.design.recipe.groups, fit.parameters.effects, strict=True):
+        axis = _allowed(f"{term.factor}__group")
+        variables[axis] = (axis, list(term.labels))
+        in_user_units = np.moveaxis(term.columns.to_user @ effects, 1, 0)
+        for name, draws in zip(term.columns.names, in_user_units, strict=True):
+            key = _allowed(f"{name}|{term.factor}")
+            variables[key] = ((*SAMPLE, axis), draws.reshape(*shape, -1))
+    return variables
+
+
+def _pointwise(fit: Fit, stage: str, rng: np.random.Generator) -> dict[str, Any]:
+    """The groups with an entry for each observation; a row of weight w is w observations."""
+    design, draws = fit.design, len(fit.parameters)
+    weights = used_weights(design)
+    if draws * weights.sum() > MAX_POINTWISE_CELLS:
+        raise InputError(
+            f"{draws:,} draws for each of {weights.sum():,.0f} observations are over the limit of "
+            f"{MAX_POINTWISE_CELLS:,} numbers. Use to_datatree(pointwise=False) for the parameters "
+            "alone; fit.loo() and fit.check() work at any size."
+        )
+    merged = design.position[used(design)].repeat(weights.astype(np.intp))
+    simulated, likelihood = np.empty((draws, len(merged)), np.int64), np.empty((draws, len(merged)))
+    for span in spans(len(merged), BLOCK_CELLS // draws):
+        rows = design.rows[merged[span]]
+        linear = linear_predictors(fit.parameters, rows)
+        simulated[:, span] = fit.family.simulate(linear, rows.trials, rng)
+        if not fit.prior_only:
+            likelihood[:, span] = log_likelihood(fit.family, fit.parameters, rows)
+
+    observed = design.rows.outcome[merged].astype(np.int64)
+    if design.recipe.levels:
+        levels = level_values(design.recipe.levels)
+        numbers = np.arange(1, len(levels) + 1) if levels.dtype == object else levels
+        simulated, observed = numbers[simulated], numbers[observed]
+    groups = {f"{stage}_predictive": simulated}
+    if fit.prior_only:
+        return groups
+    return groups | {"log_likelihood": likelihood, "observed_data": observed}
+
+
+def _allowed(name: str) -> str:
+    """A tree reads "/" as a path, and has axes of its own."""
+    return f"`{name}`" if name in (*SAMPLE, OBSERVATION) else name.replace("/", "∕")

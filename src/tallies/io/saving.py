@@ -1,0 +1,132 @@
+"""Fits as files of plain data. docs/saving.md describes the format, which is a promise to users."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from tallies import __version__
+from tallies.arrays import Floats
+from tallies.design import Columns, Recipe, Table, rebuild_design
+from tallies.errors import InputError
+from tallies.families import get_family
+from tallies.io.archive import Arrays, FilePath, damaged, read_archive, write_archive
+from tallies.regression.parameters import Parameters
+from tallies.regression.result import Fit
+
+# The attributes of a fit that JSON holds as they are, with their types.
+FACTS: dict[str, type] = {
+    "priors": dict,
+    "given_priors": dict,
+    "notes": tuple,
+    "method": str,
+    "ess": int,
+    "thinning": int,
+    "observations": float,
+    "prior_only": bool,
+}
+
+
+def save(fit: Fit, path: FilePath) -> None:
+    """See `Fit.save`."""
+    recipe, parameters = fit.design.recipe, fit.parameters
+    table, columns = fit.design.table.to_plain()
+    manifest = {
+        "written_by": f"tallies {__version__}",
+        "family": fit.family.name,
+        "parameters": list(fit.draws),
+        **{name: kind(getattr(fit, name)) for name, kind in FACTS.items()},
+        "columns": {key: each.names for key, each in _columns(recipe)},
+        "model": recipe.to_plain(),
+        "table": table,
+    }
+    arrays = {
+        "draws": np.array(list(fit.draws.values())),
+        **{f"coefficients/{name}": values for name, values in parameters.coefficients.items()},
+        **({} if parameters.cutpoints is None else {"cutpoints": parameters.cutpoints}),
+        **{f"effects/{term}": values for term, values in enumerate(parameters.effects)},
+        **{f"factors/{term}": values for term, values in enumerate(parameters.factors)},
+        **{f"to_user/{key}": each.to_user for key, each in _columns(recipe)},
+        **{f"table/{name}": values for name, values in columns.items()},
+    }
+    write_archive(path, manifest, arrays)
+
+
+def load(path: FilePath) -> Fit:
+    """Read a fit that `Fit.save` wrote. It does all that the original did.
+
+    The file holds only text and numbers, so loading it runs none of its contents as code.
+
+    Raises:
+        InputError: If the file is missing, damaged, not a saved fit, or from a newer tallies.
+    """
+    manifest, arrays = read_archive(path)
+    try:
+        return _restore(manifest, arrays)
+    except KeyError as error:
+        raise damaged(path, f"it lacks {error}") from None
+    except (AttributeError, ArithmeticError, IndexError, TypeError, ValueError) as error:
+        raise damaged(path, error) from None
+
+
+def _restore(manifest: Mapping[str, Any], arrays: Arrays) -> Fit:
+    recipe = Recipe.from_plain(manifest["model"])
+    family = get_family(manifest["family"], zero_inflated=recipe.zero_inflation is not None)
+    if (family.outcome, bool(family.dispersion)) != (
+        recipe.outcome,
+        "dispersion" in recipe.columns,
+    ):
+        raise InputError("its family does not match its model")
+    for key, each in _columns(recipe):
+        saved = _floats(arrays, f"to_user/{key}", *each.to_user.shape)
+        scale = np.abs(saved).max(axis=1, keepdims=True, initial=0)
+        same_units = (np.abs(saved - each.to_user) <= 1e-6 * scale).all()
+        if tuple(manifest["columns"][key]) != each.names or not same_units:
+            raise InputError("its coefficients do not match its model")
+
+    columns = {
+        name.removeprefix("table/"): values
+        for name, values in arrays.items()
+        if name.startswith("table/")
+    }
+    facts = {name: kind(manifest[name]) for name, kind in FACTS.items()}
+    names = [str(name) for name in manifest["parameters"]]
+    _, chains, length = arrays["draws"].shape
+    draws = _floats(arrays, "draws", len(names), chains, length)
+    return Fit(
+        family=family,
+        design=rebuild_design(recipe, Table.from_plain(manifest["table"], columns)),
+        draws=dict(zip(names, draws, strict=True)),
+        parameters=_parameters(recipe, arrays),
+        **facts,
+    )
+
+
+def _parameters(recipe: Recipe, arrays: Arrays) -> Parameters:
+    count = len(arrays["coefficients/mean"])
+    shapes = [(len(term.columns.names), len(term.labels)) for term in recipe.groups]
+    return Parameters(
+        {
+            name: _floats(arrays, f"coefficients/{name}", count, len(columns.names))
+            for name, columns in recipe.columns.items()
+        },
+        _floats(arrays, "cutpoints", count, len(recipe.levels) - 1) if recipe.levels else None,
+        tuple(_floats(arrays, f"effects/{at}", count, *shape) for at, shape in enumerate(shapes)),
+        tuple(
+            _floats(arrays, f"factors/{at}", count, width, width)
+            for at, (width, _) in enumerate(shapes)
+        ),
+    )
+
+
+def _columns(recipe: Recipe) -> Iterator[tuple[str, Columns]]:
+    """The columns of each linear predictor by its name, and of each group term by its number."""
+    yield from recipe.columns.items()
+    yield from ((str(at), term.columns) for at, term in enumerate(recipe.groups))
+
+
+def _floats(arrays: Arrays, name: str, *shape: int) -> Floats:
+    array = arrays[name]
+    if array.dtype.kind != "f" or array.shape != shape or np.isnan(array).any():
+        raise InputError(f"{name} is not an array of numbers of the shape {shape}")
+    return array
