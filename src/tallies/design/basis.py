@@ -95,7 +95,7 @@ class Basis:
         return moments.mean if piece.centred else 0.0, moments.unit
 
     def _shares(self, variable: str, pieces: list[Piece]) -> tuple[Floats, Floats, Floats]:
-        """Each user's piece in each standardised one; 1 in each of those; each of the first in 1."""
+        """How much there is of: user's pieces in standardised ones; 1 in those; the first in 1."""
         size = max(len(self.moments[variable]), *(piece.power for piece in pieces)) + 1
         user, standardised = np.zeros((2, len(pieces), size))
         coding = self.sources[variable].coding
@@ -113,7 +113,7 @@ class Basis:
                 standardised[row, k and piece.position + k] = share
         return user @ standardised.T, standardised[:, 0], user[:, 0]
 
-    def _write(self, table: Table, wanted: list[tuple[Product, Floats]]) -> Iterator[Floats]:
+    def _write(self, table: Table, wanted: Sequence[tuple[Product, Floats]]) -> Iterator[Floats]:
         """Fill each array with its product, keeping a variable only while it is needed."""
         last_use = {
             piece.variable: step for step, (pieces, _) in enumerate(wanted) for piece in pieces

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -16,6 +16,7 @@ from tallies.arrays import Booleans, Integers
 # ones also means low to high.
 Kind: TypeAlias = Literal["number", "text", "date", "category", "ordered"]
 
+SHORT = 1_000  # up to this many rows, a method's overhead matters more than its speed
 NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)\.0+")
 
@@ -65,6 +66,8 @@ class Column:
     ) -> "Column":
         """A column of numbers, in which NaN is missing too."""
         if values.dtype.kind == "f":
+            if values.itemsize not in (4, 8):
+                values = values.astype(float)
             missing = np.isnan(values) if missing is None else missing | np.isnan(values)
         return cls(values, _if_any(missing), source=source)
 
@@ -82,7 +85,8 @@ class Column:
 
     def take(self, rows: slice | Integers) -> "Column":
         missing = None if self.missing is None else _if_any(self.missing[rows])
-        return replace(self, values=self.values[rows], missing=missing)
+        source = self.source if isinstance(rows, slice) else None
+        return Column(self.values[rows], missing, self.kind, self.labels, source)
 
     @cached_property
     def coded(self) -> tuple[Integers, tuple[str, ...]]:
@@ -91,9 +95,17 @@ class Column:
             return self.values, self.labels
         present = slice(None) if self.missing is None else ~self.missing
         codes = np.full(len(self), -1)
-        codes[present], numbers = pd.factorize(self.values[present], sort=True)
+        codes[present], numbers = ranks(self.values[present])
         spelt = map(label_of, numbers) if numbers.dtype.kind == "f" else map(str, numbers.tolist())
         return codes, tuple(spelt)
+
+
+def ranks(values: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Each value's position among the distinct values, and those in order."""
+    if len(values) > SHORT:
+        return pd.factorize(values, sort=True)
+    distinct, positions = np.unique(values, return_inverse=True)
+    return positions, distinct
 
 
 def _if_any(mask: Booleans | None) -> Booleans | None:

@@ -47,6 +47,11 @@ class Expression:
         """The columns that it reads."""
         return list(dict.fromkeys(part.name for part in self.walk() if isinstance(part, Name)))
 
+    @property
+    def title(self) -> str:
+        """A column's own name, or else the text."""
+        return self.name if isinstance(self, Name) else self.text
+
     def describe(self, table: Table, row: int, value: float) -> str:
         """Its value in one row, and the values behind it, for a message."""
         sources = ", ".join(f"{name!r} is {table.show(name, row)}" for name in self.names)
@@ -55,6 +60,7 @@ class Expression:
         return f"{self.text} is {show_number(value)}" + (f" ({sources})" if sources else "")
 
     def finite(self, values: Floats, table: Table) -> Floats:
+        """The values, unless a row has one that is not finite."""
         top = limits.MAGNITUDE
         if values.size and not -top <= values.min() <= values.max() <= top:
             largest = np.abs(np.atleast_2d(values)).max(axis=0)

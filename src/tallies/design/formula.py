@@ -118,7 +118,8 @@ def _parse_model(
     tree = read_formula(formula)
     if symbol_of(tree) != "~" or len(tree.args) != 2:
         raise FormulaError(
-            f"The formula {formula!r} needs an outcome, a ~ and predictors, as in 'y ~ x' or 'y ~ 1'."
+            f"The formula {formula!r} needs an outcome, a ~ and predictors, "
+            "as in 'y ~ x' or 'y ~ 1'."
         )
     outcome, trials, weights = _left_side(tree.args[0])
     terms, offsets, groups = _right_side(tree.args[1])
@@ -176,8 +177,10 @@ def _right_side(node: Node) -> tuple[tuple[Term, ...], tuple[Expression, ...], t
             offsets += offset.values()
         else:
             plain.append((added, part))
-        if len(groups) > limits.GROUP_TERMS:
-            raise FormulaError(f"The formula has over {limits.GROUP_TERMS} group terms, the limit.")
+        if len(groups) > limits.VARYING_EFFECTS:
+            raise FormulaError(
+                f"The formula has over {limits.VARYING_EFFECTS} group terms, the limit."
+            )
     return _by_degree(plain), tuple(dict.fromkeys(offsets)), tuple(dict.fromkeys(groups))
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tallies.design.column import Column, Kind
+from tallies.design.column import SHORT, Column, Kind
 from tallies.errors import InputError, unknown
 
+SHARED_FROM = 100_000
 NUMERIC_OBJECTS = {"boolean", "decimal", "floating", "integer", "mixed-integer-float"}
 
 
@@ -94,12 +95,14 @@ def _from_pandas(name: str, series: pd.Series) -> Column:
         kind: Kind = "ordered" if dtype.ordered else "category"
         return Column.of_labels(series.array.codes, dtype.categories.tolist(), kind)
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-        return Column.of_numbers(_own(series.to_numpy()), source=series)
+        return _shared_or_copied(series.to_numpy(), series)
     if isinstance(dtype, pd.ArrowDtype):
         import pyarrow as pa
 
         arrow = pa.table({name: series.array})[name]
         return _from_narwhals(name, nw.from_native(arrow, series_only=True))
+    if isinstance(dtype, pd.StringDtype) and len(series) <= SHORT:
+        return _from_text(np.asarray(series.array))
     contents = pd.api.types.infer_dtype(series)
     if contents in NUMERIC_OBJECTS:
         missing = series.isna().to_numpy()
@@ -124,19 +127,37 @@ def _from_narwhals(name: str, series: nw.Series[Any]) -> Column:
     dtype = series.dtype
     if dtype.is_integer() or dtype.is_float() or dtype == nw.Boolean:
         if not series.null_count():
-            return Column.of_numbers(_own(series.to_numpy()))
+            return _shared_or_copied(series.to_numpy(), series)
         filled = series.fill_null(False if dtype == nw.Boolean else 0)
         return Column.of_numbers(filled.to_numpy(), series.is_null().to_numpy())
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return _from_pandas(name, pd.Series(series.to_list(), dtype=object))
-    ordered = dtype != nw.String and nw.is_ordered_categorical(series)
+    if dtype == nw.String and len(series) <= SHORT:
+        return _from_text(np.array(series.to_list(), object))
+    declared = _declared_order(series)
     text = series.cast(nw.String).fill_null("")
-    declared = map(str, series.cat.get_categories().to_list()) if ordered else []
     levels = list(dict.fromkeys(["", *declared, *text.unique().to_list()]))
     codes = text.replace_strict(levels, list(range(len(levels))), return_dtype=nw.Int32)
-    return Column.of_labels(codes.to_numpy(), levels, "ordered" if ordered else "text")
+    return Column.of_labels(codes.to_numpy(), levels, "ordered" if declared else "text")
 
 
-def _own(values: NDArray[Any]) -> NDArray[Any]:
-    """Copy an array unless its library protects it, so that later edits cannot reach a fit."""
-    return values.copy() if values.flags.writeable or len(values) < 100_000 else values
+def _declared_order(series: nw.Series[Any]) -> list[str]:
+    """The categories of a polars Enum or an ordered Arrow dictionary."""
+    if isinstance(series.dtype, nw.Enum):
+        return list(series.dtype.categories)
+    native = series.to_native()
+    if series.implementation.is_pyarrow() and getattr(native.type, "ordered", False):
+        return list(native.combine_chunks().dictionary.cast("string").to_pylist())
+    return []
+
+
+def _from_text(text: NDArray[Any]) -> Column:
+    codes, levels = pd.factorize(text)
+    return Column.of_labels(codes, levels.tolist(), "text")
+
+
+def _shared_or_copied(values: NDArray[Any], series: object) -> Column:
+    """Later edits must not reach a fit, so only a long column that is protected is shared."""
+    if values.flags.writeable or len(values) < SHARED_FROM:
+        return Column.of_numbers(values.copy())
+    return Column.of_numbers(values, source=series)

@@ -6,7 +6,6 @@ The atoms say which terms need all their levels, and which variables can be cent
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 from math import prod
@@ -33,20 +32,22 @@ class Piece(NamedTuple):
 
 
 Product: TypeAlias = tuple[Piece, ...]
+Named: TypeAlias = tuple[tuple[str, Product], ...]
 
 
-@dataclass(frozen=True)
-class Coding:
+class Coding(NamedTuple):
     """A factor's named columns. `full` is empty unless they can add up to the intercept."""
 
-    reduced: Sequence[tuple[str, Product]]
-    full: Sequence[tuple[str, Product]] = ()
+    reduced: Named
+    full: Named = ()
 
 
+@lru_cache(maxsize=32)
 def lay_out(
-    terms: tuple[Term, ...], codings: Mapping[Factor, Coding], *, centre: bool
-) -> dict[str, Product]:
+    terms: tuple[Term, ...], coded: tuple[tuple[Factor, Coding], ...], *, centre: bool
+) -> Mapping[str, Product]:
     """Each column's name and pieces, centred wherever that leaves their span as it is."""
+    codings = dict(coded)
     spanning = frozenset(factor for term in terms for factor in term if codings[factor].full)
     blocks = [
         [codings[factor].full if full else codings[factor].reduced for factor, full in scoped]
@@ -72,7 +73,6 @@ def lay_out(
     }
 
 
-@lru_cache(maxsize=128)
 def _reduce_rank(terms: tuple[Term, ...], spanning: frozenset[Factor]) -> list[Scoped]:
     """Give each term the atoms that no earlier one has, joined into as few blocks as can be."""
     spanned: set[frozenset[Factor]] = set()
@@ -104,7 +104,7 @@ def _join(blocks: list[Scoped], spanning: frozenset[Factor]) -> list[Scoped]:
     return joined
 
 
-def _check_width(blocks: list[list[Sequence[tuple[str, Product]]]]) -> None:
+def _check_width(blocks: list[list[Named]]) -> None:
     widths = [prod(map(len, block)) for block in blocks]
     if sum(widths) > limits.COLUMNS:
         widest = ":".join(columns[0][0] for columns in blocks[widths.index(max(widths))])

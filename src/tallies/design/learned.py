@@ -57,7 +57,7 @@ class Learned:
         sums += [(group.terms, group.correlated) for group in model.groups]
         return [
             Basis(
-                lay_out(terms, codings, centre=centre),
+                lay_out(terms, tuple(codings.items()), centre=centre),
                 sources,
                 moments,
                 self.states,

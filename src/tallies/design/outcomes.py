@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.design import limits
-from tallies.design.column import are_numbers, in_order, label_of
-from tallies.design.expressions import Expression, Name
+from tallies.design.column import are_numbers, label_of
+from tallies.design.expressions import Expression
 from tallies.design.formula import Model
-from tallies.design.labels import encode, has_stray_words
+from tallies.design.labels import encode
 from tallies.design.summaries import Levels
 from tallies.design.table import Table, show_number
 from tallies.errors import FormulaError, InputError, listing
@@ -94,7 +94,7 @@ class Outcome:
         if self.support == "counts":
             return whole_numbers(expression, table, "counts")
         if levels := self.levels or (not model.trials and _plain_answers(expression, table)):
-            return encode(title(expression), expression.column(table, {}), levels, table).astype(
+            return encode(expression.title, expression.column(table, {}), levels, table).astype(
                 float
             )
         fix = ". For a proportion, give the count of successes: y | trials(n)"
@@ -140,60 +140,19 @@ class Outcome:
         return total
 
 
-def title(expression: Expression) -> str:
-    """A column's own name, or else the text of the expression."""
-    return expression.name if isinstance(expression, Name) else expression.text
-
-
 def _plain_answers(expression: Expression, table: Table) -> tuple[str, str] | None:
     """Failure and success, if the outcome is words."""
     column = expression.column(table, {})
     if column.kind == "number":
         return None
     levels = Levels.of(column, ones(len(table))).observed()
-    if are_numbers(levels.labels) or has_stray_words(levels):
+    if are_numbers(levels.labels) or levels.has_stray_words():
         return None
     folded = {label.casefold() for label in levels.labels}
     for pair in PLAIN_ANSWERS:
-        if folded <= set(pair) or folded > set(pair):
+        if folded <= set(pair) or folded > set(pair):  # a third answer is then refused by row
             return pair
     raise InputError(
-        f"{title(expression)!r} holds {listing(levels.labels)}. Say which is a success: give "
+        f"{expression.title!r} holds {listing(levels.labels)}. Say which is a success: give "
         f"levels=[failure, success], or write I({expression.text} == {levels.labels[-1]!r})."
     )
-
-
-def rating_levels(name: str, levels: Levels) -> tuple[str, ...]:
-    """The levels of ratings that declare none."""
-    labels = levels.labels
-    if levels.kind != "ordered":
-        labels = levels.observed().labels
-        if not are_numbers(labels) and labels != ("False", "True"):
-            raise InputError(
-                f"The ratings in {name!r} are text with no order: {listing(labels)}. Give "
-                "levels, from lowest to highest."
-            )
-        labels = in_order(labels, "number")
-    if len(labels) > limits.RATING_LEVELS:
-        raise InputError(
-            f"{name!r} has {len(labels):,} distinct values; ratings may have up to "
-            f"{limits.RATING_LEVELS} levels. Round them, or use a family for counts."
-        )
-    if len(labels) < 2:
-        raise InputError(
-            f"Every rating in {name!r} is {labels[0]}. Give the whole scale as levels."
-        )
-    return labels
-
-
-def describe_gaps(labels: tuple[str, ...]) -> list[str]:
-    """A note if whole-number levels skip a value."""
-    if not all(label.removeprefix("-").isdecimal() for label in labels):
-        return []
-    gaps = [f"{low} and {high}" for low, high in pairwise(labels) if int(high) > int(low) + 1]
-    if not gaps:
-        return []
-    return [
-        f"No rating lies between {gaps[0]}{' (the first of several gaps)' if gaps[1:] else ''}, "
-        "so the scale has no level there. Give levels to declare the whole scale."
-    ]

@@ -1,5 +1,6 @@
 """The recipe that turns any table into a model's rows, as it did the training data."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +16,7 @@ from tallies.design.expressions import quoted
 from tallies.design.formula import Model
 from tallies.design.grouping import Grouping
 from tallies.design.learned import Learned
-from tallies.design.outcomes import Outcome, Support, ones, title, whole_numbers
+from tallies.design.outcomes import Outcome, Support, ones, whole_numbers
 from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
 from tallies.design.sample import Sample
 from tallies.design.table import RowError, Table
@@ -86,10 +87,10 @@ class Recipe:
         bases: Sequence[Basis],
         notes: tuple[str, ...],
     ) -> "Recipe":
-        columns = (
+        columns = [
             Columns(tuple(basis.columns), basis.to_user(means))
             for basis, means in zip(bases, learned.means, strict=True)
-        )
+        ]
         predictors = dict(zip(model.predictors, columns, strict=False))
         groupings = {group.factor: learned.grouping(group) for group in model.groups}
         groups = tuple(
@@ -98,16 +99,10 @@ class Recipe:
                 groupings[group.factor].labels,
                 Columns(whole.names[part], whole.to_user[part, part]),
             )
-            for group, whole in zip(model.groups, columns, strict=True)
+            for group, whole in zip(model.groups, columns[len(predictors) :], strict=True)
             for part in _split(len(whole.names), group.correlated)
         )
-        effects = [(name, term.factor) for term in groups for name in term.columns.names]
-        for name, factor in effects:
-            if effects.count((name, factor)) > 1:
-                raise FormulaError(
-                    f"{name!r} varies by {factor!r} in two group terms. Join them, or start one "
-                    f"with 0 +, as in (1 | {factor}) + (0 + x | {factor})."
-                )
+        _check_group_terms(groups)
         return cls(predictors, groups, notes, model, outcome, learned, bases, groupings)
 
     @property
@@ -128,15 +123,15 @@ class Recipe:
 
     @property
     def outcome_name(self) -> str:
-        return title(self.model.outcome)
+        return self.model.outcome.title
 
     @property
     def trials_name(self) -> str | None:
-        return title(self.model.trials) if self.model.trials else None
+        return self.model.trials.title if self.model.trials else None
 
     @property
     def weights_name(self) -> str | None:
-        return title(self.model.weights) if self.model.weights else None
+        return self.model.weights.title if self.model.weights else None
 
     @property
     def levels(self) -> tuple[str, ...] | None:
@@ -216,17 +211,17 @@ class Recipe:
                 "cells. Make a predictor with many levels a group, or use a Dask cluster."
             )
         model, states = self.model, self.learned.states
-        matrices = (
+        matrices = [
             basis.matrix(table, means)
             for basis, means in zip(self.bases, self.learned.means, strict=True)
-        )
+        ]
         predictors = dict(zip(model.predictors, matrices, strict=False))
         located = {
             name: grouping.locate(table, states) for name, grouping in self.groupings.items()
         }
         groups = tuple(
             GroupRows(located[group.factor][0], matrix[part])
-            for group, matrix in zip(model.groups, matrices, strict=True)
+            for group, matrix in zip(model.groups, matrices[len(predictors) :], strict=True)
             for part in _split(len(matrix), group.correlated)
         )
         offset = self.reading.offset(model, table) if model.offsets else None
@@ -248,6 +243,21 @@ class Recipe:
             reference = declared[contrast.reference_among(name, declared)]
             labels = tuple(dict.fromkeys(each for each in (reference, *declared) if each in labels))
         return Variable("categorical" if users else "group", labels)
+
+
+def _check_group_terms(terms: Sequence[GroupTerm]) -> None:
+    effects = Counter((name, term.factor) for term in terms for name in term.columns.names)
+    if len(effects) > limits.VARYING_EFFECTS:
+        raise InputError(
+            f"{len(effects):,} effects vary by group; the limit is {limits.VARYING_EFFECTS}. For "
+            "a variable with many levels, write (1 | g) + (1 | g:a) in place of (a | g)."
+        )
+    for (name, factor), count in effects.items():
+        if count > 1:
+            raise FormulaError(
+                f"{name!r} varies by {factor!r} in two group terms. Join them, or start one "
+                f"with 0 +, as in (1 | {factor}) + (0 + x | {factor})."
+            )
 
 
 def _split(width: int, correlated: bool) -> list[slice]:

@@ -1,7 +1,9 @@
 """From a table to the checked, merged rows that carry information."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from tallies.design.merging import distinct_rows, worth_merging
 from tallies.design.outcomes import Outcome, ones, whole_numbers
 from tallies.design.table import Table
 from tallies.errors import listing
+
+T = TypeVar("T")
 
 REASONS = {
     "weight": "a weight of 0",
@@ -35,6 +39,12 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.table)
+
+
+class Gather(Protocol):
+    """Applies a function to each part of the training rows, none of them empty, in order."""
+
+    def __call__(self, summary: Callable[[Sample], T], /) -> list[T]: ...
 
 
 def take_sample(model: Model, outcome: Outcome, table: Table) -> tuple[Sample, Integers]:
@@ -70,9 +80,8 @@ def take_sample(model: Model, outcome: Outcome, table: Table) -> tuple[Sample, I
         table, weights = table.take(first), np.bincount(number, weights, len(first)).astype(float)
         position = np.append(number, -1)[position]
 
-    if model.trials:
-        trials = whole_numbers(model.trials, table, "trials")
-        outcome.values(model, table, trials)
+    if model.trials and not (trials := whole_numbers(model.trials, table, "trials")).all():
+        outcome.values(model, table, trials)  # successes in 0 trials are an error
         leave_out(trials == 0, "trials")
     if model.offsets:
         leave_out(outcome.unexposed(model, table), "exposure")

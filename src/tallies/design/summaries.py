@@ -8,7 +8,9 @@ from math import sqrt
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.design.column import Column, Kind, in_order
+from tallies.design.column import NUMBER, Column, Kind, in_order
+
+FEW_LEVELS = 12
 
 
 def weighted_sum(values: Floats, weights: Floats) -> float:
@@ -36,6 +38,8 @@ class Moments:
 
     @classmethod
     def combine(cls, parts: Sequence["Moments"]) -> "Moments":
+        if len(parts) == 1:
+            return parts[0]
         weight = sum(part.weight for part in parts)
         start = parts[0].mean
         mean = start + sum(part.weight * (part.mean - start) for part in parts) / weight
@@ -90,6 +94,16 @@ class Levels:
         labels = tuple(label for label, w in zip(self.labels, self.weights, strict=True) if w)
         return Levels(labels, tuple(filter(None, self.weights)), self.kind)
 
+    def has_stray_words(self) -> bool:
+        """Whether this is text that is numbers but for a few slips, unlike "1", "2", "3+"."""
+        words = [
+            w for x, w in zip(self.labels, self.weights, strict=True) if not NUMBER.fullmatch(x)
+        ]
+        numbers = len(self.labels) - len(words)
+        if self.kind != "text" or not words or numbers < 2:
+            return False
+        return numbers > max(FEW_LEVELS, len(words)) or sum(words) <= max(sum(self.weights) / 10, 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
@@ -101,7 +115,7 @@ class Histogram:
     @classmethod
     def of(cls, values: Floats, weights: Floats) -> "Histogram":
         distinct, position = np.unique(values, return_inverse=True)
-        return cls(distinct, np.bincount(position, weights, len(distinct)))
+        return cls(distinct, np.bincount(position, weights).astype(float))
 
     @classmethod
     def combine(cls, parts: Sequence["Histogram"]) -> "Histogram":

@@ -14,8 +14,7 @@ from tallies.design.calls import Factor
 from tallies.design.contrasts import Contrast
 from tallies.design.expressions import Constant, Expression, Operation, States, Transformed
 from tallies.design.labels import encode
-from tallies.design.layout import FULL, Coding, Piece, Product
-from tallies.design.outcomes import title
+from tallies.design.layout import FULL, Coding, Named, Piece
 from tallies.design.splines import BSpline
 from tallies.design.summaries import Levels, Moments
 from tallies.design.table import Table
@@ -34,7 +33,7 @@ class Categorical:
 
     def read(self, table: Table, states: States) -> NDArray[Any]:
         column = self.expression.column(table, states)
-        return encode(title(self.expression), column, self.levels, table)
+        return encode(self.expression.title, column, self.levels, table)
 
     def moments(self, learned: Mapping[str, Sequence[Moments]]) -> Sequence[Moments]:
         return [Moments.of(column, self.weights) for column in self.coding.T]
@@ -95,8 +94,8 @@ def code_factor(factor: Factor, levels: Levels | None) -> tuple[Coding, dict[str
     return Coding(_columns(name, names, 1)), {name: Numeric(expression)}
 
 
-def _columns(variable: str, names: Sequence[str], power: int) -> list[tuple[str, Product]]:
-    return [(name, (Piece(variable, position, power),)) for position, name in enumerate(names)]
+def _columns(variable: str, names: Sequence[str], power: int) -> Named:
+    return tuple((name, (Piece(variable, at, power),)) for at, name in enumerate(names))
 
 
 def _code_labels(factor: Factor, observed: Levels) -> tuple[Coding, dict[str, Source]]:
@@ -105,7 +104,8 @@ def _code_labels(factor: Factor, observed: Levels) -> tuple[Coding, dict[str, So
     if len(levels) > limits.COLUMNS:
         raise InputError(
             f"{name!r} has {len(levels):,} levels; a formula may give up to {limits.COLUMNS:,} "
-            f"columns. If it is an id, leave it out or make it a group: (1 | {factor.expression.text})."
+            f"columns. If it is an id, leave it out or make it a group: "
+            f"(1 | {factor.expression.text})."
         )
     matrix, names = contrast.coding(name, levels)
     totals = dict(zip(observed.labels, observed.weights, strict=True))
@@ -123,7 +123,9 @@ def _code_powers(columns: Mapping[str, Counter[Expression]]) -> tuple[Coding, di
         (name, tuple(Piece(x.text, 0, power) for x, power in powers.items()))
         for name, powers in columns.items()
     ]
-    return Coding(products), {x.text: Numeric(x) for powers in columns.values() for x in powers}
+    return Coding(tuple(products)), {
+        x.text: Numeric(x) for powers in columns.values() for x in powers
+    }
 
 
 def _powers(expression: Expression) -> Counter[Expression]:

@@ -1,0 +1,139 @@
+"""Learning each column's levels, and refusing columns that only look like labels."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from tallies.design.column import NUMBER
+from tallies.design.expressions import Expression, Membership, States, named
+from tallies.design.formula import Model
+from tallies.design.learned import Learned
+from tallies.design.sample import Gather, Sample
+from tallies.design.summaries import FEW_LEVELS, Levels
+from tallies.errors import InputError, listing
+
+MANY_LEVELS = 200
+AMOUNT = re.compile(r"[-+$€£ ]{0,3}[0-9][0-9.,' ]*(?:[eE][+-]?[0-9]+)?[%€]?")
+
+
+def count_levels(expression: Expression, states: States, gather: Gather) -> Levels:
+    return Levels.combine(
+        gather(lambda sample: Levels.of(expression.column(sample.table, states), sample.weights))
+    )
+
+
+def learn_levels(model: Model, learned: Learned, gather: Gather) -> list[str]:
+    """Fill in `learned.levels`, and return notes on them."""
+    declared = {
+        f.expression.text: f.expression for f in (*model.factors, *model.grouping) if f.contrast
+    }
+    wanted = declared | {factor.expression.text: factor.expression for factor in model.grouping}
+    columns = {name: use for name, use in model.inputs.items() if use != "number"}
+
+    def count(sample: Sample) -> dict[str, Levels]:
+        table = sample.table
+        textual = [
+            named(name)
+            for name, use in columns.items()
+            if use == "label" or table.columns[name].kind != "number"
+        ]
+        return {
+            text: Levels.of(expression.column(table, learned.states), sample.weights)
+            for text, expression in ({each.text: each for each in textual} | wanted).items()
+        }
+
+    parts = gather(count)
+    for text in parts[0]:
+        learned.levels[text] = Levels.combine([part[text] for part in parts]).observed()
+
+    notes = []
+    for factor in model.factors:
+        if levels := learned.levels_of(model, factor):
+            if not factor.contrast:
+                _check_stray_words(factor.expression, levels, gather)
+                _check_implied_levels(factor.expression.text, levels)
+            _check_not_an_id(factor.expression.text, levels)
+            if len(levels.labels) == 1:
+                notes.append(
+                    f"{factor.expression.title!r} is {levels.labels[0]!r} in every row, so the "
+                    "data say nothing about its effect."
+                )
+    for text, levels in learned.levels.items():
+        if levels.kind != "number" and (pair := _alike_in_case(levels.labels)):
+            found = f"{text} has the labels {pair[0]!r} and {pair[1]!r}, which differ only in case"
+            if text not in declared:
+                raise InputError(f"{found}. Spell them alike, or write C({text}) if they differ.")
+            notes.append(f"{found}; they count as two levels.")
+    return notes
+
+
+def check_comparisons(
+    expressions: Sequence[Expression], states: States, gather: Gather
+) -> list[str]:
+    """Catch a comparison, such as status == 'Yes', with a label that no row has."""
+    notes = []
+    for part in dict.fromkeys(part for each in expressions for part in each.walk()):
+        if isinstance(part, Membership):
+            labels = count_levels(part.operands[0], states, gather).observed().labels
+            folded = {label.casefold() for label in part.labels}
+            for label in labels:
+                if label not in part.labels and label.casefold() in folded:
+                    raise InputError(
+                        f"{part.text} would miss the label {label!r}, which differs only in case. "
+                        "Spell them alike, or compute the comparison as a column."
+                    )
+            if absent := sorted(part.labels.difference(labels)):
+                notes.append(
+                    f"No row has {listing(absent)}, which {part.text} looks for; the labels are "
+                    f"{listing(labels)}."
+                )
+    return notes
+
+
+def _alike_in_case(labels: Sequence[str]) -> tuple[str, str] | None:
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (first := seen.setdefault(label.casefold(), label)) != label:
+            return first, label
+    return None
+
+
+def _check_stray_words(expression: Expression, levels: Levels, gather: Gather) -> None:
+    def refuse(sample: Sample) -> None:
+        codes, labels = expression.column(sample.table, {}).coded
+        sample.table.refuse(
+            np.array([not NUMBER.fullmatch(label) for label in labels])[codes],
+            lambda row: expression.describe(sample.table, row, np.nan),
+            "most of the column is numbers. Correct the value, make it missing to leave the row "
+            f"out, or write C({expression.text}) if these are labels",
+        )
+
+    if levels.has_stray_words():
+        gather(refuse)
+
+
+def _check_implied_levels(name: str, levels: Levels) -> None:
+    """Refuse a bare predictor whose values are dates, or measurements held as text."""
+    labels = levels.labels
+    if levels.kind == "date":
+        raise InputError(
+            f"{name!r} holds dates or times. Turn them into numbers, such as days since the "
+            f"start, or write C({name}) for one effect each."
+        )
+    if levels.kind != "text" or not all(map(AMOUNT.fullmatch, labels)):
+        return
+    if len(labels) > FEW_LEVELS or any("." in x and NUMBER.fullmatch(x) for x in labels):
+        raise InputError(
+            f"{name!r} holds numbers as text: {listing(labels[:3])}. Convert the column to "
+            f"numbers, or write C({name}) if they are labels."
+        )
+
+
+def _check_not_an_id(name: str, levels: Levels) -> None:
+    count, rows = len(levels.labels), sum(levels.weights)
+    if count > MANY_LEVELS and count > 0.9 * rows:
+        raise InputError(
+            f"{name!r} has {count:,} levels in {rows:,.0f} rows, so it looks like an id. "
+            f"Leave it out, or make it a group: (1 | {name})."
+        )

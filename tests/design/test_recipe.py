@@ -1,0 +1,141 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from tallies.design import Recipe, Table, build_design
+from tallies.errors import InputError
+
+DATA = pd.DataFrame(
+    {
+        "y": [1, 0, 2, 3, 1, 4],
+        "x": [1.0, 2, 3, 4, 6, 8],
+        "t": [1, 2, 1, 2, 1, 2],
+        "a": list("pqrpqr"),
+        "school": list("BBBAAA"),
+        "class": [1.0, 1, 2, 1, 2, 2],
+    }
+)
+FULL = "y ~ bs(x, df=4) + scale(x):a + a + offset(log(t)) + (x | school/class)"
+
+
+def recipe(formula, outcome="counts"):
+    return build_design(formula, DATA, outcome=outcome).recipe
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        ("(1 | school)", [("school", "Intercept")]),
+        ("(x | school)", [("school", "Intercept", "x")]),
+        ("(0 + x | school)", [("school", "x")]),
+        ("(x - 1 | school) + (1 | school)", [("school", "x"), ("school", "Intercept")]),
+        ("(x || school)", [("school", "Intercept"), ("school", "x")]),
+        ("(a | school)", [("school", "Intercept", "a[T.q]", "a[T.r]")]),
+        ("(0 + a || t)", [("t", "a[p]"), ("t", "a[q]"), ("t", "a[r]")]),
+        ("(1 | a/t/x)", [("a", "Intercept"), ("a:t", "Intercept"), ("a:t:x", "Intercept")]),
+    ],
+)
+def test_group_terms(terms, expected):
+    design = build_design(f"y ~ {terms}", DATA, outcome="counts")
+    assert [(term.factor, *term.columns.names) for term in design.recipe.groups] == expected
+    assert [len(rows.matrix) + 1 for rows in design.rows.groups] == list(map(len, expected))
+
+
+def test_class_one_in_two_schools_is_two_classes():
+    design = build_design("y ~ (1 | school/class)", DATA, outcome="counts")
+    labels = np.array(design.recipe.groups[1].labels)
+    assert labels.tolist() == ["A:1", "A:2", "B:1", "B:2"]
+    found = labels[design.rows.groups[1].index[design.position]]
+    assert found.tolist() == ["B:1", "B:1", "B:2", "A:1", "A:2", "A:2"]
+
+
+def test_new_groups_are_numbered_after_the_known():
+    data = {"school": ["n2", "A", "n2", "n1", "b"], "class": ["1", "3", "1", "1", "2"]}
+    new = recipe("y ~ (1 | school/class)").apply(data)
+    assert [group.index.tolist() for group in new.rows.groups] == [[2, 0, 2, 3, 1], [4, 5, 4, 6, 3]]
+    assert new.new_labels == (("n2", "n1"), ("n2:1", "A:3", "n1:1"))
+
+
+def test_new_rows_keep_their_index_and_may_be_incomplete():
+    data = pd.DataFrame({"x": [1, None, 3], "t": [0, 1, 10]}, index=list("uvw"))
+    new = recipe("y | weights(class) ~ x + offset(log(t))").apply(data)
+    assert new.kept.tolist() == [0, 2]
+    assert new.index.tolist() == ["u", "v", "w"]
+    assert new.rows.offset.tolist() == [-np.inf, np.log(10)]
+
+
+def test_trials_are_read_only_when_needed():
+    binomial = recipe("y | trials(x) ~ a", "successes")
+    assert binomial.apply({"a": ["p"]}).rows.trials.tolist() == [1]
+    assert binomial.apply({"a": ["p"], "x": [50]}, need_trials=True).rows.trials.tolist() == [50]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [({"a": ["p", "s"], "t": 1}, "'s' in row 1.*'p', 'q', 'r'"), ({"a": ["p"]}, "column 't'")],
+)
+def test_new_data_that_cannot_be_used(data, message):
+    with pytest.raises(InputError, match=message):
+        recipe("y ~ a + offset(log(t))").apply(data)
+
+
+def test_lenient_skips_what_cannot_be_used():
+    data = {"a": ["s", "p", "q", "q"], "x": [1, 0, 2, None]}
+    assert recipe("y ~ a + log(x)").apply(data, lenient=True).kept.tolist() == [2]
+
+
+def test_no_rows():
+    assert recipe(FULL).apply(DATA[:0]).rows.matrices["mean"].shape == (10, 0)
+
+
+def test_variables():
+    variables = recipe("y ~ log(x) + C(class) + a + offset(t) + (1 | school) + (1 | a)").variables
+    assert {name: each.kind for name, each in variables.items()} == {
+        **dict.fromkeys(["x", "t"], "numeric"),
+        **dict.fromkeys(["class", "a"], "categorical"),
+        "school": "group",
+    }
+    x = variables["x"]
+    assert (x.low, x.high, x.mean, x.sd) == pytest.approx((1, 8, 4, DATA.x.std()))
+    assert (x.two_valued, variables["t"].two_valued) == (False, True)
+
+
+def test_a_column_can_be_set_to_a_level():
+    design = build_design("y ~ C(class) + x", DATA, outcome="counts")
+    changed = design.recipe.apply(design.table.take(np.array([4, 0])).replace("class", "2"))
+    expected = design.recipe.apply(DATA.iloc[[4, 0]].assign(**{"class": 2}))
+    assert_array_equal(changed.rows.matrices["mean"], expected.rows.matrices["mean"])
+    assert changed.index.tolist() == [4, 0]
+
+
+@pytest.mark.parametrize("junk", [None, "x", [], {}, [[-1]], {"x": [[1]]}])
+@pytest.mark.parametrize(
+    "key", ["formula", "outcome", "states", "levels", "cells", "moments", "means"]
+)
+def test_a_damaged_recipe_is_refused(key, junk):
+    with pytest.raises(InputError, match="damaged"):
+        Recipe.from_plain({**recipe(FULL).to_plain(), key: junk})
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.RangeIndex(3),
+        pd.Index(["b", " a", "b"], name="id"),
+        pd.date_range("2020-01-01", periods=3, tz="Europe/Paris"),
+        pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 1)]),
+    ],
+)
+def test_a_table_survives_as_plain_arrays(index):
+    data = pd.DataFrame({"n": pd.array([1, None, 3]), "a": ["z", None, "b"]}, index)
+    description, arrays = Table.read(data, ["n", "a"]).to_plain()
+    assert not any(array.dtype.hasobject for array in arrays.values())
+    table = Table.from_plain(json.loads(json.dumps(description)), arrays)
+    assert (table.index.tolist(), table.index.names) == (index.tolist(), index.names)
+    assert_array_equal(table.numbers("n"), [1, np.nan, 3])
+    assert table.labels("a")[0].tolist() == [1, -1, 0]
+    with pytest.raises(InputError, match="damaged"):
+        Table.from_plain(description, {**arrays, "values0": np.ones(2)})
