@@ -45,7 +45,7 @@ def test_values(column, written, meant):
 
 
 def test_roles(column):
-    assert column(["1.10", "1.1", "2.0"], role="label") == ["1.10", "1.1", "2"]
+    assert column(["1.10", "1.1", "2"], role="label") == ["1.10", "1.1", "2"]
     assert column(["01", "12"], role="number") == [1, 12]
 
 

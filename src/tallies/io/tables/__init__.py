@@ -4,6 +4,7 @@ A text file or a sheet becomes rows of text (`delimited`, `workbook`). The rows 
 become a `grid`, which loses its `totals` and is then read as numbers and labels (`values`).
 """
 
-from tallies.io.tables.reading import read_table
+from tallies.io.tables.reading import read_in_parts, read_table
+from tallies.io.tables.values import MISSING_LABELS
 
-__all__ = ["read_table"]
+__all__ = ["MISSING_LABELS", "read_in_parts", "read_table"]

@@ -37,7 +37,7 @@ class ParquetTable:
     def open(cls, path: Path, request: Request) -> "ParquetTable":
         """Read only what the files say about themselves."""
         partitioned = path.is_dir()
-        paths = [str(file.absolute()) for file in (_files_in(path) if partitioned else [path])]
+        paths = [str(file.absolute()) for file in (files_in(path) if partitioned else [path])]
         with _connection() as connection:
             header = _scan(connection, paths, partitioned).columns
             files = {file: len(_scan(connection, [file], partitioned)) for file in paths}
@@ -88,7 +88,7 @@ def read_parquet_bytes(data: bytes, request: Request) -> pd.DataFrame:
         return ParquetTable.open(path, request).read()
 
 
-def _files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
     """The data files, without the hidden and bookkeeping ones that writers leave beside them."""
     files = sorted(
         file

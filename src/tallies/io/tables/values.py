@@ -23,7 +23,6 @@ MOST_LEVELS_WITH_A_UNIT = 8
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")
 _CODE = re.compile(r"[A-Z]{2,5}")
 _PLAIN = re.compile(r"[0-9.eE+-]+")
-_WHOLE = re.compile(r"\A(-?\d+)\.0{1,2}\Z")
 _DECORATED = re.compile(r"([-−]?)([$€£¥₹]?) ?([-−]?\d[\d.,' ]*?) ?([%$€£¥₹]|[^\W\d][\w/]{0,7})?")
 
 
@@ -79,10 +78,7 @@ def _labels(cells: Cells, request: Request) -> Any:
         return pd.array(truths, "boolean") if None in truths else np.array(truths)
     if request.missing is None and _are_codes(present):
         missing -= {"NA"}
-    labels = [text if text and text not in missing else None for text in cells.texts]
-    if ".0" in cells.joined:
-        labels = [label and _WHOLE.sub(r"\1", label) for label in labels]
-    return np.array(labels, dtype=object)
+    return np.array([None if text in missing else text or None for text in cells.texts], object)
 
 
 def _are_codes(labels: list[str]) -> bool:

@@ -1,0 +1,6 @@
+"""`python -m tallies`."""
+
+from tallies.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="tallies")

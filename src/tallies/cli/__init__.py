@@ -1,0 +1,8 @@
+"""The command line: files and arguments in, text out.
+
+Numerical libraries are imported inside the commands, so that `--help` and completion are instant.
+"""
+
+from tallies.cli.program import main
+
+__all__ = ["main"]

@@ -1,0 +1,92 @@
+"""A fit and what was asked of it, as an answer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from tallies.cli.output import Answer
+from tallies.cli.table import Table, rows_of
+from tallies.cli.text import bullets, paragraph
+
+if TYPE_CHECKING:
+    from tallies.answers.checks import Check
+    from tallies.answers.effects import Effect
+    from tallies.regression.result import Fit
+
+PRINTED_MASS = 0.95
+MOST_SENTENCES = 5
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A fit, with any effects and model check that were asked for."""
+
+    fit: "Fit"
+    mass: float = PRINTED_MASS
+    effects: "Sequence[Effect]" = ()
+    check: "Check | None" = None
+    group_effects: bool = False
+
+    def answer(self) -> Answer:
+        notes = (*self.fit.notes, *(self.check.findings if self.check else ()))
+        return Answer(self.text, lambda: Table.of_rows(self.rows()), self.document, notes)
+
+    def text(self) -> Iterator[str | Table]:
+        intervals = f"with {100 * self.mass:g}% equal-tailed intervals"
+        yield str(self.fit)
+        if self.mass != PRINTED_MASS:
+            yield f"Estimates, {intervals}"
+            yield _brief(self.fit.summary(self.mass).rename_axis("parameter"))
+        if self.group_effects:
+            yield f"Group effects, {intervals}"
+            yield _brief(self.fit.group_effects(self.mass))
+        for effect in self.effects:
+            if len(effect.index) <= MOST_SENTENCES:
+                yield bullets(f"Effect of {effect.variable}", effect.sentences(self.mass))
+            else:
+                change = f"Average {effect.scale} by {effect.variable} in the {effect.quantity}"
+                yield paragraph(f"{change}, {intervals}")
+                yield _brief(effect.summary(self.mass))
+        if self.check:
+            yield str(self.check)
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """The parameters, and under them any other estimates, each with a name of its own."""
+        for name, row in parameters(self.fit, self.mass).items():
+            yield {"parameter": name, **row}
+        for row in rows_of(self.fit.group_effects(self.mass)) if self.group_effects else ():
+            name = f"{row.pop('term')}|{row.pop('factor')}[{row.pop('group')}]"
+            yield {"parameter": name, **row}
+        for effect in self.effects:
+            for row in rows_of(effect.summary(self.mass)):
+                labels = ", ".join(str(row.pop(name)) for name in effect.index.names)
+                yield {"parameter": f"effect({effect.variable})[{labels}]", **row}
+
+    def document(self) -> dict[str, Any]:
+        fit = self.fit
+        fields = {
+            "formula": fit.formula,
+            "family": fit.family.name,
+            "observations": fit.observations,
+            "mass": self.mass,
+            "parameters": parameters(fit, self.mass),
+            "priors": dict(fit.priors),
+        }
+        if self.group_effects:
+            fields["group_effects"] = rows_of(fit.group_effects(self.mass))
+        if self.effects:
+            fields["effects"] = {
+                effect.variable: rows_of(effect.summary(self.mass)) for effect in self.effects
+            }
+        if self.check:
+            fields["check"] = {"passed": self.check.passed, "statistics": rows_of(self.check.table)}
+        return fields
+
+
+def parameters(fit: "Fit", mass: float) -> dict[str, dict[str, Any]]:
+    """The summary, by parameter and then by column."""
+    return {row.pop("name"): row for row in rows_of(fit.summary(mass).rename_axis("name"))}
+
+
+def _brief(summary: Any) -> Table:
+    return Table.of_rows(rows_of(summary[["median", "lower", "upper"]]))

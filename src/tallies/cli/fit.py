@@ -1,0 +1,142 @@
+"""`tallies fit`."""
+
+from typing import Any
+
+import click
+
+import tallies as tl
+from tallies.cli import options
+from tallies.cli.command import Command, InputFile, OutputFile, command_line
+from tallies.cli.each import fit_each
+from tallies.cli.findings import Findings
+from tallies.cli.output import Output, save_figure
+from tallies.cli.source import Source, cluster
+from tallies.errors import unknown
+
+ONE_FIT_ONLY = ("effects", "check", "group_effects", "save", "report", "plot")
+NOT_IN_A_REPORT = ("scheduler", "save", "plot", "output", "format")
+
+
+def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    from tallies.families import FAMILIES
+
+    return [name for name in FAMILIES if name.startswith(start)]
+
+
+@click.command(cls=Command, short_help="Fit a regression to a table.")
+@click.argument("file", type=InputFile())
+@click.argument("formula")
+@click.option(
+    "--family",
+    required=True,
+    metavar="NAME",
+    shell_complete=_families,
+    help="Proportions: binomial, beta_binomial. Counts: poisson, gamma_poisson, "
+    "gamma_poisson_linear. Ratings: ordinal.",
+)
+@click.option("--levels", metavar="A,B,C", help="The ratings, from lowest to highest.")
+@options.priors
+@click.option("--dispersion", metavar="FORMULA", help="Let the extra spread depend on predictors.")
+@click.option("--zero-inflation", metavar="FORMULA", help="Model extra zeros; 1 for one chance.")
+@click.option(
+    "--effect",
+    "effects",
+    multiple=True,
+    metavar="VARIABLE[=A,B]",
+    help="Show how the outcome changes with a variable, or from A to B. Repeatable.",
+)
+@click.option(
+    "--scale",
+    type=click.Choice(["difference", "ratio"]),
+    default="difference",
+    help="How effects are measured.  [default: difference]",
+)
+@click.option("--group-effects", is_flag=True, help="Show how each group differs.")
+@click.option("--check", is_flag=True, help="Compare the data with data simulated from the fit.")
+@options.report
+@options.plot
+@click.option("--save", type=OutputFile(), help="Keep the fit, for `tallies predict`.")
+@options.output
+@options.mass
+@options.ess
+@options.seed
+@click.option("--by", metavar="COLUMN", help="Fit one model for each value of a column.")
+@options.scheduler
+@options.source
+def fit(source: Source, formula: str, output: Output, **given: Any) -> None:
+    """Fit a regression of proportions, counts or ratings.
+
+    FILE is CSV, TSV, a workbook or Parquet; - is standard input. In FORMULA, put backticks
+    around a name that has spaces, and then single quotes around the whole.
+
+    \b
+    Examples:
+      tallies fit admissions.csv "admit | trials(applications) ~ gender + (1 | dept)" \\
+          --family binomial --effect gender
+      tallies fit visits.csv "visits ~ promotion + offset(log(days))" \\
+          --family gamma_poisson --check --save visits.tallies
+      tallies fit survey.xlsx "rating ~ plan + (1 | store)" \\
+          --family ordinal --levels poor,fair,good,excellent --report survey.html
+    """
+    arguments = _model_arguments(given)
+    columns = _columns(formula, given)
+    contrasts = [_parse_effect(text, columns) for text in given["effects"]]
+    with cluster(given["scheduler"]) as client:
+        data = source.in_parts(columns, for_cluster=client is not None)
+        if data is None:
+            data = source.read(columns, labels=arguments["levels"] or ())
+        if given["by"] is not None:
+            fit_each(formula, data, given["by"], client, arguments, given["mass"], output)
+            return
+        fitted = tl.fit(formula, data, **arguments)
+    if given["save"]:
+        fitted.save(given["save"])
+    effects = [fitted.effect(name, values, scale=given["scale"]) for name, values in contrasts]
+    check = fitted.check() if given["check"] else None
+    if given["report"]:
+        command = command_line(click.get_current_context(), without=NOT_IN_A_REPORT)
+        fitted.report(given["report"], command=command)
+    if given["plot"]:
+        save_figure(fitted.plot(), given["plot"])
+    output.write(Findings(fitted, given["mass"], effects, check, given["group_effects"]).answer())
+
+
+def _model_arguments(given: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of `tl.fit`, checked as far as they can be before a long read."""
+    from tallies.families import get_family
+
+    get_family(given["family"])
+    if given["by"] is not None and any(given[name] for name in ONE_FIT_ONLY):
+        raise click.UsageError(
+            "--by gives one table of estimates. It cannot go with --effect, --group-effects, "
+            "--check, --report, --plot or --save."
+        )
+    return {
+        **{name: given[name] for name in ("family", "dispersion", "zero_inflation", "ess")},
+        "levels": None if given["levels"] is None else options.split(given["levels"]),
+        "priors": options.parse_priors(given["priors"]),
+        "rng": given["seed"],
+    }
+
+
+def _columns(formula: str, given: dict[str, Any]) -> dict[str, str]:
+    """The columns to read, and what each holds."""
+    from tallies.design import columns_used
+
+    columns: dict[str, str] = {
+        **columns_used(formula, given["dispersion"], given["zero_inflation"])
+    }
+    outcome = next(iter(columns), "")
+    if given["levels"] is not None and columns.get(outcome) == "either":
+        columns[outcome] = "label"
+    if given["by"] is not None:
+        columns.setdefault(given["by"], "label")
+    return columns
+
+
+def _parse_effect(text: str, columns: dict[str, str]) -> tuple[str, list[str] | None]:
+    name, _, values = (text, "", "") if text in columns else text.partition("=")
+    name = name.strip().strip("`")
+    if name not in columns:
+        raise unknown("variable", name, list(columns)[1:])
+    return name, options.split(values) or None

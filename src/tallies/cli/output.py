@@ -1,0 +1,148 @@
+"""A command's answer as a table to read, as CSV or as JSON."""
+
+import csv
+import io
+import json
+import math
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tallies.cli.command import STANDARD_STREAM
+from tallies.cli.table import Table
+from tallies.cli.text import aligned, harmless
+from tallies.errors import InputError
+from tallies.io.atomic import atomic_write
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = ("table", "csv", "json")
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".gz", ".html", ".pdf", ".png")
+_FORMULA = re.compile(r"(?![+-]?[\d.,]+(?:[eE][+-]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One result in each of its forms. Only the form that is asked for is worked out.
+
+    Attributes:
+        text: The sections to read.
+        table: The rows for CSV.
+        document: The fields for JSON, in which a `Table` becomes a list of rows.
+        notes: What a reader must know. They are in the text already; JSON gets them as a field,
+            and CSV has no place for them, so they go to standard error.
+    """
+
+    text: Callable[[], Iterable[str | Table]]
+    table: Callable[[], Table]
+    document: Callable[[], Mapping[str, Any]]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where an answer goes, and in which format. No path means standard output."""
+
+    format: str
+    path: str | None
+
+    @classmethod
+    def choose(cls, format: str | None, path: str | None) -> "Output":
+        suffix = Path(path or "").suffix.lower()
+        if suffix in _NOT_WRITTEN:
+            raise InputError(f"--output writes .csv, .json or text, but not {suffix}.")
+        implied = suffix[1:] if suffix[1:] in FORMATS else "table"
+        return cls(format or implied, None if path == STANDARD_STREAM else path)
+
+    def write(self, answer: Answer) -> None:
+        if self.format == "json":
+            pieces = _json({**answer.document(), "notes": answer.notes})
+        elif self.format == "csv":
+            pieces = _csv(answer.table())
+            for note in answer.notes:
+                say(f"Note: {note}")
+        else:
+            pieces = _text(answer.text())
+        if self.path is None:
+            self._print(pieces)
+        else:
+            with atomic_write(self.path) as file:
+                file.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
+
+    def _print(self, pieces: Iterable[str]) -> None:
+        watched = sys.stdout.isatty()
+        encoding = sys.stdout.encoding if watched else "utf-8"
+        for piece in map(harmless, pieces) if watched else pieces:
+            sys.stdout.buffer.write(piece.encode(encoding, "backslashreplace"))
+        sys.stdout.buffer.flush()
+
+
+def say(message: str) -> None:
+    click.echo(harmless(message), err=True)
+
+
+def save_figure(figure: "Figure", path: str) -> None:
+    with atomic_write(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=150)
+
+
+def _text(sections: Iterable[str | Table]) -> Iterator[str]:
+    for position, section in enumerate(filter(None, sections)):
+        yield "\n" if position else ""
+        if isinstance(section, str):
+            yield harmless(section) + "\n"
+        else:
+            yield from ("\n".join(aligned(part)) + "\n" for part in section.parts)
+
+
+def _csv(table: Table) -> Iterator[str]:
+    for position, part in enumerate(table.parts):
+        buffer = io.StringIO()
+        writer = csv.writer(buffer, lineterminator="\n")
+        if position == 0:
+            writer.writerow(_inert(part))
+        writer.writerows(zip(*map(_inert, part.values()), strict=True))
+        yield buffer.getvalue()
+
+
+def _inert(cells: Iterable[Any]) -> list[Any]:
+    """Cells that a spreadsheet will show, and not run as formulas."""
+    return [
+        ("'" * bool(_FORMULA.match(cell)) + cell).replace("\r", "\n")
+        if isinstance(cell, str)
+        else cell
+        for cell in cells
+    ]
+
+
+def _json(document: Mapping[str, Any]) -> Iterator[str]:
+    """A field after the other, with each row of a table on a line of its own."""
+    compact = json.JSONEncoder(allow_nan=False, default=str).encode
+    indented = json.JSONEncoder(allow_nan=False, default=str, indent=2).encode
+    for position, (key, value) in enumerate(document.items()):
+        yield f"{',' if position else '{'}\n  {compact(key)}: "
+        if isinstance(value, Table):
+            yield "["
+            for number, row in enumerate(value.rows()):
+                yield f"{',' if number else ''}\n    {compact(_strict(row))}"
+            yield "\n  ]"
+        else:
+            yield indented(_strict(value)).replace("\n", "\n  ")
+    yield "\n}\n"
+
+
+def _strict(value: Any) -> Any:
+    """Plain data in which null stands for what JSON has no number for."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _strict(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_strict, value))
+    return _strict(value.tolist()) if hasattr(value, "tolist") else value

@@ -1,0 +1,96 @@
+"""`tallies predict`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import tallies as tl
+from tallies.cli import options
+from tallies.cli.command import Command, InputFile
+from tallies.cli.output import Answer, Output
+from tallies.cli.source import Source
+from tallies.cli.table import Table, beside
+from tallies.cli.text import bullets
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@click.command(cls=Command, short_help="Predict new rows from a saved fit.")
+@click.argument("model", type=InputFile())
+@click.argument("file", type=InputFile())
+@click.option(
+    "--kind",
+    type=click.Choice(["mean", "outcome"]),
+    default="mean",
+    help="The probability or expected count, or the outcome itself.  [default: mean]",
+)
+@click.option(
+    "--groups",
+    type=click.Choice(["own", "typical", "population"]),
+    default="own",
+    help="Each row's own group, a typical group, or the average over groups.  [default: own]",
+)
+@options.output
+@options.mass
+@options.seed
+@options.source
+def predict(
+    model: str, source: Source, kind: str, groups: str, mass: float, seed: int, output: Output
+) -> None:
+    """Predict the rows of FILE from a MODEL that `tallies fit --save` wrote.
+
+    The result has the columns of FILE, and then each row's median, interval, mean and sd. The
+    probabilities of ratings take a row for each level.
+
+    \b
+    Examples:
+      tallies predict visits.tallies next_month.csv
+      tallies predict visits.tallies next_month.csv --kind outcome --output forecast.csv
+      tallies predict survey.tallies customers.xlsx --groups population
+    """
+    fit = tl.load(model)
+    data = _read(source, fit, kind, groups)
+    prediction = fit.predict(data, kind, groups, rng=seed)
+    summary = prediction.summary(mass)
+    notes = _notes(summary)
+    table = Table.of_frames([_rows(data, summary)])
+    heading = f"Predicted {prediction.quantity}, with {100 * mass:g}% equal-tailed intervals"
+    output.write(
+        Answer(
+            text=lambda: [heading, table, bullets("Notes", notes)],
+            table=lambda: table,
+            document=lambda: {"quantity": prediction.quantity, "mass": mass, "predictions": table},
+            notes=notes,
+        )
+    )
+
+
+def _read(source: Source, fit: Any, kind: str, groups: str) -> "pd.DataFrame":
+    from tallies.answers.prediction import needed_columns
+
+    variables = fit.design.recipe.variables
+    labelled = {name: each.levels for name, each in variables.items() if each.kind != "numeric"}
+    columns = {
+        name: "label" if name in labelled else "number"
+        for name in needed_columns(fit, kind, groups)
+    }
+    labels = (label for levels in labelled.values() for label in levels)
+    return source.read(columns, keep_others=True, labels=labels)
+
+
+def _rows(data: "pd.DataFrame", summary: "pd.DataFrame") -> "pd.DataFrame":
+    if summary.columns.nlevels == 1:
+        return beside(data, summary)
+    by_level = summary.stack(future_stack=True)
+    return beside(data.loc[by_level.index.droplevel(-1)], by_level.reset_index(-1))
+
+
+def _notes(summary: "pd.DataFrame") -> list[str]:
+    lacking = summary.index[summary.isna().all(axis=1)]
+    if lacking.empty:
+        return []
+    rows = "1 row has" if len(lacking) == 1 else f"{len(lacking):,} rows have"
+    return [
+        f"{rows} a missing predictor and so no prediction, first on {lacking.name} {lacking[0]}."
+    ]

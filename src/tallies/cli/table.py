@@ -1,0 +1,66 @@
+"""Tables of plain values, which need no pandas to be written."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PART_ROWS = 50_000
+
+Columns = dict[str, list[Any]]
+"""Numbers, text and truths by column. None is a missing value."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows in parts, so that a long table is written without being held whole. Read it once."""
+
+    parts: Iterable[Columns]
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[dict[str, Any]]) -> "Table":
+        listed = list(rows)
+        names = dict.fromkeys(name for row in listed for name in row)
+        return cls([{name: [row.get(name) for row in listed] for name in names}])
+
+    @classmethod
+    def of_frames(cls, frames: "Iterable[pd.DataFrame]") -> "Table":
+        """The frames' columns, one frame under the other. Their index is left out."""
+        return cls(
+            _columns(frame.iloc[start : start + PART_ROWS])
+            for frame in frames
+            for start in range(0, max(len(frame), 1), PART_ROWS)
+        )
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for part in self.parts:
+            for row in zip(*part.values(), strict=True):
+                yield dict(zip(part, row, strict=True))
+
+
+def rows_of(frame: "pd.DataFrame") -> list[dict[str, Any]]:
+    """The rows of a small frame, each starting with its index."""
+    return list(Table.of_frames([frame.reset_index(allow_duplicates=True)]).rows())
+
+
+def beside(data: "pd.DataFrame", results: "pd.DataFrame") -> "pd.DataFrame":
+    """The input's columns and then the results', row by row. The results keep their names."""
+    import pandas as pd
+
+    taken = set(data) | set(results)
+    renamed = {}
+    for name in set(data) & set(results):
+        renamed[name] = name
+        while renamed[name] in taken:
+            renamed[name] += " (input)"
+    frames = [data.rename(columns=renamed), results]
+    return pd.concat([frame.reset_index(drop=True) for frame in frames], axis=1)
+
+
+def _columns(frame: "pd.DataFrame") -> Columns:
+    return {
+        str(name): column.astype(object).where(column.notna(), None).tolist()
+        for name, column in frame.items()
+    }
