@@ -29,7 +29,7 @@ def observe(family, linear, rng):
 
 
 def assert_kernel_is_the_log_mass(family, linear, observed):
-    value, _ = family.kernel(observed)(linear, True)
+    value = family.kernel(observed)(linear).value()
     constant = family.log_mass(linear, observed.outcome, observed.trials) - value
     assert np.ptp(constant, axis=0) == pytest.approx(0, abs=1e-8)
     assert constant[:, observed.outcome == 0] == pytest.approx(0, abs=1e-8)
@@ -60,13 +60,13 @@ def test_the_slopes_are_the_derivatives(family, width):
     linear = predictors(family, rng, width=width)
     observed = observe(family, linear, rng)
     kernel = family.kernel(observed)
-    slopes = kernel(linear, False)[1]
+    slopes = kernel(linear).slopes()
     for name, values in linear._asdict().items():
         if values is None:
             continue
         direction = rng.normal(size=values.shape)
         up, down = (
-            kernel(linear._replace(**{name: values + step * direction}), True)[0] @ observed.weights
+            kernel(linear._replace(**{name: values + step * direction})).value() @ observed.weights
             for step in (1e-6, -1e-6)
         )
         along = getattr(slopes, name) * direction

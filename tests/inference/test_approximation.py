@@ -10,7 +10,7 @@ def cubic(size, strength):
     raw = np.random.default_rng(size).normal(size=(size,) * 3)
     third = strength * sum(raw.transpose(order) for order in permutations(range(3)))
 
-    def density(x, with_value):
+    def density(x, need):
         bend = np.einsum("ijk,ni,nj->nk", third, x, x)
         return ((bend / 6 - x / 2) * x).sum(axis=1), bend / 2 - x
 

@@ -18,7 +18,7 @@ class Target:
         self._density, self.size = density, size
         self.names = [f"x{i}" for i in range(shared or size)]
 
-    def density(self, points, with_value):
+    def density(self, points, need):
         return self._density(points)
 
     def report(self, points):
@@ -91,12 +91,12 @@ def test_mild_funnel():
 
 
 def test_a_steep_funnel_is_refused_with_what_was_drawn():
-    with pytest.raises(ConvergenceError, match="diverged|mixes too slowly") as caught:
+    with pytest.raises(ConvergenceError, match=r"diverged|mixes too slowly") as caught:
         run(funnel(4), 10, ess=1000)
     assert caught.value.draws["x0"].shape[0] == 4
 
 
-@pytest.mark.parametrize(("shape", "method"), [(1e6, "normal"), (200, "skewed"), (3, "chains")])
+@pytest.mark.parametrize(("shape", "method"), [(1e6, "normal"), (200, "skewed"), (3, "proposals")])
 def test_the_pilot_picks_the_cheapest_method_that_is_accurate(shape, method):
     result = run(log_gamma(shape), 4)
     assert result.method == method
@@ -105,7 +105,10 @@ def test_the_pilot_picks_the_cheapest_method_that_is_accurate(shape, method):
 
 def test_one_skewed_direction_among_many_normal_ones_rules_out_the_approximations():
     shapes = np.array([1e7] * 19 + [3])
-    assert all(run(log_gamma(shapes), 20, seed, 1000).method == "chains" for seed in range(5))
+    assert all(
+        run(log_gamma(shapes), 20, seed, 1000).method in ("proposals", "chains")
+        for seed in range(5)
+    )
 
 
 def test_the_accuracy_asked_for_is_reached_and_a_seed_repeats():

@@ -51,13 +51,18 @@ class Totals(NamedTuple):
     levels: Floats
 
 
-Kernel: TypeAlias = Callable[[Linear, bool], tuple[Any, Linear]]
-"""`kernel(linear, with_value)` gives each row's log likelihood, and its slopes.
+class Terms(NamedTuple):
+    """Each row's log likelihood, and its slopes: two functions that share their work.
 
-Both are (draw, row) and unweighted, except the cutpoints' slopes, which are weighted sums. The
-value may leave out a term of the outcome alone, if that term is zero for an outcome of zero. It
-is None unless asked for, since most of a trajectory needs only slopes.
-"""
+    Both are (draw, row) and unweighted, except the cutpoints' slopes, which are weighted sums.
+    The value may leave out a term of the outcome alone, if that is zero for an outcome of zero.
+    """
+
+    value: Callable[[], Floats]
+    slopes: Callable[[], Linear]
+
+
+Kernel: TypeAlias = Callable[[Linear], Terms]
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,18 @@
 """Successes in trials whose probability varies from row to row."""
 
-from typing import Any
-
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import BetaBinomial
-from tallies.families.base import MAX_LOG_ODDS, Dispersion, Kernel, Linear, Observed, Proportions
+from tallies.families.base import (
+    MAX_LOG_ODDS,
+    Dispersion,
+    Kernel,
+    Linear,
+    Observed,
+    Proportions,
+    Terms,
+)
 from tallies.families.rising import Rising
 
 
@@ -29,15 +35,19 @@ class BetaBinomialFamily(Proportions):
         failures = Rising(observed.trials - observed.outcome)
         trials = Rising(observed.trials)
 
-        def evaluate(linear: Linear, with_value: bool) -> tuple[Any, Linear]:
+        def evaluate(linear: Linear) -> Terms:
             concentration = np.exp(linear.dispersion)
             odds = np.exp(np.minimum(linear.mean, MAX_LOG_ODDS))
             q = 1 / (1 + odds)
             p = odds * q
-            a, a_slope = successes(p * concentration, with_value)
-            b, b_slope = failures(q * concentration, with_value)
-            total, total_slope = trials(concentration, with_value)
-            slopes = Linear(q * a_slope - p * b_slope, a_slope + b_slope - total_slope)
-            return a + b - total if with_value else None, slopes
+            a, b = p * concentration, q * concentration
+
+            def slopes() -> Linear:
+                by_a, by_b = successes.slope(a), failures.slope(b)
+                return Linear(q * by_a - p * by_b, by_a + by_b - trials.slope(concentration))
+
+            return Terms(
+                lambda: successes.log(a) + failures.log(b) - trials.log(concentration), slopes
+            )
 
         return evaluate

@@ -1,12 +1,10 @@
 """Successes in trials that share one probability."""
 
-from typing import Any
-
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import Binomial
-from tallies.families.base import MAX_LOG_ODDS, Kernel, Linear, Observed, Proportions
+from tallies.families.base import MAX_LOG_ODDS, Kernel, Linear, Observed, Proportions, Terms
 
 
 class BinomialFamily(Proportions):
@@ -22,13 +20,13 @@ class BinomialFamily(Proportions):
         successes, trials = observed.outcome, observed.trials
         failures = trials - successes
 
-        def evaluate(linear: Linear, with_value: bool) -> tuple[Any, Linear]:
+        def evaluate(linear: Linear) -> Terms:
             eta = linear.mean
             total = np.exp(np.minimum(eta, MAX_LOG_ODDS))
             total += 1
-            slope = trials / total - failures
-            if not with_value:
-                return None, Linear(slope)
-            return successes * eta - trials * np.maximum(np.log(total), eta), Linear(slope)
+            return Terms(
+                lambda: successes * eta - trials * np.maximum(np.log(total), eta),
+                lambda: Linear(trials / total - failures),
+            )
 
         return evaluate

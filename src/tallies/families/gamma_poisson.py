@@ -1,12 +1,10 @@
 """Counts whose variance grows with the square of their mean."""
 
-from typing import Any
-
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import GammaPoisson
-from tallies.families.base import Counts, Dispersion, Kernel, Linear, Observed
+from tallies.families.base import Counts, Dispersion, Kernel, Linear, Observed, Terms
 from tallies.families.rising import Rising
 
 
@@ -23,30 +21,34 @@ class GammaPoissonFamily(Counts):
         return GammaPoisson(self.mean(linear), shape=np.exp(linear.dispersion))
 
     def kernel(self, observed: Observed) -> Kernel:
-        mixture = gamma_mixture(observed.outcome)
+        rising = Rising(observed.outcome)
 
-        def evaluate(linear: Linear, with_value: bool) -> tuple[Any, Linear]:
-            log_shape = linear.dispersion
-            value, by_shape, by_scale = mixture(log_shape, linear.mean - log_shape, with_value)
-            by_shape -= by_scale
-            return value, Linear(by_scale, by_shape)
+        def evaluate(linear: Linear) -> Terms:
+            mixture = GammaMixture(rising, linear.dispersion, linear.mean - linear.dispersion)
+
+            def slopes() -> Linear:
+                by_shape, by_scale = mixture.slopes()
+                return Linear(by_scale, by_shape - by_scale)
+
+            return Terms(mixture.value, slopes)
 
         return evaluate
 
 
-def gamma_mixture(counts: Floats) -> Any:
-    """The log likelihood of a log shape and a log scale, with its slope in each."""
-    rising = Rising(counts)
+class GammaMixture:
+    """The log likelihood of a log shape and a log scale, and its slope in each."""
 
-    def evaluate(log_shape: Floats, log_scale: Floats, with_value: bool) -> tuple[Any, Any, Any]:
-        shape, scale = np.exp(log_shape), np.exp(log_scale)
-        log_total = np.log1p(scale)
-        zero = shape * log_total  # -log P(0)
-        value, by_shape = rising(shape, with_value)
-        by_shape -= zero
-        if with_value:
-            value -= zero
-            value += counts * (log_scale - log_total)
-        return value, by_shape, (counts - shape * scale) / (1 + scale)
+    def __init__(self, rising: Rising, log_shape: Floats, log_scale: Floats) -> None:
+        self._rising, self._log_scale = rising, log_scale
+        self._shape, self._scale = np.exp(log_shape), np.exp(log_scale)
+        self._log_total = np.log1p(self._scale)
+        self._minus_log_zero = self._shape * self._log_total
 
-    return evaluate
+    def value(self) -> Floats:
+        value = self._rising.log(self._shape) - self._minus_log_zero
+        value += self._rising.counts * (self._log_scale - self._log_total)
+        return value
+
+    def slopes(self) -> tuple[Floats, Floats]:
+        by_scale = (self._rising.counts - self._shape * self._scale) / (1 + self._scale)
+        return self._rising.slope(self._shape) - self._minus_log_zero, by_scale

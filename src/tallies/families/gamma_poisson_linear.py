@@ -1,13 +1,12 @@
 """Counts whose variance is a multiple of their mean."""
 
-from typing import Any
-
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import GammaPoisson
-from tallies.families.base import Counts, Dispersion, Kernel, Linear, Observed
-from tallies.families.gamma_poisson import gamma_mixture
+from tallies.families.base import Counts, Dispersion, Kernel, Linear, Observed, Terms
+from tallies.families.gamma_poisson import GammaMixture
+from tallies.families.rising import Rising
 
 
 class GammaPoissonLinearFamily(Counts):
@@ -22,12 +21,15 @@ class GammaPoissonLinearFamily(Counts):
         return GammaPoisson(self.mean(linear), scale=np.exp(linear.dispersion))
 
     def kernel(self, observed: Observed) -> Kernel:
-        mixture = gamma_mixture(observed.outcome)
+        rising = Rising(observed.outcome)
 
-        def evaluate(linear: Linear, with_value: bool) -> tuple[Any, Linear]:
-            log_scale = linear.dispersion
-            value, by_shape, by_scale = mixture(linear.mean - log_scale, log_scale, with_value)
-            by_scale -= by_shape
-            return value, Linear(by_shape, by_scale)
+        def evaluate(linear: Linear) -> Terms:
+            mixture = GammaMixture(rising, linear.mean - linear.dispersion, linear.dispersion)
+
+            def slopes() -> Linear:
+                by_shape, by_scale = mixture.slopes()
+                return Linear(by_shape, by_scale - by_shape)
+
+            return Terms(mixture.value, slopes)
 
         return evaluate

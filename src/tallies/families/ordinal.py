@@ -1,13 +1,11 @@
 """Ratings on an ordered scale."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import logit
 
 from tallies.arrays import Floats
 from tallies.distributions import OrderedLogit
-from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Totals
+from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Terms, Totals
 from tallies.families.grouping import Grouping
 from tallies.special.logit_normal import logit_normal_mean
 
@@ -51,7 +49,7 @@ class OrdinalFamily(Family):
         level = Grouping(observed.outcome.astype(np.intp), observed.levels, observed.weights)
         counts = level.total(np.ones((1, len(observed.outcome))))
 
-        def evaluate(linear: Linear, with_value: bool) -> tuple[Any, Linear]:
+        def evaluate(linear: Linear) -> Terms:
             eta = linear.mean
             extreme = max(eta.max(), -eta.min()) > MAX_LOG_ODDS
             held = eta.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS) if extreme else eta
@@ -61,18 +59,20 @@ class OrdinalFamily(Family):
             edge_odds = np.exp(edges)
             below_upper = 1 / (1 + odds * level.pick(1 / edge_odds[:, 1:]))
             above_lower = odds / (odds + level.pick(edge_odds[:, :-1]))
-            slope = below_upper - above_lower
-
             width = -np.expm1(edges[:, :-1] - edges[:, 1:])
-            by_gap = counts / width  # the slope of log(width), plus the 1 of each logistic's
-            by_upper = by_gap - level.total(below_upper)
-            by_lower = level.total(above_lower) - by_gap
-            slopes = Linear(slope, cutpoints=by_upper[:, :-1] + by_lower[:, 1:])
-            if not with_value:
-                return None, slopes
-            value = np.log(below_upper * above_lower * level.pick(width))
-            if extreme:  # out there the log likelihood is a straight line
-                value += slope * (eta - held)
-            return value, slopes
+
+            def value() -> Floats:
+                log = np.log(below_upper * above_lower * level.pick(width))
+                # Beyond the limit, the log likelihood is a straight line.
+                return log + (below_upper - above_lower) * (eta - held) if extreme else log
+
+            def slopes() -> Linear:
+                by_gap = counts / width  # the slope of log(width), plus the 1 of each logistic's
+                by_upper = by_gap - level.total(below_upper)
+                by_lower = level.total(above_lower) - by_gap
+                by_cutpoint = by_upper[:, :-1] + by_lower[:, 1:]
+                return Linear(below_upper - above_lower, cutpoints=by_cutpoint)
+
+            return Terms(value, slopes)
 
         return evaluate

@@ -1,12 +1,8 @@
 """Counts whose variance is their mean."""
 
-from typing import Any
-
-import numpy as np
-
 from tallies.arrays import Floats
 from tallies.distributions import Poisson
-from tallies.families.base import Counts, Kernel, Linear, Observed
+from tallies.families.base import Counts, Kernel, Linear, Observed, Terms
 
 
 class PoissonFamily(Counts):
@@ -21,8 +17,8 @@ class PoissonFamily(Counts):
     def kernel(self, observed: Observed) -> Kernel:
         counts = observed.outcome
 
-        def evaluate(linear: Linear, with_value: bool) -> tuple[Any, Linear]:
+        def evaluate(linear: Linear) -> Terms:
             mean = self.mean(linear)
-            return counts * linear.mean - mean if with_value else None, Linear(counts - mean)
+            return Terms(lambda: counts * linear.mean - mean, lambda: Linear(counts - mean))
 
         return evaluate

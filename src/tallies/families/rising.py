@@ -1,7 +1,7 @@
 """Rising factorials of fixed counts, which are the costly part of the mixtures' likelihoods."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -16,17 +16,21 @@ class Rising:
     """log a(a + 1)...(a + count - 1) for each row's count, and its slope in log a."""
 
     def __init__(self, counts: Floats) -> None:
-        self._counts = counts
+        self.counts = counts
 
     @cached_property
     def _distinct(self) -> tuple[Floats, Integers]:
-        return np.unique(self._counts, return_inverse=True)
+        return np.unique(self.counts, return_inverse=True)
 
-    def __call__(self, base: Floats, with_value: bool) -> tuple[Any, Floats]:
+    def log(self, base: Floats) -> Floats:
+        return self._apply(log_rising, base)
+
+    def slope(self, base: Floats) -> Floats:
+        return self._apply(log_rising_slope, base)
+
+    def _apply(self, function: Callable[[Floats, Floats], Floats], base: Floats) -> Floats:
         base = np.maximum(base, SMALLEST_BASE)
         if base.shape[1] > 1:
-            counts = self._counts
-            return log_rising(base, counts) if with_value else None, log_rising_slope(base, counts)
+            return function(base, self.counts)
         counts, position = self._distinct  # all rows share the base: once per distinct count
-        value = log_rising(base, counts).take(position, axis=1) if with_value else None
-        return value, log_rising_slope(base, counts).take(position, axis=1)
+        return function(base, counts).take(position, axis=1)

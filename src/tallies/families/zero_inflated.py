@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from tallies.arrays import Floats
-from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Totals
+from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Terms, Totals
 
 
 class ZeroInflated(Family):
@@ -48,18 +48,25 @@ class ZeroInflated(Family):
         base = self.base.kernel(observed)
         zeros = np.flatnonzero(observed.outcome == 0)
 
-        def evaluate(linear: Linear, with_value: bool) -> tuple[Any, Linear]:
-            value, slopes = base(linear, True)
+        def evaluate(linear: Linear) -> Terms:
+            terms = base(linear)
+            log_base = terms.value()
             odds = np.exp(np.minimum(linear.zero_inflation, MAX_LOG_ODDS))
-            sampled = np.exp(value[:, zeros])
-            either = sampled + (odds[:, zeros] if odds.shape[1] > 1 else odds)
-            share = np.ones_like(value)  # the chance that the outcome came from the base family
-            share[:, zeros] = sampled / either
             total = 1 + odds
-            if with_value:
-                value[:, zeros] = np.log(either)
-                value -= np.log(total)
-            by_dispersion = None if slopes.dispersion is None else slopes.dispersion * share
-            return value, Linear(slopes.mean * share, by_dispersion, 1 / total - share)
+            sampled = np.exp(log_base[:, zeros])
+            either = sampled + (odds[:, zeros] if odds.shape[1] > 1 else odds)
+
+            def value() -> Floats:
+                log_base[:, zeros] = np.log(either)
+                return log_base - np.log(total)
+
+            def slopes() -> Linear:
+                share = np.ones_like(log_base)  # the chance that the base gave this outcome
+                share[:, zeros] = sampled / either
+                by_mean, by_dispersion, *_ = terms.slopes()
+                by_dispersion = None if by_dispersion is None else by_dispersion * share
+                return Linear(by_mean * share, by_dispersion, 1 / total - share)
+
+            return Terms(value, slopes)
 
         return evaluate

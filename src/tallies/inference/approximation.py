@@ -12,7 +12,7 @@ from itertools import combinations
 import numpy as np
 
 from tallies.arrays import Floats, spans
-from tallies.inference.target import Density
+from tallies.inference.target import BOTH, GRADIENT, Density
 
 PILOT = 16
 DIFFERENCE = 0.1
@@ -41,7 +41,7 @@ class Skew:
         one. The gradient of log w gives a second estimate, which sees a fault in a single
         direction more surely. (A cubic's squared gradient has three times its variance.)
         """
-        log_ratio, gradient = density(self(normal), True)
+        log_ratio, gradient = density(self(normal), BOTH)
         if self.third is not None:
             jacobian = np.eye(normal.shape[1]) + np.tensordot(normal, self.third, 1) / 3
             log_ratio = log_ratio + np.linalg.slogdet(jacobian)[1]
@@ -76,7 +76,7 @@ def third_derivatives(density: Density, size: int) -> Floats:
     first, second = np.array(pairs, dtype=int).reshape(-1, 2).T
     axes = DIFFERENCE * np.eye(size)
     points = np.vstack([np.zeros(size), axes, -axes, axes[first] + axes[second]])
-    gradients = density(points, False)[1]
+    gradients = density(points, GRADIENT)[1]
     up, down, both = np.split((gradients[1:] - gradients[0]) / DIFFERENCE**2, [size, 2 * size])
 
     sums, counts = np.zeros((2, size, size, size))

@@ -44,9 +44,10 @@ class Chains:
         """Make one transition, and return its energy errors."""
         # Near a half turn every chain would land on its own mirror image, so long paths vary more.
         jitter = 0.15 if self.angle <= QUARTER_TURN else 0.4
-        angles = self._rng.uniform(self.angle * (1 - jitter), self.angle * (1 + jitter), self.count)
-        self.state, error = transition(self._whitened, self.state, angles, self.steps, self._rng)
-        self.gradients += self.steps
+        angle = self.angle * self._rng.uniform(1 - jitter, 1 + jitter)
+        steps = max(round(self.steps * angle / self.angle), 1)
+        self.state, error = transition(self._whitened, self.state, angle, steps, self._rng)
+        self.gradients += steps
         self._on_iteration()
         return error
 

@@ -6,12 +6,13 @@ quarter turn in one step is an independent draw from a normal posterior; a harde
 same turn in more steps.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.inference.target import Density
+from tallies.inference.target import BOTH, GRADIENT, Density
 
 
 class State(NamedTuple):
@@ -23,16 +24,15 @@ class State(NamedTuple):
 
 
 def state_at(density: Density, position: Floats) -> State:
-    value, gradient = density(position, True)
+    value, gradient = density(position, BOTH)
     return State(position, value, gradient + position)
 
 
 def transition(
-    density: Density, state: State, angles: Floats, steps: int, rng: np.random.Generator
+    density: Density, state: State, angle: float, steps: int, rng: np.random.Generator
 ) -> tuple[State, Floats]:
-    """Turn each chain by its angle. Returns the new state and each proposal's energy error."""
-    step = angles[:, None] / steps
-    cos, sin = np.cos(step), np.sin(step)
+    """Turn every chain by `angle`. Returns the new state and each proposal's energy error."""
+    cos, sin = math.cos(angle / steps), math.sin(angle / steps)
     half_kick = sin / (1 + cos)  # tan(step / 2): exact for a normal that is merely off centre
     kick = 2 * half_kick
 
@@ -41,7 +41,7 @@ def transition(
     momentum += half_kick * state.force
     for remaining in reversed(range(steps)):
         position, momentum = cos * position + sin * momentum, cos * momentum - sin * position
-        value, force = density(position, not remaining)
+        value, force = density(position, GRADIENT if remaining else BOTH)
         force += position
         momentum += (kick if remaining else half_kick) * force
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.inference.target import Density
+from tallies.inference.target import BOTH, Density
 
 DIFFERENCE = 1e-6
 MAX_EVALUATIONS = 200
@@ -23,16 +23,19 @@ class Curvature(NamedTuple):
 def difference_curvature(density: Density, point: Floats) -> Curvature:
     """The curvature from differences of gradients, in one batched call."""
     steps = DIFFERENCE * np.maximum(1, np.abs(point))
-    values, gradients = density(np.vstack([point, point + np.diag(steps)]), True)
+    values, gradients = density(np.vstack([point, point + np.diag(steps)]), BOTH)
     precision = (gradients[0] - gradients[1:]) / steps[:, None]
     return Curvature(values[0], gradients[0], (precision + precision.T) / 2)
 
 
 def covariance_factor(precision: Floats) -> Floats:
-    """A matrix F with F Fᵀ the inverse of `precision`, whose negative curvature is reflected."""
+    """A matrix F with F Fᵀ the inverse of `precision`, whose negative curvature is reflected.
+
+    It is the symmetric root after scaling, so that each whitened axis stays close to its own.
+    """
     scale = 1 / np.sqrt(np.maximum(np.abs(precision.diagonal()), 1e-100))
     values, vectors = np.linalg.eigh(precision * scale * scale[:, None])
-    return scale[:, None] * vectors / np.sqrt(np.maximum(np.abs(values), 1e-14))
+    return scale[:, None] * (vectors / np.sqrt(np.maximum(np.abs(values), 1e-14))) @ vectors.T
 
 
 def find_mode(

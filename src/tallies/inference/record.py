@@ -27,7 +27,7 @@ class Draws:
         shared: (quantity, chain, draw).
         local: (chain, draw, quantity), for every `thinning`-th draw, in single precision.
         thinning: See `local`.
-        method: How they were made: "chains", "normal", "skewed" or "independent".
+        method: How they were made: "chains", "proposals", "normal", "skewed" or "independent".
     """
 
     shared: Floats

@@ -1,15 +1,28 @@
 """What the sampler needs to know of a posterior."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from tallies.arrays import Floats
 
-Density: TypeAlias = Callable[[Floats, bool], tuple[Any, Floats]]
-"""`density(points, with_value)` gives the log density (point,) and its gradient (point, axis).
 
-The value may be None unless asked for. Where it cannot be computed it is NaN or -inf.
+class Need(NamedTuple):
+    """What is wanted of a density. Most of a trajectory needs no value; a proposal, no gradient."""
+
+    value: bool
+    gradient: bool
+
+
+VALUE, GRADIENT, BOTH = Need(True, False), Need(False, True), Need(True, True)
+
+Density: TypeAlias = Callable[[Floats, Need], tuple[Any, Any]]
+"""`density(points, need)` gives the log density (point,) and its gradient (point, axis).
+
+Either may be None if it is not needed. Where the value cannot be computed it is NaN or -inf.
 """
+
+Progress: TypeAlias = Callable[[float | None], None]
+"""Is told the share of the draws that is done, or None during warm-up."""
 
 
 class Target(Protocol):
@@ -23,7 +36,7 @@ class Target(Protocol):
     names: Sequence[str]
     cost: float
 
-    def density(self, points: Floats, with_value: bool) -> tuple[Any, Floats]:
+    def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
         """See `Density`."""
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference.chains import QUARTER_TURN, Chains
-from tallies.inference.whitening import Whitening
+from tallies.inference.whitening import Whitening, beyond_noise
 
 # The step aims at this mean squared energy error. Evenly spread errors then give an acceptance
 # of about 0.85; rare large ones, the kind that trap chains, are held to one in a hundred.
@@ -45,11 +45,11 @@ class Window:
         mean = draws.mean(axis=0)
         covariance = (draws - mean).T @ (draws - mean) / len(draws)
         sd = np.sqrt(covariance.diagonal()).clip(0.05)
-        correlations = _beyond_noise(covariance / sd / sd[:, None], noise)
+        correlations = beyond_noise(covariance / sd / sd[:, None], noise)
         np.fill_diagonal(correlations, 1)
         values, vectors = np.linalg.eigh(correlations)
         root = (vectors * np.sqrt(values.clip(0.01))) @ vectors.T
-        factor = np.exp(_beyond_noise(np.log(sd), noise))[:, None] * root
+        factor = np.exp(beyond_noise(np.log(sd), noise))[:, None] * root
 
         # Sampling noise in thousands of local coordinates would add up. Matching the gradients
         # as well cancels it, exactly so for a normal (Seyboldt, Carlson and Carpenter's nutpie).
@@ -57,17 +57,12 @@ class Window:
         variance = np.sqrt(
             (local_square - local**2 + 0.01) / (gradient_square - gradient**2 + 0.01)
         )
-        centre = np.concatenate([_beyond_noise(mean, noise), local + variance * gradient])
+        centre = np.concatenate([beyond_noise(mean, noise), local + variance * gradient])
         return Whitening(
             current.points(centre[None])[0],
             current.factor @ factor,
             current.scales * np.sqrt(variance),
         )
-
-
-def _beyond_noise(estimate: Floats, noise: float) -> Floats:
-    """Zero within 2.5 standard errors of zero, and close to the estimate well beyond that."""
-    return estimate * np.maximum(0, 1 - (2.5 * noise) ** 2 / (estimate**2 + 1e-300))
 
 
 def warm_up(chains: Chains, effort: int, max_step: float) -> int:
@@ -89,9 +84,7 @@ def warm_up(chains: Chains, effort: int, max_step: float) -> int:
         run(2)
         if chains.step > 0.6 * before:
             break
-    window = run(3, 24)
-    if chains.steps == 1 and not len(chains.whitening.scales):
-        return spent  # the normal approximation is good, and draws could only blur it
+    run(3, 24)
     chains.rewhiten(run(5, 64).whitening(chains.whitening))
     for _ in range(6):
         window, before_whitening = run(7, 96), chains.whitening

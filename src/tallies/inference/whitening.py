@@ -7,7 +7,7 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference.mode import covariance_factor
-from tallies.inference.target import Density
+from tallies.inference.target import Density, Need
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,11 @@ class Whitening:
         """The Laplace approximation. Coordinates beyond `precision` are already standard."""
         return cls(centre, covariance_factor(precision), np.ones(len(centre) - len(precision)))
 
+    def after(self, shift: Floats, matrix: Floats) -> "Whitening":
+        """The dense whitening of `shift + matrix @ white`."""
+        factor = self._apply(matrix.T, self.factor.T, self.scales).T
+        return Whitening(self.points(shift[None])[0], factor, np.ones(0))
+
     def points(self, white: Floats) -> Floats:
         return self._apply(white, self.factor.T, self.scales) + self.centre
 
@@ -32,9 +37,9 @@ class Whitening:
     def pull(self, density: Density) -> Density:
         """The same density as a function of the whitened coordinates."""
 
-        def whitened(white: Floats, with_value: bool) -> tuple[Any, Floats]:
-            value, gradient = density(self.points(white), with_value)
-            return value, self._apply(gradient, self.factor, self.scales)
+        def whitened(white: Floats, need: Need) -> tuple[Any, Any]:
+            value, gradient = density(self.points(white), need)
+            return value, self._apply(gradient, self.factor, self.scales) if need.gradient else None
 
         return whitened
 
@@ -44,3 +49,8 @@ class Whitening:
             return vectors @ matrix
         dense = len(matrix)
         return np.concatenate([vectors[:, :dense] @ matrix, vectors[:, dense:] * scales], axis=1)
+
+
+def beyond_noise(estimate: Floats, noise: float) -> Floats:
+    """Zero within 2.5 standard errors of zero, and close to the estimate well beyond that."""
+    return estimate * np.maximum(0, 1 - (2.5 * noise) ** 2 / (estimate**2 + 1e-300))

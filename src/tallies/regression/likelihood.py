@@ -6,6 +6,7 @@ import numpy as np
 
 from tallies.arrays import Floats, spans
 from tallies.families import Linear
+from tallies.inference.target import Need
 from tallies.regression.blocks import Block
 from tallies.regression.parameters import Parameters, linear_predictors
 
@@ -27,27 +28,29 @@ def gram(block: Block, name: str) -> tuple[Floats]:
     return (block.rows.matrices[name] @ block.weighted[name],)
 
 
-def log_likelihood(block: Block, parameters: Parameters, with_value: bool) -> tuple[Any, ...]:
+def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[Any, ...]:
     """The value, the slopes in coefficients and cutpoints, and those in each column of effects."""
     batch = max(BATCH_CELLS // len(block.weights), 1)
     if len(parameters) <= batch:
-        linear = linear_predictors(parameters, block.narrow_rows)
-        return _summed(block, *block.kernel(linear, with_value))
+        value, slopes = block.kernel(linear_predictors(parameters, block.narrow_rows))
+        return _summed(block, value() if need.value else None, slopes() if need.gradient else None)
     parts = [
-        log_likelihood(block, parameters[span], with_value)
-        for span in spans(len(parameters), batch)
+        log_likelihood(block, parameters[span], need) for span in spans(len(parameters), batch)
     ]
     return tuple(
         None if item[0] is None else np.concatenate(item) for item in zip(*parts, strict=True)
     )
 
 
-def _summed(block: Block, value: Any, slopes: Linear) -> tuple[Any, ...]:
+def _summed(block: Block, value: Any, slopes: Linear | None) -> tuple[Any, ...]:
+    total = None if value is None else value @ block.weights
+    if slopes is None:
+        return total, None
     top = [getattr(slopes, name) @ columns for name, columns in block.weighted.items()]
     if slopes.cutpoints is not None:
         top.append(slopes.cutpoints)
     return (
-        None if value is None else value @ block.weights,
+        total,
         np.concatenate(top, axis=1) if len(top) > 1 else top[0],
         *(grouping.total(slopes.mean) for grouping in block.groupings),
     )
@@ -62,14 +65,15 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
     information shared by the mean and each thing that was nudged, (nudge, row).
     """
     linear = linear_predictors(point, block.narrow_rows)
-    value, slopes = block.kernel(linear, True)
+    terms = block.kernel(linear)
+    value, slopes = terms.value(), terms.slopes()
     matrices = block.rows.matrices
     count = len(matrices)
     nudges = DIFFERENCE * np.eye(count + len(directions))
     nudged = {name: getattr(linear, name) + nudges[:, [i]] for i, name in enumerate(matrices)}
     if len(directions):
         nudged["cutpoints"] = linear.cutpoints + nudges[:, count:] @ directions
-    after = block.kernel(Linear(**nudged), False)[1]
+    after = block.kernel(Linear(**nudged)).slopes()
     change = {name: (getattr(slopes, name) - getattr(after, name)) / DIFFERENCE for name in nudged}
     by_row = {name: change[name] * block.weights for name in matrices}
     if block.groupings:  # a negative weight would leave a group with no usable scale

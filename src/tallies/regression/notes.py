@@ -9,6 +9,7 @@ from tallies.arrays import Booleans, Floats
 from tallies.distributions import Normal
 from tallies.errors import listing
 from tallies.inference import difference_curvature
+from tallies.inference.target import VALUE
 from tallies.regression import likelihood
 from tallies.regression.model import Approximation, Model
 from tallies.regression.parameters import Parameters
@@ -20,6 +21,7 @@ LIKELIHOOD_GAIN = 1.0  # what the extra spread must add to the log likelihood, t
 
 METHODS = {
     "chains": "Hamiltonian Monte Carlo",
+    "proposals": "importance resampling",
     "normal": "independent draws from the normal approximation",
     "skewed": "independent draws from the skew-corrected normal approximation",
     "independent": "independent draws from the prior",
@@ -27,7 +29,7 @@ METHODS = {
 
 
 def on_method(method: str) -> Iterator[str]:
-    if method != "chains":
+    if method in ("normal", "skewed"):
         yield (
             f"These are {METHODS[method]}, whose error was measured against the exact posterior "
             "and is smaller than the Monte Carlo error."
@@ -128,7 +130,7 @@ def _gain(model: Model, parameters: Parameters, power: float) -> float:
     limit = np.full((len(some), 1), -15 / power)
     without = replace(some, coefficients={**some.coefficients, "dispersion": limit})
     values = [
-        model.blocks.total(likelihood.log_likelihood, each, True)[0] for each in (some, without)
+        model.blocks.total(likelihood.log_likelihood, each, VALUE)[0] for each in (some, without)
     ]
     return float(np.median(values[0] - values[1]))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference import Curvature, difference_curvature
+from tallies.inference.target import Need
 from tallies.regression import likelihood
 from tallies.regression.blocks import Blocks
 from tallies.regression.layout import FreeCoordinates, Layout
@@ -42,21 +43,21 @@ class Posterior:
         self.cost = blocks.size * len(layout.spans) / 2 + len(self.names)
 
     def given(
-        self, effects: tuple[Floats, ...], free: Floats, with_value: bool
+        self, effects: tuple[Floats, ...], free: Floats, need: Need
     ) -> tuple[Any, Floats, list[Floats]]:
         """The value, the gradient in `free`, and that in each column of `effects`."""
         natural, stretch = self.coordinates.natural(free)
         parameters = self.layout.parameters(natural, effects)
-        value, slopes, *by_effect = self.blocks.total(
-            likelihood.log_likelihood, parameters, with_value
-        )
-        prior, prior_slopes = self.prior(natural, with_value)
-        if with_value:
+        value, slopes, *by_effect = self.blocks.total(likelihood.log_likelihood, parameters, need)
+        prior, prior_slopes = self.prior(natural, need)
+        if need.value:
             value = value + prior + self.coordinates.log_jacobian(free)
-        return value, self.coordinates.pullback(slopes + prior_slopes, stretch), by_effect
+        if need.gradient:
+            slopes = self.coordinates.pullback(slopes + prior_slopes, stretch)
+        return value, slopes, by_effect
 
-    def density(self, points: Floats, with_value: bool) -> tuple[Any, Floats]:
-        return self.given((), points, with_value)[:2]
+    def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
+        return self.given((), points, need)[:2]
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:
         natural = self.coordinates.natural(points)[0]

@@ -10,6 +10,7 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.distributions import Exponential, Logistic, Normal
 from tallies.families import Family, Totals
+from tallies.inference.target import Need
 from tallies.regression.given import GivenPriors
 from tallies.regression.layout import Layout
 from tallies.regression.names import Name
@@ -106,9 +107,9 @@ class JointPrior:
             for same in alike.values()
         ]
 
-    def __call__(self, natural: Floats, with_value: bool) -> tuple[Any, Floats]:
+    def __call__(self, natural: Floats, need: Need) -> tuple[Any, Any]:
         residual = self._centres - natural @ self._rows.T
-        total = np.vecdot(residual, residual) / -2 if with_value else None
+        total = np.vecdot(residual, residual) / -2 if need.value else None
         gradient = residual @ self._rows
         for prior, rows, shifts in self._others:
             at = natural @ rows.T + shifts
@@ -118,7 +119,7 @@ class JointPrior:
                 else prior.distribution.log_kernel(at)
             )
             gradient += slope @ rows
-            if with_value:
+            if need.value:
                 total += value.sum(axis=1)
         return total, gradient
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tallies.inference.sampler import Progress
+from tallies.inference.target import Progress
 
 QUIET_SECONDS = 1.5
 UPDATE_SECONDS = 0.25

@@ -71,7 +71,7 @@ class Column:
         return innovations, Tape(z, sd, pull, shrink, root, rotated)
 
     def log_density(self, tape: Tape) -> Floats:
-        return (np.log(tape.shrink) - tape.rotated**2).sum(axis=1) / 2
+        return np.log(tape.root).sum(axis=1) - np.vecdot(tape.rotated, tape.rotated) / 2
 
     def pullback(
         self, tape: Tape, slopes: Floats, by_innovation: Any, with_mean: bool

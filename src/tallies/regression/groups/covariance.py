@@ -5,7 +5,7 @@ is sd_k times the unit vector along (sinh w_k1, ..., 1); for two effects, w is F
 Jacobian from there to the covariance is Π L_kk^(q + 1) Π cosh w, for q effects.
 """
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -65,11 +65,11 @@ class Covariance:
         rows[:, *self._below] = np.sinh(free[:, self.width :])
         return rows * (sds / np.sqrt(np.vecdot(rows, rows))[..., None])
 
-    def pullback(self, free: Floats, factor: Floats, slopes: Floats) -> tuple[Any, Floats]:
-        """The log prior of `free`, and the gradient of that plus a function with `slopes` in L."""
+    def prior(self, free: Floats, factor: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
+        """The log prior of `free`; and a function from slopes in L to the whole gradient there."""
         if self.width == 1:
             value, slope = log_scale_kernel(self.sd_priors[0], free + self._log_unit)
-            return value[:, 0], slope + slopes[:, 0] * factor[:, 0]
+            return value[:, 0], lambda slopes: slope + slopes[:, 0] * factor[:, 0]
 
         # p(Σ) = Π p(sd) / sd^q × det(correlations)^(η - 1), in the frame.
         framed = self.frame @ factor
@@ -83,12 +83,15 @@ class Covariance:
         value = (sd_values + power * (np.log(diagonal) - log_sds)).sum(axis=1)
         value += np.log(np.cosh(w)).sum(axis=1)
 
-        slopes = slopes + self.frame.T @ (framed * ((sd_slopes - power) / variances)[..., None])
-        slopes[:, self._diagonal, self._diagonal] += power / diagonal
-        by_log_sd = np.vecdot(slopes, factor)
-        across = slopes - factor * (by_log_sd / np.vecdot(factor, factor))[..., None]
-        by_w = (across * diagonal[..., None])[:, *self._below] * np.cosh(w) + np.tanh(w)
-        return value, np.hstack([by_log_sd, by_w])
+        def pullback(slopes: Floats) -> Floats:
+            slopes = slopes + self.frame.T @ (framed * ((sd_slopes - power) / variances)[..., None])
+            slopes[:, self._diagonal, self._diagonal] += power / diagonal
+            by_log_sd = np.vecdot(slopes, factor)
+            across = slopes - factor * (by_log_sd / np.vecdot(factor, factor))[..., None]
+            by_w = (across * diagonal[..., None])[:, *self._below] * np.cosh(w) + np.tanh(w)
+            return np.hstack([by_log_sd, by_w])
+
+        return value, pullback
 
     def shown(self, factor: Floats) -> Floats:
         """The sds and correlations in the user's units, in the order of `names`."""

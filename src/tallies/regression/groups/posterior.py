@@ -8,6 +8,7 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference import Whitening
+from tallies.inference.target import Need
 from tallies.regression.groups.column import Tape
 from tallies.regression.groups.covariance import Covariance
 from tallies.regression.groups.elimination import Conditionals
@@ -60,7 +61,7 @@ class GroupPosterior:
         def build(pairs: Sequence[tuple[int, int]]) -> None:
             for term, k in pairs:
                 row = factors[term][:, k]
-                mean = sum(row[:, [i]] * steps[term, i][0] for i in range(k)) if k else None
+                mean = sum(row[:, i, None] * steps[term, i][0] for i in range(k)) if k else None
                 z = points[:, self._z[term, k]]
                 steps[term, k] = conditionals.columns[term, k].forward(
                     values, z, row[:, k : k + 1], mean
@@ -82,14 +83,32 @@ class GroupPosterior:
         top = self.forward(points, self.factors(points))[0][:, self.order.top]
         return top[0], (top[1:] - top[0]).T
 
-    def density(self, points: Floats, with_value: bool) -> tuple[Any, Floats]:
-        order, conditionals = self.order, self.conditionals
+    def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
+        order, columns = self.order, self.conditionals.columns
         factors = self.factors(points)
         values, steps = self.forward(points, factors)
-        value, *given = self.top.given(order.effects(values), values[:, order.top], with_value)
-        slopes = order.fill(np.empty_like(values), *given)  # type: ignore[arg-type]
+        value, by_top, by_effect = self.top.given(order.effects(values), values[:, order.top], need)
+        parts = zip(self.covariances, self._covariance_spans, factors, strict=True)
+        priors = [covariance.prior(points[:, span], factor) for covariance, span, factor in parts]
+        if need.value:
+            value += sum(prior for prior, _ in priors)
+            value += sum(columns[pair].log_density(tape) for pair, (_, tape) in steps.items())
+        if not need.gradient:
+            return value, None
+        slopes = order.fill(np.empty_like(values), by_top, by_effect)
+        gradient, by_factor = self._pullback(slopes, factors, steps)
+        for span, (_, pullback), slope in zip(
+            self._covariance_spans, priors, by_factor, strict=True
+        ):
+            gradient[:, span] = pullback(slope)
+        return value, gradient
 
-        gradient = np.empty_like(points)
+    def _pullback(
+        self, slopes: Floats, factors: Sequence[Floats], steps: Steps
+    ) -> tuple[Floats, list[Floats]]:
+        """`forward` in reverse: from slopes in the values to those in the point and in each L."""
+        order, conditionals = self.order, self.conditionals
+        gradient = np.empty((len(slopes), self.hyper + order.size))
         by_factor = [np.zeros(factor.shape) for factor in factors]
         by_innovation: dict[tuple[int, int], Floats] = {}
 
@@ -100,24 +119,14 @@ class GroupPosterior:
                 gradient[:, self._z[term, k]], by_factor[term][:, k, k] = by_z, by_sd
                 for i in range(k):
                     by_factor[term][:, k, i] = np.vecdot(by_mean, steps[term, i][0])
-                    through_mean = factors[term][:, k, [i]] * by_mean
+                    through_mean = factors[term][:, k, i, None] * by_mean
                     by_innovation[term, i] = by_innovation.get((term, i), 0) + through_mean
 
         unbuild(order.large)
         gradient[:, self._top] = by_top = slopes[:, order.top]
         slopes[:, self._small] -= by_top @ conditionals.shear.T
         unbuild(order.small)
-
-        for term, span in enumerate(self._covariance_spans):
-            prior, gradient[:, span] = self.covariances[term].pullback(
-                points[:, span], factors[term], by_factor[term]
-            )
-            if with_value:
-                value += prior
-        if with_value:
-            for pair, (_, tape) in steps.items():
-                value += conditionals.columns[pair].log_density(tape)
-        return value, gradient
+        return gradient, by_factor
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:
         factors = self.factors(points)

@@ -9,6 +9,7 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.design import Rows
 from tallies.inference import Whitening, difference_curvature, find_mode
+from tallies.inference.target import Need
 from tallies.regression.groups.covariance import Covariance
 from tallies.regression.groups.elimination import eliminate
 from tallies.regression.groups.order import Order
@@ -72,6 +73,6 @@ def _centre(posterior: GroupPosterior, hyper: Floats) -> Floats:
     return posterior.forward(points, posterior.factors(points))[0][0]
 
 
-def _marginal(posterior: GroupPosterior, hyper: Floats, with_value: bool) -> tuple[Any, Floats]:
-    value, gradient = posterior.density(_padded(posterior, hyper), with_value)
+def _marginal(posterior: GroupPosterior, hyper: Floats, need: Need) -> tuple[Any, Any]:
+    value, gradient = posterior.density(_padded(posterior, hyper), need)
     return value, gradient[:, : posterior.hyper]

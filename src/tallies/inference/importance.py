@@ -1,0 +1,119 @@
+"""Importance resampling from a bent, heavy-tailed approximation.
+
+Proposals need no gradient and no warm-up, and thousands are evaluated in one batch. Where they
+resemble the posterior this is several times as fast as following trajectories. The danger is a
+region that they seldom reach, which shows as large weights.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tallies.arrays import Floats, Integers, spans
+from tallies.inference.target import VALUE, Density
+from tallies.inference.whitening import Whitening, beyond_noise
+
+PROBE = 3.0  # sds from the centre at which each axis is probed
+PILOT = 600
+# The effective share of the weights that ends each round of adapting. Below the last,
+# trajectories are faster.
+EFFICIENCIES = (0.72, 0.6, 0.45, 0.25)
+BATCH_CELLS = 30_000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A multivariate Student t, with each coordinate w bent to w (1 + t / (1 - 2 min(t, 0))) with t = bend·|w|.
+
+    A positive bend gives that side of an axis an exponential tail; a negative one narrows it, to
+    half at most. The result goes through `whitening`.
+    """
+
+    density: Density
+    whitening: Whitening
+    bends: Floats  # (side, axis): below the centre, then above
+
+    @classmethod
+    def probe(cls, density: Density, whitening: Whitening) -> "Proposal":
+        """Bend each side of each axis so that the density falls along it as the posterior does."""
+        size = len(whitening.centre)
+        axes = PROBE * np.eye(size)
+        values = density(whitening.points(np.vstack([np.zeros(size), -axes, axes])), VALUE)[0]
+        drops = np.nan_to_num(values[0] - values[1:], nan=np.inf).clip(0.5, 12)
+        deviates = np.sqrt(2 * drops).reshape(2, size)
+        stretch = PROBE / deviates - 1
+        return cls(density, whitening, stretch / (1 + 2 * np.minimum(stretch, 0)) / deviates)
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Whitened points, and their log weights."""
+        size = len(self.whitening.centre)
+        white, log_weights = np.empty((count, size)), np.empty(count)
+        df = 4 + 1.2 * size  # heavier tails cost more efficiency than they save in large weights
+        even, odd = (self.bends[1] + self.bends[0]) / 2, (self.bends[1] - self.bends[0]) / 2
+        for span in spans(count, max(BATCH_CELLS // size, 256)):
+            normal = rng.standard_normal((span.stop - span.start, size))
+            normal *= np.sqrt(df / rng.chisquare(df, (len(normal), 1)))
+            t = even * np.abs(normal) + odd * normal
+            damping = 1 / (1 - 2 * np.minimum(t, 0))
+            t *= damping
+            np.multiply(normal, 1 + t, out=white[span])
+            log_jacobian = np.log(np.prod(1 + t * (1 + damping), axis=1))
+            values = self.density(self.whitening.points(white[span]), VALUE)[0]
+            log_weights[span] = (
+                values + log_jacobian + (df + size) / 2 * np.log1p(np.vecdot(normal, normal) / df)
+            )
+        return white, np.where(np.isfinite(log_weights), log_weights, -np.inf)
+
+    def moved(self, white: Floats, log_weights: Floats) -> "Proposal":
+        """Shift and stretch it by as much as weighting clearly changes the draws' moments."""
+        weights = shares(np.minimum(log_weights, np.sort(log_weights)[-4]))
+        noise = math.sqrt(weights @ weights - 1 / len(weights))
+        mean, sd = white.mean(axis=0), white.std(axis=0)
+        standard = (white - mean) / sd
+        shift = weights @ standard
+        change = (standard.T * (weights - 1 / len(weights))) @ standard - np.outer(shift, shift)
+        clear = beyond_noise(change, 1.3 * noise)
+        # Too narrow a proposal costs far more than too wide a one, so widening needs less proof.
+        variances = change.diagonal()
+        np.fill_diagonal(clear, np.maximum(clear.diagonal(), variances - noise))
+        values, vectors = np.linalg.eigh(np.eye(len(sd)) + clear)
+        matrix = sd[:, None] * (vectors * np.sqrt(values.clip(0.2))) @ vectors.T / sd
+        centre = mean + sd * beyond_noise(shift, noise / 2) - matrix @ mean
+        return replace(self, whitening=self.whitening.after(centre, matrix))
+
+
+def shares(log_weights: Floats) -> Floats:
+    weights = np.exp(log_weights - log_weights.max())
+    return weights / weights.sum()
+
+
+def efficiency(log_weights: Floats) -> float:
+    """The effective share of weighted draws: 1 for equal weights. Zero if none has any weight."""
+    weights = shares(log_weights)
+    return float(np.nan_to_num(1 / (weights @ weights) / len(weights)))
+
+
+def find_proposal(
+    density: Density, whitening: Whitening, rng: np.random.Generator
+) -> tuple[Proposal, Floats, Floats] | None:
+    """A proposal that is good enough, and the draws that showed it to be."""
+    proposal = Proposal.probe(density, whitening)
+    lower, upper = np.sort(proposal.draw(64, rng)[1])[[32, 54]]
+    if not upper - lower < 2:  # about the sd of the log weights
+        return None
+    for enough in EFFICIENCIES:
+        white, log_weights = proposal.draw(PILOT, rng)
+        found = efficiency(log_weights)
+        if found > enough:
+            return proposal, white, log_weights
+        if found < 0.02:
+            break
+        proposal = proposal.moved(white, log_weights)
+    return None
+
+
+def resample(log_weights: Floats, count: int, rng: np.random.Generator) -> Integers:
+    """Systematic resampling. Repeats stay side by side, where the diagnostics see their cost."""
+    edges = np.cumsum(shares(log_weights))[:-1]
+    return np.searchsorted(edges, (rng.random() + np.arange(count)) / count, side="right")
