@@ -1,26 +1,32 @@
 """The beta distribution."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import betainc, logit
 
 from tallies.arrays import Floats
 from tallies.distributions import checks, display
 from tallies.distributions.base import quietly
-from tallies.distributions.continuous import Prior
+from tallies.distributions.elicitation import Elicitable
+from tallies.distributions.matching import Family
 from tallies.errors import InputError
 from tallies.special.incomplete import log_beta_height, log_beta_tail
 from tallies.special.quantiles import beta_quantile
 
-if TYPE_CHECKING:
-    from tallies.distributions.elicited import ElicitedBeta
-
 _FORMS = ("a, b", "mean, concentration", "mode, concentration", "mean, sd")
+_FAMILY = Family(
+    name="Beta",
+    top=1.0,
+    cdf=betainc,
+    link=logit,
+    with_mean=lambda mean, weight, scale: (mean * weight, (1 - mean) * weight),
+    with_mode=lambda mode, weight, scale: (1 + mode * weight, 1 + (1 - mode) * weight),
+)
 
 
-class Beta(Prior):
+class Beta(Elicitable):
     """The beta distribution, with density ∝ x^(a - 1) (1 - x)^(b - 1): a belief about a chance.
 
     Make it in any of these ways, or with `Beta.from_counts` or `Beta.elicit`:
@@ -70,7 +76,7 @@ class Beta(Prior):
         mode: float | None = None,
         mean: float | None = None,
         quantiles: Mapping[float, float] | None = None,
-    ) -> "ElicitedBeta":
+    ) -> "Beta":
         """The Beta that says what you believe about a chance.
 
         Args:
@@ -89,9 +95,9 @@ class Beta(Prior):
         Raises:
             InputError: If no Beta meets the request, with the reason.
         """
-        from tallies.distributions.elicited import ElicitedBeta
-
-        return ElicitedBeta.solving(lower, upper, mass, mode, mean, quantiles)
+        return Beta._elicit(
+            _FAMILY, mass, lower=lower, upper=upper, mode=mode, mean=mean, quantiles=quantiles
+        )
 
     @property
     def concentration(self) -> Floats:
@@ -137,13 +143,13 @@ class Beta(Prior):
         successes, failures = self.a - 1, self.b - 1
         return successes * np.log(x) + failures * np.log1p(-x), successes / x - failures / (1 - x)
 
-    def __str__(self) -> str:
-        if self.batch_shape or min(self.a, self.b) < 1:
-            return super().__str__()
-        successes, failures = display.number(self.successes), display.number(self.failures)
+    def _headline(self) -> str:
+        if self.batch_shape or min(self.a, self.b) < 1 or self.sample_size == 0:
+            return super()._headline()
         return (
-            f"{super().__str__()}\nLike a flat prior after {successes} "
-            f"success{'es' * (successes != '1')} and {failures} failure{'s' * (failures != '1')}."
+            f"{super()._headline()}\nLike a flat prior after "
+            f"{display.counted(self.successes, 'success', 'successes')} and "
+            f"{display.counted(self.failures, 'failure', 'failures')}."
         )
 
     def _log_density(self, x: Floats) -> Floats:

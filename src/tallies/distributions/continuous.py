@@ -14,7 +14,7 @@ from tallies.distributions.regions import densest_region, highest_point
 from tallies.special.roots import first_float
 
 # Tail probabilities from 1/2 to 1e-300, close together where the mass is.
-_LADDER = expit(-np.r_[0:8:0.5, 8:20:1.5, 20:44:4, 44 * 1.32 ** np.arange(11)])
+LADDER = expit(-np.r_[0:8:0.5, 8:20:1.5, 20:44:4, 44 * 1.32 ** np.arange(11)])
 _LARGEST = float(np.finfo(float).max)
 
 
@@ -58,7 +58,19 @@ class Continuous(Distribution):
         return frozen(np.unique(points[np.abs(points) < 1e300]))
 
     def _landmarks(self) -> Floats:
-        return np.concatenate([self.ppf(_LADDER), self.isf(_LADDER[1:])])
+        return np.concatenate([self.ppf(LADDER), self.isf(LADDER[1:]), self._approaches()])
+
+    def _approaches(self) -> Floats:
+        """Points that close in on the ends of the support by thirds, as a pole there needs."""
+        bulk = np.array(self.interval(1 - 1e-14))
+        points = [np.empty(0)]
+        for end, inwards in zip(self.support(), (1, -1), strict=True):
+            if abs(end) < np.inf:
+                near, far = np.log(
+                    np.sort(abs(bulk - end)).clip(max(1e-300, np.spacing(end)), 1e300)
+                )
+                points.append(end + inwards * np.exp(np.arange(near, far, np.log(3))))
+        return np.concatenate(points)
 
     def _interior(self) -> float:
         """Some point inside the support, to stand in for arguments that are not."""

@@ -14,6 +14,7 @@ from tallies.distributions.beta_binomial import BetaBinomial
 from tallies.distributions.gamma import Gamma
 from tallies.distributions.parametric import Parametric
 from tallies.errors import InputError
+from tallies.special.sums import sums_around
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,10 +62,14 @@ class _Categories(Parametric, ABC):
         count = self.alpha.shape[-1]
         return plot_distributions({f"category {i}": self.marginal(i) for i in range(count)}, ax=ax)
 
+    def describe(self, mass: float = 0.95) -> str:
+        """The mean and the equal-tailed interval of each category, in words."""
+        categories = range(self.alpha.shape[-1])
+        return "\n".join(f"category {i}: {self.marginal(i).describe(mass)}" for i in categories)
+
     def __str__(self) -> str:
-        count = self.alpha.shape[-1] if self.alpha.ndim == 1 else 0
-        lines = (f"  category {i}: {self.marginal(i).describe()}" for i in range(count))
-        return "\n".join([repr(self), *lines])
+        several = len(self._marginals.batch_shape) > 1
+        return repr(self) if several else f"{self!r}\n{self.describe()}"
 
     def _shapes_of(self, i: int) -> tuple[Floats, Floats]:
         count = self.alpha.shape[-1]
@@ -93,7 +98,7 @@ class Dirichlet(_Categories):
         alpha = checks.positive("alpha", alpha)
         if alpha.ndim == 0 or alpha.shape[-1] < 2:
             raise InputError(f"alpha is {alpha}; give one number for each of 2 or more categories.")
-        before, after = _sums_around(alpha)
+        before, after = sums_around(alpha)
         self._set(_parameters={"alpha": alpha}, alpha=alpha, _marginals=Beta(alpha, before + after))
 
     def marginal(self, i: int) -> Beta:
@@ -156,8 +161,8 @@ class DirichletMultinomial(_Categories):
     def logpmf(self, counts: ArrayLike) -> Floats:
         """The log probability of `counts`: each is a beta-binomial share of those that remain."""
         counts = checks.whole("counts", self._vectors("counts", counts))
-        remaining = (counts + _sums_around(counts)[1])[..., :-1]
-        a, b = self.alpha[..., :-1], _sums_around(self.alpha)[1][..., :-1]
+        remaining = (counts + sums_around(counts)[1])[..., :-1]
+        a, b = self.alpha[..., :-1], sums_around(self.alpha)[1][..., :-1]
         mass = BetaBinomial(remaining, a=a, b=b).logpmf(counts[..., :-1]).sum(axis=-1)
         return np.where(counts.sum(axis=-1) == self.trials, mass, -np.inf)[()]
 
@@ -166,11 +171,3 @@ class DirichletMultinomial(_Categories):
         rng = generator(rng)
         shape = draw_shape(size, self._marginals.batch_shape[:-1])
         return rng.multinomial(self.trials.astype(np.int64), Dirichlet(self.alpha).rvs(shape, rng))
-
-
-def _sums_around(values: Floats) -> tuple[Floats, Floats]:
-    """The sums of the entries before and after each one, with nothing subtracted."""
-    before, after = np.zeros(values.shape), np.zeros(values.shape)
-    before[..., 1:] = values[..., :-1].cumsum(axis=-1)
-    after[..., -2::-1] = values[..., :0:-1].cumsum(axis=-1)
-    return before, after

@@ -1,6 +1,7 @@
 """Numbers as text: short, but with enough digits to tell apart what differs."""
 
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,33 @@ def span(lower: float | Floats, upper: float | Floats) -> str:
     """An interval as "0.1228 to 0.1241"."""
     digits = digits_between(lower, upper)
     return f"{number(lower, digits)} to {number(upper, digits)}"
+
+
+def counted(value: float | Floats, one: str, many: str) -> str:
+    """A number with its noun, as "1 success" or "4.443 successes"."""
+    shown = number(value)
+    return f"{shown} {one if shown == '1' else many}"
+
+
+def columns(rows: Iterable[Sequence[str]]) -> str:
+    """A plain table, whose first column is flush left and the others flush right."""
+    rows = list(rows)
+    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "  ".join([label.ljust(first), *map(str.rjust, cells, rest)]) for label, *cells in rows
+    )
+
+
+def chance(probability: float) -> str:
+    """A probability that never rounds to certainty."""
+    if probability > 0.9999:
+        return "> 0.9999"
+    return "< 0.0001" if probability < 0.0001 else f"{probability:.4f}"
+
+
+def label(name: object) -> str:
+    """A user's label, with any control character spelt out so that a terminal will not obey it."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(name))
 
 
 def percent(mass: float) -> str:

@@ -1,23 +1,30 @@
 """The gamma distribution, and the exponential as its simplest case."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import gammainc
 
 from tallies.arrays import Floats
 from tallies.distributions import checks
 from tallies.distributions.base import quietly
-from tallies.distributions.continuous import Prior
+from tallies.distributions.elicitation import Elicitable
+from tallies.distributions.matching import Family
 from tallies.special.incomplete import log_gamma_height, log_gamma_tail
 from tallies.special.quantiles import gamma_quantile
 
-if TYPE_CHECKING:
-    from tallies.distributions.elicited import ElicitedGamma
+_FAMILY = Family(
+    name="Gamma",
+    top=np.inf,
+    cdf=lambda shape, rate, x: gammainc(shape, rate * x),
+    link=np.log,
+    with_mean=lambda mean, weight, scale: (weight, weight / mean),
+    with_mode=lambda mode, weight, scale: (1 + mode * weight / scale, weight / scale),
+)
 
 
-class Gamma(Prior):
+class Gamma(Elicitable):
     """The gamma distribution, with density ∝ x^(shape - 1) exp(-rate x): a belief about a rate.
 
     Make it as `Gamma(shape, rate)`, as `Gamma(mean=, sd=)` or with `Gamma.elicit`. SciPy's
@@ -52,11 +59,11 @@ class Gamma(Prior):
         mode: float | None = None,
         mean: float | None = None,
         quantiles: Mapping[float, float] | None = None,
-    ) -> "ElicitedGamma":
+    ) -> "Gamma":
         """The Gamma that says what you believe about a rate. See `Beta.elicit`."""
-        from tallies.distributions.elicited import ElicitedGamma
-
-        return ElicitedGamma.solving(lower, upper, mass, mode, mean, quantiles)
+        return Gamma._elicit(
+            _FAMILY, mass, lower=lower, upper=upper, mode=mode, mean=mean, quantiles=quantiles
+        )
 
     def support(self) -> tuple[float, float]:
         return 0.0, np.inf

@@ -1,7 +1,7 @@
 """Weighted mixtures of distributions."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,26 +16,14 @@ from tallies.errors import InputError
 from tallies.special.sums import log_sum
 
 
-class Mixture(Distribution):
-    """A draw from one of several distributions, chosen with the given weights.
+class _Weighted(Distribution):
+    """What mixtures of densities and of counts share."""
 
-    The components are all continuous or all discrete, and the mixture has `pdf` or `pmf`
-    accordingly. Weights are scaled to sum to 1. A mixture of Betas or of Gammas stays conjugate.
-
-    Attributes:
-        components: The distributions.
-        weights: Their probabilities.
-        log_weights: The logs of those, which keep a weight that is too small for a float.
-    """
-
-    components: tuple[Distribution, ...]
+    components: tuple[Any, ...]
     weights: Floats
     log_weights: Floats
 
-    def __new__(cls, components: Any = None, weights: Any = None) -> "Mixture":
-        return super().__new__(_ContinuousMixture if cls is Mixture else cls)
-
-    def __init__(self, components: Iterable[Distribution | str], weights: ArrayLike) -> None:
+    def __init__(self, components: Sequence[Distribution | str], weights: ArrayLike) -> None:
         parts = _checked_components(components)
         weights = checks.not_negative("weights", weights)
         if weights.shape != (len(parts),) or not weights.any():
@@ -43,19 +31,17 @@ class Mixture(Distribution):
                 f"weights is {weights}; give one for each of the {len(parts)} components, "
                 "not all of them 0."
             )
-        if isinstance(parts[0], Discrete):
-            object.__setattr__(self, "__class__", _DiscreteMixture)
         shapes = {f"component {i}": part.mean() for i, part in enumerate(parts)}
         weights = frozen(weights / weights.sum())
         self._set(components=parts, weights=weights, batch_shape=checks.common_shape(**shapes))
         with quietly():
             self._set(log_weights=frozen(np.log(weights)), _parameters={"weights": weights})
 
-    @staticmethod
-    def from_log_weights(components: Iterable[Distribution], log_weights: Floats) -> "Mixture":
+    @classmethod
+    def from_log_weights(cls, components: Sequence[Distribution], log_weights: Floats) -> Self:
         """The mixture whose weights are proportional to exp(log_weights)."""
         log_weights = log_weights - log_sum(log_weights)
-        mixture = Mixture(components, np.exp(log_weights))  # type: ignore[abstract]
+        mixture = cls(components, np.exp(log_weights))
         mixture._set(log_weights=frozen(log_weights))
         return mixture
 
@@ -72,7 +58,11 @@ class Mixture(Distribution):
             return self._average(lambda part: part.var() + (part.mean() - mean) ** 2)
 
     def __eq__(self, other: object) -> bool:
-        return super().__eq__(other) and self.components == other.components  # type: ignore[attr-defined]
+        return (
+            isinstance(other, _Weighted)
+            and super().__eq__(other)
+            and self.components == other.components
+        )
 
     def __hash__(self) -> int:
         return hash(self.components)
@@ -103,7 +93,23 @@ class Mixture(Distribution):
         return draws
 
 
-class _ContinuousMixture(Mixture, Continuous):
+class Mixture(_Weighted, Continuous):
+    """A draw from one of several distributions, chosen with the given weights.
+
+    Weights are scaled to sum to 1. A mixture of Betas or of Gammas stays conjugate. A mixture of
+    distributions of counts has `pmf` in place of `pdf`.
+
+    Attributes:
+        components: The distributions.
+        weights: Their probabilities.
+        log_weights: The logs of those, which keep a weight that is too small for a float.
+    """
+
+    def __new__(cls, components: Sequence[Distribution | str] = (), weights: ArrayLike = ()) -> Any:
+        if isinstance(components, Sequence) and components and isinstance(components[0], Discrete):
+            return _DiscreteMixture(components, weights)
+        return super().__new__(cls)
+
     def _log_density(self, x: Floats) -> Floats:
         return self._log_average(lambda part: part.logpdf(x))
 
@@ -111,13 +117,13 @@ class _ContinuousMixture(Mixture, Continuous):
         return np.concatenate([part.knots for _, part in self._present()])
 
 
-class _DiscreteMixture(Mixture, Discrete):
+class _DiscreteMixture(_Weighted, Discrete):
     def _log_density(self, x: Floats) -> Floats:
         return self._log_average(lambda part: part.logpmf(x))
 
 
-def _checked_components(components: Iterable[Distribution | str]) -> tuple[Any, ...]:
-    listed = components if isinstance(components, Iterable) else ()
+def _checked_components(components: Sequence[Distribution | str]) -> tuple[Any, ...]:
+    listed = components if isinstance(components, Sequence) else ()
     parts = tuple(parse_prior(part) if isinstance(part, str) else part for part in listed)
     kinds = (Continuous, Discrete)
     if not parts or not any(all(isinstance(part, kind) for part in parts) for kind in kinds):

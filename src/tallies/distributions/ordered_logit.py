@@ -13,6 +13,7 @@ from tallies.distributions.discrete import Discrete
 from tallies.errors import InputError
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -70,8 +71,11 @@ class OrderedLogit(Discrete):
     def mode(self) -> Floats:
         return self._levels()[self.probabilities.argmax(axis=-1)]
 
-    def plot(self, ax: None = None) -> "Figure":  # type: ignore[override]
-        """Draw the cutpoints on the log-odds axis, beside the probabilities of the levels."""
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """Draw the cutpoints on the log-odds axis, beside the probabilities of the levels.
+
+        Given an `ax`, it draws only the probabilities.
+        """
         from tallies.plots.ratings import plot_ordered_logit
 
         return plot_ordered_logit(self, ax)

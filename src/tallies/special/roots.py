@@ -8,6 +8,7 @@ import numpy as np
 from tallies.arrays import Booleans, Floats, Integers
 
 _MOST_STEPS = 200
+_MOST_DOUBLINGS = 60
 
 
 def find_root(
@@ -18,8 +19,27 @@ def find_root(
     Where the signs agree, the answer is the end at which the function is nearer to zero.
     """
     a, b = float(lower), float(upper)
-    fa, fb = float(function(a)), float(function(b))
-    share = 0.5
+    return _narrow(function, a, b, float(function(a)), float(function(b)), tolerance)
+
+
+def find_root_near(
+    rising: Callable[[float], float], start: float, step: float, tolerance: float
+) -> float:
+    """The root of a rising function, bracketed by ever longer steps away from a guess."""
+    a = b = start
+    fa = fb = float(rising(start))
+    for _ in range(_MOST_DOUBLINGS):
+        if not fa * fb > 0:
+            break
+        a, fa, b = b, fb, b - math.copysign(step, fb)
+        fb, step = float(rising(b)), 2 * step
+    return _narrow(rising, a, b, fa, fb, tolerance)
+
+
+def _narrow(
+    function: Callable[[float], float], a: float, b: float, fa: float, fb: float, tolerance: float
+) -> float:
+    share = fa / (fa - fb) if 0 < abs(fa - fb) < math.inf else 0.5
     for _ in range(_MOST_STEPS):
         margin = tolerance + 2 * math.ulp(max(abs(a), abs(b)))
         if fa == 0 or fb == 0 or (fa > 0) == (fb > 0) or abs(b - a) <= 2 * margin:

@@ -27,6 +27,14 @@ def log_running_share(terms: Floats) -> Floats:
     return running - running[:, -1:]
 
 
+def sums_around(values: Floats) -> tuple[Floats, Floats]:
+    """The sums of the entries before and after each one on the last axis, subtracting nothing."""
+    before, after = np.zeros(values.shape), np.zeros(values.shape)
+    before[..., 1:] = values[..., :-1].cumsum(axis=-1)
+    after[..., -2::-1] = values[..., :0:-1].cumsum(axis=-1)
+    return before, after
+
+
 def log_complement(log_p: Floats) -> Floats:
     """log(1 - p)."""
     return np.where(log_p < -1, np.log1p(-np.exp(log_p)), np.log(-np.expm1(log_p)))

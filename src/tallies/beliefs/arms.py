@@ -1,0 +1,160 @@
+"""A/B tests, with any number of arms."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from reprlib import repr as brief
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tallies.beliefs.contrasts import Difference, Ratio
+from tallies.beliefs.priors import belief_from
+from tallies.beliefs.ranking import chances_and_losses
+from tallies.beliefs.result import Update, note_text
+from tallies.distributions import Beta, Continuous, Gamma, checks, display, parse_prior
+from tallies.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+class Arm(NamedTuple):
+    """One row of a comparison."""
+
+    name: Hashable
+    mean: float
+    lower: float
+    upper: float
+    p_best: float
+    expected_loss: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """How independent arms compare, where a larger value is better.
+
+    Attributes:
+        arms: The distribution of each arm, by name.
+        rows: The rows of `table`, as plain tuples.
+        mass: The mass of the equal-tailed intervals.
+        updates: The updates that arms were given as, by name.
+    """
+
+    arms: Mapping[Any, Continuous]
+    rows: tuple[Arm, ...]
+    mass: float
+    updates: Mapping[Any, Update]
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """By arm: `mean`, `lower`, `upper`, `p_best` and `expected_loss`.
+
+        `p_best` is the probability that the arm is the largest. `expected_loss` is how far it falls
+        short of the largest on average: the cost of choosing it.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self.rows).set_index("name").rename_axis("arm")
+
+    @property
+    def best(self) -> Any:
+        """The name of the arm that is most probably the largest."""
+        return max(self.rows, key=lambda row: row.p_best).name
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The notes of the arms' updates."""
+        return tuple(f"{name}: {note}" for name, arm in self.updates.items() for note in arm.notes)
+
+    def difference(self, a: Hashable, b: Hashable) -> Difference:
+        """The distribution of arm `a` minus arm `b`."""
+        return Difference(*self._pair(a, b))
+
+    def ratio(self, a: Hashable, b: Hashable) -> Ratio:
+        """The distribution of arm `a` divided by arm `b`."""
+        return Ratio(*self._pair(a, b))
+
+    def plot(self) -> "Figure":
+        """Draw the arms, and the difference between the two that are most probably best."""
+        from tallies.plots.arms import plot_arms
+
+        return plot_arms(self)
+
+    def __repr__(self) -> str:
+        digits = max(display.digits_between(row.lower, row.upper) for row in self.rows)
+        cells = [
+            (
+                display.label(row.name),
+                *(display.number(value, digits) for value in row[1:4]),
+                display.chance(row.p_best),
+                display.number(row.expected_loss, 3),
+            )
+            for row in self.rows
+        ]
+        best = max(self.rows, key=lambda row: row.p_best)
+        lines = [
+            display.columns([("arm", *Arm._fields[1:]), *cells]),
+            "",
+            f"{display.label(best.name)} is the highest with probability "
+            f"{display.chance(best.p_best)}.",
+            f"Intervals are {display.percent(self.mass)} equal-tailed.",
+            *self._sources(),
+        ]
+        return "\n".join([*lines, *(note_text(display.label(note)) for note in self.notes)])
+
+    def _sources(self) -> list[str]:
+        priors = {update.prior_name for update in self.updates.values()}
+        if len(self.updates) == len(self.arms) and len(priors) == 1:
+            return [f"The prior for every arm is {priors.pop()}."]
+        return [
+            f"{display.label(name)}: {arm!r}"
+            + (f", from the prior {self.updates[name].prior_name}" if name in self.updates else "")
+            for name, arm in self.arms.items()
+        ]
+
+    def _pair(self, a: Hashable, b: Hashable) -> tuple[Continuous, Continuous]:
+        for name in (a, b):
+            if name not in self.arms:
+                raise unknown("arm", name, self.arms)
+        if a == b:
+            raise InputError(f"Both arms are {a!r}; name two different arms.")
+        return self.arms[a], self.arms[b]
+
+
+def compare_arms(arms: Mapping[Any, Any], mass: float = 0.95) -> Comparison:
+    """Compare independent chances or rates, by quadrature and so without random noise.
+
+    Args:
+        arms: For each name, a posterior or the result of `update`.
+        mass: The mass of the equal-tailed intervals.
+    """
+    if not isinstance(arms, Mapping) or len(arms) < 2:
+        raise InputError(f"arms is {brief(arms)}; give two or more as {{name: posterior}}.")
+    mass = checks.single("mass", checks.fraction("mass", mass))
+    beliefs = {name: _posterior(name, arm) for name, arm in arms.items()}
+    kinds = {kind for kind in (Beta, Gamma) for arm in beliefs.values() if isinstance(arm, kind)}
+    if len(kinds) > 1:
+        raise InputError("The arms mix chances (Beta) and rates (Gamma); compare like with like.")
+    chances, losses = chances_and_losses(list(beliefs.values()))
+    rows = tuple(
+        Arm(name, *map(float, (arm.mean(), *arm.interval(mass), chance, loss)))
+        for (name, arm), chance, loss in zip(beliefs.items(), chances, losses, strict=True)
+    )
+    updates = {name: arm for name, arm in arms.items() if isinstance(arm, Update)}
+    return Comparison(MappingProxyType(beliefs), rows, mass, MappingProxyType(updates))
+
+
+def _posterior(name: Hashable, arm: Any) -> Continuous:
+    arm = arm.posterior if isinstance(arm, Update) else arm
+    arm = parse_prior(arm) if isinstance(arm, str) else arm
+    if not isinstance(arm, Continuous) and hasattr(arm, "logpdf") and hasattr(arm, "support"):
+        arm = belief_from(arm, None).distribution
+    if not isinstance(arm, Continuous) or arm.batch_shape:
+        raise InputError(
+            f"Arm {name!r} is {brief(arm)}; give one continuous distribution or update."
+        )
+    if not np.isfinite(arm.mean()):
+        raise InputError(f"Arm {name!r} has no finite mean, so no loss can be expected of it.")
+    return arm

@@ -1,0 +1,112 @@
+"""Whatever is given as a prior, made ready for quadrature."""
+
+from dataclasses import dataclass
+from reprlib import repr as brief
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.beliefs.axis import Axis
+from tallies.beliefs.functions import LogFunction, UserFunction
+from tallies.beliefs.quadrature import ImproperError, normalise
+from tallies.distributions import Continuous, checks, display
+from tallies.distributions.continuous import LADDER
+from tallies.errors import InputError
+
+_WORTH_A_NOTE = 1e-3  # the share of a prior's mass that lies outside the support
+
+
+@dataclass(frozen=True)
+class Belief:
+    """A prior on the support of the unknown.
+
+    Attributes:
+        support: Where the unknown can be.
+        log_density: The prior's, up to a constant.
+        log_total: That constant; None for an improper prior.
+        distribution: The normalised prior; None for an improper one.
+        notes: What was done to the prior.
+    """
+
+    support: tuple[float, float]
+    log_density: LogFunction
+    log_total: float | None
+    distribution: Continuous | None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def knots(self) -> Floats:
+        return np.empty(0) if self.distribution is None else self.distribution.knots
+
+
+def belief_from(prior: Any, support: Any, limits: tuple[float, float] | None = None) -> Belief:
+    """Cut a distribution or a function to `support` and to the `limits` that the data set."""
+    ranges = [each for each in (limits, _checked_support(support)) if each is not None]
+    if hasattr(prior, "logpdf") and hasattr(prior, "support"):
+        return _from_distribution(prior, ranges)
+    if not callable(prior):
+        raise InputError(
+            f"The prior is {brief(prior)}. Give a continuous distribution from tallies or SciPy, "
+            "text such as 'Beta(1, 1)', or a function of the unknown."
+        )
+    if not ranges:
+        raise InputError(
+            "A prior that is a function needs support=(lower, upper), such as (0, inf)."
+        )
+    ends = _overlap(ranges)
+    log_density = UserFunction.of("prior", prior, is_log=False, probes=probes(ends))
+    try:
+        distribution, log_total = normalise("prior", log_density, ends, np.empty(0))
+    except ImproperError:
+        return Belief(
+            ends, log_density, None, None, ("The prior is improper, so there is no evidence.",)
+        )
+    return Belief(ends, log_density, log_total, distribution)
+
+
+def probes(support: tuple[float, float]) -> Floats:
+    """A few ordinary points of a support, at which to try a function."""
+    return Axis(*support).point(np.array([-2.3, -1.1, -0.4, 0.2, 0.7, 1.3, 2.9]))
+
+
+def _from_distribution(prior: Any, ranges: list[tuple[float, float]]) -> Belief:
+    try:
+        own = tuple(float(end) for end in prior.support())
+    except TypeError:
+        raise InputError(
+            f"The prior is {brief(prior)}; give one distribution, with one number per parameter."
+        ) from None
+    ends = _overlap([(own[0], own[1]), *ranges])
+    if isinstance(prior, Continuous):
+        if ends == own:
+            return Belief(ends, prior.logpdf, 0.0, prior)
+        hints = prior.knots
+    else:
+        quantile = prior.ppf if hasattr(prior, "ppf") else prior.icdf
+        hints = quantile(np.r_[LADDER[:24:2], 1 - LADDER[:24:2]])
+    distribution, log_total = normalise("prior", prior.logpdf, ends, hints)
+    lost = -np.expm1(log_total)
+    note = (
+        f"The prior had {display.number(100 * lost, 3)}% of its mass outside "
+        f"{display.span(*ends)}. It was cut to that range and rescaled."
+    )
+    notes = (note,) if lost > _WORTH_A_NOTE else ()
+    return Belief(ends, prior.logpdf, log_total, distribution, notes)
+
+
+def _checked_support(support: Any) -> tuple[float, float] | None:
+    if support is None:
+        return None
+    ends = checks.numbers("support", support)
+    if ends.shape != (2,) or not ends[0] < ends[1]:
+        raise InputError(f"support is {brief(support)}; give (lower, upper), with lower < upper.")
+    return float(ends[0]), float(ends[1])
+
+
+def _overlap(ranges: list[tuple[float, float]]) -> tuple[float, float]:
+    lower, upper = max(each[0] for each in ranges), min(each[1] for each in ranges)
+    if not lower < upper:
+        listed = " and ".join(f"({low:g}, {high:g})" for low, high in ranges)
+        raise InputError(f"The posterior is zero everywhere: the supports {listed} do not overlap.")
+    return lower, upper

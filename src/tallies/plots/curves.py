@@ -1,0 +1,113 @@
+"""Drawing densities and probabilities over the range where their mass is."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from tallies.arrays import Floats
+from tallies.distributions import Continuous, Discrete, Distribution
+from tallies.plots.style import SHADE
+
+_TAIL = 5e-4  # the mass that may lie beyond each side of a figure
+_MOST_WIDTHS = 2.0  # but a heavy tail gets only so many widths of the central 80%
+_NEAR_END = 0.25  # an end of the support is included if it is within this share of the range
+_POINTS = 400
+_MOST_BARS = 120
+_MOST_MARKERS = 40
+
+
+def window(distributions: Iterable[Distribution]) -> tuple[float, float]:
+    """A range that shows where all of the distributions have their mass."""
+    ranges, supports = [], []
+    for each in distributions:
+        low, high = each.interval(1 - 2 * _TAIL)
+        inner_low, inner_high = each.interval(0.8)
+        reach = _MOST_WIDTHS * (inner_high - inner_low + isinstance(each, Discrete))
+        shown_low, shown_high = each.interval(0.96)
+        ranges.append(
+            (
+                min(max(low, inner_low - reach), shown_low),
+                max(min(high, inner_high + reach), shown_high),
+            )
+        )
+        supports.append(each.support())
+    low, high = np.min(ranges), np.max(ranges)
+    margin = _NEAR_END * (high - low)
+    lowest, highest = np.min(supports), np.max(supports)
+    if margin == 0:
+        return max(lowest, low - 1), min(highest, high + 1)
+    return lowest if low - lowest < margin else low, highest if highest - high < margin else high
+
+
+def grid(limits: tuple[float, float], distribution: Continuous) -> Floats:
+    """Even points, and more wherever a distribution has detail that they would step over."""
+    even, step = np.linspace(*limits, _POINTS + 1, retstep=True)
+    knots = distribution.knots
+    for end in distribution.support():
+        if distribution.logpdf(end) == np.inf:  # drawn any closer, a pole would flatten the rest
+            knots = knots[abs(knots - end) > step]
+    return np.union1d(even, knots[(knots >= limits[0]) & (knots <= limits[1])])
+
+
+def draw_density(
+    ax: Axes,
+    distribution: Continuous,
+    limits: tuple[float, float],
+    shaded: tuple[Any, Any] | None = None,
+    **style: Any,
+) -> Line2D:
+    """Draw a density, with the area over an interval shaded."""
+    x = grid(limits, distribution)
+    x = np.union1d(x, [end for end in shaded or () if x[1] < end < x[-2]])
+    density = distribution.pdf(x)
+    x, density = x[np.isfinite(density)], density[np.isfinite(density)]
+    (line,) = ax.plot(x, density, **{"linewidth": 2, **style})
+    if shaded is not None:
+        inside = (x >= shaded[0]) & (x <= shaded[1])
+        ax.fill_between(x[inside], density[inside], color=line.get_color(), alpha=SHADE, lw=0)
+    return line
+
+
+def draw_masses(
+    ax: Axes, distribution: Discrete, limits: tuple[float, float], **style: Any
+) -> Line2D:
+    """Draw probabilities as points joined by a line, so that several can overlap."""
+    k = _counts(limits, distribution)
+    marker = "o" if k.size <= _MOST_MARKERS else ""
+    return ax.plot(k, distribution.pmf(k), marker=marker, markersize=3.5, linewidth=1.5, **style)[0]
+
+
+def draw_bars(
+    ax: Axes, distribution: Discrete, limits: tuple[float, float], shaded: Sequence[Any], color: str
+) -> None:
+    """Draw probabilities as bars that are darker over an interval, or as an area if too many."""
+    k = _counts(limits, distribution)
+    masses, inside = distribution.pmf(k), (k >= shaded[0]) & (k <= shaded[1])
+    if k.size > _MOST_BARS:
+        ax.plot(k, masses, color=color, linewidth=2)
+        ax.fill_between(k[inside], masses[inside], color=color, alpha=SHADE, lw=0)
+    else:
+        ax.bar(k[inside], masses[inside], color=color)
+        ax.bar(k[~inside], masses[~inside], color=color, alpha=0.35)
+
+
+def finish_axes(ax: Axes, limits: tuple[float, float], discrete: bool = False) -> None:
+    """Set the range, with room for a curve or a bar at either end."""
+    pad = 0.01 * (limits[1] - limits[0]) + 0.6 * discrete
+    if pad > 0:
+        ax.set_xlim(limits[0] - pad, limits[1] + pad)
+    ax.set_ylim(bottom=0)
+    ax.set_ylabel("probability" if discrete else "density")
+    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=discrete))
+    ax.ticklabel_format(axis="x", useOffset=False)
+
+
+def _counts(limits: tuple[float, float], distribution: Discrete) -> Floats:
+    own = window([distribution])
+    k = np.unique(np.linspace([limits[0], own[0]], [limits[1], own[1]], _POINTS).round())
+    lowest, highest = distribution.support()
+    return k[(k >= lowest) & (k <= highest)]
