@@ -14,6 +14,7 @@ from tallies.regression.parameters import Parameters
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from tallies.answers.checks import Check
@@ -136,6 +137,40 @@ class Fit:
         from tallies.answers.loo import loo
 
         return loo(self, rng)
+
+    def plot(
+        self,
+        kind: str = "estimates",
+        variable: str | Sequence[str] | None = None,
+        *,
+        by: str | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Figure":
+        """Draw the fit, with 95% intervals.
+
+        Args:
+            kind: `"estimates"`, `"prior"` (beside the posterior) or `"trace"`, of the parameters;
+                `"effect"` of a predictor, over the data; `"levels"`, the probabilities of
+                ratings; `"groups"`, the group effects; or `"check"`, observed against simulated.
+            variable: The predictor, for `"effect"` and `"levels"`; the factor, for `"groups"`;
+                or one or more parameters, each by its name or a word in it, such as `"sd"`.
+            by: A second variable, for whose values `"effect"` and `"levels"` are drawn apart.
+            ax: The axes to draw on, for a figure of one panel.
+        """
+        from tallies.plots.fits import plot_fit
+
+        return plot_fit(self, kind, variable, by, ax)
+
+    def report(self, path: str | PathLike[str], *, command: str | None = None) -> None:
+        """Write the findings, figures, checks and priors as one self-contained HTML file.
+
+        Args:
+            path: The file to write. It is replaced only once the report is whole.
+            command: What the report shows as the way to reproduce it; by default, a call to `fit`.
+        """
+        from tallies.report.page import write_report
+
+        write_report(self, path, command)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit, with the columns that it used, to one file for `tallies.load`."""
