@@ -7,7 +7,7 @@ from tallies.beliefs import Comparison
 from tallies.beliefs.arms import Arm
 from tallies.distributions import display
 from tallies.plots import style
-from tallies.plots.curves import draw_density, finish_axes, window
+from tallies.plots.densities import draw_density, finish_axes, window
 from tallies.plots.distributions import plot_distributions
 
 _MOST_CURVES = 6  # more arms are drawn as intervals

@@ -10,7 +10,7 @@ from tallies.distributions import Continuous, Discrete, Distribution, display, p
 from tallies.distributions.elicitation import Elicitable, Request
 from tallies.errors import InputError
 from tallies.plots import style
-from tallies.plots.curves import draw_bars, draw_density, draw_masses, finish_axes, window
+from tallies.plots.densities import draw_bars, draw_density, draw_masses, finish_axes, window
 
 
 def plot_distributions(

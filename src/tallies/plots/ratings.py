@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from tallies.distributions import Logistic, OrderedLogit, display
 from tallies.plots import style
-from tallies.plots.curves import finish_axes
+from tallies.plots.densities import finish_axes
 
 _SHADES = (style.PALETTE[0], style.PALETTE[5])
 _MOST_LABELLED = 12

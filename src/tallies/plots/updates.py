@@ -10,7 +10,7 @@ from tallies.beliefs.functions import LogFunction
 from tallies.distributions import Continuous, Dirichlet
 from tallies.distributions.base import quietly
 from tallies.plots import style
-from tallies.plots.curves import draw_density, finish_axes, grid, window
+from tallies.plots.densities import draw_density, finish_axes, grid, window
 
 _MOST_ZOOM_OUT = 6  # the prior and the likelihood may widen the posterior's range so many times
 
