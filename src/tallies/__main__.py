@@ -1,6 +1,20 @@
-"""`python -m tallies`."""
+"""The process that `tallies` and `python -m tallies` start."""
 
-from tallies.cli import main
+import atexit
+import gc
+import os
+
+
+def run() -> None:
+    """Run one command, without the work that only pays off in a process that lives long."""
+    gc.set_threshold(500_000)  # importing makes many objects, and no garbage
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # fits bring their own threads
+
+    from tallies.cli import main
+
+    main(prog_name="tallies")
+
 
 if __name__ == "__main__":
-    main(prog_name="tallies")
+    run()

@@ -1,23 +1,39 @@
-"""`tallies fit --by`."""
+"""The answer of `tallies fit --by`."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-import tallies as tl
-from tallies.cli.output import Answer, Output
+from tallies.cli.output import Answer
 from tallies.cli.table import Table
+from tallies.cli.text import bullets
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_REMARKS = 20
 
 
-def fit_each(
-    formula: str,
-    data: Any,
-    by: str,
-    client: Any | None,
-    arguments: dict[str, Any],
-    mass: float,
-    output: Output,
-) -> None:
-    """Fit one model for each value of `by`, on the cluster of `client` if there is one."""
-    executor = None if client is None else client.get_executor()
-    results = tl.fit_each(formula, data, by=by, executor=executor, mass=mass, **arguments)
+def answer_for_each(results: "pd.DataFrame", mass: float) -> Answer:
+    """The table of `tl.fit_each`. As text, its long remarks go below it, once for each fit."""
+    by = results.columns[0]
+    fits = results.drop_duplicates(by).set_index(by)
+    failures, notes = _remarks(fits["error"]), _remarks(fits["notes"])
+    estimates = results.loc[results["error"].isna(), [by, "parameter", "median", "lower", "upper"]]
     table = Table.of_frames([results])
-    output.write(Answer(lambda: [table], lambda: table, lambda: {"estimates": table}))
+    return Answer(
+        text=lambda: [
+            f"Estimates for each {by}, with {100 * mass:g}% equal-tailed intervals",
+            Table.of_frames([estimates]),
+            bullets("Notes", notes),
+            bullets("Not fitted", failures),
+        ],
+        table=lambda: table,
+        document=lambda: {"mass": mass, "estimates": table},
+        notes=[f"Not fitted: {failure}" for failure in failures],
+    )
+
+
+def _remarks(texts: "pd.Series") -> list[str]:
+    remarks = [f"{label}: {text}" for label, text in texts.dropna().items() if text]
+    if (rest := len(remarks) - MOST_REMARKS) > 0:
+        remarks[MOST_REMARKS:] = [f"and {rest:,} more, which --format csv gives."]
+    return remarks

@@ -1,17 +1,21 @@
 """`tallies fit`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import tallies as tl
 from tallies.cli import options
 from tallies.cli.command import Command, InputFile, OutputFile, command_line
-from tallies.cli.each import fit_each
+from tallies.cli.each import answer_for_each
 from tallies.cli.findings import Findings
 from tallies.cli.output import Output, save_figure
 from tallies.cli.source import Source, cluster
 from tallies.errors import unknown
+
+if TYPE_CHECKING:
+    from tallies.answers.effects import Effect
+    from tallies.regression.result import Fit
 
 ONE_FIT_ONLY = ("effects", "check", "group_effects", "save", "report", "plot")
 NOT_IN_A_REPORT = ("scheduler", "save", "plot", "output", "format")
@@ -86,12 +90,16 @@ def fit(source: Source, formula: str, output: Output, **given: Any) -> None:
         if data is None:
             data = source.read(columns, labels=arguments["levels"] or ())
         if given["by"] is not None:
-            fit_each(formula, data, given["by"], client, arguments, given["mass"], output)
+            executor = None if client is None else client.get_executor()
+            results = tl.fit_each(
+                formula, data, by=given["by"], executor=executor, mass=given["mass"], **arguments
+            )
+            output.write(answer_for_each(results, given["mass"]))
             return
         fitted = tl.fit(formula, data, **arguments)
     if given["save"]:
         fitted.save(given["save"])
-    effects = [fitted.effect(name, values, scale=given["scale"]) for name, values in contrasts]
+    effects = [_effect(fitted, *contrast, given["scale"]) for contrast in contrasts]
     check = fitted.check() if given["check"] else None
     if given["report"]:
         command = command_line(click.get_current_context(), without=NOT_IN_A_REPORT)
@@ -134,9 +142,16 @@ def _columns(formula: str, given: dict[str, Any]) -> dict[str, str]:
     return columns
 
 
-def _parse_effect(text: str, columns: dict[str, str]) -> tuple[str, list[str] | None]:
+def _parse_effect(text: str, columns: dict[str, str]) -> tuple[str, list[str]]:
     name, _, values = (text, "", "") if text in columns else text.partition("=")
     name = name.strip().strip("`")
     if name not in columns:
         raise unknown("variable", name, list(columns)[1:])
-    return name, options.split(values) or None
+    return name, options.split(values)
+
+
+def _effect(fitted: "Fit", name: str, texts: list[str], scale: str) -> "Effect":
+    variable = fitted.design.recipe.variables.get(name)
+    numeric = variable is not None and variable.kind == "numeric"
+    values = [options.number(text, "--effect") if numeric else text for text in texts]
+    return fitted.effect(name, values or None, scale=scale)

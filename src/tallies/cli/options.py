@@ -97,10 +97,10 @@ def source(command: Callback) -> Callback:
         "--missing", metavar="A,B", help="What means missing, in place of NA and the like."
     )
     @wraps(command)
-    def wrapped(file: str | None, missing: str | None, **rest: Any) -> None:
+    def wrapped(file: str, missing: str | None, **rest: Any) -> None:
         hints = {name: rest.pop(name) for name in ("sheet", "encoding", "separator", "decimal")}
         hints["missing"] = None if missing is None else split(missing)
-        command(source=None if file is None else Source(file, hints), **rest)
+        command(source=Source(file, hints), **rest)
 
     return wrapped
 

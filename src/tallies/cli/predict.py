@@ -92,5 +92,5 @@ def _notes(summary: "pd.DataFrame") -> list[str]:
         return []
     rows = "1 row has" if len(lacking) == 1 else f"{len(lacking):,} rows have"
     return [
-        f"{rows} a missing predictor and so no prediction, first on {lacking.name} {lacking[0]}."
+        f"{rows} a missing predictor and so no prediction, first in {lacking.name} {lacking[0]}."
     ]

@@ -55,8 +55,7 @@ def shrink(
     if list(counts) not in (["successes", "trials"], ["events", "exposure"], ["events"]):
         raise click.UsageError("Give --successes and --trials, or --events and --exposure.")
     chosen = options.parse_priors(priors)
-    columns = _covariate_columns(covariates) | dict.fromkeys(counts.values(), "number")
-    data = source.read(columns, keep_others=True)
+    data = source.read(_columns(list(counts.values()), covariates), keep_others=True)
     result = tl.shrink(
         data, **counts, covariates=covariates, priors=chosen, mass=mass, ess=ess, rng=seed
     )
@@ -83,7 +82,10 @@ def shrink(
     )
 
 
-def _covariate_columns(covariates: str | None) -> dict[str, str]:
+def _columns(counts: list[str], covariates: str | None) -> dict[str, str]:
+    """The columns to read, and what each holds."""
     from tallies.design import columns_used
+    from tallies.design.expressions import quoted
 
-    return {**columns_used(f"0 ~ {covariates.strip().removeprefix('~')}")} if covariates else {}
+    right = (covariates or "").strip().removeprefix("~") or "1"
+    return {**columns_used(f"{quoted(counts[0])} ~ {right}"), **dict.fromkeys(counts, "number")}

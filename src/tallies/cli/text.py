@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 WIDTH = 88
+_NUMBER = re.compile(r"[-+.,\de]*|-?inf")
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -33,7 +34,7 @@ def aligned(columns: Mapping[str, list[Any]]) -> Iterator[str]:
         cells = [_label(name), *_cells(values)]
         widths = list(map(_width, cells))
         full = max(widths)
-        pad = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
+        pad = str.rjust if all(map(_NUMBER.fullmatch, cells[1:100])) else str.ljust
         padded.append([pad(c, full + len(c) - w) for c, w in zip(cells, widths, strict=True)])
     return ("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 

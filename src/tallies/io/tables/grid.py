@@ -1,5 +1,6 @@
 """The cells under a header, as text."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from tallies.io.tables.request import Request
 
 MAX_CELLS = 200_000_000
 CAPTION_COLUMNS = 3
+_REMARK = re.compile(r"^(# |\*|```)|: |( \S+){4}")
 
 Record = tuple[int, Row]
 """A row that is not blank, after its number in the file."""
@@ -149,7 +151,7 @@ def gather(layout: Layout, rest: Iterable[Record], unit: str) -> Grid:
 
 
 def _footnotes_start(records: Sequence[Record], header: Row) -> int:
-    """Footnotes are lone words at the end, which follow a blank row or start like a comment."""
+    """Footnotes are lone cells at the end, which follow a blank row or read like a remark."""
     start = len(records)
     if sum(map(bool, header)) > 1:
         for position in range(len(records) - 1, 0, -1):
@@ -157,7 +159,7 @@ def _footnotes_start(records: Sequence[Record], header: Row) -> int:
             filled = [cell for cell in row if cell.strip()]
             if len(filled) > 1 or is_number(filled[0]):
                 break
-            if number > records[position - 1][0] + 1 or filled[0].startswith(("# ", "```")):
+            if number > records[position - 1][0] + 1 or _REMARK.search(filled[0]):
                 start = position
     return start
 

@@ -14,7 +14,8 @@ from tallies.io.tables.delimited import read_delimited
 from tallies.io.tables.request import Request
 from tallies.io.tables.source import STANDARD_INPUT, read_bytes
 from tallies.io.tables.totals import without_totals
-from tallies.io.tables.values import to_frame
+from tallies.io.tables.units import without_row_of_units
+from tallies.io.tables.values import missing_numbers, to_frame
 
 PARQUET_MAGIC = b"PAR1"
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -97,6 +98,7 @@ def _read(name: str, request: Request) -> pd.DataFrame:
         grid = read_workbook(data, request)
     else:
         grid = read_delimited(data, request)
+    grid = without_row_of_units(grid, missing_numbers(request))
     return to_frame(without_totals(grid, request), request)
 
 

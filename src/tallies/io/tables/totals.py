@@ -22,10 +22,10 @@ def without_totals(grid: Grid, request: Request) -> Grid:
     for cells in grid.cells.values():
         if any(map(cells.joined.lower().__contains__, _STEMS)):
             called |= cells.where(lambda text: _CAPTION.search(text.lower()))[cells.codes]
-    numeric = [
-        cells
-        for position, cells in grid.cells.items()
-        if position in grid.layout.names and request.may_be_numbers(grid.layout.names[position])
+    numeric = [_whole(values) for values in grid.measured.values()] + [
+        _whole_numbers(grid.cells[position])
+        for position, name in grid.layout.names.items()
+        if position in grid.cells and request.may_be_numbers(name)
     ]
     if 0 < 2 * called.sum() < len(called):
         columns = _counts(numeric, called)
@@ -41,16 +41,18 @@ def without_totals(grid: Grid, request: Request) -> Grid:
     return grid
 
 
-def _counts(numeric: list[Cells], rows: Booleans) -> list[Floats]:
+def _counts(columns: list[Floats], rows: Booleans) -> list[Floats]:
     """The columns that have whole numbers in all of `rows`, with zeros in their gaps."""
-    columns = map(_whole_numbers, numeric)
     return [np.nan_to_num(counts) for counts in columns if not np.isnan(counts[rows]).any()]
 
 
 def _whole_numbers(cells: Cells) -> Floats:
-    point, comma = cells.readings["."], cells.readings[","]
-    point, comma = (np.where(abs(values) < 2**53, values, np.nan) for values in (point, comma))
-    return np.where(point % 1 == 0, point, np.where(comma % 1 == 0, comma, np.nan))[cells.codes]
+    point, comma = _whole(cells.readings["."]), _whole(cells.readings[","])
+    return np.fmax(point, comma)[cells.codes]  # as a count, 1.000 is a thousand
+
+
+def _whole(values: Floats) -> Floats:
+    return np.where((abs(values) < 2**53) & (values == np.rint(values)), values, np.nan)
 
 
 def _are_running_totals(counts: Floats, called: Booleans) -> bool:

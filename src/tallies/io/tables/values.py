@@ -6,24 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tallies.arrays import Booleans
-from tallies.errors import InputError
+from tallies.arrays import Floats
 from tallies.io.tables.grid import Cells, Grid
 from tallies.io.tables.marks import decimal_mark
-from tallies.io.tables.numbers import is_number
 from tallies.io.tables.request import Request
+from tallies.io.tables.units import without_symbol
 
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 MISSING_LABELS = frozenset(
     ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "\\N", *_SPREADSHEET_ERRORS)
 )
 MISSING_NUMBERS = MISSING_LABELS | {"na", "n.a.", "NAN", "null", "Null", "."}
-MOST_LEVELS_WITH_A_UNIT = 8
 
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")
 _CODE = re.compile(r"[A-Z]{2,5}")
 _PLAIN = re.compile(r"[0-9.eE+-]+")
-_DECORATED = re.compile(r"([-−]?)([$€£¥₹]?) ?([-−]?\d[\d.,' ]*?) ?([%$€£¥₹]|[^\W\d][\w/]{0,7})?")
 
 
 def missing_numbers(request: Request) -> frozenset[str]:
@@ -36,7 +33,7 @@ def to_frame(grid: Grid, request: Request) -> pd.DataFrame:
     columns = {}
     for position, name in grid.layout.names.items():
         if position in grid.measured:
-            columns[name] = grid.measured[position]
+            columns[name] = _narrowed(grid.measured[position])
         elif grid.layout.header[position].strip() or any(grid.cells[position].texts):
             cells = grid.cells[position]
             columns[name] = _interpret(cells, name, grid, request)[cells.codes]
@@ -51,7 +48,7 @@ def _interpret(cells: Cells, name: str, grid: Grid, request: Request) -> Any:
     if role == "label":
         return _labels(cells, request)
     missing = cells.where(missing_numbers(request).__contains__)
-    bare, divisor = _without_symbol(cells, missing, name)
+    bare, divisor = without_symbol(cells, missing, name)
     numeric = ~missing & ~(np.isnan(bare.readings["."]) & np.isnan(bare.readings[","]))
     words = ~missing & ~numeric
     if words[cells.codes].sum() > numeric[cells.codes].sum() or (
@@ -66,6 +63,11 @@ def _interpret(cells: Cells, name: str, grid: Grid, request: Request) -> Any:
         if mark != "." or not all(map(_PLAIN.fullmatch, texts[numeric])):
             texts[numeric] = [f"{value:.15g}" for value in values[numeric]]
         return texts
+    return _narrowed(values)
+
+
+def _narrowed(values: Floats) -> Any:
+    """Integers, if that is what the numbers are."""
     whole = np.all(abs(values) < 2**53) and np.all(values % 1 == 0)
     return values.astype(np.int64) if whole else values
 
@@ -84,24 +86,3 @@ def _labels(cells: Cells, request: Request) -> Any:
 def _are_codes(labels: list[str]) -> bool:
     """Whether NA would be one of their kind, as it is among EU and APAC, or ZA and BW."""
     return all(map(_CODE.fullmatch, labels)) and any(len(label) == 2 for label in labels)
-
-
-def _without_symbol(cells: Cells, missing: Booleans, name: str) -> tuple[Cells, int]:
-    """Take off a currency or percent sign that every value has. Also gives what to divide by."""
-    texts, symbols = list(cells.texts), set()
-    for code in np.flatnonzero(~missing):
-        parts = _DECORATED.fullmatch(texts[code])
-        if not parts or not (parts[2] or parts[4]) or not is_number(parts[1] + parts[3]):
-            return cells, 1
-        texts[code] = parts[1] + parts[3]
-        symbols.add(parts[2] + (parts[4] or ""))
-    if len(symbols) != 1:
-        return cells, 1
-    if len(symbol := symbols.pop()) == 1 and not symbol.isalpha():
-        return Cells(cells.codes, texts), 100 if symbol == "%" else 1
-    if np.count_nonzero(~missing) > MOST_LEVELS_WITH_A_UNIT:
-        raise InputError(
-            f"Column {name!r} holds numbers with a unit, such as {cells.texts[code]!r}. Remove "
-            f"{symbol!r} from its cells; or, to use them as labels, write C(...) around its name."
-        )
-    return cells, 1

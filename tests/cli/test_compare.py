@@ -1,0 +1,27 @@
+import pytest
+
+
+def test_two_proportions(tallies):
+    document = tallies.json("compare A=10/100 B=20/100")
+    assert document["best"] == "B"
+    assert document["arms"]["B"]["p_best"] == pytest.approx(0.975173, abs=1e-6)
+    assert document["differences"]["B - A"]["mean"] == pytest.approx(10 / 102)
+    assert "Beta(1, 1)" in tallies("compare A=10/100 B=20/100").stdout
+
+
+def test_rates(tallies):
+    rows = tallies.csv("compare a=b=3/1.5 c=8/2 --rates --prior 'Gamma(1, 0.5)'")
+    assert {row["name"]: float(row["mean"]) for row in rows} == {"a=b": 2, "c": 3.6}
+
+
+@pytest.mark.parametrize(
+    ("arms", "cause"),
+    [
+        ("10/100 20/100", "written like"),
+        ("A=1/2 A=1/3", "Two arms"),
+        ("A=1/2 B=1,000/9", "plain number"),
+        ("A=1/2 B=4/3", "Arm 'B'"),
+    ],
+)
+def test_bad_input_gets_its_cause(tallies, arms, cause):
+    assert cause in tallies.refusal(f"compare {arms}")

@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import pytest
+
+
+def test_exposure_and_other_columns_carry_through(tallies):
+    tallies("fit visits.csv 'visits ~ promotion + offset(log(days))' --family poisson --save model")
+    rows = "id;mean;Promotion;days\n007;x;yes;0,5\n=1+1;y;yes;5\n9;z;;1\n"
+    short, long, lacking = tallies.csv("predict model -", stdin=rows)
+    assert (short["id"], short["mean (input)"], long["id"]) == ("007", "x", "'=1+1")
+    assert float(long["mean"]) == pytest.approx(10 * float(short["mean"]))
+    assert lacking["mean"] == ""
+    assert "line 4" in tallies.json("predict model -", stdin=rows)["notes"][0]
+    assert "Unknown column 'days'" in tallies.refusal("predict model -", stdin="promotion\nno\n")
+    assert "'maybe'" in tallies.refusal("predict model -", stdin="promotion,days\nmaybe,1\n")
+
+
+def test_ratings_take_a_row_for_each_level(tallies):
+    levels = ["poor", "fair", "good", "excellent"]
+    tallies(f"fit survey.csv 'rating ~ plan' --family ordinal --levels {','.join(levels)} --save m")
+    rows = tallies.json("predict m -", stdin="plan\nplus\nbasic\n")["predictions"]
+    assert [(row["plan"], row["level"]) for row in rows] == [
+        (plan, level) for plan in ("plus", "basic") for level in levels
+    ]
+    assert sum(row["mean"] for row in rows[:4]) == pytest.approx(1)
+    (outcome,) = tallies.csv("predict m - --kind outcome", stdin="plan\nplus\n")
+    assert (outcome["lower"], outcome["upper"]) == ("poor", "excellent")
+
+
+def test_groups_are_matched_as_they_are_written(tallies):
+    Path("t.csv").write_text("g,y\n" + "1.1,2\n1.10,200\n007,20\n" * 5)
+    tallies("fit t.csv 'y ~ 1 + (1 | g)' --family poisson --ess 200 --save model")
+    (row,) = tallies.csv("predict model -", stdin="g\n1.10\n")
+    assert float(row["median"]) == pytest.approx(200, rel=0.05)
+
+
+def test_a_file_that_is_no_model(tallies):
+    assert "visits.csv" in tallies.refusal("predict visits.csv visits.csv")

@@ -1,0 +1,52 @@
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+import tallies as tl
+from tallies.cli import main
+
+PROGRAM = [sys.executable, "-m", "tallies"]
+
+
+def test_help_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "tallies", "fit", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert result.stdout.startswith("Usage: tallies fit")
+    assert not re.search("numpy|scipy|pandas|matplotlib|duckdb", result.stderr)
+
+
+def test_version(tallies):
+    assert tallies("--version").stdout == f"tallies {tl.__version__}\n"
+
+
+@pytest.mark.parametrize("name", sorted(set(main.commands) - {"completion"}))
+def test_the_examples_in_the_help_are_valid(tallies, name):
+    text = tallies(f"{name} --help").stdout.replace("\\\n", " ")
+    examples = re.findall(rf"^ +tallies {name}\b(.*)", text, re.MULTILINE)
+    assert examples
+    for arguments in examples:
+        main.commands[name].make_context(name, shlex.split(arguments))
+
+
+def test_completion(tallies):
+    assert "_TALLIES_COMPLETE" in tallies("completion bash").stdout
+    typed = {
+        "_TALLIES_COMPLETE": "bash_complete",
+        "COMP_WORDS": "tallies fit --family or",
+        "COMP_CWORD": "3",
+    }
+    assert CliRunner().invoke(main, env=typed, prog_name="tallies").stdout == "plain,ordinal\n"
+
+
+def test_a_broken_pipe_is_silent():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*PROGRAM, "update", "--successes", "1", "--trials", "2"]
+    result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (1, b"")
