@@ -106,10 +106,16 @@ def test_rows_without_information_are_left_out():
     assert design.notes == ("Left out 2 rows with 0 trials.",)
 
 
-@pytest.mark.parametrize("outcome", [{}, {"y": [None, "anything"]}])
-def test_the_outcome_can_be_ignored(outcome):
+@pytest.mark.parametrize("outcome", [{}, {"y": [None, None]}])
+def test_the_outcome_may_be_absent(outcome):
     data = {"n": [5, 6], **outcome}
     design = build_design("y | trials(n) ~ 1", data, outcome="successes", need_outcome=False)
     assert outcomes(design) == [0, 0]
     with pytest.raises(InputError, match="levels"):
         build_design("y ~ 1", data, outcome="ratings", need_outcome=False)
+
+
+def test_an_outcome_that_is_not_needed_is_still_read():
+    assert outcomes(
+        build_design("y ~ 1", {"y": [4, 2]}, outcome="ratings", need_outcome=False)
+    ) == [1, 0]

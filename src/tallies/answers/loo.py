@@ -10,20 +10,20 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from tallies.answers.expansion import expansion_for
-from tallies.answers.observations import require_posterior, used, used_weights
+from tallies.answers.observations import require_all_rows, require_posterior, used, used_weights
 from tallies.answers.presentation import Shown
 from tallies.answers.psis import Estimates, leave_one_out, reliable_below
 from tallies.arrays import Booleans, Floats, Seed, frozen, generator, spans
 from tallies.design import Rows
 from tallies.errors import ConvergenceError
-from tallies.families import Family
+from tallies.families import Family, Linear, Observed
 from tallies.regression.fitting import fit_design
 from tallies.regression.parameters import Parameters, linear_predictors
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
-BLOCK_CELLS = 2**17
+BLOCK_CELLS = 2**18
 # A refit costs as much as the fit, so larger tables get fewer: this many distinct rows in all.
 MOST_REFITS, REFIT_BUDGET = 25, 200_000
 
@@ -70,6 +70,7 @@ class Loo(Shown):
 def loo(fit: "Fit", rng: Seed) -> Loo:
     """See `Fit.loo`."""
     require_posterior(fit, "loo()")
+    require_all_rows(fit, "loo()")
     random = generator(rng)
     left_out, left_in, pareto_k = _estimates(fit)
     threshold = reliable_below(len(fit.parameters))
@@ -102,8 +103,17 @@ def total_and_error(values: Floats, weights: Floats) -> tuple[float, float]:
 
 
 def log_likelihood(family: Family, parameters: Parameters, rows: Rows) -> Floats:
-    """The log probability of each row's outcome, (draw, row)."""
-    return family.log_mass(linear_predictors(parameters, rows), rows.outcome, rows.trials)
+    """The log probability of each row's outcome, (draw, row).
+
+    The kernel is the fast way. The term that it leaves out is found at one arbitrary point.
+    """
+    cutpoints = None if parameters.cutpoints is None else parameters.cutpoints[:1]
+    levels = 0 if cutpoints is None else cutpoints.size + 1
+    kernel = family.kernel(Observed(rows.outcome, rows.trials, rows.weights, levels))
+    point = Linear(np.zeros((1, len(rows))), np.zeros((1, 1)), np.zeros((1, 1)), cutpoints)
+    with np.errstate(all="ignore"):
+        constant = family.log_mass(point, rows.outcome, rows.trials) - kernel(point).value()
+        return kernel(linear_predictors(parameters, rows)).value() + constant
 
 
 def _estimates(fit: "Fit") -> Estimates:

@@ -23,6 +23,14 @@ def require_posterior(fit: "Fit", task: str) -> None:
         )
 
 
+def require_all_rows(fit: "Fit", task: str) -> None:
+    if fit.design.table.is_sample:
+        raise InputError(
+            f"{task} needs every row, but this fit left them in the partitions of a Dask frame. "
+            "Fit data.compute() if it fits in memory, or else a sample of it."
+        )
+
+
 def used(design: Design) -> Integers:
     """The positions of the input rows that were not left out."""
     return np.flatnonzero(design.position >= 0)

@@ -116,6 +116,11 @@ def predict(fit: "Fit", data: Any, kind: str, groups: str, rng: Seed) -> Predict
     """See `Fit.predict`."""
     needed = needed_columns(fit, kind, groups)
     recipe = fit.design.recipe
+    if data is None and fit.design.table.weights is not None:
+        raise InputError(
+            "This fit merged the rows of a large Dask frame, and did not keep them. Give the rows "
+            "to predict for, such as one partition."
+        )
     table = fit.design.table if data is None else Table.read(data, needed)
     for name, variable in recipe.variables.items():
         if variable.kind == "group" and name not in needed:  # any label will do

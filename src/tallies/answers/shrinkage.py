@@ -14,6 +14,7 @@ from tallies.answers.row_posteriors import RowPosteriors
 from tallies.arrays import Floats, Seed, frozen
 from tallies.design import Table
 from tallies.design.expressions import quoted
+from tallies.design.parts import partitions
 from tallies.distributions.checks import chosen_form
 from tallies.errors import InputError
 from tallies.regression import fitting
@@ -82,7 +83,7 @@ def shrink(
     exposure gets the learned prior.
 
     Args:
-        data: A pandas, polars or Arrow table, or a dict of columns.
+        data: A pandas, polars, Arrow or Dask table, or a dict of columns.
         successes: The column of successes; give `trials` with it.
         trials: The column of trials.
         events: The column of counts, for rates.
@@ -104,7 +105,10 @@ def shrink(
         counted = Counted(_column("events", events), size, False)
     formula, family = counted.model(covariates)
     fit = fitting.fit(formula, data, family=family, priors=priors, ess=ess, rng=rng)
-    table = counted.shrink_rows(fit, fit.design.table, mass)
+    if fit.design.table.weights is None:
+        table = counted.shrink_rows(fit, fit.design.table, mass)
+    else:
+        table = counted.shrink_partitions(fit, data, mass)
     return Shrinkage(
         table.drop(columns=["size", "prior"]),
         fit,
@@ -138,6 +142,14 @@ class Counted:
         if self.proportions:
             return f"{outcome} | trials({quoted(self.size)}) ~ {right}", "beta_binomial"
         return f"{outcome} ~ {right} + offset(log({quoted(self.size)}))", "gamma_poisson"
+
+    def shrink_partitions(self, fit: Fit, frame: Any, mass: float) -> pd.DataFrame:
+        """`shrink_rows` for a Dask frame, wherever each partition is."""
+        names, light = fit.design.table.names, replace(fit, design=fit.design.without_rows())
+        parts = partitions(frame, names).gather(
+            lambda part: self.shrink_rows(light, Table.read(part, names), mass)
+        )
+        return pd.concat(parts)
 
     def shrink_rows(self, fit: Fit, table: Table, mass: float) -> pd.DataFrame:
         """`Shrinkage.table` for any part of the data, with each row's `size` and `prior` mean."""

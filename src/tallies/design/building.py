@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from tallies.arrays import Integers
 from tallies.design.formula import Model, parse_model
 from tallies.design.learning import learn_recipe
 from tallies.design.outcomes import Outcome, Support
 from tallies.design.recipe import Recipe
 from tallies.design.rows import Rows
-from tallies.design.sample import Sample, describe_omitted, take_sample
+from tallies.design.sample import describe_omitted, take_sample
 from tallies.design.table import Table
 from tallies.errors import InputError
 
@@ -32,6 +34,11 @@ class Design:
     position: Integers
     notes: tuple[str, ...]
 
+    def without_rows(self) -> "Design":
+        """A design that is cheap to send to other machines."""
+        none = np.arange(0)
+        return Design(self.recipe, self.rows[none], self.table.detach(none), none, self.notes)
+
 
 def build_design(
     formula: str,
@@ -52,30 +59,36 @@ def build_design(
         dispersion: The predictors of the spread; None for a family without one.
         zero_inflation: The predictors of structural zeros; None for none.
         levels: The ratings from lowest to highest, or the labels of failure and success.
-        need_outcome: If False, the outcome is not read, and is zeros.
+        need_outcome: If False, the data may lack the outcome, which is then taken as zeros.
     """
     model = parse_model(formula, dispersion, zero_inflation, intercept=outcome == "ratings")
-    reading = Outcome.declare(model, outcome, levels, need_outcome)
-    table = Table.read(data, reading.columns(model))
-    sample, position = _usable_sample(model, reading, table)
+    reading = Outcome.declare(model, outcome, levels, need_outcome or _has_outcome(model, data))
+    return design_of(model, reading, Table.read(data, reading.columns(model)))
+
+
+def design_of(model: Model, reading: Outcome, table: Table) -> Design:
+    sample, position = take_sample(model, reading, table)
+    omitted = describe_omitted(sample.omitted, sample.missing)
+    require_rows(len(sample), omitted)
     recipe = learn_recipe(model, reading, lambda summary: [summary(sample)])
-    return _design(recipe, table, sample, position)
+    return Design(recipe, recipe.rows_of(sample), table, position, (*omitted, *recipe.notes))
 
 
 def rebuild_design(recipe: Recipe, table: Table) -> Design:
     """The design that had this recipe and table."""
-    table = Table.read(table, recipe.reading.columns(recipe.model))
-    return _design(recipe, table, *_usable_sample(recipe.model, recipe.reading, table))
+    sample, position = take_sample(recipe.model, recipe.reading, table)
+    omitted = describe_omitted(sample.omitted, sample.missing)
+    require_rows(len(sample), omitted)
+    return Design(recipe, recipe.rows_of(sample), table, position, (*omitted, *recipe.notes))
 
 
-def _usable_sample(model: Model, reading: Outcome, table: Table) -> tuple[Sample, Integers]:
-    sample, position = take_sample(model, reading, table)
-    if not len(sample):
-        reasons = describe_omitted(sample.omitted, sample.missing)
-        raise InputError(" ".join(["The table has no rows to fit.", *reasons]))
-    return sample, position
+def require_rows(count: int, omitted: list[str]) -> None:
+    if not count:
+        raise InputError(" ".join(["The table has no rows to fit.", *omitted]))
 
 
-def _design(recipe: Recipe, table: Table, sample: Sample, position: Integers) -> Design:
-    notes = (*describe_omitted(sample.omitted, sample.missing), *recipe.notes)
-    return Design(recipe, recipe.rows_of(sample), table, position, notes)
+def _has_outcome(model: Model, data: Any) -> bool:
+    try:
+        return not Table.read(data, model.outcome.names).incomplete().all()
+    except InputError:
+        return False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -43,6 +44,11 @@ def in_order(labels: Iterable[str], kind: Kind) -> tuple[str, ...]:
     return tuple(sorted(ordered, key=float) if are_numbers(ordered) else ordered)
 
 
+def common_kind(kind: Kind, labels: Sequence[tuple[str, ...]]) -> Kind:
+    """Categories keep their order only if every part of the table declares the same."""
+    return "text" if kind in ("category", "ordered") and len(set(labels)) > 1 else kind
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """The values of one column.
@@ -80,6 +86,17 @@ class Column:
         values = np.array([*(position.get(label, -1) for label in spelt), -1], np.int32)[codes]
         return cls(values, _if_any(values < 0), kind, labels)
 
+    @classmethod
+    def join(cls, parts: Sequence["Column"]) -> "Column":
+        """Complete columns, end to end."""
+        if parts[0].kind == "number":
+            return cls(np.concatenate([part.values for part in parts]))
+        starts = accumulate((len(part.labels) for part in parts), initial=0)
+        codes = [part.values + start for part, start in zip(parts, starts, strict=False)]
+        labels = [label for part in parts for label in part.labels]
+        kind = common_kind(parts[0].kind, [part.labels for part in parts])
+        return cls.of_labels(np.concatenate(codes), labels, kind)
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -87,6 +104,24 @@ class Column:
         missing = None if self.missing is None else _if_any(self.missing[rows])
         source = self.source if isinstance(rows, slice) else None
         return Column(self.values[rows], missing, self.kind, self.labels, source)
+
+    def trimmed(self) -> "Column":
+        """Without unused labels, if there are many and they are not a scale."""
+        if len(self.labels) <= SHORT or self.kind == "ordered":
+            return self
+        codes, used = ranks(self.values)
+        return Column.of_labels(
+            codes, [self.labels[at] if at >= 0 else "" for at in used], self.kind
+        )
+
+    def to_list(self) -> list[Any]:
+        """The numbers or labels, with None where one is missing."""
+        values = self.values.tolist()
+        present = [True] * len(self) if self.missing is None else ~self.missing
+        return [
+            (value if self.kind == "number" else self.labels[value]) if there else None
+            for value, there in zip(values, present, strict=True)
+        ]
 
     @cached_property
     def coded(self) -> tuple[Integers, tuple[str, ...]]:

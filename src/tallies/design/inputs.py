@@ -1,5 +1,6 @@
-"""Columns from the user's table: pandas, a dict of columns, or whatever narwhals can read."""
+"""Columns from the user's table: pandas, Dask, a dict of columns, or whatever narwhals can read."""
 
+import sys
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -17,6 +18,8 @@ NUMERIC_OBJECTS = {"boolean", "decimal", "floating", "integer", "mixed-integer-f
 
 def read_columns(data: Any, names: Collection[str]) -> tuple[dict[str, Column], pd.Index]:
     """The named columns of a table, and its index."""
+    if is_dask(data):
+        data = select(data, names).compute()
     if isinstance(data, pd.DataFrame):
         keys = find_columns(names, data.columns.tolist())
         return {name: _from_pandas(name, data[keys[name]]) for name in names}, data.index
@@ -34,6 +37,17 @@ def read_columns(data: Any, names: Collection[str]) -> tuple[dict[str, Column], 
         frame = frame.select(list(names) or available[:1]).collect()
     columns = {name: _from_narwhals(name, frame.get_column(name)) for name in names}
     return columns, pd.RangeIndex(len(frame))
+
+
+def is_dask(data: object) -> bool:
+    module = sys.modules.get("dask.dataframe")
+    return module is not None and isinstance(data, module.DataFrame)
+
+
+def select(frame: Any, names: Collection[str]) -> Any:
+    """The named columns of a Dask frame."""
+    keys = find_columns(names, frame.columns.tolist())
+    return frame[[keys[name] for name in names]]
 
 
 def find_columns(names: Iterable[str], keys: Collection[Any]) -> dict[str, Any]:

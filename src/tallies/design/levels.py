@@ -60,7 +60,7 @@ def learn_levels(model: Model, learned: Learned, gather: Gather) -> list[str]:
                     "data say nothing about its effect."
                 )
     for text, levels in learned.levels.items():
-        if levels.kind != "number" and (pair := _alike_in_case(levels.labels)):
+        if levels.kind != "number" and (pair := alike_in_case(levels.labels)):
             found = f"{text} has the labels {pair[0]!r} and {pair[1]!r}, which differ only in case"
             if text not in declared:
                 raise InputError(f"{found}. Spell them alike, or write C({text}) if they differ.")
@@ -91,7 +91,7 @@ def check_comparisons(
     return notes
 
 
-def _alike_in_case(labels: Sequence[str]) -> tuple[str, str] | None:
+def alike_in_case(labels: Sequence[str]) -> tuple[str, str] | None:
     seen: dict[str, str] = {}
     for label in labels:
         if (first := seen.setdefault(label.casefold(), label)) != label:

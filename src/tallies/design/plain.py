@@ -111,7 +111,9 @@ def table_to_plain(table: Table) -> tuple[dict[str, Any], dict[str, NDArray[Any]
         levels.append(
             {**store(None if name is None else str(name), column), "zone": zone and str(zone)}
         )
-    return {"columns": columns, "index": levels}, arrays
+    if table.weights is not None:
+        arrays["weights"] = table.weights
+    return {"columns": columns, "index": levels, "is_sample": table.is_sample}, arrays
 
 
 def table_from_plain(description: Mapping[str, Any], arrays: Arrays) -> Table:
@@ -120,7 +122,11 @@ def table_from_plain(description: Mapping[str, Any], arrays: Arrays) -> Table:
         index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
         columns = {str(entry["name"]): _column(entry, arrays) for entry in description["columns"]}
         require(all(len(each) == len(index) for each in columns.values()), "its lengths differ")
-        return Table(columns, index)
+        weights = (
+            arrays["weights"].astype(float).reshape(len(index)) if "weights" in arrays else None
+        )
+        require(weights is None or (weights > 0).all(), "a weight is not positive")
+        return Table(columns, index, weights=weights, is_sample=bool(description.get("is_sample")))
 
 
 def _column(entry: Mapping[str, Any], arrays: Arrays) -> Column:

@@ -185,6 +185,8 @@ class Recipe:
 
     def weights_of(self, table: Table) -> Floats:
         """How many observations each row of a table stands for; NaN where that is missing."""
+        if table.weights is not None:
+            return table.weights
         weights = self.model.weights
         return weights.evaluate(table, {}).astype(float) if weights else ones(len(table))
 

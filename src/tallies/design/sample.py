@@ -40,6 +40,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.table)
 
+    def __sizeof__(self) -> int:
+        """Tells Dask what this costs to keep or move."""
+        return self.weights.nbytes + sum(each.values.nbytes for each in self.table.columns.values())
+
 
 class Gather(Protocol):
     """Applies a function to each part of the training rows, none of them empty, in order."""
@@ -58,7 +62,7 @@ def take_sample(model: Model, outcome: Outcome, table: Table) -> tuple[Sample, I
     )
     omitted: Counter[str] = Counter()
     position: Integers = np.arange(len(table))
-    weights = ones(len(table))
+    weights = ones(len(table)) if table.weights is None else table.weights
 
     def leave_out(rows: Booleans, reason: str) -> None:
         nonlocal table, weights, position
@@ -69,7 +73,7 @@ def take_sample(model: Model, outcome: Outcome, table: Table) -> tuple[Sample, I
             table, weights = table.take(np.flatnonzero(~rows)), weights[~rows]
 
     leave_out(table.incomplete(), "missing")
-    if model.weights:
+    if model.weights and table.weights is None:
         weights = whole_numbers(model.weights, table, "weights count repeated rows, so they")
         leave_out(weights == 0, "weight")
     table = Table.read(table, outcome.columns(model, weights=False))

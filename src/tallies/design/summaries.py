@@ -8,9 +8,10 @@ from math import sqrt
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.design.column import NUMBER, Column, Kind, in_order
+from tallies.design.column import NUMBER, Column, Kind, common_kind, in_order
 
 FEW_LEVELS = 12
+EXACT_VALUES = 100_000
 
 
 def weighted_sum(values: Floats, weights: Floats) -> float:
@@ -84,8 +85,9 @@ class Levels:
         totals: Counter[str] = Counter()
         for part in parts:
             totals.update(dict(zip(part.labels, part.weights, strict=True)))
-        labels = in_order(totals, parts[0].kind)
-        return cls(labels, tuple(totals[label] for label in labels), parts[0].kind)
+        kind = common_kind(parts[0].kind, [part.labels for part in parts])
+        labels = in_order(totals, kind)
+        return cls(labels, tuple(totals[label] for label in labels), kind)
 
     def observed(self) -> "Levels":
         """Without the labels that no row has."""
@@ -107,7 +109,10 @@ class Levels:
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """The distinct values of some numbers, in order, and the total weight of each."""
+    """The distinct values of some numbers, in order, and the total weight of each.
+
+    Of very many values only evenly spaced ones are kept, with the weight of those between.
+    """
 
     values: Floats
     weights: Floats
@@ -115,7 +120,11 @@ class Histogram:
     @classmethod
     def of(cls, values: Floats, weights: Floats) -> "Histogram":
         distinct, position = np.unique(values, return_inverse=True)
-        return cls(distinct, np.bincount(position, weights).astype(float))
+        totals = np.bincount(position, weights).astype(float)
+        if len(distinct) <= EXACT_VALUES:
+            return cls(distinct, totals)
+        kept = np.linspace(0, len(distinct) - 1, EXACT_VALUES // 2).astype(int)
+        return cls(distinct[kept], np.add.reduceat(totals, kept))
 
     @classmethod
     def combine(cls, parts: Sequence["Histogram"]) -> "Histogram":

@@ -1,7 +1,7 @@
 """The raw columns that a model uses, and errors that name their rows."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,11 +29,15 @@ class Table:
     Attributes:
         input_index: The index of the table that the user gave.
         origin: Each row's position in that table; None where the rows are all of its rows.
+        weights: For the merged rows of a Dask frame, how many observations each stands for.
+        is_sample: Whether these are only a random sample of such rows.
     """
 
     columns: Mapping[str, Column]
     input_index: pd.Index
     origin: Integers | None = None
+    weights: Floats | None = None
+    is_sample: bool = False
 
     @classmethod
     def read(cls, data: Any, names: Collection[str]) -> "Table":
@@ -41,7 +45,7 @@ class Table:
         if not isinstance(data, Table):
             return cls(*read_columns(data, names))
         find_columns(names, data.names)
-        return cls({name: data.columns[name] for name in names}, data.input_index, data.origin)
+        return replace(data, columns={name: data.columns[name] for name in names})
 
     def __len__(self) -> int:
         return len(self.input_index if self.origin is None else self.origin)
@@ -60,12 +64,19 @@ class Table:
         else:
             origin = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        return Table(columns, self.input_index, np.asarray(origin))
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, columns=columns, origin=np.asarray(origin), weights=weights)
+
+    def detach(self, rows: Integers) -> "Table":
+        """Some rows, without anything that grows with the others, to be sent elsewhere."""
+        taken = self.take(rows)
+        columns = {name: column.trimmed() for name, column in taken.columns.items()}
+        return replace(taken, columns=columns, input_index=taken.index, origin=None)
 
     def replace(self, name: str, values: Any) -> "Table":
         """This table with one column set to a value, or to a value for each row."""
         column = read_column(name, values, len(self))
-        return Table({**self.columns, name: column}, self.input_index, self.origin)
+        return replace(self, columns={**self.columns, name: column})
 
     def incomplete(self) -> Booleans:
         """Which rows lack a value."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from tallies import __version__
 from tallies.answers.loo import log_likelihood
-from tallies.answers.observations import level_values, used, used_weights
+from tallies.answers.observations import level_values, require_all_rows, used, used_weights
 from tallies.arrays import Seed, generator, spans
 from tallies.errors import InputError, TalliesError
 from tallies.regression.parameters import linear_predictors
@@ -35,6 +35,7 @@ def to_datatree(fit: Fit, pointwise: bool, rng: Seed) -> "xr.DataTree":
     attributes = {"inference_library": "tallies", "inference_library_version": __version__}
     groups = {stage: xr.Dataset(_parameters(fit, shape), coordinates, attributes)}
     if pointwise:
+        require_all_rows(fit, "to_datatree(pointwise=True)")
         name = _allowed(fit.design.recipe.outcome_name)
         for group, values in _pointwise(fit, stage, generator(rng)).items():
             axes = {OBSERVATION: np.arange(values.shape[-1])}

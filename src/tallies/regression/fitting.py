@@ -14,6 +14,7 @@ from tallies.inference import Draws, sample
 from tallies.regression import notes
 from tallies.regression.blocks import Blocks, one_blas_thread
 from tallies.regression.causes import likely_cause
+from tallies.regression.cluster import prepare
 from tallies.regression.model import Model
 from tallies.regression.parameters import Parameters
 from tallies.regression.priors import Prior
@@ -59,7 +60,8 @@ def fit(
     """
     chosen, options = _family_and_options(family, dispersion, zero_inflation, levels)
     ess, rng = _checked_ess(ess), generator(rng)
-    return fit_design(build_design(formula, data, **options), chosen, priors, ess=ess, rng=rng)
+    design, blocks = prepare(formula, data, chosen, **options)
+    return fit_design(design, chosen, priors, ess=ess, rng=rng, blocks=blocks)
 
 
 def fit_design(
