@@ -18,6 +18,7 @@ def test_rates(tallies):
     ("arms", "cause"),
     [
         ("10/100 20/100", "written like"),
+        ("A=1/2", "two arms or more"),
         ("A=1/2 A=1/3", "Two arms"),
         ("A=1/2 B=1,000/9", "plain number"),
         ("A=1/2 B=4/3", "Arm 'B'"),

@@ -53,6 +53,13 @@ def test_a_pipe_is_written_and_not_replaced(tmp_path):
     os.close(reader)
 
 
+def test_a_redirected_stream_is_added_to(tmp_path):
+    (tmp_path / "log").write_bytes(b"old ")
+    with (tmp_path / "log").open("ab") as log:
+        write(f"/dev/fd/{log.fileno()}")
+    assert (tmp_path / "log").read_bytes() == b"old new"
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [("missing/file", "no folder"), (".", "is a folder"), ("x" * 300, "too long")],

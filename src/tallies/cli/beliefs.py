@@ -1,5 +1,6 @@
 """What `elicit`, `update` and `compare` share."""
 
+import math
 import re
 from typing import Any
 
@@ -12,11 +13,16 @@ VAGUE_EXPOSURE = 1e-6
 
 def prior_of_rate(text: str | None, exposure: float) -> Any:
     """The prior given, or Jeffreys's made proper, in whatever unit the exposure has."""
-    return text or tl.Gamma(0.5, VAGUE_EXPOSURE * exposure if 0 < exposure < float("inf") else 1)
+    from tallies.distributions import parse_prior
+
+    scale = exposure if 0 < exposure < math.inf else 1
+    return tl.Gamma(0.5, VAGUE_EXPOSURE * scale) if text is None else parse_prior(text)
 
 
 def prior_of_proportion(text: str | None) -> Any:
-    return text or tl.Beta(1, 1)
+    from tallies.distributions import parse_prior
+
+    return tl.Beta(1, 1) if text is None else parse_prior(text)
 
 
 def prior_of_shares(text: str | None, categories: int) -> Any:
@@ -25,6 +31,10 @@ def prior_of_shares(text: str | None, categories: int) -> Any:
     if call := _DIRICHLET.fullmatch(text):
         return tl.Dirichlet([options.number(each, "--prior") for each in options.split(call[1])])
     raise tl.InputError(f'--prior is {text!r}; with --counts write it like "Dirichlet(2, 1, 1)".')
+
+
+def remark(prior: str | None) -> str:
+    return "" if prior else "The prior is a vague one. Give --prior to use what you know."
 
 
 def summary(distribution: Any, mass: float) -> dict[str, Any]:

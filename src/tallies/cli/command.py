@@ -35,6 +35,8 @@ class OutputFile(click.Path):
         self.suffixes = suffixes
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if value == STANDARD_STREAM and param and param.name != "output":
+            self.fail("give the name of a file.", param, ctx)
         if self.suffixes and Path(value).suffix.lower() not in self.suffixes:
             self.fail(f"{value!r} should end in {' or '.join(self.suffixes)}.", param, ctx)
         return str(value)

@@ -49,24 +49,34 @@ def compare(
     first, *others = updates
     rows = [row._asdict() for row in comparison.rows]
 
-    def document() -> dict[str, Any]:
+    def differences() -> dict[str, dict[str, Any]]:
         return {
-            "arms": {row.pop("name"): row for row in rows},
-            "best": comparison.best,
-            "differences": {
-                f"{name} - {first}": beliefs.summary(comparison.difference(name, first), mass)
-                for name in others
-            },
-            "prior": updates[first].prior.text,
-            "mass": mass,
+            f"{name} - {first}": beliefs.summary(comparison.difference(name, first), mass)
+            for name in others
         }
 
     output.write(
-        Answer(lambda: [str(comparison)], lambda: Table.of_rows(rows), document, comparison.notes)
+        Answer(
+            text=lambda: [
+                str(comparison),
+                Table.of_rows({"difference": name, **row} for name, row in differences().items()),
+            ],
+            table=lambda: Table.of_rows(rows),
+            document=lambda: {
+                "arms": {row.pop("name"): row for row in rows},
+                "best": comparison.best,
+                "differences": differences(),
+                "prior": shared.text,
+                "mass": mass,
+            },
+            notes=comparison.notes,
+        )
     )
 
 
 def _parse_arms(arms: tuple[str, ...]) -> dict[str, tuple[float, float]]:
+    if len(arms) < 2:
+        raise click.UsageError("Give two arms or more, as in old=120/2400 new=151/2380.")
     seen = {}
     for arm in arms:
         name, _, data = arm.rpartition("=")

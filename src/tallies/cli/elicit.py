@@ -50,7 +50,7 @@ def elicit(
     targets = [target._asdict() for target in prior.targets]
     output.write(
         Answer(
-            text=lambda: [prior.describe(mass)],
+            text=lambda: [str(prior)],
             table=lambda: Table.of_rows([row]),
             document=lambda: {**beliefs.fields(prior, mass), "mass": mass, "targets": targets},
         )

@@ -9,6 +9,8 @@ from tallies.cli.table import Table, rows_of
 from tallies.cli.text import bullets, paragraph
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from tallies.answers.checks import Check
     from tallies.answers.effects import Effect
     from tallies.regression.result import Fit
@@ -19,13 +21,13 @@ MOST_SENTENCES = 5
 
 @dataclass(frozen=True)
 class Findings:
-    """A fit, with any effects and model check that were asked for."""
+    """A fit, with any effects, model check and group effects that were asked for."""
 
     fit: "Fit"
     mass: float = PRINTED_MASS
     effects: "Sequence[Effect]" = ()
     check: "Check | None" = None
-    group_effects: bool = False
+    groups: "pd.DataFrame | None" = None
 
     def answer(self) -> Answer:
         notes = (*self.fit.notes, *(self.check.findings if self.check else ()))
@@ -37,9 +39,9 @@ class Findings:
         if self.mass != PRINTED_MASS:
             yield f"Estimates, {intervals}"
             yield _brief(self.fit.summary(self.mass).rename_axis("parameter"))
-        if self.group_effects:
+        if self.groups is not None:
             yield f"Group effects, {intervals}"
-            yield _brief(self.fit.group_effects(self.mass))
+            yield _brief(self.groups)
         for effect in self.effects:
             if len(effect.index) <= MOST_SENTENCES:
                 yield bullets(f"Effect of {effect.variable}", effect.sentences(self.mass))
@@ -54,7 +56,7 @@ class Findings:
         """The parameters, and under them any other estimates, each with a name of its own."""
         for name, row in parameters(self.fit, self.mass).items():
             yield {"parameter": name, **row}
-        for row in rows_of(self.fit.group_effects(self.mass)) if self.group_effects else ():
+        for row in () if self.groups is None else rows_of(self.groups):
             name = f"{row.pop('term')}|{row.pop('factor')}[{row.pop('group')}]"
             yield {"parameter": name, **row}
         for effect in self.effects:
@@ -72,8 +74,8 @@ class Findings:
             "parameters": parameters(fit, self.mass),
             "priors": dict(fit.priors),
         }
-        if self.group_effects:
-            fields["group_effects"] = rows_of(fit.group_effects(self.mass))
+        if self.groups is not None:
+            fields["group_effects"] = rows_of(self.groups)
         if self.effects:
             fields["effects"] = {
                 effect.variable: rows_of(effect.summary(self.mass)) for effect in self.effects
@@ -88,5 +90,5 @@ def parameters(fit: "Fit", mass: float) -> dict[str, dict[str, Any]]:
     return {row.pop("name"): row for row in rows_of(fit.summary(mass).rename_axis("name"))}
 
 
-def _brief(summary: Any) -> Table:
+def _brief(summary: "pd.DataFrame") -> Table:
     return Table.of_rows(rows_of(summary[["median", "lower", "upper"]]))

@@ -101,12 +101,13 @@ def fit(source: Source, formula: str, output: Output, **given: Any) -> None:
         fitted.save(given["save"])
     effects = [_effect(fitted, *contrast, given["scale"]) for contrast in contrasts]
     check = fitted.check() if given["check"] else None
+    groups = fitted.group_effects(given["mass"]) if given["group_effects"] else None
     if given["report"]:
         command = command_line(click.get_current_context(), without=NOT_IN_A_REPORT)
         fitted.report(given["report"], command=command)
     if given["plot"]:
         save_figure(fitted.plot(), given["plot"])
-    output.write(Findings(fitted, given["mass"], effects, check, given["group_effects"]).answer())
+    output.write(Findings(fitted, given["mass"], effects, check, groups).answer())
 
 
 def _model_arguments(given: dict[str, Any]) -> dict[str, Any]:

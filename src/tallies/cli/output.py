@@ -57,6 +57,8 @@ class Output:
         suffix = Path(path or "").suffix.lower()
         if suffix in _NOT_WRITTEN:
             raise InputError(f"--output writes .csv, .json or text, but not {suffix}.")
+        if path is None and sys.stdout is None:
+            raise InputError("Standard output is closed; name a file with --output.")
         implied = suffix[1:] if suffix[1:] in FORMATS else "table"
         return cls(format or implied, None if path == STANDARD_STREAM else path)
 

@@ -1,5 +1,6 @@
 """`tallies update`."""
 
+from textwrap import indent
 from typing import Any
 
 import click
@@ -67,12 +68,15 @@ def update(
     if predict is not None:
         size = "trials" if events is None else "exposure"
         parts["predictive"] = result.predictive(**{size: predict})
-        forecast = f"Prediction for {size} of {predict:,.12g}: {parts['predictive'].describe(mass)}"
+        ahead = (
+            f"{predict:,.12g} more trials" if events is None else f"an exposure of {predict:,.12g}"
+        )
+        forecast = f"Predicted count in {ahead}\n{indent(parts['predictive'].describe(mass), '  ')}"
     if plot:
         save_figure(result.plot(), plot)
     output.write(
         Answer(
-            text=lambda: [result.describe(mass), forecast],
+            text=lambda: [result.describe(mass), forecast, beliefs.remark(prior)],
             table=lambda: Table.of_rows(
                 row for name in parts for row in _rows(name, parts[name], mass)
             ),
@@ -93,5 +97,5 @@ def _rows(name: str, distribution: Any, mass: float) -> list[dict[str, Any]]:
         return [{"part": name, **summary}]
     return [
         {"part": name, "category": category, **dict(zip(summary, values, strict=True))}
-        for category, values in enumerate(zip(*summary.values(), strict=True), 1)
+        for category, values in enumerate(zip(*summary.values(), strict=True))
     ]

@@ -45,7 +45,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     check_writable(path)
     given = Path(path)
     try:
-        with given.open("wb") if _is_stream(given) else _replacing(given.resolve()) as file:
+        with given.open("ab") if _is_stream(given) else _replacing(given.resolve()) as file:
             yield file
     except BrokenPipeError:
         raise
@@ -69,7 +69,9 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
 
 
 def _is_stream(path: Path) -> bool:
-    return path.is_char_device() or path.is_fifo()
+    """Whether `path` is a device or a pipe, or a name like /dev/stdout for what is open already."""
+    is_open = path.parent in (Path("/dev"), Path("/dev/fd")) and path.exists()
+    return is_open or path.is_char_device() or path.is_fifo()
 
 
 def _failure(path: str | os.PathLike[str], problem: str | None) -> InputError:

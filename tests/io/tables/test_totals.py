@@ -30,6 +30,13 @@ def test_what_may_be_totals_is_refused(read, rows):
         read(ROWS + rows, columns=["k", "n"])
 
 
+def test_one_short_column_may_add_up_by_chance(read):
+    rows = "rating,n\npoor,10\nfair,20\ngood,30\n"
+    assert len(read(rows + "great,60\n")) == 4
+    with pytest.raises(InputError, match="row of totals"):
+        read(rows + "All,60\n")
+
+
 def test_total_can_be_a_label(read):
     brands = read("brand,k,n\nShell,3,100\nEsso,5,100\nBP,4,100\nTotal,6,100\n")
     assert brands["brand"].tolist() == ["Shell", "Esso", "BP", "Total"]

@@ -8,14 +8,12 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 
-import pandas as pd
-
 from tallies.errors import InputError
-from tallies.io.tables.grid import Cells, Grid, Layout, Record, gather
+from tallies.io.tables.bulk import read_in_bulk
+from tallies.io.tables.grid import Grid, Layout, Record, gather
 from tallies.io.tables.header import HEAD_ROWS, names_held
 from tallies.io.tables.request import Request
 from tallies.io.tables.source import decode
-from tallies.io.tables.values import missing_numbers
 
 SEPARATORS = "\t;,|"  # in order of preference: a comma is also common inside a name
 BULK_BYTES = 200_000
@@ -29,7 +27,7 @@ def read_delimited(data: bytes, request: Request) -> Grid:
     separator = request.separator or _separator(data, request.roles)
     records = _records(data, separator)
     layout = Layout.find(records, request)
-    grid = _read_in_bulk(data, separator, layout, request) if len(data) > BULK_BYTES else None
+    grid = read_in_bulk(data, separator, layout, request) if len(data) > BULK_BYTES else None
     return replace(grid or gather(layout, records, "line"), separator=separator)
 
 
@@ -78,54 +76,3 @@ def _records(data: bytes, separator: str) -> Iterator[Record]:
 def _lies_between_ditto_marks(cell: str, separator: str) -> bool:
     ends = (separator, "\n")
     return "\n" in cell and separator in cell and cell.startswith(ends) and cell.endswith(ends)
-
-
-def _read_in_bulk(data: bytes, separator: str, layout: Layout, request: Request) -> Grid | None:
-    """Read a regular file with pandas' parser, which is several times faster than row by row.
-
-    Regular means one full row on every line. Anything else gives None, and is left to `gather`.
-    """
-    first, width = layout.sample[0][0], len(layout.header)
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    body = data.split(b"\n", first - 1)[-1].rstrip(b"\n")
-    lines = body.count(b"\n") + 1
-    if not separator.isascii() or len(layout.sample[0][1]) != width:
-        return None
-    marks = {
-        position: mark
-        for position, mark in layout.marks.items()
-        if position in layout.names
-        and request.may_be_numbers(layout.names[position])
-        and request.decimal in (None, mark)
-    }
-    decimal = max(marks.values(), default=".")
-    measured = [position for position, mark in marks.items() if mark == decimal]
-    unused = dict.fromkeys(range(width), "S1")  # the cheapest way to have every cell counted
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(body),
-            sep=separator,
-            header=None,
-            dtype=unused
-            | dict.fromkeys(layout.positions, "object")
-            | dict.fromkeys(measured, "float64"),
-            na_values={position: missing_numbers(request) for position in measured},
-            keep_default_na=False,
-            decimal=decimal,
-            skipinitialspace=True,
-        )
-    except ValueError:
-        return None
-    cells = {
-        position: Cells.of(frame[position])
-        for position in layout.positions
-        if position not in measured
-    }
-    # The parser refuses long rows and pads short ones, so the separators have to add up.
-    outside = re.sub(rb'"[^"]*"', b"", body)
-    if len(frame) != lines or outside.count(separator.encode()) != lines * (width - 1):
-        return None
-    index = pd.RangeIndex(first, first + lines, name="line")
-    grid = Grid(layout, index, cells, {each: frame[each].to_numpy() for each in measured})
-    return None if grid.has_blank_rows() else grid

@@ -120,11 +120,6 @@ class Grid:
     def place(self, row: int) -> str:
         return f"{self.index.name} {self.index[row]}"
 
-    def has_blank_rows(self) -> bool:
-        filled = [cells.where(bool)[cells.codes] for cells in self.cells.values()]
-        filled += [~np.isnan(values) for values in self.measured.values()]
-        return not np.any(filled, axis=0).all()
-
     def __getitem__(self, rows: Booleans) -> "Grid":
         return replace(
             self,

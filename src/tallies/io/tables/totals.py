@@ -11,8 +11,9 @@ from tallies.io.tables.request import Request
 
 _STEMS = ("tota", "sum", "somme", "gesamt", "overall", "合計", "合计", "总计", "합계", "итого")
 _CAPTION = re.compile(rf"\b(sub|ins)?({'|'.join(_STEMS)})(ls?|les?|al|ux|me|a|summe|ergebnis)?\b")
+_VAGUE_CAPTION = re.compile(r"$|all\b", re.IGNORECASE)
 # Without a caption, a sum of fewer or smaller counts than these is too often a coincidence.
-FEWEST_TERMS = 3
+FEWEST_TERMS, FEWEST_TERMS_ALONE = 3, 8
 SMALLEST_TOTAL = 20
 
 
@@ -36,7 +37,13 @@ def without_totals(grid: Grid, request: Request) -> Grid:
             raise _doubt(grid, int(called.argmax()))
     last = np.arange(len(called)) == len(called) - 1
     columns = _counts(numeric, last)
-    if columns and all(map(_ends_in_its_sum, columns)):
+    texts = (cells.texts[cells.codes[-1]] for cells in grid.cells.values())
+    terms = (
+        FEWEST_TERMS
+        if len(columns) > 1 or any(map(_VAGUE_CAPTION.match, texts))
+        else FEWEST_TERMS_ALONE
+    )
+    if columns and all(_ends_in_its_sum(counts, terms) for counts in columns):
         raise _doubt(grid, -1)
     return grid
 
@@ -73,9 +80,9 @@ def _resemble_totals(columns: list[Floats], called: Booleans) -> bool:
     )
 
 
-def _ends_in_its_sum(counts: Floats) -> bool:
+def _ends_in_its_sum(counts: Floats, terms: int) -> bool:
     above = counts[:-1]
-    enough = int(np.count_nonzero(above)) >= FEWEST_TERMS
+    enough = int(np.count_nonzero(above)) >= terms
     return enough and counts[-1] == above.sum() >= SMALLEST_TOTAL
 
 
