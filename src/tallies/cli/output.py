@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tallies.cli.command import STANDARD_STREAM
-from tallies.cli.table import Table
+from tallies.cli.table import Columns, Table
 from tallies.cli.text import aligned, harmless
 from tallies.errors import InputError
 from tallies.io.atomic import atomic_write
@@ -125,18 +125,26 @@ def _inert(cells: Iterable[Any]) -> list[Any]:
 
 def _json(document: Mapping[str, Any]) -> Iterator[str]:
     """A field after the other, with each row of a table on a line of its own."""
-    compact = json.JSONEncoder(allow_nan=False, default=str).encode
-    indented = json.JSONEncoder(allow_nan=False, default=str, indent=2).encode
     for position, (key, value) in enumerate(document.items()):
-        yield f"{',' if position else '{'}\n  {compact(key)}: "
+        yield f"{',' if position else '{'}\n  {json.dumps(key)}: "
         if isinstance(value, Table):
             yield "["
-            for number, row in enumerate(value.rows()):
-                yield f"{',' if number else ''}\n    {compact(_strict(row))}"
+            for number, part in enumerate(value.parts):
+                yield "," * bool(number) + ",".join(_json_rows(part))
             yield "\n  ]"
         else:
-            yield indented(_strict(value)).replace("\n", "\n  ")
+            yield json.dumps(_strict(value), default=str, indent=2).replace("\n", "\n  ")
     yield "\n}\n"
+
+
+def _json_rows(part: Columns) -> Iterator[str]:
+    """Encoding a column at a time is several times faster than a row at a time."""
+    fields = []
+    for name, values in part.items():
+        key = f"{json.dumps(name)}: "
+        lines = json.dumps(_strict(values), default=str, separators=("\n", ":"))[1:-1].splitlines()
+        fields.append([key + line for line in lines])
+    return (f"\n    {{{', '.join(row)}}}" for row in zip(*fields, strict=True))
 
 
 def _strict(value: Any) -> Any:

@@ -9,7 +9,7 @@ from tallies.cli import options
 from tallies.cli.command import Command, InputFile
 from tallies.cli.findings import parameters
 from tallies.cli.output import Answer, Output, save_figure
-from tallies.cli.source import Source
+from tallies.cli.source import Source, cluster
 from tallies.cli.table import Table, beside
 from tallies.cli.text import bullets, paragraph
 
@@ -29,6 +29,7 @@ COUNTS = ("successes", "trials", "events", "exposure")
 @options.mass
 @options.ess
 @options.seed
+@options.scheduler
 @options.source
 def shrink(
     source: Source,
@@ -39,6 +40,7 @@ def shrink(
     mass: float,
     ess: int,
     seed: int,
+    scheduler: str | None,
     **given: Any,
 ) -> None:
     """Estimate each row's proportion or rate, with a prior learned from all the rows.
@@ -55,13 +57,17 @@ def shrink(
     if list(counts) not in (["successes", "trials"], ["events", "exposure"], ["events"]):
         raise click.UsageError("Give --successes and --trials, or --events and --exposure.")
     chosen = options.parse_priors(priors)
-    data = source.read(_columns(list(counts.values()), covariates), keep_others=True)
-    result = tl.shrink(
-        data, **counts, covariates=covariates, priors=chosen, mass=mass, ess=ess, rng=seed
-    )
+    columns = _columns(list(counts.values()), covariates)
+    with cluster(scheduler) as client:
+        spread = source.in_parts(columns, for_cluster=client is not None)
+        data = source.read(columns, keep_others=True) if spread is None else spread
+        result = tl.shrink(
+            data, **counts, covariates=covariates, priors=chosen, mass=mass, ess=ess, rng=seed
+        )
     if plot:
         save_figure(result.plot(), plot)
-    table = Table.of_frames([beside(data, result.table)])
+    parts = [data] if spread is None else source.each_part(columns)
+    table = Table.of_frames(beside(part, result.table.loc[part.index]) for part in parts)
     heading = paragraph(
         f"Each row's {result.quantity}, with {100 * mass:g}% equal-tailed intervals.",
         f"The learned prior has a mean of {result.pooled:.4g}.",

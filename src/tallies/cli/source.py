@@ -38,6 +38,13 @@ class Source:
 
         return read_in_parts(self.path, columns, always=for_cluster)
 
+    def each_part(self, columns: Mapping[str, str]) -> "Iterator[pd.DataFrame]":
+        """Every column of the Parquet that `in_parts` took, one part at a time, read here."""
+        from tallies.io.tables import read_in_parts
+
+        frame: Any = read_in_parts(self.path, columns, keep_others=True, always=True)
+        return (part.compute(scheduler="sync") for part in frame.partitions)
+
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[Any | None]:

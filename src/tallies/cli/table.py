@@ -1,6 +1,6 @@
 """Tables of plain values, which need no pandas to be written."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -34,15 +34,11 @@ class Table:
             for start in range(0, max(len(frame), 1), PART_ROWS)
         )
 
-    def rows(self) -> Iterator[dict[str, Any]]:
-        for part in self.parts:
-            for row in zip(*part.values(), strict=True):
-                yield dict(zip(part, row, strict=True))
-
 
 def rows_of(frame: "pd.DataFrame") -> list[dict[str, Any]]:
     """The rows of a small frame, each starting with its index."""
-    return list(Table.of_frames([frame.reset_index(allow_duplicates=True)]).rows())
+    columns = _columns(frame.reset_index())
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def beside(data: "pd.DataFrame", results: "pd.DataFrame") -> "pd.DataFrame":
@@ -60,7 +56,14 @@ def beside(data: "pd.DataFrame", results: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def _columns(frame: "pd.DataFrame") -> Columns:
-    return {
-        str(name): column.astype(object).where(column.notna(), None).tolist()
-        for name, column in frame.items()
-    }
+    return {str(name): _plain(column) for name, column in frame.items()}
+
+
+def _plain(column: "pd.Series") -> list[Any]:
+    values = column.astype(object).where(column.notna(), None).tolist()
+    if column.dtype != object:
+        return values
+    # Parquet can hold lists and the like, which one cell can only show as text.
+    return [
+        value if isinstance(value, str | float | int | None) else str(value) for value in values
+    ]

@@ -66,7 +66,9 @@ def read_table(
         return _read(name, request)
 
 
-def read_in_parts(path: str, columns: Mapping[str, str], *, always: bool = False) -> Any | None:
+def read_in_parts(
+    path: str, columns: Mapping[str, str], *, keep_others: bool = False, always: bool = False
+) -> Any | None:
     """Parquet that is too large to read at once, or `always` any Parquet, as a Dask frame.
 
     Gives None for other files, and where Dask is not installed.
@@ -76,7 +78,7 @@ def read_in_parts(path: str, columns: Mapping[str, str], *, always: bool = False
             return None
         from tallies.io.tables.parquet import ParquetTable
 
-        table = ParquetTable.open(Path(path), Request(columns))
+        table = ParquetTable.open(Path(path), Request(columns, keep_others))
         return (
             table.read_in_parts() if table.cells > (0 if always else CELLS_READ_AT_ONCE) else None
         )
