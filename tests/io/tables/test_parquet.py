@@ -24,6 +24,12 @@ def test_a_name_is_not_a_pattern(tmp_path, name):
     assert len(tl.read_table(tmp_path / name)) == 5
 
 
+def test_names_that_differ_in_case_stay_apart(read):
+    table = pd.DataFrame({"n": [1], "nested": [{"N": 0, "list": [0]}], "N": [2]}).to_parquet()
+    assert read(table, columns=["N"]).to_dict("list") == {"N": [2]}
+    assert list(read(table)) == ["n", "nested", "N"]
+
+
 def test_a_partitioned_folder(tmp_path):
     TABLE.to_parquet(tmp_path, partition_cols=["year"])
     (tmp_path / "_SUCCESS").touch()

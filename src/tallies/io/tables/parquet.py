@@ -25,7 +25,7 @@ class ParquetTable:
 
     Attributes:
         files: The number of rows in each file, by its absolute path.
-        columns: The name to give each column that is read, by its name in the files.
+        columns: The name to give each column that is read, by DuckDB's name for it.
         partitioned: Whether folders named like `year=2024` add columns.
     """
 
@@ -40,8 +40,9 @@ class ParquetTable:
         paths = [str(file.absolute()) for file in (files_in(path) if partitioned else [path])]
         with _connection() as connection:
             header = _scan(connection, paths, partitioned).columns
+            spelt = _as_spelt(connection, paths[0], header)
             files = {file: len(_scan(connection, [file], partitioned)) for file in paths}
-        names = choose_columns(header, request)
+        names = choose_columns(spelt, request)
         return cls(files, {header[position]: name for position, name in names.items()}, partitioned)
 
     @property
@@ -100,6 +101,21 @@ def files_in(folder: Path) -> list[Path]:
     if not files:
         raise InputError("This is a folder with no Parquet files in it; give the name of a file.")
     return files
+
+
+def _as_spelt(connection: duckdb.DuckDBPyConnection, file: str, header: list[str]) -> list[str]:
+    """The file's own names. DuckDB ignores letter case, and calls N beside n `N_1`."""
+    query = "SELECT name, num_children FROM parquet_schema(?)"
+    names, nested = [], 0
+    for name, children in connection.execute(query, [glob.escape(file)]).fetchall()[1:]:
+        if not nested:
+            names.append(name)
+        nested = max(nested - 1, 0) + (children or 0)
+    own = [
+        name if known.startswith(name) else known
+        for name, known in zip(names, header, strict=False)
+    ]
+    return own + header[len(own) :]
 
 
 def _scan(
