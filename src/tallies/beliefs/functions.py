@@ -7,12 +7,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, spans
 from tallies.errors import InputError
 
 LogFunction: TypeAlias = Callable[[Floats], Floats]
 
 FAINTEST = 1e-300  # a value below this has lost digits to underflow, and counts as 0
+_POINTS_AT_ONCE = 2048  # a likelihood may make an array of points by data
 _ROUNDING = -1e-12  # a negative value above this is 0 but for rounding
 
 
@@ -66,7 +67,8 @@ class UserFunction:
 
     def _values(self, x: Floats) -> Floats:
         if self.takes_arrays:
-            return np.asarray(self.function(x.copy()), dtype=float)
+            parts = [self.function(x[span].copy()) for span in spans(x.size, _POINTS_AT_ONCE)]
+            return np.concatenate(parts, axis=None, dtype=float)
         return np.array([self._value(point) for point in x.tolist()])
 
     def _value(self, x: float) -> float:

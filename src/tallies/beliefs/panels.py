@@ -99,7 +99,7 @@ def fit_panels(
         grain = np.maximum(resolution(starts), resolution(ends)) / widths
         rounding = 1e-14 * (np.abs(highest) + spread) + 4 * grain * spread
         accurate = (error < _TOLERANCE + rounding) | ((error < _NOISE) & (error > inherited / 2))
-        if starts.size > _CROWDED:
+        if starts.size > edges.size + _CROWDED:
             accurate |= error * widths < _TOLERANCE * 1e-3 * np.exp(depth)
         settled = accurate & ((spread < _GENTLE) | (depth > _NEGLIGIBLE))
         done = np.where(live, settled, ~(depth < _HOPELESS)) | (grain > 1 / 16) | (rounds_left == 0)

@@ -57,7 +57,9 @@ def belief_from(prior: Any, support: Any, limits: tuple[float, float] | None = N
     ends = _overlap(ranges)
     log_density = UserFunction.of("prior", prior, is_log=False, probes=probes(ends))
     try:
-        distribution, log_total = normalise("prior", log_density, ends, np.empty(0))
+        distribution, log_total = normalise(
+            "prior", log_density, ends, np.empty(0), search=log_density.takes_arrays
+        )
     except ImproperError:
         return Belief(
             ends, log_density, None, None, ("The prior is improper, so there is no evidence.",)

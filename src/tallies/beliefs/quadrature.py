@@ -14,7 +14,7 @@ from tallies.special.sums import log_sum
 
 _SLOWEST_DECAY = 1e-7  # a log density that falls more slowly towards an end does not fall
 _COARSE = 1e-10  # rounding of the point is corrected where it moves the position by more
-_FINER_SCANS = (1, 8, 96)  # tried in turn while the density is 0 at every point
+_SCANS = (1, 4, 16, 96)  # parts per first panel, tried in turn while the density is 0 throughout
 _TRACE = np.log(1e-10)  # a share of the mass that may be in doubt
 
 
@@ -52,7 +52,12 @@ class _Stretched:
 
 
 def normalise(
-    name: str, log_density: LogFunction, support: tuple[float, float], hints: Floats
+    name: str,
+    log_density: LogFunction,
+    support: tuple[float, float],
+    hints: Floats,
+    *,
+    search: bool = False,
 ) -> tuple[Tabulated, float]:
     """The distribution with this log density up to a constant, and the log of its total mass.
 
@@ -61,6 +66,7 @@ def normalise(
         log_density: A function of an array.
         support: The ends, which may be infinite.
         hints: Points near which the density may have fine detail.
+        search: Whether to start with a finer scan, for spikes at which nothing hints.
     """
     with quietly():
         stretched = _Stretched(log_density, Axis(*support))
@@ -68,7 +74,7 @@ def normalise(
             if decay < _SLOWEST_DECAY:
                 raise ImproperError(_improper(name, f"has infinite mass towards {end:g}"))
         edges = _first_edges(stretched, hints)
-        for parts in _FINER_SCANS:
+        for parts in _SCANS[search:]:
             panels = fit_panels(stretched, stretched.axis.resolution, subdivided(edges, parts))
             if panels.live.any():
                 break

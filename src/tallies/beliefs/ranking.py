@@ -8,7 +8,9 @@ from tallies.arrays import Floats
 from tallies.beliefs.averaging import gauss_nodes, weighted_nodes
 from tallies.distributions import Continuous
 from tallies.distributions.base import quietly
-from tallies.special.sums import sums_around
+from tallies.special.sums import log_complement, sums_around
+
+_DEPTHS = np.append(0, 2.0 ** np.arange(-12, 40))  # minus the log of the distance from an end
 
 
 def chances_and_losses(arms: Sequence[Continuous]) -> tuple[Floats, Floats]:
@@ -18,14 +20,43 @@ def chances_and_losses(arms: Sequence[Continuous]) -> tuple[Floats, Floats]:
     ∫ Fᵢ (1 - Gᵢ) dx.
     """
     edges = _shared_edges([arm.knots for arm in arms])
-    points, widths = gauss_nodes(edges)
+    lowest, highest = min(arm.support()[0] for arm in arms), max(arm.support()[1] for arm in arms)
     with quietly():
+        # A pole can hold much of the mass nearer to an end than floats can tell apart.
+        first = np.fmax(edges[0], lowest + _margin(lowest))
+        last = np.fmin(edges[-1], highest - _margin(highest))
+        edges = np.unique(edges.clip(first, last))
+        points, widths = gauss_nodes(edges)
         log_cdfs = np.array([arm.logcdf(points) for arm in arms])
-        log_others = np.add(*sums_around(log_cdfs.T)).T
-        log_masses = np.array([weighted_nodes(arm, edges)[1] for arm in arms])
-    losses = (np.exp(log_cdfs) * -np.expm1(log_others) * widths).sum(axis=(1, 2))
-    chances = np.exp(log_masses + log_others).sum(axis=(1, 2))
+        losses = (np.exp(log_cdfs) * -np.expm1(_of_others(log_cdfs)) * widths).sum(axis=(1, 2))
+        chances = _wins(np.array([weighted_nodes(arm, edges)[1] for arm in arms]), log_cdfs)
+        for end, edge in [(lowest, first), (highest, last)]:
+            if np.isfinite(end):
+                chances += _wins_beyond(arms, edge, end)
     return chances / chances.sum(), losses
+
+
+def _wins(log_masses: Floats, log_cdfs: Floats) -> Floats:
+    return np.exp(log_masses + _of_others(log_cdfs)).sum(axis=(1, 2))
+
+
+def _of_others(log_cdfs: Floats) -> Floats:
+    return np.add(*sums_around(log_cdfs.T)).T
+
+
+def _margin(end: float) -> float:
+    return max(1e-300, 1e-12 * abs(end))
+
+
+def _wins_beyond(arms: Sequence[Continuous], edge: float, end: float) -> Floats:
+    """Wins between an edge and the end next to it, where each tail is a power of the distance."""
+    probes, upper = np.array([edge, end + 2 * (edge - end)]), end > edge
+    near, far = np.transpose([arm.logsf(probes) if upper else arm.logcdf(probes) for arm in arms])
+    powers = np.where(near > -np.inf, (far - near) / np.log(2), 1).clip(1e-300)[:, None, None]
+    depths, widths = gauss_nodes(_DEPTHS)
+    log_tails = near[:, None, None] - powers * depths
+    log_cdfs = log_complement(log_tails) if upper else log_tails
+    return _wins(log_tails + np.log(powers * widths), log_cdfs)
 
 
 def _shared_edges(knots: list[Floats]) -> Floats:

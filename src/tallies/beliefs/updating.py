@@ -166,7 +166,12 @@ def _by_quadrature(belief: Belief, log_likelihood: LogFunction) -> tuple[Continu
         product[possible] += log_likelihood(x[possible]) if possible.any() else 0
         return product
 
-    posterior, log_total = normalise("posterior", log_product, belief.support, belief.knots)
+    # Only a user's likelihood can have an unannounced spike, and only array calls are cheap.
+    search = isinstance(log_likelihood, UserFunction) and log_likelihood.takes_arrays
+    search &= getattr(belief.log_density, "takes_arrays", True)
+    posterior, log_total = normalise(
+        "posterior", log_product, belief.support, belief.knots, search=search
+    )
     return posterior, None if belief.log_total is None else log_total - belief.log_total
 
 

@@ -11,6 +11,7 @@ from tallies.arrays import Booleans, Floats, Seed, generator
 from tallies.distributions import checks, display
 from tallies.distributions.parametric import Parametric
 from tallies.errors import InputError
+from tallies.special.patching import everywhere
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -164,7 +165,7 @@ class Distribution(Parametric, ABC):
     def _point(self, tail: Floats, upper: bool) -> Floats:
         inside = (self._points(tail) > 0) & (tail < 1)
         with quietly():
-            if inside.all():
+            if everywhere(inside):
                 return self._quantile(tail, upper)[()]
             point = self._quantile(np.where(inside, tail, 0.5), upper)
         lowest, highest = self.support()

@@ -1,5 +1,7 @@
 """The beta-binomial distribution."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,7 +10,8 @@ from tallies.distributions import checks
 from tallies.distributions.discrete import Discrete
 from tallies.errors import InputError
 from tallies.special.beta_binomial_tails import log_beta_binomial_tail
-from tallies.special.masses import log_beta_binomial
+from tallies.special.masses import beta_binomial_constant, log_beta_binomial
+from tallies.special.patching import by_rows, everywhere
 
 _FORMS = ("a, b", "p, concentration")
 
@@ -24,8 +27,6 @@ class BetaBinomial(Discrete):
     trials: Floats
     a: Floats
     b: Floats
-    p: Floats
-    concentration: Floats
     _keywords = ("a", "b", "p", "concentration")
 
     def __init__(
@@ -47,11 +48,20 @@ class BetaBinomial(Discrete):
         trials = checks.whole("trials", trials)
         if form == "a, b":
             self._define(trials=trials, a=checks.positive("a", a), b=checks.positive("b", b))
-            self._set(concentration=self.a + self.b, p=self.a / (self.a + self.b))
         else:
             p, total = checks.probability("p", p), checks.positive("concentration", concentration)
             self._define(trials=trials, p=p, concentration=total)
             self._set(a=p * total, b=(1 - p) * total)
+
+    @cached_property
+    def p(self) -> Floats:
+        """The mean chance of success."""
+        return self.a / self.concentration
+
+    @cached_property
+    def concentration(self) -> Floats:
+        """a + b."""
+        return self.a + self.b
 
     def support(self) -> tuple[float, Floats]:
         return 0.0, self.trials
@@ -71,8 +81,8 @@ class BetaBinomial(Discrete):
         return np.where(peaked, peak, n * (a > b))[()]
 
     def _log_density(self, x: Floats) -> Floats:
-        mass = log_beta_binomial(x, self.trials, self.a, self.b)
-        if self._is_random():
+        mass = by_rows(log_beta_binomial, x, self.trials, self.a, self.b, self._constant)
+        if self._is_random:
             return mass
         return self._where_certain(x == self.trials * (self.a > 0), mass)
 
@@ -82,16 +92,21 @@ class BetaBinomial(Discrete):
             tail = log_beta_binomial_tail(np.maximum(n - x - 1, 0), n, b, a)
         else:
             tail = log_beta_binomial_tail(x, n, a, b)
-        return tail if self._is_random() else self._where_certain((a > 0) == upper, tail)
+        return tail if self._is_random else self._where_certain((a > 0) == upper, tail)
 
     def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Integers:
         tiny = np.finfo(float).tiny
         chances = rng.beta(np.maximum(self.a, tiny), np.maximum(self.b, tiny), size)
         return rng.binomial(self.trials.astype(np.int64), chances, size)
 
+    @cached_property
+    def _constant(self) -> Floats:
+        return by_rows(beta_binomial_constant, self.trials, self.a, self.b, self.concentration)
+
+    @cached_property
     def _is_random(self) -> bool:
         """False if a chance of exactly 0 or 1 makes some outcome certain."""
-        return bool(self.a.all() and self.b.all())
+        return everywhere((self.a > 0) & (self.b > 0))
 
     def _where_certain(self, happens: ArrayLike, otherwise: Floats) -> Floats:
         return np.where((self.a > 0) & (self.b > 0), otherwise, np.where(happens, 0.0, -np.inf))

@@ -8,6 +8,7 @@ from tallies.distributions import checks
 from tallies.distributions.discrete import Discrete
 from tallies.special.incomplete import log_beta_tail
 from tallies.special.masses import log_binomial
+from tallies.special.patching import by_rows
 
 
 class Binomial(Discrete):
@@ -32,7 +33,7 @@ class Binomial(Discrete):
         return np.minimum(np.floor((self.trials + 1) * self.p), self.trials)
 
     def _log_density(self, x: Floats) -> Floats:
-        return log_binomial(x, self.trials, self.p)
+        return by_rows(log_binomial, x, self.trials, self.p)
 
     def _log_tail(self, x: Floats, upper: bool) -> Floats:
         if upper:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tallies.arrays import Floats, frozen
+from tallies.arrays import Booleans, Floats, frozen
 from tallies.errors import InputError
+from tallies.special.patching import everywhere
 
 LARGEST_COUNT = 2.0**53  # floats hold every whole number up to here
 
@@ -46,12 +47,10 @@ def fraction(name: str, value: ArrayLike | None) -> Floats:
 
 
 def whole(name: str, value: ArrayLike | None) -> Floats:
-    return _checked(
-        name,
-        value,
-        lambda x: (x >= 0) & (x < LARGEST_COUNT) & (x == np.floor(x)),
-        "a whole number from 0 to 9e15",
-    )
+    allowed = "a whole number from 0 to 9e15"
+    counts = _checked(name, value, lambda x: (x >= 0) & (x < LARGEST_COUNT), allowed)
+    require(counts == np.floor(counts), name, counts, allowed)
+    return counts
 
 
 def single(name: str, value: Floats) -> float:
@@ -61,11 +60,11 @@ def single(name: str, value: Floats) -> float:
     return float(value)
 
 
-def require(holds: Any, name: str, value: Floats, allowed: str) -> None:
+def require(holds: Booleans, name: str, value: Floats, allowed: str) -> None:
     """Refuse the first element of `value` for which a condition fails."""
-    if holds is True or np.all(holds):
+    if everywhere(holds):
         return
-    index = tuple(np.argwhere(~np.asarray(holds))[0].tolist())
+    index = tuple(np.argwhere(~holds)[0].tolist())
     place = f"[{', '.join(map(str, index))}]" if index else ""
     shown = np.broadcast_to(value, np.shape(holds))[index]
     raise InputError(f"{name}{place} is {shown:.15g}; it must be {allowed}.")
@@ -91,8 +90,10 @@ def chosen_form(owner: str, forms: tuple[str, ...], **arguments: object) -> str:
 
 
 def _checked(name: str, value: Any, holds: Callable[[Any], Any], allowed: str) -> Any:
+    """A read-only copy of numbers that all lie in the range where `holds`."""
     if isinstance(value, float | int) and abs(value) < 1e300 and holds(value):
         return np.float64(value)
     array = numbers(name, value)
-    require(holds(array), name, array, allowed)
+    if array.size and not (holds(array.min()) and holds(array.max())):
+        require(holds(array), name, array, allowed)
     return frozen(array.copy())[()]

@@ -11,6 +11,7 @@ from tallies.arrays import Booleans, Floats, frozen
 from tallies.distributions import checks
 from tallies.distributions.base import Distribution, Pieces, outside_tail, quietly
 from tallies.distributions.regions import densest_region, highest_point
+from tallies.special.patching import everywhere
 from tallies.special.roots import first_float
 
 # Tail probabilities from 1/2 to 1e-300, close together where the mass is.
@@ -32,7 +33,7 @@ class Continuous(Distribution):
         lowest, highest = self.support()
         inside = (x >= lowest) & (x <= highest) & (np.abs(x) < np.inf)
         with quietly():
-            if inside.all():
+            if everywhere(inside):
                 return self._log_density(x)[()]
             density = self._log_density(np.where(inside, x, self._interior()))
         return np.where(inside, density, np.where(np.isnan(x), np.nan, -np.inf))[()]
@@ -84,7 +85,7 @@ class Continuous(Distribution):
         lowest, highest = self.support()
         inside = (x > lowest) & (x < highest)
         with quietly():
-            if inside.all():
+            if everywhere(inside):
                 return self._log_tail(x, upper)[()]
             tail = self._log_tail(np.where(inside, x, self._interior()), upper)
         return np.where(inside, tail, outside_tail(x, x <= lowest, upper))[()]

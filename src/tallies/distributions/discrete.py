@@ -10,10 +10,11 @@ from tallies.arrays import Booleans, Floats, Integers
 from tallies.distributions import checks
 from tallies.distributions.base import Distribution, Pieces, outside_tail, quietly
 from tallies.errors import InputError
+from tallies.special.patching import everywhere
 from tallies.special.roots import first_integer
 
 MOST_LISTED = 20_000_000  # the values that `hdi` and a searched `mode` will look through
-_LARGEST = 2**62
+_LARGEST = 2.0**62
 _ROUNDING = 1e-14  # a tail this close to the one asked for counts as reaching it
 
 
@@ -28,14 +29,15 @@ class Discrete(Distribution):
 
     def logpmf(self, k: ArrayLike) -> Floats:
         """log P(X = k)."""
-        k = self._points(k)
-        lowest, highest = self.support()
-        inside = (k >= lowest) & (k <= highest) & (k == np.floor(k)) & (k < np.inf)
+        counts, (lowest, highest) = self._points(k), self.support()
+        inside = (counts >= lowest) & (counts <= highest)
+        if np.asarray(k).dtype.kind not in "iu":
+            inside &= (counts == np.floor(counts)) & (counts < np.inf)
         with quietly():
-            if inside.all():
-                return self._once_each(self._log_density, k)[()]
-            mass = self._once_each(self._log_density, np.where(inside, k, lowest))
-        return np.where(inside, mass, np.where(np.isnan(k), np.nan, -np.inf))[()]
+            if everywhere(inside):
+                return self._once_each(self._log_density, counts)[()]
+            mass = self._once_each(self._log_density, np.where(inside, counts, lowest))
+        return np.where(inside, mass, np.where(np.isnan(counts), np.nan, -np.inf))[()]
 
     def mode(self) -> Floats:
         """The most probable value."""
@@ -79,7 +81,7 @@ class Discrete(Distribution):
         inside = (k >= lowest) & (k < highest)
         log_tail = partial(self._log_tail, upper=upper)
         with quietly():
-            if inside.all():
+            if everywhere(inside):
                 return self._once_each(log_tail, k)[()]
             tail = self._once_each(log_tail, np.where(inside, k, lowest))
         return np.where(inside, tail, outside_tail(k, k < lowest, upper))[()]
@@ -95,13 +97,16 @@ class Discrete(Distribution):
             return rising(k) >= target
 
         lowest, highest = self.support()
-        top = np.minimum(np.ceil(self.mean() + 8 * self.std()) + 8, np.minimum(highest, _LARGEST))
-        above = np.asarray(top).astype(np.int64)
+        spread = 2 + np.sqrt(-2 * np.log(np.minimum(tail, 1 - tail).min(initial=0.5)))
+        top = np.ceil(self.mean() + spread * (self.std() + 1))
+        above = np.minimum(top, np.minimum(highest, _LARGEST)).astype(np.int64)
+        while not self.batch_shape and above < self._cheap_values + 8 * target.size:
+            found = np.searchsorted(np.maximum.accumulate(rising(np.arange(above + 1))), target)
+            if everywhere(found <= above):
+                return found.astype(float)
+            above = 4 * above + 1
         hardest = target if self.batch_shape else target.max(initial=-1)
         while (short := (rising(above) < hardest) & (above < _LARGEST // 4)).any():
             above = np.where(short, 4 * above + 1, above)
-        if not self.batch_shape and above < self._cheap_values + 8 * target.size:
-            table = np.maximum.accumulate(rising(np.arange(above + 1)))
-            return np.searchsorted(table, target).astype(float)
         below = np.full(target.shape, lowest - 1, dtype=np.int64)
         return first_integer(reached, below, np.broadcast_to(above, target.shape)).astype(float)

@@ -1,5 +1,7 @@
 """The gamma-Poisson, or negative binomial, distribution."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,7 +12,8 @@ from tallies.distributions.discrete import Discrete
 from tallies.distributions.poisson import Poisson
 from tallies.errors import InputError
 from tallies.special.incomplete import log_beta_tail
-from tallies.special.masses import log_gamma_poisson
+from tallies.special.masses import gamma_poisson_constant, log_gamma_poisson
+from tallies.special.patching import by_rows
 
 _TINY = float(np.finfo(float).tiny)
 
@@ -27,7 +30,6 @@ class GammaPoisson(Discrete):
     """
 
     shape: Floats
-    scale: Floats
     _mean: Floats
     _keywords = ("shape", "scale")
 
@@ -47,10 +49,15 @@ class GammaPoisson(Discrete):
         with quietly():
             if scale is None:
                 self._define(mean=mean, shape=checks.positive("shape", shape))
-                self._set(_mean=mean, scale=mean / self.shape)
+                self._set(_mean=mean)
             else:
                 self._define(mean=mean, scale=checks.positive("scale", scale))
                 self._set(_mean=mean, shape=np.clip(mean / self.scale, _TINY, 1 / _TINY))
+
+    @cached_property
+    def scale(self) -> Floats:
+        """mean / shape."""
+        return self._mean / self.shape
 
     def support(self) -> tuple[float, float]:
         return 0.0, np.inf
@@ -65,7 +72,11 @@ class GammaPoisson(Discrete):
         return np.floor(np.maximum(self._mean - self.scale, 0))
 
     def _log_density(self, x: Floats) -> Floats:
-        return log_gamma_poisson(x, self._mean, self.shape)
+        return by_rows(log_gamma_poisson, x, self._mean, self.shape, self._constant)
+
+    @cached_property
+    def _constant(self) -> Floats:
+        return by_rows(gamma_poisson_constant, self._mean, self.shape)
 
     def _log_tail(self, x: Floats, upper: bool) -> Floats:
         total = self._mean + self.shape

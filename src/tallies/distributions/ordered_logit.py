@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, log_expit
+from scipy.special import log_expit
 
 from tallies.arrays import Floats, Integers, frozen
 from tallies.distributions import checks
@@ -56,8 +56,17 @@ class OrderedLogit(Discrete):
     @cached_property
     def probabilities(self) -> Floats:
         """The probability of each level, along the last axis."""
-        lower, upper, eta = self._edges[..., :-1], self._edges[..., 1:], self.eta[..., None]
-        return frozen(expit(upper - eta) * expit(eta - lower) * -np.expm1(lower - upper))
+        # With the levels first, every operation runs along long rows.
+        edges = self._edges.reshape(
+            (1,) * (len(self.batch_shape) + 1 - self._edges.ndim) + self._edges.shape
+        )
+        edges = np.moveaxis(edges, -1, 0).copy()
+        odds = np.exp(np.minimum(self.eta - edges[1:-1], 700))
+        result = np.empty((len(edges) - 1, *self.batch_shape))
+        result[:-1], result[-1] = 1 / (1 + odds), 1
+        result[1:] *= odds * result[:-1]
+        result[1:-1] *= -np.expm1(edges[1:-2] - edges[2:-1])
+        return frozen(np.moveaxis(result, 0, -1))
 
     def support(self) -> tuple[float, float]:
         return 1.0, self.cutpoints.shape[-1] + 1.0

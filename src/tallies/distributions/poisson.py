@@ -8,6 +8,7 @@ from tallies.distributions import checks
 from tallies.distributions.discrete import Discrete
 from tallies.special.incomplete import log_gamma_tail
 from tallies.special.masses import log_poisson
+from tallies.special.patching import by_rows
 
 LARGEST_DRAWN_RATE = 9e18  # draws are 64-bit integers, and go no higher
 
@@ -33,7 +34,7 @@ class Poisson(Discrete):
         return np.floor(self.rate)
 
     def _log_density(self, x: Floats) -> Floats:
-        return log_poisson(x, self.rate)
+        return by_rows(log_poisson, x, self.rate)
 
     def _log_tail(self, x: Floats, upper: bool) -> Floats:
         return log_gamma_tail(x + 1, np.ones(()), self.rate, not upper)

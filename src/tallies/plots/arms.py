@@ -7,7 +7,7 @@ from tallies.beliefs import Comparison
 from tallies.beliefs.arms import Arm
 from tallies.distributions import display
 from tallies.plots import style
-from tallies.plots.densities import draw_density, finish_axes, window
+from tallies.plots.densities import clear_legend, draw_density, finish_axes, window
 from tallies.plots.distributions import plot_distributions
 
 _MOST_CURVES = 6  # more arms are drawn as intervals
@@ -22,11 +22,10 @@ def plot_arms(comparison: Comparison) -> Figure:
     figure, (left, right) = style.new_figure(1, 2, size=(10, height))
     if len(ranked) <= _MOST_CURVES:
         plot_distributions({row.name: comparison.arms[row.name] for row in comparison.rows}, left)
-        left.set_ylim(top=left.get_ylim()[1] * (1 + 0.07 * len(ranked)))
         for line, row in zip(left.lines, comparison.rows, strict=True):
             line.set_label(_caption(row))
-        style.legend(left, list(left.lines), title="probability of being best", title_fontsize=9)
-        style.title(left, "The arms")
+        clear_legend(left, list(left.lines))
+        style.title(left, "The arms, with each one's probability of being best")
     else:
         _draw_intervals(left, ranked, comparison.mass)
 

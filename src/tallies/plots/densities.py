@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from tallies.arrays import Floats
 from tallies.distributions import Continuous, Discrete, Distribution
-from tallies.plots.style import SHADE
+from tallies.plots.style import MOST_INSIDE, SHADE, legend
 
 _TAIL = 5e-4  # the mass that may lie beyond each side of a figure
 _MOST_WIDTHS = 2.0  # but a heavy tail gets only so many widths of the central 80%
@@ -104,6 +104,18 @@ def finish_axes(ax: Axes, limits: tuple[float, float], discrete: bool = False) -
     ax.set_ylabel("probability" if discrete else "density")
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=discrete))
     ax.ticklabel_format(axis="x", useOffset=False)
+
+
+def clear_legend(ax: Axes, lines: Sequence[Line2D]) -> None:
+    """Put a legend above the third of the panel where the curves are lowest, and make it fit."""
+    x, y = np.concatenate([np.asarray(line.get_xydata()) for line in ax.lines]).T
+    across = np.interp(x, ax.get_xlim(), (0, 1))
+    thirds = {"upper right": 0.8, "upper left": 0.2, "upper center": 0.5}
+    heights = {place: y[abs(across - at) < 0.2].max(initial=0) for place, at in thirds.items()}
+    place = min(heights, key=heights.__getitem__)
+    if len(lines) <= MOST_INSIDE:
+        ax.set_ylim(top=max(ax.get_ylim()[1], heights[place] / (0.92 - 0.08 * len(lines))))
+    legend(ax, lines, loc=place)
 
 
 def _counts(limits: tuple[float, float], distribution: Discrete) -> Floats:

@@ -10,7 +10,14 @@ from tallies.distributions import Continuous, Discrete, Distribution, display, p
 from tallies.distributions.elicitation import Elicitable, Request
 from tallies.errors import InputError
 from tallies.plots import style
-from tallies.plots.densities import draw_bars, draw_density, draw_masses, finish_axes, window
+from tallies.plots.densities import (
+    clear_legend,
+    draw_bars,
+    draw_density,
+    draw_masses,
+    finish_axes,
+    window,
+)
 
 
 def plot_distributions(
@@ -30,7 +37,7 @@ def plot_distributions(
     for line, name in zip(lines, distributions, strict=True):
         line.set_label(style.literal(name))
     finish_axes(ax, limits, discrete)
-    style.legend(ax, lines)
+    clear_legend(ax, lines)
     return figure
 
 
@@ -76,7 +83,8 @@ def _draw_request(ax: Axes, prior: Continuous, asked: Request, limits: tuple[flo
         )
     ax.set_ylim(top=1.08 * top)
     mass = prior.cdf(asked.upper) - prior.cdf(asked.lower)
-    return f"{display.number(100 * mass)}% of its mass lies from {display.span(asked.lower, asked.upper)}"
+    bounds = display.span(asked.lower, asked.upper)
+    return f"{display.number(100 * mass)}% of its mass lies from {bounds}"
 
 
 def _checked(distributions: object) -> list[Any]:

@@ -18,6 +18,7 @@ MUTED = "#666666"
 FAINT = "#DDDDDD"
 SHADE = 0.18  # the opacity of a filled interval
 LONGEST_LABEL = 48
+MOST_INSIDE = 6  # a legend with more entries goes beside its panel
 
 _DASHES = ("solid", "dashed", "dashdot", "dotted")
 
@@ -76,7 +77,7 @@ def title(ax: Axes, text: str) -> None:
 
 def legend(ax: Axes, handles: Sequence[Artist], **options: Any) -> None:
     """A legend of labelled artists: beside the panel if they are many, else where there is room."""
-    if len(handles) > 6:
+    if len(handles) > MOST_INSIDE:
         options = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(handles) // 17}
     labels = [str(handle.get_label()) for handle in handles]
     ax.legend(handles, labels, frameon=False, fontsize=9, labelcolor=INK, **options)

@@ -10,7 +10,7 @@ from tallies.beliefs.functions import LogFunction
 from tallies.distributions import Continuous, Dirichlet
 from tallies.distributions.base import quietly
 from tallies.plots import style
-from tallies.plots.densities import draw_density, finish_axes, grid, window
+from tallies.plots.densities import clear_legend, draw_density, finish_axes, grid, window
 
 _MOST_ZOOM_OUT = 6  # the prior and the likelihood may widen the posterior's range so many times
 
@@ -27,7 +27,7 @@ def plot_update(result: Update, ax: Axes | None = None) -> Figure:
     limits = _zoom(posterior, [each for each in (likelihood, prior) if each is not None])
 
     dotted = {"color": style.PALETTE[1], "linestyle": "dotted"}
-    dashed = {"color": style.PALETTE[2], "linestyle": "dashed", "zorder": 3}
+    dashed = {"color": style.INK, "linestyle": "dashed", "linewidth": 1.2, "zorder": 3}
     if prior is None:
         first = _draw_scaled(ax, result.belief.log_density, posterior, limits, dotted)
     else:
@@ -44,7 +44,7 @@ def plot_update(result: Update, ax: Axes | None = None) -> Figure:
     finish_axes(ax, limits)
     ax.set_xlabel(result.tally.unknown if result.tally else "unknown")
     style.title(ax, f"Posterior after {result.data}\n{posterior.describe()}")
-    style.legend(ax, [first, second, third])
+    clear_legend(ax, [first, second, third])
     return figure
 
 
@@ -87,4 +87,4 @@ def _draw_shares(ax: Axes, prior: Dirichlet, posterior: Dirichlet) -> None:
         )
     finish_axes(ax, limits)
     ax.set_xlabel("share")
-    style.legend(ax, lines)
+    clear_legend(ax, lines)

@@ -5,6 +5,8 @@ one table of running sums serves every count. With many, the mass is a smooth fu
 count, and a few Gauss nodes sum a whole block of counts: the work grows as log(trials).
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tallies.arrays import Floats, Integers, spans
@@ -19,41 +21,57 @@ _COUNTS_AT_ONCE = 2048
 
 def log_beta_binomial_tail(k: Floats, n: Floats, a: Floats, b: Floats) -> Floats:
     """log P(K ≤ k), for whole k in 0..n. The upper tail is that of n - K, with a and b swapped."""
+    if n.ndim == a.ndim == b.ndim == 0:
+        counts = k.astype(np.int64).reshape(-1)
+        return _tails(counts, 0 * counts, n[None], a[None], b[None]).reshape(k.shape)
     n, a, b = np.broadcast_arrays(n, a, b)
     order = np.argsort(n, axis=None)  # so that the rows of a table have about the same length
     k, row = np.broadcast_arrays(k, np.argsort(order).reshape(n.shape))
-    result = np.empty(k.shape)
     n, a, b = (parameter.reshape(-1)[order] for parameter in (n, a, b))
     counts, row = k.reshape(-1).astype(np.int64), row.reshape(-1)
     by_row = np.argsort(row, kind="stable")
     starts = np.searchsorted(row[by_row], np.arange(n.size + 1))
+    result = np.empty(counts.size)
+    for rows in _similar_rows(n):
+        asked = by_row[starts[rows.start] : starts[rows.stop]]
+        result[asked] = _tails(counts[asked], row[asked] - rows.start, n[rows], a[rows], b[rows])
+    return result.reshape(k.shape)
+
+
+def _similar_rows(n: Floats) -> Iterator[slice]:
+    """Runs of the sorted trials that fit in one table, or single rows that are too long for any."""
     first = 0
     while first < n.size:
-        last = first + 1
-        if n[first] <= _MOST_TABULATED:
-            similar = np.searchsorted(n, min(2 * n[first] + 16, _MOST_TABULATED), side="right")
-            last = min(int(similar), first + _TABLE_CELLS // int(n[first] + 16))
-            table = _table(n[first:last, None], a[first:last, None], b[first:last, None])
-            asked = by_row[starts[first] : starts[last]]
-            result.flat[asked] = table[row[asked] - first, counts[asked]]
-        else:
-            asked = by_row[starts[first] : starts[last]]
-            asked = asked[np.argsort(counts[asked])]
-            for span in spans(asked.size, _COUNTS_AT_ONCE):
-                some = asked[span]
-                result.flat[some] = _blocked(counts[some], int(n[first]), a[first], b[first])
+        similar = int(np.searchsorted(n, min(2 * n[first] + 16, _MOST_TABULATED), side="right"))
+        last = max(first + 1, min(similar, first + _TABLE_CELLS // int(n[first] + 16)))
+        yield slice(first, last)
         first = last
-    return result
 
 
-def _table(n: Floats, a: Floats, b: Floats) -> Floats:
-    """Log tails at 0, 1, 2, ... in rows, from the ratio of each mass to the one before."""
-    k = np.arange(n.max())
-    left = np.maximum(n - k, 0)
-    ratios = left / (k + 1) * (a + k) / (b + np.maximum(left - 1, 0))
-    masses = np.zeros((n.size, k.size + 1))
-    np.cumsum(np.log(ratios), axis=1, out=masses[:, 1:])
-    return log_running_share(masses)
+def _tails(counts: Integers, row: Integers, n: Floats, a: Floats, b: Floats) -> Floats:
+    """The log tail at each count, for the parameters in its row."""
+    if n[-1] > _MOST_TABULATED:
+        distinct, place = np.unique(counts, return_inverse=True)
+        tails = np.empty(distinct.size)
+        for span in spans(distinct.size, _COUNTS_AT_ONCE):
+            tails[span] = _blocked(distinct[span], int(n[0]), a[0], b[0])
+        return tails[place]
+    ratios = _ratios(n[:1] if n[0] == n[-1] else n, a, b)
+    running = ratios.cumprod(axis=1)
+    running.cumsum(axis=1, out=running)
+    if (running[:, -1] < np.inf).all():
+        return np.log(running[row, counts] / running[row, -1])
+    return log_running_share(np.log(ratios).cumsum(axis=1))[row, counts]
+
+
+def _ratios(n: Floats, a: Floats, b: Floats) -> Floats:
+    """Each mass divided by the one before, for the counts 0, 1, 2, ... in rows."""
+    k = np.arange(n[-1] + 1)
+    failures = n[:, None] - k
+    ratios = (a[:, None] + (k - 1)) / (b[:, None] + np.maximum(failures, 0))
+    ratios *= np.maximum(failures + 1, 0) / k
+    ratios[:, 0] = 1
+    return ratios
 
 
 def _blocked(counts: Integers, n: int, a: Floats, b: Floats) -> Floats:

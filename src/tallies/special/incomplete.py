@@ -28,6 +28,8 @@ _LARGE = 1e5  # SciPy's series and continued fractions lose digits beyond this s
 _FAINT = -500.0  # below this log tail, its intermediate powers may underflow
 _DROP = 42.0  # the integral ends where the log density has fallen by this much
 _NODES = 28
+_EPSILON = float(np.finfo(float).eps)
+_BEYOND_LINEAR = 1e10  # SciPy's complement is exact, but ten times as slow
 
 
 def log_beta_height(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
@@ -45,10 +47,15 @@ def log_gamma_height(shape: Floats, rate: Floats, x: Floats) -> Floats:
 def log_beta_tail(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
     """log P(X ≤ x) for X ~ Beta(a, b), where y = 1 - x. Swap both pairs for the upper tail."""
     large = np.minimum(a, b) > _LARGE
-    tail = betainc(np.where(large, 1.0, a), b, x)
+    # For whole shapes SciPy sums powers of a rounded 1 - x, so the shapes are made not quite whole.
+    nudge = 1 + _EPSILON * (a + b > PLAIN)
+    result = np.log(betainc(np.where(large, 1.0, a * nudge), b * nudge, x))
     # An x near 1 has lost digits of y, and the tail feels them in proportion to a + 1 / y.
-    tail = patched(tail, (x > y) & (a + 1 / y > PLAIN) & ~large, betaincc, b, a, y)
-    result = np.log(tail)
+    feel = np.where((x > y) & (y > 0) & ~large, a + 1 / y, 0)
+    result = patched(result, feel > PLAIN, _unrounded_beta_tail, result, a, b, x, y)
+    result = patched(
+        result, feel > _BEYOND_LINEAR, lambda a, b, y: np.log(betaincc(b, a, y)), a, b, y
+    )
     unsafe = (large | (result < _FAINT)) & (x > 0) & (y > 0)
     return patched(result, unsafe, _integrated_beta_tail, a, b, x, y)
 
@@ -67,6 +74,12 @@ def _saddle_beta_height(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
 
 def _saddle_gamma_height(shape: Floats, rate: Floats, x: Floats) -> Floats:
     return log_poisson_term(shape, rate * x, product_gap(shape, rate, x)) + np.log(shape)
+
+
+def _unrounded_beta_tail(log_tail: Floats, a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
+    """Move a tail that was computed at x to 1 - y, along its tangent."""
+    hazard = np.exp(log_beta_height(a, b, x, y) - log_tail) / (x * y)
+    return np.where(log_tail < _FAINT, log_tail, np.minimum(log_tail + ((1 - x) - y) * hazard, 0))
 
 
 def _integrated_beta_tail(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from tallies.arrays import Floats
-from tallies.special.patching import patched
+from tallies.special.patching import everywhere, patched
 from tallies.special.saddle import (
     PLAIN,
     binomial_gap,
@@ -28,23 +28,36 @@ def log_poisson(k: Floats, rate: Floats) -> Floats:
 
 def log_binomial(k: Floats, n: Floats, p: Floats) -> Floats:
     """log(C(n, k) pᵏ (1 - p)ⁿ⁻ᵏ)."""
-    plain = _log_choose(n, k) + _times(k, np.log(p)) + _times(n - k, np.log1p(-p))
+    ways = _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)
+    plain = ways + _times(k, np.log(p)) + _times(n - k, np.log1p(-p))
     return patched(plain, n > PLAIN, _saddle_binomial, k, n - k, p, 1 - p)
 
 
-def log_gamma_poisson(k: Floats, mean: Floats, shape: Floats) -> Floats:
+def gamma_poisson_constant(mean: Floats, shape: Floats) -> Floats:
+    """The part of `log_gamma_poisson` that no count affects."""
+    return shape * np.log(shape / (mean + shape)) - gammaln(shape)
+
+
+def log_gamma_poisson(k: Floats, mean: Floats, shape: Floats, constant: Floats) -> Floats:
     """log(Γ(shape + k) / (Γ(shape) k!) (1 - q)ˢʰᵃᵖᵉ qᵏ), where q = mean / (mean + shape)."""
-    coefficient = gammaln(shape + k) - gammaln(shape) - _log_factorial(k)
-    plain = coefficient - shape * np.log1p(mean / shape) + _times(k, np.log(mean / (mean + shape)))
-    return patched(plain, shape + k > PLAIN, _saddle_gamma_poisson, k, mean, shape)
+    total, log_q = shape + k, np.log(mean / (mean + shape))
+    plain = gammaln(total) - _log_factorial(k) + _times(k, log_q) + constant
+    return patched(plain, total > PLAIN, _saddle_gamma_poisson, k, mean, shape)
 
 
-def log_beta_binomial(k: Floats, n: Floats, a: Floats, b: Floats) -> Floats:
+def beta_binomial_constant(n: Floats, a: Floats, b: Floats, total: Floats) -> Floats:
+    """The part of `log_beta_binomial` that no count affects, where total = a + b."""
+    return _log_factorial(n) + gammaln(total) - gammaln(total + n) - gammaln(a) - gammaln(b)
+
+
+def log_beta_binomial(k: Floats, n: Floats, a: Floats, b: Floats, constant: Floats) -> Floats:
     """log(C(n, k) B(a + k, b + n - k) / B(a, b))."""
-    total = a + b
-    constant = gammaln(total) - gammaln(a) - gammaln(b) - gammaln(total + n)
-    plain = _log_choose(n, k) + gammaln(a + k) + gammaln(b + (n - k)) + constant
-    return patched(plain, total + n > PLAIN, saddle_beta_binomial, k, n - k, a, b)
+    failures = n - k
+    new_a, new_b = a + k, b + failures
+    plain = (
+        gammaln(new_a) + gammaln(new_b) - _log_factorial(k) - _log_factorial(failures) + constant
+    )
+    return patched(plain, new_a + new_b > PLAIN, saddle_beta_binomial, k, failures, a, b)
 
 
 def saddle_beta_binomial(successes: Floats, failures: Floats, a: Floats, b: Floats) -> Floats:
@@ -76,15 +89,11 @@ def _saddle_gamma_poisson(k: Floats, mean: Floats, shape: Floats) -> Floats:
 
 
 def _log_factorial(k: Floats) -> Floats:
-    """Right up to `PLAIN`, beyond which the plain forms are replaced."""
-    return _LOG_FACTORIALS.take(k.astype(np.intp), mode="clip")
-
-
-def _log_choose(n: Floats, k: Floats) -> Floats:
-    return _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)
+    """From a table that ends at `PLAIN`, beyond which the plain forms are replaced."""
+    return _LOG_FACTORIALS.take(k.astype(np.intp), mode="clip") if k.ndim else gammaln(k + 1)
 
 
 def _times(count: Floats, log_p: Floats) -> Floats:
     """count × log p, where an impossible event that happens no times costs nothing."""
     product = count * log_p
-    return product if np.isfinite(log_p).all() else np.where(count > 0, product, 0.0)
+    return product if everywhere(log_p > -np.inf) else np.where(count > 0, product, 0.0)

@@ -22,7 +22,7 @@ from tallies.special.patching import blockwise, patched
 from tallies.special.roots import first_float
 
 _FEW = 200  # SciPy's inverses have less overhead, and are reliable at ordinary arguments
-_SETTLED = 3e-4  # a fourth-order step this small leaves only rounding error
+_SETTLED = 1e-3  # a fourth-order step this small leaves an error below 1e-13
 _MOST_STEPS = 8
 _TINY = float(np.finfo(float).tiny)
 
@@ -31,19 +31,19 @@ def beta_quantile(a: Floats, b: Floats, tail: Floats, upper: bool) -> Floats:
     """The point of Beta(a, b) with probability `tail` ≤ 1/2 below it, or above it if `upper`."""
     if _few_and_ordinary(tail, a, b):
         return (betainccinv if upper else betaincinv)(a, b, tail)
-    return _chances(beta_odds(b, a, tail))[1] if upper else _chances(beta_odds(a, b, tail))[0]
+    return 1 / (1 + (beta_odds(b, a, tail) if upper else 1 / beta_odds(a, b, tail)))
 
 
 def beta_odds(a: Floats, b: Floats, tail: Floats) -> Floats:
     """x / (1 - x) at the point x of Beta(a, b) with probability `tail` ≤ 1/2 below it."""
-    return blockwise(_beta_odds, a, b, tail)
+    return blockwise(_beta_odds, a, b, tail, ndtri(tail))
 
 
 def gamma_quantile(shape: Floats, tail: Floats, upper: bool) -> Floats:
     """The point of Gamma(shape, 1) with `tail` ≤ 1/2 below it, or above it if `upper`."""
     if _few_and_ordinary(tail, shape):
         return (gammainccinv if upper else gammaincinv)(shape, tail)
-    return blockwise(partial(_gamma_point, upper=upper), shape, tail)
+    return blockwise(partial(_gamma_point, upper=upper), shape, tail, ndtri(tail))
 
 
 def _few_and_ordinary(tail: Floats, *shapes: Floats) -> bool:
@@ -55,11 +55,10 @@ def _few_and_ordinary(tail: Floats, *shapes: Floats) -> bool:
 
 
 def _chances(odds: Floats) -> tuple[Floats, Floats]:
-    y = 1 / (1 + odds)
-    return np.where(odds < 1, odds * y, 1 - y), y
+    return 1 / (1 + 1 / odds), 1 / (1 + odds)
 
 
-def _beta_odds(a: Floats, b: Floats, tail: Floats) -> Floats:
+def _beta_odds(a: Floats, b: Floats, tail: Floats, z: Floats) -> Floats:
     def step(odds: Floats, a: Floats, b: Floats, target: Floats) -> tuple[Floats, Booleans]:
         x, y = _chances(odds)
         log_tail = log_beta_tail(a, b, x, y)
@@ -72,14 +71,13 @@ def _beta_odds(a: Floats, b: Floats, tail: Floats) -> Floats:
     def inverse(a: Floats, b: Floats, tail: Floats) -> Floats:
         return betaincinv(a, b, tail) / betainccinv(b, a, tail)
 
-    z = ndtri(tail)
     first, second = _log_gamma_cumulants(a), _log_gamma_cumulants(b)
     start = _cornish_fisher(z, *(first[i] - (-1) ** i * second[i] for i in range(5)))
     start = patched(start, _too_skewed(np.minimum(a, b), z), inverse, a, b, tail)
     return _refine(start, step, bisect, a, b, np.log(tail))
 
 
-def _gamma_point(shape: Floats, tail: Floats, upper: bool) -> Floats:
+def _gamma_point(shape: Floats, tail: Floats, z: Floats, upper: bool) -> Floats:
     sign, rate = -1 if upper else 1, np.ones(())
 
     def step(x: Floats, shape: Floats, target: Floats) -> tuple[Floats, Booleans]:
@@ -92,8 +90,7 @@ def _gamma_point(shape: Floats, tail: Floats, upper: bool) -> Floats:
             lambda x: sign * log_gamma_tail(shape, rate, x, upper) >= sign * target, shape.size
         )
 
-    z = sign * ndtri(tail)
-    start = _cornish_fisher(z, *_log_gamma_cumulants(shape))
+    start = _cornish_fisher(sign * z, *_log_gamma_cumulants(shape))
     inverse = gammainccinv if upper else gammaincinv
     start = patched(start, _too_skewed(shape, z), inverse, shape, tail)
     return _refine(start, step, bisect, shape, np.log(tail))
@@ -147,13 +144,14 @@ def _refine(
     bisect: Callable[..., Floats],
     *arguments: Floats,
 ) -> Floats:
-    point, active = start, np.arange(start.size)
+    point, active, now = np.empty(start.size), np.arange(start.size), start
     for _ in range(_MOST_STEPS):
-        change, settled = step(point[active], *arguments)
-        point[active] *= np.exp(change)
-        if settled.all():
+        change, settled = step(now, *arguments)
+        point[active] = now = now * np.exp(change)
+        left = np.flatnonzero(~settled)
+        if not left.size:
             return point
-        active, arguments = active[~settled], tuple(each[~settled] for each in arguments)
+        active, now, arguments = active[left], now[left], tuple(each[left] for each in arguments)
     point[active] = bisect(*arguments)
     return point
 

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import tallies as tl
+
+
+def test_ten_against_twenty_in_a_hundred():
+    arms = {
+        name: tl.update(tl.Beta(1, 1), successes=k, trials=100)
+        for name, k in [("A", 10), ("B", 20)]
+    }
+    comparison = tl.compare_arms(arms)
+    table = comparison.table
+    assert list(table) == ["mean", "lower", "upper", "p_best", "expected_loss"]
+    assert table.loc["B", "p_best"] == pytest.approx(0.975173, abs=1e-6)
+    assert table["expected_loss"].tolist() == pytest.approx([0.098519, 0.000479], abs=1e-6)
+    assert comparison.best == "B"
+    assert "Beta(1, 1)" in str(comparison)
+
+
+def test_very_narrow_arms():
+    comparison = tl.compare_arms({"A": tl.Beta(12401, 987601), "B": tl.Beta(12301, 987701)})
+    assert comparison.rows[0].p_best == pytest.approx(0.738991, abs=1e-6)
+    assert comparison.difference("A", "B").sf(0) == pytest.approx(
+        comparison.rows[0].p_best, abs=1e-10
+    )
+
+
+@pytest.mark.parametrize("powers", [[0.05, 0.5, 1, 2, 30], [1e6, 3e6], np.linspace(1, 9, 30)])
+def test_any_number_of_arms_against_a_closed_form(powers):
+    """The largest of Beta(a, 1) variables is Beta(Σ a, 1), and each wins in proportion to a."""
+    a = np.array(powers)
+    table = tl.compare_arms({i: tl.Beta(each, 1) for i, each in enumerate(a)}).table
+    assert table["p_best"].to_numpy() == pytest.approx(a / a.sum(), rel=1e-7)
+    assert table["expected_loss"].to_numpy() == pytest.approx(
+        1 / (a + 1) - 1 / (a.sum() + 1), rel=1e-7
+    )
+
+
+@pytest.mark.parametrize("shapes", [(0.5, 0.5), (0.001, 0.003), (0.001, 2), (4, 1e9)])
+def test_rates_against_the_beta_that_their_share_has(shapes):
+    first, second = shapes
+    comparison = tl.compare_arms({"a": tl.Gamma(first, first), "b": tl.Gamma(second, second * 2)})
+    truth = stats.beta.sf(first / (first + 2 * second), first, second)
+    assert comparison.rows[0].p_best == pytest.approx(truth, abs=1e-7)
+
+
+def test_chances_with_poles_at_one():
+    comparison = tl.compare_arms({"a": tl.Beta(1, 0.01), "b": tl.Beta(1, 0.03)})
+    assert comparison.rows[0].p_best == pytest.approx(0.75, abs=1e-6)
+
+
+def test_the_difference_of_normals_is_normal():
+    found = tl.compare_arms({"a": tl.Normal(5, 3), "b": stats.norm(1, 4)}).difference("a", "b")
+    x, truth = np.array([-30, 0, 4, 21]), stats.norm(4, 5)
+    for method in ["pdf", "cdf", "sf"]:
+        assert getattr(found, method)(x) == pytest.approx(
+            getattr(truth, method)(x), rel=1e-8, abs=0
+        )
+    assert found.interval() == pytest.approx(truth.interval(0.95))
+    assert (found.mean(), found.std()) == pytest.approx((4, 5))
+
+
+def test_the_difference_of_uniforms_is_a_triangle():
+    found = tl.compare_arms({"a": tl.Beta(1, 1), "b": tl.Beta(1, 1)}).difference("a", "b")
+    assert found.pdf([-0.5, 0, 0.9]) == pytest.approx([0.5, 1, 0.1])
+    np.testing.assert_allclose(found.hdi(0.75), [(-0.5, 0.5)])
+
+
+@pytest.mark.parametrize("second", [0.5, 1.2, 2.5, 400])
+def test_the_ratio_of_gammas_is_a_beta_prime(second):
+    found = tl.compare_arms({"a": tl.Gamma(3, 2), "b": tl.Gamma(second, 5)}).ratio("a", "b")
+    truth = stats.betaprime(3, second, scale=2.5)
+    assert found.interval() == pytest.approx(truth.interval(0.95))
+    assert found.pdf(truth.median()) == pytest.approx(truth.pdf(truth.median()))
+    assert (found.mean(), found.var()) == pytest.approx((truth.mean(), truth.var()))
+
+
+def test_a_label_cannot_command_the_terminal():
+    assert "\x1b" not in str(tl.compare_arms({"\x1b[2J": tl.Beta(2, 3), "b": tl.Beta(3, 2)}))
+
+
+@pytest.mark.parametrize(
+    ("arms", "message"),
+    [
+        ({"a": tl.Beta(1, 1)}, "two or more"),
+        ({"a": tl.Beta(1, 1), "b": tl.Gamma(1, 1)}, "like with like"),
+        ({"a": tl.Beta(1, 1), "b": 0.3}, "Arm 'b' is 0.3"),
+    ],
+)
+def test_bad_arms_are_refused(arms, message):
+    with pytest.raises(tl.InputError, match=message):
+        tl.compare_arms(arms)
+
+
+def test_an_unknown_arm_gets_the_nearest_name():
+    comparison = tl.compare_arms({"old": tl.Beta(2, 3), "new": tl.Beta(3, 2)})
+    with pytest.raises(tl.InputError, match="Did you mean 'new'"):
+        comparison.ratio("nwe", "old")
