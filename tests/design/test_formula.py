@@ -71,6 +71,8 @@ def test_ratings_always_have_an_intercept():
         ("y ~ poly(x, 1000)", "from 1 to 20"),
         ("y ~ bs(x, df=10000)", "df must be"),
         ("y ~ bs(x, dof=4)", "unexpected keyword"),
+        ("y ~ bs(x, knots=0)", "must be a list"),
+        ("y ~ I(x * 1e999)", "is over"),
         ("y ~ log(bs(x, df=4))", "several columns"),
         ("y ~ x + I(x)", "repeats"),
         ("y ~ (1 | g) + (x | g)", "two group terms"),

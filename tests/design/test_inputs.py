@@ -95,6 +95,7 @@ def test_later_edits_do_not_reach_the_table(rows):
         ({"y": [1, 2], "X": [1, 2]}, "Did you mean 'X'"),
         ({"y": [1, 2], "x": [1]}, "1 values"),
         ({"y": [1, 2], "x": np.ones((2, 2))}, "one dimension"),
+        ({"y": [1, 2], "x": iter([1, 2])}, "must be a list"),
         ({"y": [1, 2], "x": [[1], [2]]}, "one number or one label"),
         ({"y": pd.Series([1, 2]), "x": pd.Series([1, 2], [1, 0])}, "different indexes"),
         (pd.DataFrame([[1, 2, 3]], columns=["y", "x", "x"]), "2 columns are called 'x'"),

@@ -18,6 +18,8 @@ def design(terms, x):
         ("x", [f"{i},5" for i in range(20)], "numbers as text"),
         ("x", ["North", "north", "south"], "differ only in case"),
         ("(1 | x)", ["North", "north", "south"], "differ only in case"),
+        ("x", ["New York", "New  York."], "differ only in case, spacing"),
+        ("x", ["é", "e\u0301"], "differ only"),
         ("(1 | x)", ["north", "north"], "two groups or more"),
         ("x", [f"id{i}" for i in range(300)], "looks like an id"),
         ("C(x)", list(range(3000)) * 2, "3,000 levels"),
@@ -36,7 +38,7 @@ def test_columns_that_would_mislead_are_refused(terms, x, message):
 @pytest.mark.parametrize(
     ("terms", "x", "levels"),
     [
-        ("x", ["1", "2", "3+"] * 3, ("1", "2", "3+")),
+        ("x", ["1", "2", "3+"], ("1", "2", "3+")),
         ("x", ["None", " a", "a ", ""], ("None", "a")),
         ("x", ["10", "9"], ("9", "10")),
         ("C(x)", [2.0, 0.5, 10.0], ("0.5", "2", "10")),
@@ -57,3 +59,10 @@ def test_levels(terms, x, levels):
 )
 def test_notes(terms, x, note):
     assert note in design(terms, x).notes[0]
+
+
+def test_a_stray_word_counts_in_a_row_that_is_left_out():
+    with pytest.raises(InputError, match="'oops' in row 3"):
+        build_design(
+            "y ~ x", {"x": ["1", "2", "3", "oops"], "y": [1, 2, 3, None]}, outcome="counts"
+        )

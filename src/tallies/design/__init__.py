@@ -2,8 +2,9 @@
 
 from tallies.design.building import Design, build_design, rebuild_design
 from tallies.design.column import label_of
+from tallies.design.description import Variable
 from tallies.design.formula import columns_used
-from tallies.design.recipe import NewRows, Recipe, Variable
+from tallies.design.recipe import NewRows, Recipe
 from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
 from tallies.design.table import Table
 

@@ -8,6 +8,7 @@ import numpy as np
 from tallies.arrays import Integers
 from tallies.design.formula import Model, parse_model
 from tallies.design.learning import learn_recipe
+from tallies.design.levels import check_whole_columns
 from tallies.design.outcomes import Outcome, Support
 from tallies.design.recipe import Recipe
 from tallies.design.rows import Rows
@@ -66,19 +67,20 @@ def build_design(
     return design_of(model, reading, Table.read(data, reading.columns(model)))
 
 
-def design_of(model: Model, reading: Outcome, table: Table) -> Design:
+def rebuild_design(recipe: Recipe, table: Table) -> Design:
+    """The design that had this recipe and table."""
+    return design_of(recipe.model, recipe.reading, table, recipe)
+
+
+def design_of(model: Model, reading: Outcome, table: Table, recipe: Recipe | None = None) -> Design:
+    """The design of a table. Its recipe is learned, unless one is given."""
     sample, position = take_sample(model, reading, table)
     omitted = describe_omitted(sample.omitted, sample.missing)
     require_rows(len(sample), omitted)
-    recipe = learn_recipe(model, reading, lambda summary: [summary(sample)])
-    return Design(recipe, recipe.rows_of(sample), table, position, (*omitted, *recipe.notes))
-
-
-def rebuild_design(recipe: Recipe, table: Table) -> Design:
-    """The design that had this recipe and table."""
-    sample, position = take_sample(recipe.model, recipe.reading, table)
-    omitted = describe_omitted(sample.omitted, sample.missing)
-    require_rows(len(sample), omitted)
+    if recipe is None:
+        if omitted:
+            check_whole_columns(model, table)
+        recipe = learn_recipe(model, reading, lambda summary: [summary(sample)])
     return Design(recipe, recipe.rows_of(sample), table, position, (*omitted, *recipe.notes))
 
 

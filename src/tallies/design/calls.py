@@ -22,7 +22,15 @@ from tallies.design.expressions import (
     quoted,
 )
 from tallies.design.splines import BSpline, NaturalSpline
-from tallies.design.transforms import Polynomial, Scale, Transform, center, require, standardize
+from tallies.design.transforms import (
+    Polynomial,
+    Scale,
+    Transform,
+    center,
+    is_number,
+    require,
+    standardize,
+)
 from tallies.errors import FormulaError, unknown
 
 FUNCTIONS = {
@@ -97,6 +105,9 @@ def read_tree(code: str) -> ast.expr:
         for node in level:
             if isinstance(node, ast.Name):
                 node.id = words.get(node.id, node.id)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, int | float):
+                if not is_number(node.value):
+                    raise FormulaError(f"A number in a formula is over {limits.MAGNITUDE:g}.")
             elif isinstance(node, ast.keyword):
                 node.arg = words.get(node.arg or "")
         level = [child for node in level for child in ast.iter_child_nodes(node)]
@@ -126,7 +137,7 @@ def read_expression(node: ast.expr, *, basis_allowed: bool = False) -> Expressio
     match node:
         case ast.Name(name):
             return named(name.strip("`"))
-        case ast.Constant(int() | float() as value) if abs(value) <= limits.MAGNITUDE:
+        case ast.Constant(int() | float() as value):
             return Constant(text, (), float(value))
         case ast.BinOp(op=ast.BitXor()):
             raise FormulaError(f"Write a power as x ** 2, not as in {text}.")

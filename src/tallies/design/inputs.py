@@ -1,7 +1,7 @@
 """Columns from the user's table: pandas, Dask, a dict of columns, or whatever narwhals can read."""
 
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import narwhals as nw
@@ -67,9 +67,7 @@ def read_column(name: str, values: Any, length: int) -> Column:
     """A column from a sequence of `length` values, or from one value that fills it."""
     if _is_single(values):
         return read_column(name, [values], 1).take(np.zeros(length, np.intp))
-    if isinstance(values, Mapping | set) or getattr(values, "ndim", 1) != 1:
-        raise InputError(f"Column {name!r} must be a list, a series or an array of one dimension.")
-    if len(values) != length:
+    if _length(name, values) != length:
         raise InputError(
             f"Column {name!r} has {len(values):,} values, but the table has {length:,} rows."
         )
@@ -84,7 +82,13 @@ def read_column(name: str, values: Any, length: int) -> Column:
 
 
 def _is_single(values: Any) -> bool:
-    return isinstance(values, str | bytes) or not hasattr(values, "__len__")
+    return isinstance(values, str | bytes) or not isinstance(values, Iterable)
+
+
+def _length(name: str, values: Any) -> int:
+    if isinstance(values, Mapping | Set | Iterator) or getattr(values, "ndim", 1) != 1:
+        raise InputError(f"Column {name!r} must be a list, a series or an array of one dimension.")
+    return len(values)
 
 
 def _read_mapping(
@@ -92,7 +96,12 @@ def _read_mapping(
 ) -> tuple[dict[str, Column], pd.Index]:
     keys = find_columns(names, data)
     used = [data[keys[name]] for name in names]
-    length = next((len(each) for each in [*used, *data.values()] if not _is_single(each)), 1)
+    lengths = (
+        _length(name, data[keys[name]])
+        for name in [*names, *keys]
+        if not _is_single(data[keys[name]])
+    )
+    length = next(lengths, 1)
     columns = {name: read_column(name, data[keys[name]], length) for name in names}
     indexes = [each.index for each in used if isinstance(each, pd.Series)]
     if not all(index.equals(indexes[0]) for index in indexes):
@@ -116,7 +125,10 @@ def _from_pandas(name: str, series: pd.Series) -> Column:
         arrow = pa.table({name: series.array})[name]
         return _from_narwhals(name, nw.from_native(arrow, series_only=True))
     if isinstance(dtype, pd.StringDtype) and len(series) <= SHORT:
-        return _from_text(np.asarray(series.array))
+        return _from_text(np.asarray(series.array).tolist())
+    if hasattr(dtype, "numpy_dtype") and dtype.kind in "biuf":  # nullable
+        values = series.to_numpy(dtype.numpy_dtype, copy=True, na_value=False)
+        return Column.of_numbers(values, series.isna().to_numpy())
     contents = pd.api.types.infer_dtype(series)
     if contents in NUMERIC_OBJECTS:
         missing = series.isna().to_numpy()
@@ -147,7 +159,7 @@ def _from_narwhals(name: str, series: nw.Series[Any]) -> Column:
     if dtype not in (nw.String, nw.Categorical, nw.Enum):
         return _from_pandas(name, pd.Series(series.to_list(), dtype=object))
     if dtype == nw.String and len(series) <= SHORT:
-        return _from_text(np.array(series.to_list(), object))
+        return _from_text(series.to_list())
     declared = _declared_order(series)
     text = series.cast(nw.String).fill_null("")
     levels = list(dict.fromkeys(["", *declared, *text.unique().to_list()]))
@@ -165,9 +177,13 @@ def _declared_order(series: nw.Series[Any]) -> list[str]:
     return []
 
 
-def _from_text(text: NDArray[Any]) -> Column:
-    codes, levels = pd.factorize(text)
-    return Column.of_labels(codes, levels.tolist(), "text")
+def _from_text(text: list[Any]) -> Column:
+    """For a short column, in which whatever is not text is missing."""
+    levels = [each for each in set(text) if isinstance(each, str)]
+    position = {level: code for code, level in enumerate(levels)}
+    return Column.of_labels(
+        np.array([position.get(each, -1) for each in text], int), levels, "text"
+    )
 
 
 def _shared_or_copied(values: NDArray[Any], series: object) -> Column:

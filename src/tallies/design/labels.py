@@ -1,5 +1,6 @@
 """Matching labels to known levels."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,19 +10,37 @@ from tallies.design.column import Column
 from tallies.design.table import Table
 from tallies.errors import listing
 
+SLIPS = "case, spacing or a final dot"
+
+
+def gist(label: str) -> str:
+    """What is left of a label without the differences that are usually slips of typing."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+
+
+def near_twins(labels: Sequence[str]) -> str | None:
+    """Words on two labels that have the same gist, if there are any."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (first := seen.setdefault(gist(label), label)) != label:
+            return f"the labels {first!r} and {label!r}, which differ only in {SLIPS}"
+    return None
+
 
 def positions_among(labels: Sequence[str], known: Sequence[str]) -> Integers:
     """Each label's position among the known ones, or -1.
 
-    Letter case is ignored, unless it is all that tells two known labels apart.
+    Their gist is enough, unless two known labels have the same.
     """
-    if labels == known:
+    if tuple(labels) == tuple(known):
         return np.arange(len(known))
     exact = {label: position for position, label in enumerate(known)}
-    folded = {label.casefold(): position for label, position in exact.items()}
-    if len(folded) < len(exact):
-        folded = {}
-    return np.array([exact.get(each, folded.get(each.casefold(), -1)) for each in labels], np.intp)
+    positions = np.array([exact.get(label, -1) for label in labels], np.intp)
+    if unmatched := np.flatnonzero(positions < 0).tolist():
+        loose = {gist(label): position for label, position in exact.items()}
+        if len(loose) == len(exact):
+            positions[unmatched] = [loose.get(gist(labels[at]), -1) for at in unmatched]
+    return positions
 
 
 def encode(name: str, column: Column, known: Sequence[str], table: Table) -> Integers:

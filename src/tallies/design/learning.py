@@ -13,9 +13,9 @@ from tallies.design.expressions import Expression, Name, Transformed, named
 from tallies.design.formula import Model, Varying
 from tallies.design.grouping import distinct_cells
 from tallies.design.learned import Learned
-from tallies.design.levels import check_comparisons, count_levels, learn_levels
+from tallies.design.levels import check_comparisons, learn_levels
 from tallies.design.outcomes import Outcome
-from tallies.design.ratings import describe_gaps, rating_levels
+from tallies.design.ratings import learn_ratings
 from tallies.design.recipe import Recipe
 from tallies.design.sample import Gather, Sample
 from tallies.design.summaries import Moments
@@ -31,7 +31,8 @@ def learn_recipe(model: Model, outcome: Outcome, gather: Gather) -> Recipe:
     """Learn transforms, levels, groups and scales, each in a pass over the parts."""
     notes: list[str] = []
     if outcome.support == "ratings" and outcome.levels is None:
-        outcome, notes = _learn_ratings(model, outcome, gather)
+        levels, notes = learn_ratings(model.outcome, gather)
+        outcome = replace(outcome, levels=levels)
     learned = Learned()
     expressions = [factor.expression for factor in (*model.factors, *model.grouping)]
     _learn_transforms(expressions, learned, gather)
@@ -46,16 +47,6 @@ def learn_recipe(model: Model, outcome: Outcome, gather: Gather) -> Recipe:
     bases = learned.bases(model, codings, sources)
     _learn_means(bases, learned, gather)
     return Recipe.assemble(model, outcome, learned, bases, tuple(notes))
-
-
-def _learn_ratings(model: Model, outcome: Outcome, gather: Gather) -> tuple[Outcome, list[str]]:
-    levels = count_levels(model.outcome, {}, gather)
-    if levels.observed().has_stray_words():  # reading them as numbers names the row
-        gather(lambda sample: model.outcome.numbers(sample.table, {}).size)
-    labels = rating_levels(model.outcome.title, levels)
-    return replace(outcome, levels=labels), [] if levels.kind == "ordered" else describe_gaps(
-        labels
-    )
 
 
 def _learn_transforms(expressions: list[Expression], learned: Learned, gather: Gather) -> None:

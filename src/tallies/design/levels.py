@@ -8,9 +8,12 @@ import numpy as np
 from tallies.design.column import NUMBER
 from tallies.design.expressions import Expression, Membership, States, named
 from tallies.design.formula import Model
+from tallies.design.labels import SLIPS, gist, near_twins
 from tallies.design.learned import Learned
+from tallies.design.outcomes import ones
 from tallies.design.sample import Gather, Sample
 from tallies.design.summaries import FEW_LEVELS, Levels
+from tallies.design.table import Table
 from tallies.errors import InputError, listing
 
 MANY_LEVELS = 200
@@ -51,8 +54,7 @@ def learn_levels(model: Model, learned: Learned, gather: Gather) -> list[str]:
     for factor in model.factors:
         if levels := learned.levels_of(model, factor):
             if not factor.contrast:
-                _check_stray_words(factor.expression, levels, gather)
-                _check_implied_levels(factor.expression.text, levels)
+                _check_implied_levels(factor.expression, levels, gather)
             _check_not_an_id(factor.expression.text, levels)
             if len(levels.labels) == 1:
                 notes.append(
@@ -60,8 +62,8 @@ def learn_levels(model: Model, learned: Learned, gather: Gather) -> list[str]:
                     "data say nothing about its effect."
                 )
     for text, levels in learned.levels.items():
-        if levels.kind != "number" and (pair := alike_in_case(levels.labels)):
-            found = f"{text} has the labels {pair[0]!r} and {pair[1]!r}, which differ only in case"
+        if levels.kind != "number" and (twins := near_twins(levels.labels)):
+            found = f"{text} has {twins}"
             if text not in declared:
                 raise InputError(f"{found}. Spell them alike, or write C({text}) if they differ.")
             notes.append(f"{found}; they count as two levels.")
@@ -76,12 +78,12 @@ def check_comparisons(
     for part in dict.fromkeys(part for each in expressions for part in each.walk()):
         if isinstance(part, Membership):
             labels = count_levels(part.operands[0], states, gather).observed().labels
-            folded = {label.casefold() for label in part.labels}
+            gists = {gist(label) for label in part.labels}
             for label in labels:
-                if label not in part.labels and label.casefold() in folded:
+                if label not in part.labels and gist(label) in gists:
                     raise InputError(
-                        f"{part.text} would miss the label {label!r}, which differs only in case. "
-                        "Spell them alike, or compute the comparison as a column."
+                        f"{part.text} would miss the label {label!r}, which differs only in "
+                        f"{SLIPS}. Spell them alike, or compute the comparison as a column."
                     )
             if absent := sorted(part.labels.difference(labels)):
                 notes.append(
@@ -91,31 +93,30 @@ def check_comparisons(
     return notes
 
 
-def alike_in_case(labels: Sequence[str]) -> tuple[str, str] | None:
-    seen: dict[str, str] = {}
-    for label in labels:
-        if (first := seen.setdefault(label.casefold(), label)) != label:
-            return first, label
-    return None
+def check_whole_columns(model: Model, table: Table) -> None:
+    """A stray word turns a whole column of numbers into text, even from a row that is not used."""
+    for name, use in model.inputs.items():
+        if use == "either" and table.columns[name].kind == "text":
+            present = Table.read(table, [name]).complete()
+            if Levels.of(present.columns[name], ones(len(present))).observed().has_stray_words():
+                _refuse_words(named(name), present)
 
 
-def _check_stray_words(expression: Expression, levels: Levels, gather: Gather) -> None:
-    def refuse(sample: Sample) -> None:
-        codes, labels = expression.column(sample.table, {}).coded
-        sample.table.refuse(
-            np.array([not NUMBER.fullmatch(label) for label in labels])[codes],
-            lambda row: expression.describe(sample.table, row, np.nan),
-            "most of the column is numbers. Correct the value, make it missing to leave the row "
-            f"out, or write C({expression.text}) if these are labels",
-        )
-
-    if levels.has_stray_words():
-        gather(refuse)
+def _refuse_words(expression: Expression, table: Table) -> None:
+    codes, labels = expression.column(table, {}).coded
+    table.refuse(
+        np.array([not NUMBER.fullmatch(label) for label in labels])[codes],
+        lambda row: expression.describe(table, row, np.nan),
+        "most of the column is numbers. Correct the value, make it missing to leave the row out, "
+        f"or write C({expression.text}) if these are labels",
+    )
 
 
-def _check_implied_levels(name: str, levels: Levels) -> None:
+def _check_implied_levels(expression: Expression, levels: Levels, gather: Gather) -> None:
     """Refuse a bare predictor whose values are dates, or measurements held as text."""
-    labels = levels.labels
+    name, labels = expression.text, levels.labels
+    if levels.has_stray_words():
+        gather(lambda sample: _refuse_words(expression, sample.table))
     if levels.kind == "date":
         raise InputError(
             f"{name!r} holds dates or times. Turn them into numbers, such as days since the "

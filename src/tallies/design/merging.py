@@ -30,7 +30,11 @@ def distinct_rows(columns: Sequence[NDArray[Any]], length: int) -> tuple[Integer
         key *= count
         key += codes
         size *= count
-    number, size = _dense_ranks(key)
+    if size <= length:
+        occurs = np.bincount(key, minlength=size) > 0
+        number, size = (np.cumsum(occurs) - 1)[key], int(occurs.sum())
+    else:
+        number, size = _dense_ranks(key)
     first = np.full(size, length)
     np.minimum.at(first, number, np.arange(length))
     return number, first

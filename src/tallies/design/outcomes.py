@@ -154,5 +154,6 @@ def _plain_answers(expression: Expression, table: Table) -> tuple[str, str] | No
             return pair
     raise InputError(
         f"{expression.title!r} holds {listing(levels.labels)}. Say which is a success: give "
-        f"levels=[failure, success], or write I({expression.text} == {levels.labels[-1]!r})."
+        f"levels=[failure, success] (or --levels failure,success), or write "
+        f"I({expression.text} == {levels.labels[-1]!r})."
     )

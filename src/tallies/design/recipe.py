@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from tallies.arrays import Floats, Integers
 from tallies.design import limits
 from tallies.design.basis import Basis
-from tallies.design.expressions import quoted
+from tallies.design.description import Variable, describe_variable
 from tallies.design.formula import Model
 from tallies.design.grouping import Grouping
 from tallies.design.learned import Learned
@@ -21,25 +21,6 @@ from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
 from tallies.design.sample import Sample
 from tallies.design.table import RowError, Table
 from tallies.errors import FormulaError, InputError
-
-
-@dataclass(frozen=True)
-class Variable:
-    """A raw column as the training data had it.
-
-    Attributes:
-        kind: A column that is both a predictor and a group has the predictor's kind.
-        levels: The labels, with the reference level first; none for a numeric column. The other
-            attributes are only for numeric ones.
-    """
-
-    kind: Literal["numeric", "categorical", "group"]
-    levels: tuple[str, ...] = ()
-    low: float = np.nan
-    high: float = np.nan
-    mean: float = np.nan
-    sd: float = np.nan
-    two_valued: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +129,9 @@ class Recipe:
     @cached_property
     def variables(self) -> dict[str, Variable]:
         """Each column that is used as a predictor, an offset or a group."""
-        return {name: self._variable(name) for name in self.model.inputs}
+        return {
+            name: describe_variable(name, self.model, self.learned) for name in self.model.inputs
+        }
 
     def apply(self, data: Any, *, need_trials: bool = False, lenient: bool = False) -> NewRows:
         """Turn new data into rows. They need no outcome and no weights.
@@ -229,22 +212,6 @@ class Recipe:
         offset = self.reading.offset(model, table) if model.offsets else None
         labels = tuple(located[term.factor][1] for term in self.groups)
         return Rows(outcome, trials, weights, offset, predictors, groups), labels
-
-    def _variable(self, name: str) -> Variable:
-        text, learned = quoted(name), self.learned
-        users = [factor for factor in self.model.factors if name in factor.expression.names]
-        coded = [f for f in users if f.expression.text == text and learned.levels_of(self.model, f)]
-        if text in learned.moments and not coded and (users or text not in learned.levels):
-            (each,) = learned.moments[text]
-            return Variable(
-                "numeric", (), each.low, each.high, each.mean, each.sd(), each.two_valued
-            )
-        labels = learned.levels[text].labels
-        if coded and (contrast := coded[0].contrast):
-            declared = contrast.levels or labels
-            reference = declared[contrast.reference_among(name, declared)]
-            labels = tuple(dict.fromkeys(each for each in (reference, *declared) if each in labels))
-        return Variable("categorical" if users else "group", labels)
 
 
 def _check_group_terms(terms: Sequence[GroupTerm]) -> None:

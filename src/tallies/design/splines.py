@@ -108,6 +108,7 @@ class NaturalSpline:
 def _check(spline: BSpline | NaturalSpline, fewest: int) -> None:
     bounds = [bound for bound in (spline.lower_bound, spline.upper_bound) if bound is not None]
     require(spline.df is None or spline.knots is None, "give df or knots, not both")
+    require(isinstance(spline.knots, list | tuple | None), "knots must be a list")
     require(all(map(is_number, [*bounds, *(spline.knots or ())])), "knots and bounds are numbers")
     require(spline.extrapolation in ("extend", "clip"), "extrapolation is 'extend' or 'clip'")
     require(

@@ -1,18 +1,18 @@
 """One table for each value of some columns."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Integers
-from tallies.design.expressions import Expression, named
 from tallies.design.formula import Model
-from tallies.design.levels import alike_in_case
+from tallies.design.labels import near_twins
 from tallies.design.merging import distinct_rows
 from tallies.design.outcomes import ones
-from tallies.design.ratings import rating_levels
-from tallies.design.summaries import Levels
+from tallies.design.ratings import learn_ratings
+from tallies.design.sample import Sample
 from tallies.design.table import Table
 from tallies.errors import InputError
 
@@ -22,10 +22,10 @@ def split_rows(table: Table, by: Sequence[str]) -> dict[tuple[Any, ...], Integer
     keys = []
     for name in by:
         codes, labels = table.labels(name)
-        if table.columns[name].kind == "text" and (pair := alike_in_case(labels)):
+        if table.columns[name].kind == "text" and (twins := near_twins(labels)):
             raise InputError(
-                f"{name!r} has the labels {pair[0]!r} and {pair[1]!r}, which differ only in case. "
-                "Spell them alike, or make the column categorical if they differ."
+                f"{name!r} has {twins}. Spell them alike, or make the column categorical "
+                "if they differ."
             )
         keys.append(np.where(codes < 0, len(labels), codes))
     number, first = distinct_rows(keys, len(table))
@@ -34,22 +34,8 @@ def split_rows(table: Table, by: Sequence[str]) -> dict[tuple[Any, ...], Integer
     return dict(zip(values, rows, strict=False))
 
 
-def check_types(model: Model, table: Table) -> None:
-    """A stray word turns a whole column of numbers into text, so it is no one part's fault."""
-    for name, use in model.inputs.items():
-        if use == "either" and table.columns[name].kind == "text":
-            _levels(named(name), table)
-
-
 def common_ratings(model: Model, table: Table) -> tuple[str, ...]:
     """The levels of the whole table's ratings."""
-    return rating_levels(model.outcome.title, _levels(model.outcome, table))
-
-
-def _levels(expression: Expression, table: Table) -> Levels:
-    table = Table.read(table, expression.names)
-    table = table.take(np.flatnonzero(~table.incomplete()))
-    levels = Levels.of(expression.column(table, {}), ones(len(table)))
-    if levels.observed().has_stray_words():  # reading them as numbers names the row
-        expression.numbers(table, {})
-    return levels
+    rated = Table.read(table, model.outcome.names).complete()
+    sample = Sample(rated, ones(len(rated)), Counter(), Counter())
+    return learn_ratings(model.outcome, lambda summary: [summary(sample)])[0]

@@ -98,13 +98,18 @@ class Levels:
 
     def has_stray_words(self) -> bool:
         """Whether this is text that is numbers but for a few slips, unlike "1", "2", "3+"."""
-        words = [
-            w for x, w in zip(self.labels, self.weights, strict=True) if not NUMBER.fullmatch(x)
-        ]
+        words = {
+            label: weight
+            for label, weight in zip(self.labels, self.weights, strict=True)
+            if not NUMBER.fullmatch(label)
+        }
         numbers = len(self.labels) - len(words)
         if self.kind != "text" or not words or numbers < 2:
             return False
-        return numbers > max(FEW_LEVELS, len(words)) or sum(words) <= max(sum(self.weights) / 10, 1)
+        if numbers > max(FEW_LEVELS, len(words)):
+            return True
+        rare = sum(words.values()) <= max(sum(self.weights) / 10, 1)
+        return rare and not all(word.removesuffix("+").isdecimal() for word in words)
 
 
 @dataclass(frozen=True, eq=False)

@@ -86,6 +86,10 @@ class Table:
                 lacking |= column.missing
         return lacking
 
+    def complete(self) -> "Table":
+        """The rows that lack no value."""
+        return self.take(np.flatnonzero(~self.incomplete()))
+
     def labels(self, name: str) -> tuple[Integers, tuple[str, ...]]:
         """Each row's position among a column's labels (-1 if missing), and the labels."""
         return self.columns[name].coded

@@ -118,7 +118,9 @@ def expand(node: Node, depth: int = 0) -> list[Term]:
         )
     left = expand(node.args[0], depth + 1)
     if symbol in ("**", "^"):
-        return reduce(_products, [left] * min(_exponent(node.args[1]), max(len(left), 1)))
+        return reduce(
+            _products, [left] * min(_exponent(node.args[1]), limits.INTERACTION_ORDER + 1)
+        )
     right = expand(node.args[1], depth + 1)
     if symbol == ":":
         return _products(left, right)

@@ -13,7 +13,8 @@ import pandas as pd
 from tallies.arrays import Floats, Seed, generator
 from tallies.design import Table, label_of
 from tallies.design.formula import parse_model
-from tallies.design.splitting import check_types, common_ratings, split_rows
+from tallies.design.levels import check_whole_columns
+from tallies.design.splitting import common_ratings, split_rows
 from tallies.distributions import checks
 from tallies.errors import ConvergenceError, InputError, TalliesError
 from tallies.families import get_family
@@ -82,7 +83,7 @@ def fit_each(
     labelled = [values for values in groups if None not in values]
     if not labelled:
         raise InputError(f"No row has a value of {by!r}, so there is nothing to fit.")
-    check_types(model, table)
+    check_whole_columns(model, table)
     if levels is None and get_family(family).outcome == "ratings":
         levels = common_ratings(model, table)
 
