@@ -1,0 +1,99 @@
+"""Parameters and group effects one at a time: their intervals and their densities."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tallies.arrays import Floats, spans
+from tallies.inference.diagnostics import sorted_quantiles
+from tallies.regression.names import cor_names, sd_names, top_names
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+BATCH_CELLS = 1_000_000
+GRID, SMOOTHED_DRAWS = 120, 2000
+# A positive parameter whose tail reaches this many medians is shown on a log scale.
+LONG_TAIL = 20
+
+
+class GroupEffects(NamedTuple):
+    """One column of one group term: the groups' `labels` and `band`, from lowest to highest."""
+
+    factor: str
+    term: str
+    labels: tuple[str, ...]
+    band: Floats
+
+
+class Densities(NamedTuple):
+    """A prior and a posterior on a grid. If `logged`, they are densities of the logarithm."""
+
+    grid: Floats
+    prior: Floats
+    posterior: Floats
+    logged: bool
+
+
+def band(draws: Floats, mass: float = 0.95) -> Floats:
+    """The median and the interval's ends along the last axis, as (3, ...)."""
+    return sorted_quantiles(np.sort(draws, axis=-1), (0.5, (1 - mass) / 2, (1 + mass) / 2))
+
+
+def parameter_band(fit: "Fit", names: Sequence[str], mass: float = 0.95) -> Floats:
+    return band(np.array([fit.draws[name].ravel() for name in names]), mass)
+
+
+def parameter_kinds(fit: "Fit") -> dict[str, str]:
+    """Each parameter's class, as priors name it."""
+    recipe = fit.design.recipe
+    kinds = {name.text: name.kind for name in top_names(fit.family, recipe)}
+    for term in recipe.groups:
+        kinds |= dict.fromkeys(sd_names(term), "sd") | dict.fromkeys(cor_names(term), "cor")
+    return kinds
+
+
+def ranked_groups(fit: "Fit") -> Iterator[GroupEffects]:
+    """The intervals of `Fit.group_effects`, without the cost of its diagnostics."""
+    for term, effects in zip(fit.design.recipe.groups, fit.parameters.effects, strict=True):
+        parts = spans(len(term.labels), BATCH_CELLS // effects[..., 0].size)
+        bands = np.hstack([band((term.columns.to_user @ effects[..., part]).T) for part in parts])
+        for at, name in enumerate(term.columns.names):
+            order = np.argsort(bands[0, :, at], kind="stable")
+            labels = tuple(term.labels[group] for group in order)
+            yield GroupEffects(term.factor, name, labels, bands[:, order, at])
+
+
+def densities(prior: Floats, posterior: Floats) -> Densities:
+    """Smoothed densities of one parameter's draws, over the posterior and the prior around it."""
+    both = [draws.ravel()[:: max(draws.size // SMOOTHED_DRAWS, 1)] for draws in (prior, posterior)]
+    least, most = min(map(np.min, both)), max(map(np.max, both))
+    logged = bool(least > 0 and max(map(_tail_length, both)) > LONG_TAIL)
+    if logged:
+        both, walls = [np.log(draws) for draws in both], (-np.inf, np.inf)
+    elif least >= 0:
+        walls = (0, np.inf)
+    else:
+        walls = (-1, 1) if -1 <= least < -0.9 and 0.9 < most <= 1 else (-np.inf, np.inf)
+    (_, prior_low, prior_high), (_, low, high) = (band(draws, 0.998) for draws in both)
+    width = high - low
+    start = np.clip(prior_low, low - width, low - width / 10)
+    stop = np.clip(prior_high, high + width / 10, high + width)
+    grid = np.linspace(max(start, walls[0]), min(stop, walls[1]), GRID)
+    before, after = (_smoothed(draws, grid, walls) for draws in both)
+    return Densities(np.exp(grid) if logged else grid, before, after, logged)
+
+
+def _tail_length(draws: Floats) -> float:
+    median, _, reach = band(draws, 0.99)
+    return reach / median
+
+
+def _smoothed(draws: Floats, grid: Floats, walls: tuple[float, float]) -> Floats:
+    """A normal kernel estimate, reflected at the ends of the support."""
+    _, lower, upper = band(draws, 0.5)
+    bandwidth = (upper - lower) * len(draws) ** -0.2
+    images = np.hstack([draws, *(2 * wall - draws for wall in walls if np.isfinite(wall))])
+    distances = np.minimum(np.abs(grid[:, None] - images) / bandwidth, 30)
+    return np.exp(distances**2 / -2).sum(axis=1) / (len(draws) * bandwidth * np.sqrt(2 * np.pi))

@@ -1,0 +1,190 @@
+"""A fit's main results on the outcome's scale, chosen without being asked for."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from tallies.answers import scenarios
+from tallies.answers.averaging import Averages
+from tallies.answers.marginals import band
+from tallies.answers.population import Population, population_of
+from tallies.arrays import Floats
+from tallies.regression.parameters import linear_predictors
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+LOW, HIGH = 0.1, 0.9
+CELLS, FEWEST_ROWS, MOST_ROWS = 10**8, 400, 20_000
+FEW_DRAWS, ENOUGH_DRAWS = 50, 2000
+SPREAD_ROWS, SPREAD_DRAWS = 200, 1000
+MOST_PARTNER_LEVELS = 4
+
+
+class Contrast(NamedTuple):
+    """The average with a variable at `start` and at `end`, and the band of its `change`."""
+
+    start: Any
+    end: Any
+    before: float
+    after: float
+    change: Floats
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the interval of the change lies on one side of zero."""
+        return bool(self.change[1] > 0 or self.change[2] < 0)
+
+
+class Association(NamedTuple):
+    """One predictor's contrasts, and a variable of few levels that it interacts with."""
+
+    variable: str
+    contrasts: tuple[Contrast, ...]
+    partner: str | None
+
+    @property
+    def leading(self) -> Contrast:
+        """The largest of the clear contrasts, or of all if none is."""
+        return max(self.contrasts, key=_strength)
+
+
+class Spread(NamedTuple):
+    """The bands of the average in a group at the 10th and the 90th percentile of `factor`."""
+
+    factor: str
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """Averages over the observed rows, each as a band: the median and the 95% interval.
+
+    Attributes:
+        threshold: For ratings, the level whose probability, with those above it, is averaged.
+            It is the one that splits the observed ratings most evenly. None for other outcomes.
+        average: The average with every row as it is.
+        associations: The predictors, strongest first.
+        spreads: How much the groups of each factor differ.
+        sampled: The number of rows that stood in for all of them; None if all were used.
+    """
+
+    threshold: str | None
+    average: Floats
+    associations: tuple[Association, ...]
+    spreads: tuple[Spread, ...]
+    sampled: int | None
+
+
+def overview(fit: "Fit") -> Overview:
+    """Each level against the first, and each number's 90th percentile against its 10th."""
+    fit = replace(fit, parameters=fit.parameters[:: max(len(fit.parameters) // ENOUGH_DRAWS, 1)])
+    recipe = fit.design.recipe
+    everyone = population_of(fit.design, None)
+    as_observed = Averages(fit, [lambda table: table])
+    many = as_observed.sample(everyone, MOST_ROWS)
+    values = {name: _values(fit, name, many) for name in scenarios.predictors(fit)}
+    population = as_observed.sample(many, _affordable_rows(fit, sum(map(len, values.values()))))
+    cut = _even_cut(fit)
+
+    associations = []
+    for name, points in values.items():
+        averages = Averages(fit, [scenarios.set_to(name, point).scenario for point in points])
+        means = averages.over(population)[:, :, 0, cut:].sum(axis=-1).T
+        if (means != means[0]).any():
+            contrasts = _contrasts(points, means, recipe.variables[name].kind == "numeric")
+            associations.append(Association(name, contrasts, _partner(fit, name)))
+    return Overview(
+        recipe.levels[cut] if recipe.levels else None,
+        band(as_observed.over(population)[:, 0, 0, cut:].sum(axis=-1)),
+        tuple(sorted(associations, key=lambda each: _strength(each.leading), reverse=True)),
+        tuple(_spreads(fit, as_observed.sample(population, SPREAD_ROWS), cut)),
+        len(population) if len(population) < len(everyone) or fit.design.table.is_sample else None,
+    )
+
+
+def _strength(contrast: Contrast) -> tuple[bool, float]:
+    return contrast.is_clear, abs(contrast.change[0])
+
+
+def _affordable_rows(fit: "Fit", scenario_count: int) -> int:
+    """As many as make `CELLS` predictions; more of a large table, whose intervals are narrow.
+
+    Without group effects those come cheaply, as `Averages.over` needs few draws on them.
+    """
+    cells = CELLS // (scenario_count + 1) // len(fit.design.recipe.levels or [0])
+    wanted = 0 if fit.parameters.effects else min(len(fit.design.rows) // 5, cells // FEW_DRAWS)
+    return int(np.clip(max(cells // len(fit.parameters), wanted), FEWEST_ROWS, MOST_ROWS))
+
+
+def _even_cut(fit: "Fit") -> int:
+    """The first of the levels that are added up. Other outcomes have just one."""
+    levels, rows = fit.design.recipe.levels, fit.design.rows
+    if not levels:
+        return 0
+    below = np.bincount(rows.outcome.astype(int), rows.weights, len(levels)).cumsum()
+    return 1 + int(np.abs(below[:-1] - below[-1] / 2).argmin())
+
+
+def _values(fit: "Fit", name: str, population: Population) -> list[Any]:
+    """A variable's levels; or round numbers near its low percentile, median and high one."""
+    variable = fit.design.recipe.variables[name]
+    if natural := scenarios.natural_values(variable):
+        return natural
+    numbers, weights = population.table.numbers(name), population.weights
+    points = np.quantile(numbers, [LOW, 0.5, HIGH], weights=weights, method="inverted_cdf")
+    if points[0] == points[-1]:
+        points = np.array([variable.low, variable.high])
+    decimals = 1 - math.floor(math.log10(np.ptp(points) or 1))
+    rounded = [round(point, decimals) + 0.0 for point in points.tolist()]
+    inside = [variable.low <= point <= variable.high for point in rounded]
+    return np.unique(np.where(inside, rounded, points)).tolist()
+
+
+def _contrasts(points: Sequence[Any], means: Floats, numeric: bool) -> tuple[Contrast, ...]:
+    """Levels against the first; a number from end to end, or in two steps if it turns between."""
+
+    def between(start: int, end: int) -> Contrast:
+        before, after = np.median(means[[start, end]], axis=1)
+        return Contrast(points[start], points[end], before, after, band(means[end] - means[start]))
+
+    if not numeric or len(points) == 2:
+        return tuple(between(0, end) for end in range(1, len(points)))
+    first, second = between(0, 1), between(1, 2)
+    return (first, second) if first.change[0] * second.change[0] < 0 else (between(0, 2),)
+
+
+def _partner(fit: "Fit", name: str) -> str | None:
+    recipe = fit.design.recipe
+    for term in recipe.model.predictors["mean"]:
+        names = [each for factor in term for each in factor.expression.names]
+        for other in names if name in names else ():
+            levels = scenarios.natural_values(recipe.variables[other])
+            if other != name and levels and len(levels) <= MOST_PARTNER_LEVELS:
+                return other
+    return None
+
+
+def _spreads(fit: "Fit", population: Population, cut: int) -> Iterator[Spread]:
+    """Every row is put in a low and in a high group of one factor, and kept in its others."""
+    terms = fit.design.recipe.groups
+    parameters = fit.parameters[:: max(len(fit.parameters) // SPREAD_DRAWS, 1)]
+    rows = fit.design.rows[population.merged]
+    shares = population.weights / population.weights.sum()
+    for factor in dict.fromkeys(term.factor for term in terms):
+        own = [at for at, term in enumerate(terms) if term.factor == factor]
+        others = [at for at in range(len(terms)) if at not in own]
+        linear = linear_predictors(
+            replace(parameters, effects=tuple(parameters.effects[at] for at in others)),
+            replace(rows, groups=tuple(rows.groups[at] for at in others)),
+        )
+        loadings = np.hstack([parameters.factors[at].mT @ rows.groups[at].matrix for at in own])
+        sd = np.linalg.norm(loadings, axis=1)
+        shifted = (linear._replace(mean=linear.mean + z * sd) for z in ndtri([LOW, HIGH]))
+        means = (np.atleast_3d(fit.family.mean(each))[..., cut:].sum(axis=-1) for each in shifted)
+        yield Spread(factor, *(band(mean @ shares) for mean in means))

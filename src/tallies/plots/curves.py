@@ -1,0 +1,81 @@
+"""What the figures along a predictor share: their curve, its parts, and a panel for each."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+
+from tallies.answers import scenarios
+from tallies.answers.curves import Curve, effect_curve
+from tallies.answers.population import population_of
+from tallies.arrays import Floats
+from tallies.errors import InputError, listing
+from tallies.plots.labelling import add_title
+from tallies.plots.panels import grid
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+MOST_PANELS = 30
+
+
+class Part(NamedTuple):
+    """The rows of a curve's tables that have one label; or all of them, with no label."""
+
+    label: Any
+    predicted: pd.DataFrame
+    observed: pd.DataFrame
+
+
+def curve_for(fit: "Fit", variable: str | None, by: str | None) -> Curve:
+    """The curve to draw. A model's only predictor need not be named."""
+    if variable is None:
+        names = scenarios.predictors(fit)
+        if not names:
+            raise InputError("This model has no predictor, so there is no effect to draw.")
+        if len(names) > 1:
+            raise InputError(f"Name the variable to draw, one of {listing(names)}.")
+        variable = names[0]
+    if by is not None:
+        if by == variable or not isinstance(by, str):
+            raise InputError(f"by is {by!r}; give the name of one other variable of the model.")
+        if (count := len(population_of(fit.design, by).strata)) > MOST_PANELS:
+            raise InputError(
+                f"by={by!r} has {count:,} values; a figure can show {MOST_PANELS}. Use a variable "
+                "with fewer, or fit.effect for a table."
+            )
+    return effect_curve(fit, variable, by)
+
+
+def values_of(curve: Curve, column: str) -> list[Any]:
+    """The distinct entries of `value`, `by` or `level`, in order; none if the column is absent."""
+    return list(dict.fromkeys(curve.predicted.get(column, ())))
+
+
+def split(part: Part, column: str) -> list[Part]:
+    """A part for each value of a column, or the whole if there is no such column."""
+    _, predicted, observed = part
+    if column not in predicted:
+        return [part]
+    return [
+        Part(label, rows, observed[observed[column] == label])
+        for label, rows in predicted.groupby(column, sort=False)
+    ]
+
+
+def panels_for(parts: Sequence[Part], by: str | None, height: float, ax: Axes | None) -> list[Axes]:
+    """A titled panel for each value of `by`, all on the same scales."""
+    if len(parts) == 1:
+        return grid(1, (6.4, height), ax)
+    axes = grid(len(parts), (3.6, 0.85 * height), ax, shared=True)
+    for panel, part in zip(axes, parts, strict=True):
+        add_title(panel, f"{by} = {part.label}")
+    return axes
+
+
+def level_colours(count: int) -> Floats:
+    """From light to dark, so that the order shows to every eye and in grey."""
+    return colormaps["viridis"](np.linspace(0.86, 0.08, count))

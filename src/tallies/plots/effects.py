@@ -1,0 +1,122 @@
+"""The mean outcome along one predictor, with its band, over the data."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from tallies.answers.curves import Curve
+from tallies.plots import intervals
+from tallies.plots.curves import Part, curve_for, level_colours, panels_for, split, values_of
+from tallies.plots.labelling import add_legend, as_percent, fitted, name_x_axis, name_y_axis
+from tallies.plots.panels import drop_inner_names, figure_of
+from tallies.plots.style import MUTED, PALETTE
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+HEIGHT = 3.5
+MOST_SERIES, MOST_INTERVALS = 6, 80
+BAND = ["median", "lower", "upper"]
+
+
+def plot_effect(fit: "Fit", variable: str | None, by: str | None, ax: Axes | None) -> Figure:
+    """The mean along a variable, for each value of `by`."""
+    return draw_effect(fit, curve_for(fit, variable, by), by, ax)
+
+
+def draw_effect(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> Figure:
+    """A colour for each level of a rating, or else for each value of `by` if they are few."""
+    strata = values_of(curve, "by")
+    coloured = "level" if fit.design.recipe.levels else "by"
+    apart = coloured == "level" or len(strata) > MOST_SERIES
+    whole = Part(None, curve.predicted, curve.observed.iloc[: 0 if fit.prior_only else None])
+    parts = split(whole, "by") if apart else [whole]
+    axes = panels_for(parts, by, effect_height(curve), ax)
+    for panel, part in zip(axes, parts, strict=True):
+        series = (
+            split(part, coloured)
+            if coloured == "level" or not apart
+            else [part._replace(label=None)]
+        )
+        colours = level_colours(len(series)) if coloured == "level" else PALETTE
+        draw = _draw_rows if _in_rows(curve) else _draw_ribbons
+        handles = draw(panel, curve, series, colours)
+        if fit.family.outcome != "counts":
+            (panel.xaxis if _in_rows(curve) else panel.yaxis).set_major_formatter(as_percent)
+    labels = ["model, with 95% interval" if each.label is None else each.label for each in series]
+    entries = list(zip(handles, labels, strict=True))
+    if not fit.prior_only:
+        entries.append((Line2D([], [], **intervals.observed_marker()), "observed"))
+    drop_inner_names(axes)
+    add_legend(axes, entries, None if coloured == "level" or apart else by)
+    return figure_of(axes[0])
+
+
+def effect_height(curve: Curve) -> float:
+    """The inches that one panel needs."""
+    if not _in_rows(curve):
+        return HEIGHT
+    rows = intervals.rows_height(values_of(curve, "value"), _series_count(curve))
+    return max(rows + intervals.MARGIN, 2.4)
+
+
+def _series_count(curve: Curve) -> int:
+    strata = len(values_of(curve, "by"))
+    return len(values_of(curve, "level")) or (strata if 0 < strata <= MOST_SERIES else 1)
+
+
+def _in_rows(curve: Curve) -> bool:
+    count = len(values_of(curve, "value"))
+    few = count <= intervals.MOST_ROWS and count * _series_count(curve) <= MOST_INTERVALS
+    return few and not curve.numeric
+
+
+def _draw_rows(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> list[Line2D]:
+    values = values_of(curve, "value")
+    row = {value: at for at, value in enumerate(values)}
+    intervals.label_rows(ax, values)
+    shifts = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.66 / max(len(series), 2)
+    handles = []
+    for (_, predicted, observed), shift, colour in zip(series, shifts, colours, strict=False):
+        rows, band = predicted["value"].map(row) + shift, predicted[BAND].to_numpy().T
+        handles.append(intervals.draw_intervals(ax, rows, band, colour))
+        marker = intervals.observed_marker(colour if len(series) > 1 else MUTED, 8)
+        ax.plot(observed["mean"], observed["value"].map(row) + shift, **marker)
+    name_x_axis(ax, curve.quantity)
+    ax.set_ylabel(fitted(curve.variable, 18))
+    return handles
+
+
+def _draw_ribbons(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> list[Line2D]:
+    """Along a number; or along the ranks of levels that are too many for rows."""
+    if curve.numeric:
+        name_x_axis(ax, curve.variable)
+    else:
+        ranks = curve.predicted.groupby("value")["median"].mean().rank(method="first")
+        name_x_axis(ax, f"{len(ranks):,} levels of {curve.variable}, by rank")
+    handles, largest = [], curve.observed["size"].max()
+    for (_, predicted, observed), colour in zip(series, colours, strict=False):
+        if not curve.numeric:
+            predicted = predicted.assign(value=predicted["value"].map(ranks)).sort_values("value")
+            observed = observed.assign(value=observed["value"].map(ranks))
+        band = predicted[BAND].to_numpy().T
+        handles.append(intervals.draw_ribbon(ax, predicted["value"].to_numpy(), band, colour))
+        ax.scatter(
+            observed["value"],
+            observed["mean"],
+            s=(8 + 24 * observed["size"] / largest) / (1 if curve.numeric else 3),
+            facecolors="none",
+            edgecolors=[colour if len(series) > 1 else MUTED],
+            zorder=4,
+        )
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+    ax.margins(x=0.02)
+    ax.grid(axis="y", **intervals.GUIDES)
+    name_y_axis(ax, curve.quantity)
+    return handles

@@ -1,0 +1,84 @@
+"""Users' labels, fitted into a figure: wrapped, cut short, and in legends that cover nothing."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from tallies.design import label_of
+from tallies.distributions.display import label
+from tallies.plots.style import literal
+
+LETTERS_PER_INCH = 11
+MOST_ENTRIES = 12
+
+
+def fitted(value: Any, width: int, lines: int = 2) -> str:
+    """A label in so many lines of so many letters. One that is too long loses its middle."""
+    text = label(" ".join(label_of(value).split()))
+    for room in range(min(len(text), width * lines), 0, -1):
+        cut = text if room == len(text) else f"{text[: room // 2]}…{text[-(room // 2) :]}"
+        if len(wrapped := textwrap.wrap(cut, width)) <= lines:
+            return "\n".join(literal(line, width) for line in wrapped)
+    return ""
+
+
+def as_percent(value: float, position: float) -> str:
+    """A tick's label on an axis of probabilities."""
+    return f"{100 * value:.10g}%"
+
+
+def letters_across(ax: Axes) -> int:
+    """About how many letters fit across a panel with its labels."""
+    place = ax.get_subplotspec()
+    columns = place.get_gridspec().ncols / len(place.colspan) if place else 1
+    return int(LETTERS_PER_INCH * ax.figure.bbox.width / ax.figure.dpi / columns)
+
+
+def name_x_axis(ax: Axes, text: str) -> None:
+    """Name the axis in the width that is left beside row labels."""
+    ax.set_xlabel(fitted(text, int(0.8 * letters_across(ax)), 3))
+
+
+def name_y_axis(ax: Axes, text: str) -> None:
+    ax.set_ylabel(fitted(text, 35 if len(text) <= 35 else 27, 3))
+
+
+def add_title(ax: Axes, text: str) -> None:
+    ax.set_title(fitted(text, letters_across(ax) - 2), loc="left", fontsize=9.5)
+
+
+def add_legend(
+    axes: Sequence[Axes], entries: Sequence[tuple[Artist, Any]], title: str | None = None
+) -> None:
+    """A legend above one panel, or above a figure of several. Of very many entries, some."""
+    chosen = np.unique(np.linspace(0, len(entries) - 1, MOST_ENTRIES).round().astype(int))
+    handles = [entries[at][0] for at in chosen]
+    labels = [fitted(entries[at][1], 26, 1) for at in chosen]
+    room = LETTERS_PER_INCH * 6 if len(axes) > 1 else letters_across(axes[0])
+    lengths = np.array([len(each) + 4 for each in labels])
+    rows = 1
+    while (
+        rows < len(labels)
+        and np.maximum.reduceat(lengths, range(0, len(labels), rows)).sum() > room
+    ):
+        rows += 1
+    options: dict[str, Any] = {
+        "ncols": -(-len(labels) // rows),
+        "title": title and fitted(title, 30, 1),
+        "alignment": "left",
+        "frameon": False,
+        "fontsize": "small",
+        "title_fontsize": "small",
+        "handlelength": 1.3,
+        "handletextpad": 0.4,
+        "columnspacing": 1.1,
+        "borderpad": 0,
+    }
+    if len(axes) > 1:
+        axes[0].figure.legend(handles, labels, loc="outside upper right", **options)
+    else:
+        axes[0].legend(handles, labels, loc="lower right", bbox_to_anchor=(1, 1), **options)

@@ -1,0 +1,101 @@
+"""The probabilities of a rating's levels: overall, or stacked along a predictor."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from tallies.answers.curves import Curve, average_prediction
+from tallies.arrays import Floats
+from tallies.errors import InputError
+from tallies.plots import intervals
+from tallies.plots.curves import Part, curve_for, level_colours, panels_for, split, values_of
+from tallies.plots.frequencies import bars_height, draw_bars
+from tallies.plots.labelling import add_legend, as_percent, fitted, name_x_axis, name_y_axis
+from tallies.plots.panels import drop_inner_names, figure_of, grid
+from tallies.plots.style import INK
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+HEIGHT = 3.5
+SMALLEST_LABELLED = 0.12
+
+
+def plot_levels(fit: "Fit", variable: str | None, by: str | None, ax: Axes | None) -> Figure:
+    """Each level's share with its interval, or the medians stacked at each value of a variable."""
+    recipe = fit.design.recipe
+    if not recipe.levels:
+        raise InputError(
+            f'plot("levels") is for ratings, and this is a {fit.family.name} fit. Try "effect".'
+        )
+    if variable is None:
+        variable, by = by, None
+    if variable is not None:
+        return draw_stacked(fit, curve_for(fit, variable, by), by, ax)
+    table = average_prediction(fit)
+    (panel,) = grid(1, (6.4, bars_height(recipe.levels)), ax)
+    observed = None if fit.prior_only else table["observed"].to_numpy()
+    band = table[["median", "lower", "upper"]].to_numpy().T
+    draw_bars(panel, recipe.levels, observed, band, recipe.outcome_name, "share", as_percent)
+    return figure_of(panel)
+
+
+def draw_stacked(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> Figure:
+    levels = fit.design.recipe.levels or ()
+    parts = split(Part(None, curve.predicted, curve.observed), "by")
+    axes = panels_for(parts, by, levels_height(curve), ax)
+    colours = level_colours(len(levels))
+    for panel, part in zip(axes, parts, strict=True):
+        medians = part.predicted["median"].to_numpy().reshape(-1, len(colours)).T
+        draw = _draw_rows if _in_rows(curve) else _draw_areas
+        draw(panel, curve, medians / medians.sum(axis=0), colours)
+    patches = [Patch(color=colour) for colour in colours]
+    drop_inner_names(axes)
+    add_legend(axes, list(zip(patches, levels, strict=True)))
+    return figure_of(axes[0])
+
+
+def levels_height(curve: Curve) -> float:
+    """The inches that one panel needs."""
+    if not _in_rows(curve):
+        return HEIGHT
+    return max(intervals.rows_height(values_of(curve, "value"), 2) + intervals.MARGIN, 2.4)
+
+
+def _in_rows(curve: Curve) -> bool:
+    return not curve.numeric and len(values_of(curve, "value")) <= intervals.MOST_ROWS
+
+
+def _draw_rows(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None:
+    intervals.label_rows(ax, values_of(curve, "value"))
+    rows = range(shares.shape[1])
+    for share, start, colour in zip(shares, shares.cumsum(axis=0) - shares, colours, strict=True):
+        ax.barh(rows, share, 0.76, start, color=colour, edgecolor="white", linewidth=0.6)
+        ink = INK if colour[1] > 0.6 else "white"
+        for row in np.flatnonzero(share >= SMALLEST_LABELLED).tolist():
+            middle, text = start[row] + share[row] / 2, f"{share[row]:.0%}"
+            ax.text(middle, row, text, color=ink, ha="center", va="center", fontsize="x-small")
+    ax.set_xlim(0, 1)
+    ax.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
+    ax.grid(False)
+    name_x_axis(ax, curve.quantity)
+    ax.set_ylabel(fitted(curve.variable, 18))
+
+
+def _draw_areas(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None:
+    """Along a number; or along the ranks of levels that are too many for rows."""
+    across = values_of(curve, "value")
+    if curve.numeric:
+        name_x_axis(ax, curve.variable)
+    else:
+        shares, across = shares[:, np.argsort(shares[-1])], list(range(1, len(across) + 1))
+        name_x_axis(ax, f"{len(across):,} levels of {curve.variable}, by rank")
+    ax.stackplot(across, shares, colors=colours, edgecolor="white", linewidth=0.6)
+    ax.set(xlim=(across[0], across[-1]), ylim=(0, 1))
+    ax.locator_params(axis="x", nbins=5)
+    ax.yaxis.set_major_formatter(as_percent)
+    ax.grid(False)
+    name_y_axis(ax, curve.quantity)

@@ -1,0 +1,24 @@
+"""The Python call that makes a fit again."""
+
+from typing import TYPE_CHECKING
+
+from tallies.answers.observations import level_values
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+
+def python_call(fit: "Fit") -> str:
+    """Code that runs as it stands, once `data` is the table."""
+    recipe = fit.design.recipe
+    options = {
+        "family": fit.family.name,
+        "levels": level_values(recipe.levels).tolist() if recipe.levels else None,
+        "dispersion": None if recipe.dispersion == "1" else recipe.dispersion,
+        "zero_inflation": recipe.zero_inflation,
+        "priors": dict(fit.given_priors),
+        "ess": fit.ess,
+    }
+    given = [f"{name}={value!r}" for name, value in options.items() if value]
+    arguments = "".join(f"    {argument},\n" for argument in [repr(fit.formula), "data", *given])
+    return f"import tallies as tl\n\nfit = tl.fit(\n{arguments})"

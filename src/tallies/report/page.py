@@ -1,0 +1,74 @@
+"""The report: its sections gathered, rendered and written."""
+
+import os
+import re
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tallies import __version__
+from tallies.answers.observations import require_posterior
+from tallies.answers.overview import overview
+from tallies.answers.presentation import figure
+from tallies.io.atomic import atomic_write, check_writable
+from tallies.plots.style import PALETTE
+from tallies.regression import display
+from tallies.report import pictures, tables
+from tallies.report.call import python_call
+from tallies.report.wording import Wording
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+MOST_STATISTICS = 10
+# Control characters, halves of a surrogate pair, and marks that reverse the text after them.
+UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def write_report(fit: "Fit", path: str | os.PathLike[str], command: str | None) -> None:
+    """See `Fit.report`."""
+    require_posterior(fit, "report()")
+    check_writable(path)
+    with pictures.own_settings():
+        page = _environment().get_template("report.html").render(_sections(fit, command))
+    with atomic_write(path) as file:
+        file.write(UNSAFE.sub(lambda found: repr(found[0])[1:-1], page).encode())
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("tallies.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"figure": figure, "whole": "{:,.12g}".format}
+    return environment
+
+
+def _sections(fit: "Fit", command: str | None) -> dict[str, Any]:
+    wording, check = Wording(fit.design.recipe, overview(fit)), fit.check(rng=0)
+    associations = wording.overview.associations
+    surprising = check.table["p_value"].rank(method="first") <= MOST_STATISTICS
+    return {
+        "fit": fit,
+        "wording": wording,
+        "notes": [note for note in fit.notes if fit.method not in note],
+        "effects": list(pictures.of_effects(fit, associations)),
+        "contrasts": list(tables.contrast_lines(wording)) if associations else [],
+        "guide": display.guide(fit),
+        "estimates": list(tables.estimate_lines(fit)),
+        "groups": list(pictures.of_groups(fit)),
+        "check": check,
+        "check_picture": pictures.of_check(fit, check),
+        "statistics": check.table[surprising],
+        "priors": display.grouped_priors(fit),
+        "updates": list(tables.prior_updates(fit)),
+        "convergence": tables.convergence(fit),
+        "method_notes": [note for note in fit.notes if fit.method in note],
+        "palette": PALETTE,
+        "facts": display.facts(fit),
+        "command": command or python_call(fit),
+        "version": __version__,
+    }

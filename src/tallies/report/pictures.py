@@ -1,0 +1,89 @@
+"""The report's figures: one panel each, sized for a phone, as SVG in data addresses."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from matplotlib import style
+from matplotlib.axes import Axes
+
+from tallies.answers.checks import Check
+from tallies.answers.curves import effect_curve
+from tallies.answers.marginals import ranked_groups
+from tallies.answers.overview import Association
+from tallies.plots import effects, frequencies, groups, levels
+from tallies.plots.panels import figure_of, grid
+from tallies.report.tables import Line, extreme_lines
+from tallies.report.wording import HEADLINES
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+WIDTH, TALLEST_CURVE = 4.4, 3.2  # inches
+MOST_GROUP_EFFECTS = 12
+# Text stays text, which the reader's fonts can show in any script; and ids do not vary by run.
+SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "tallies"}
+NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+
+
+class Picture(NamedTuple):
+    """A figure's caption, its description for those who cannot see it, and its address."""
+
+    title: str
+    description: str
+    source: str
+
+
+@contextmanager
+def own_settings() -> Iterator[None]:
+    """Draw the same pictures whatever the user's matplotlib settings, and then restore those."""
+    with style.context(["default", SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def of_effects(fit: "Fit", associations: Sequence[Association]) -> Iterator[Picture]:
+    """The strongest predictors; ratings stacked by level, other outcomes split by a partner."""
+    for variable, _, partner in associations[:HEADLINES]:
+        ratings = fit.family.outcome == "ratings"
+        by = None if ratings else partner
+        curve = effect_curve(fit, variable, by)
+        stacked = ratings and not curve.numeric
+        height = levels.levels_height(curve) if stacked else effects.effect_height(curve)
+        ax = _panel(TALLEST_CURVE if curve.numeric else height)
+        (levels.draw_stacked if stacked else effects.draw_effect)(fit, curve, by, ax)
+        if ax.yaxis_inverted():  # rows of levels, whose variable the caption names
+            ax.set_ylabel("")
+        title = f"{variable}, by {by}" if by else variable
+        yield _picture(ax, title, f"The {curve.quantity} against {title}")
+
+
+def of_groups(fit: "Fit") -> Iterator[tuple[Picture, list[Line]]]:
+    """Each kind of group effect, with a table of its extreme groups."""
+    for ranked in islice(ranked_groups(fit), MOST_GROUP_EFFECTS):
+        ax = _panel(groups.groups_height(ranked))
+        groups.draw_groups(ax, ranked, fit.family.scale)
+        title = f"{ranked.term} by {ranked.factor}"
+        yield _picture(ax, title, f"{title}, for each group in order"), list(extreme_lines(ranked))
+
+
+def of_check(fit: "Fit", check: Check) -> Picture:
+    outcome = fit.design.recipe.outcome_name
+    ax = _panel(frequencies.check_height(check))
+    frequencies.draw_check(ax, check, outcome)
+    return _picture(ax, "How often each outcome occurs", f"Observed and simulated {outcome}")
+
+
+def _panel(height: float) -> Axes:
+    return grid(1, (WIDTH, height), None)[0]
+
+
+def _picture(ax: Axes, title: str, description: str) -> Picture:
+    svg = io.BytesIO()
+    figure_of(ax).savefig(svg, format="svg", metadata=NO_METADATA)
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    return Picture(title, description, source)

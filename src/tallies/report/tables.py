@@ -1,0 +1,127 @@
+"""The rows of the report's tables, as text with the geometry of their small charts."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tallies.answers.marginals import (
+    GroupEffects,
+    densities,
+    parameter_band,
+    parameter_kinds,
+)
+from tallies.answers.presentation import figure
+from tallies.arrays import Floats
+from tallies.inference.diagnostics import diagnose
+from tallies.regression.display import rounded
+from tallies.regression.fitting import prior_of
+from tallies.report import sketches
+from tallies.report.wording import Wording, label, signed
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+MOST_CONTRASTS, GROUPS_AT_AN_END, MOST_PRIORS, MOST_TRACES = 12, 5, 10, 5
+DIRECTED = ("coefficients", "dispersion", "zero_inflation", "cor")
+
+
+class Line(NamedTuple):
+    """An estimate: its median and interval as `numbers`, and as a `bar` if zero means "none"."""
+
+    name: str
+    numbers: Sequence[str]
+    bar: sketches.Bar | None = None
+    is_clear: bool = True
+    detail: str = ""
+    spare: Sequence[str] = ()
+
+
+class Update(NamedTuple):
+    """A parameter's prior and posterior as polylines, and the `ends` of their axis."""
+
+    name: str
+    prior: str
+    posterior: str
+    ends: Sequence[str]
+    logged: bool
+
+
+class Trace(NamedTuple):
+    """A parameter's chains as polylines, and its diagnostics."""
+
+    name: str
+    chains: list[str]
+    ess: float
+    rhat: float
+
+
+class Convergence(NamedTuple):
+    """The worst diagnostics of any parameter, and the traces of those with the least ESS."""
+
+    ess: float
+    rhat: float
+    traces: list[Trace]
+
+
+def contrast_lines(wording: Wording) -> Iterator[Line]:
+    """Every predictor's contrasts on one scale; only the largest, where it has very many."""
+    associations = wording.overview.associations
+    reach = max(abs(each.change).max() for found in associations for each in found.contrasts)
+    for found in associations:
+        sizes = [-abs(each.change[0]) for each in found.contrasts]
+        for at in sorted(np.argsort(sizes)[:MOST_CONTRASTS]):
+            each = found.contrasts[at]
+            yield Line(
+                found.variable,
+                wording.changes(each.change),
+                sketches.bar(each.change, reach),
+                each.is_clear,
+                f"{label(each.end)} against {label(each.start)}",
+                wording.ends(each),
+            )
+
+
+def estimate_lines(fit: "Fit") -> Iterator[Line]:
+    """Every parameter, with a bar on a scale of its own for coefficients and correlations."""
+    kinds, names = parameter_kinds(fit), list(fit.draws)
+    for name, values in zip(names, parameter_band(fit, names).T, strict=True):
+        has_direction = kinds[name] in DIRECTED and not name.endswith(":Intercept")
+        bar = sketches.bar(values, abs(values).max()) if has_direction else None
+        yield Line(name, _numbers(values), bar, not values[1] < 0 < values[2])
+
+
+def extreme_lines(groups: GroupEffects) -> Iterator[Line]:
+    """The highest groups, then the lowest."""
+    count = len(groups.labels)
+    for rank in (at for at in range(count) if min(at, count - 1 - at) < GROUPS_AT_AN_END):
+        yield Line(groups.labels[-1 - rank], _numbers(groups.band[:, -1 - rank]))
+
+
+def prior_updates(fit: "Fit") -> Iterator[Update]:
+    """The parameters whose posteriors are widest beside their priors, in the model's order."""
+    prior, names = prior_of(fit), list(fit.draws)
+    before, after = (np.ptp(parameter_band(each, names), axis=0) for each in (prior, fit))
+    for at in sorted(np.argsort(before / after)[:MOST_PRIORS]):
+        found = densities(prior.draws[names[at]], fit.draws[names[at]])
+        low, high = found.grid[[0, -1]]
+        if found.logged:
+            ends = [figure(low, 2), figure(high, 2)]
+        else:
+            ends = _numbers(np.array([(low + high) / 2, low, high]))[1:]
+        yield Update(names[at], *sketches.density_lines(found), ends, found.logged)
+
+
+def convergence(fit: "Fit") -> Convergence:
+    names, draws = list(fit.draws), np.array(list(fit.draws.values()))
+    found = diagnose(draws[..., : draws.shape[-1] // 2 * 2])
+    ess = np.minimum(found.bulk, found.tail)
+    traces = [
+        Trace(names[at], sketches.trace_lines(draws[at]), ess[at], found.rhat[at])
+        for at in np.argsort(ess)[:MOST_TRACES]
+    ]
+    return Convergence(ess.min(), found.rhat.max(), traces)
+
+
+def _numbers(values: Floats) -> list[str]:
+    return [signed(number) for number in rounded(*values)]
