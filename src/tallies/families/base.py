@@ -74,7 +74,7 @@ class Dispersion:
         power: `(value / unit) ** power` is the extra spread, which is 0 without overdispersion.
         in_counts: Whether the unit is the pooled mean count. Otherwise it is 1.
         plain: The family that remains when there is no extra spread.
-        meaning: How to read it.
+        meaning: A sentence on how to read it.
     """
 
     name: str

@@ -24,7 +24,10 @@ class BetaBinomialFamily(Proportions):
 
     name = "beta_binomial"
     dispersion = Dispersion(
-        "concentration", -0.5, "binomial", "the smaller it is, the more the rows' rates differ"
+        "concentration",
+        -0.5,
+        "binomial",
+        "The smaller the concentration, the more the rows' rates differ.",
     )
 
     def distribution(self, linear: Linear, trials: Floats) -> BetaBinomial:

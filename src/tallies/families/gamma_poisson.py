@@ -15,7 +15,7 @@ class GammaPoissonFamily(Counts):
     """
 
     name = "gamma_poisson"
-    dispersion = Dispersion("shape", -0.5, "poisson", "the variance is mean + mean² / shape")
+    dispersion = Dispersion("shape", -0.5, "poisson", "The variance is mean + mean^2 / shape.")
 
     def distribution(self, linear: Linear, trials: Floats) -> GammaPoisson:
         return GammaPoisson(self.mean(linear), shape=np.exp(linear.dispersion))

@@ -14,7 +14,7 @@ class GammaPoissonLinearFamily(Counts):
 
     name = "gamma_poisson_linear"
     dispersion = Dispersion(
-        "scale", 0.5, "poisson", "the variance is mean × (1 + scale)", in_counts=True
+        "scale", 0.5, "poisson", "The variance is mean * (1 + scale).", in_counts=True
     )
 
     def distribution(self, linear: Linear, trials: Floats) -> GammaPoisson:

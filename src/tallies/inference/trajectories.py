@@ -1,22 +1,25 @@
 """Running Hamiltonian chains until the diagnostics pass, each attempt more careful than the last."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from tallies.arrays import spans
+from tallies.arrays import Floats, spans
 from tallies.errors import ConvergenceError
-from tallies.inference.chains import QUARTER_TURN, Chains
+from tallies.inference.chains import DIVERGENT_ERROR, QUARTER_TURN, Chains
 from tallies.inference.convergence import judge, missable_mass
 from tallies.inference.record import CHAINS, Draws, Record
 from tallies.inference.target import Progress, Target
-from tallies.inference.warmup import lengthen, warm_up
+from tallies.inference.warmup import ERROR_CAP, lengthen, warm_up
 from tallies.inference.whitening import Whitening
 
-DIVERGENT_ERROR = 50.0
+STUCK = 12  # transitions in a row with a large error
 ATTEMPTS = 7
-GRADIENTS_PER_ESS = 2500  # the bound on effort; an easy posterior takes 2 to 10
+import os
+
+REBUILDS, REBUILD_DRAWS, EASY_STEPS = int(os.environ.get("RB", 0)), 40, 4
+GRADIENTS_PER_ESS = 1500  # the bound on effort; an easy posterior takes 2 to 10
 CALL_COST = 4000  # Python's overhead for one batch, in the units of `Target.cost`
 BATCH_CELLS = 400_000
 
@@ -30,7 +33,7 @@ class Trouble(NamedTuple):
 
 def chain_count(cost: float, ess: int) -> int:
     """More chains share Python's overhead, but each has to warm up and then run long enough."""
-    best = min(math.sqrt(ess / 15 * CALL_COST / cost), ess / 25, 256)
+    best = min(math.sqrt(ess / 15 * CALL_COST / cost), max(ess / 25, 16), 256)
     return CHAINS * max(round(best / CHAINS), 1)
 
 
@@ -47,41 +50,62 @@ class Run:
     ) -> None:
         self.target, self.ess = target, ess
         count = chain_count(target.cost, ess)
-        self.chains = Chains(target.density, whitening, count, rng, lambda: progress(self.share))
-        self.budget = GRADIENTS_PER_ESS * max(ess, 1000) / count
+        self.chains = Chains(count, rng, self._after_iteration)
+        self.chains.start(target.density, whitening)
         self.record = Record(target, count)
-        self.share: float | None = None
+        self._budget = GRADIENTS_PER_ESS * max(ess, 1000) / count
+        self._progress = progress
+        self._share: float | None = None
+        self._trouble: Trouble | None = None
 
     def draws(self) -> Draws:
-        max_step = QUARTER_TURN
+        chains, max_step = self.chains, QUARTER_TURN
         for attempt in range(ATTEMPTS):
-            self.share = None
-            result = self._attempt(warm_up(self.chains, 1 + attempt, max_step))
+            self._share = None
+            warmed = warm_up(chains, 1 + attempt, max_step)
+            if attempt < REBUILDS and self.chains.steps > EASY_STEPS and self._rebuild():
+                warmed = warm_up(self.chains, 1 + attempt, max_step)
+            result = self._attempt(warmed)
             if isinstance(result, Draws):
                 return result
-            if self.chains.gradients > self.budget:
-                break
+            self._trouble = result
             if result.divergent:
-                self.chains.step = max_step = self.chains.angle / self.chains.steps / 2
+                chains.step = max_step = chains.angle / chains.steps / 2
             else:
-                lengthen(self.chains)
+                lengthen(chains)
+        self._give_up(result)
+
+    def _after_iteration(self) -> None:
+        self._progress(self._share)
+        if self._trouble and self._share is None and self.chains.gradients > self._budget:
+            self._give_up(self._trouble)
+
+    def _give_up(self, trouble: Trouble) -> NoReturn:
         raise ConvergenceError(
-            f"The posterior could not be explored reliably: {result.cause}.",
+            f"The posterior could not be explored reliably: {trouble.cause}.",
             self.record.draws("chains").named(self.target.names),
         )
+
+    def _rebuild(self) -> bool:
+        """Let the target improve its coordinates on some draws, and start again in those."""
+        chains, positions = self.chains, []
+        for _ in range(max(REBUILD_DRAWS // chains.count, 2)):
+            chains.advance()
+            positions.append(chains.state.position)
+        rebuilt = self.target.rebuilt(chains.whitening.points(np.concatenate(positions)))
+        if rebuilt is not None:
+            self.target, whitening = rebuilt
+            chains.start(self.target.density, whitening)
+        return rebuilt is not None
 
     def _attempt(self, warmed: int) -> Draws | Trouble:
         chains = self.chains
         record = self.record = Record(self.target, chains.count)
-        planned, divergent = math.ceil(1.7 * self.ess / chains.count), 0
-        # A region that chains cannot enter turns away about as large a share of trajectories as
-        # it holds mass.
-        allowed = missable_mass(self.ess) * chains.count
+        planned = max(math.ceil(1.7 * self.ess / chains.count), 24)
+        self._divergent, self._failures = 0, np.zeros(chains.count)
         while True:
-            divergent += self._extend(planned, allowed * planned - divergent)
-            if divergent > allowed * planned:
-                share = divergent / record.iterations / chains.count
-                return Trouble(True, f"{share:.1%} of the trajectories diverged")
+            if cause := self._extend(planned):
+                return Trouble(True, cause)
             draws = record.draws("chains")
             shortfall, cause = judge(draws, self.target.names, self.ess)
             # Chains that take this many iterations to forget may still remember their start.
@@ -91,22 +115,30 @@ class Run:
             if shortfall <= 1:
                 return draws
             planned = math.ceil(record.iterations * min(1.12 * shortfall, 3))
-            if chains.gradients + (planned - record.iterations) * chains.steps > self.budget:
-                return Trouble(False, cause)
+            if chains.gradients + (planned - record.iterations) * chains.steps > self._budget:
+                self._give_up(Trouble(False, cause))
 
-    def _extend(self, planned: int, tolerated: float) -> int:
-        """Run up to `planned` iterations, or past `tolerated` divergences. Returns their number."""
-        chains, divergent = self.chains, 0
-        done = self.record.iterations
+    def _extend(self, planned: int) -> str | None:
+        """Run up to `planned` iterations. A sign of biased exploration ends them, and is named."""
+        chains, done, cause = self.chains, self.record.iterations, None
         for span in spans(planned - done, BATCH_CELLS // chains.state.position.size):
             positions = []
             for iteration in range(done + span.start, done + span.stop):
-                self.share = iteration / planned
-                divergent += int(np.count_nonzero(chains.advance() > DIVERGENT_ERROR))
+                self._share = iteration / planned
+                cause = self._watch(chains.advance(), iteration + 1, planned)
                 positions.append(chains.state.position)
-                if hopeless := divergent > tolerated and iteration > 0:
+                if cause:
                     break
             self.record.add(chains.whitening.points(np.concatenate(positions)))
-            if hopeless:
+            if cause:
                 break
-        return divergent
+        return cause
+
+    def _watch(self, errors: Floats, done: int, planned: int) -> str | None:
+        self._divergent += int(np.count_nonzero(errors > DIVERGENT_ERROR))
+        self._failures = (self._failures + 1) * (errors > ERROR_CAP)
+        # A region that chains cannot enter turns away about as large a share of trajectories as
+        # it holds mass.
+        if done > 1 and self._divergent > missable_mass(self.ess) * planned * len(errors):
+            return f"{self._divergent / done / len(errors):.1%} of the trajectories diverged"
+        return "a chain got stuck" if self._failures.max() >= STUCK else None

@@ -3,13 +3,14 @@
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.inference.chains import QUARTER_TURN, Chains
+from tallies.inference.chains import DIVERGENT_ERROR, QUARTER_TURN, Chains
 from tallies.inference.whitening import Whitening, beyond_noise
 
-# The step aims at this mean squared energy error. Evenly spread errors then give an acceptance
-# of about 0.85; rare large ones, the kind that trap chains, are held to one in a hundred.
+# The step aims at this mean squared energy error, which gives an acceptance of about 0.85.
+# Errors are capped, so that a few rejections at a wall cannot drive the step towards zero, but a
+# divergence counts in full: one in a hundred uses up the whole allowance.
 SQUARED_ERROR = 0.15
-ERROR_CAP = 4.0
+ERROR_CAP = 2.0
 SLOW_CORRELATION = 0.55
 MAX_ANGLE = 16 * QUARTER_TURN
 
@@ -108,5 +109,6 @@ def lengthen(chains: Chains) -> bool:
 def _tune_step(chains: Chains, errors: Floats, max_step: float) -> None:
     """Squared energy errors grow as the fourth power of the step."""
     squared = np.square(np.minimum(np.abs(errors), ERROR_CAP)).mean()
+    squared += 100 * SQUARED_ERROR * np.mean(errors > DIVERGENT_ERROR)
     change = min((SQUARED_ERROR / (squared + 1e-12)) ** 0.25, 2)
     chains.step = min(change * chains.angle / chains.steps, max_step)

@@ -18,6 +18,7 @@ from tallies.regression.result import Fit
 FACTS: dict[str, type] = {
     "priors": dict,
     "given_priors": dict,
+    "widened": dict,
     "notes": tuple,
     "method": str,
     "ess": int,

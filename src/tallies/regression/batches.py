@@ -3,9 +3,9 @@
 import multiprocessing
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tallies.arrays import spans
 
@@ -21,9 +21,20 @@ def run_all(
     function: Callable[[J], R], jobs: Sequence[J], executor: Executor | None
 ) -> list[R | Exception]:
     """Each job's result, or what it raised, in order."""
-    if executor is not None:
-        return _submit(function, jobs, executor)
-    import loky
+    if executor is None:
+        return _run_locally(function, jobs)
+    batches = _submit(function, jobs, executor)
+    try:
+        return _collect(batches)
+    except KeyboardInterrupt:
+        for future in batches:
+            future.cancel()
+        raise
+
+
+def _run_locally(function: Callable[[J], R], jobs: Sequence[J]) -> list[R | Exception]:
+    """Work here, until it is clear that more processes would pay for their start."""
+    import loky  # unlike the standard pool, it neither forks nor runs the user's script again
 
     cores = 1 if multiprocessing.current_process().daemon else loky.cpu_count()
     start, results = time.monotonic(), []
@@ -31,35 +42,32 @@ def run_all(
         results += _run_batch(function, [job])
         elapsed, left = time.monotonic() - start, len(jobs) - done
         workers = min(cores, left)
-        if workers > 1 and elapsed > TRIAL_SECONDS:
-            saved = elapsed / done * left * (1 - 1 / workers)
-            if saved > START_SECONDS:
-                # Unlike the standard pool, loky's neither forks nor runs the user's script again.
-                pool = loky.ProcessPoolExecutor(workers)
-                try:
-                    return results + _submit(function, jobs[done:], pool)
-                finally:
-                    pool.shutdown(kill_workers=True)
+        saved = elapsed / done * left * (1 - 1 / max(workers, 1))
+        if workers > 1 and elapsed > TRIAL_SECONDS and saved > START_SECONDS:
+            pool = loky.ProcessPoolExecutor(workers)
+            try:
+                return results + _collect(_submit(function, jobs[done:], pool))
+            finally:
+                pool.shutdown(kill_workers=True)
     return results
 
 
 def _submit(
     function: Callable[[J], R], jobs: Sequence[J], executor: Executor
-) -> list[R | Exception]:
+) -> dict[Future[Any], int]:
+    """Each batch's future, and its number of jobs."""
     size = min(len(jobs) // BATCHES, LARGEST_BATCH)
-    batches = [jobs[span] for span in spans(len(jobs), size)]
-    futures = [executor.submit(partial(_run_batch, function, batch)) for batch in batches]
-    results: list[R | Exception] = []
-    try:
-        for batch, future in zip(batches, futures, strict=True):
-            try:
-                results += future.result()
-            except Exception as error:  # the executor lost the batch
-                results += [error] * len(batch)
-    except KeyboardInterrupt:
-        for future in futures:
-            future.cancel()
-        raise
+    batches = (jobs[span] for span in spans(len(jobs), size))
+    return {executor.submit(partial(_run_batch, function, each)): len(each) for each in batches}
+
+
+def _collect(batches: dict[Future[Any], int]) -> list[Any]:
+    results = []
+    for future, size in batches.items():
+        try:
+            results += future.result()
+        except Exception as error:  # the executor lost the batch
+            results += [error] * size
     return results
 
 

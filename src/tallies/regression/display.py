@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tallies.distributions.display import label
 from tallies.regression.summary import statistics
 
 if TYPE_CHECKING:
@@ -52,23 +53,25 @@ def estimates(fit: "Fit") -> list[tuple[str, ...]]:
     values = statistics(np.array(list(fit.draws.values())), 0.95)
     cells = []
     for name, (*quantiles, _, _, ess, rhat) in zip(fit.draws, values, strict=True):
-        median, lower, upper = _rounded(*quantiles)
+        median, lower, upper = rounded(*quantiles)
         cells.append((name, median, f"{lower} to {upper}", f"{ess:,.0f}", f"{rhat:.2f}"))
     return cells
 
 
-def _rounded(median: float, lower: float, upper: float) -> list[str]:
-    """Two digits of the shorter half of the interval, and as many decimals for all three."""
+def rounded(median: float, lower: float, upper: float) -> list[str]:
+    """All three to the same decimal place, which shows the interval's shorter half to 1 in 30."""
     values, half = (median, lower, upper), min(median - lower, upper - median)
     if not 0 < half < math.inf:
         return [f"{value:.3g}" for value in values]
-    decimals = 1 - math.floor(math.log10(half))
-    return [
-        f"{value:,.{max(decimals, 0)}f}"
-        if decimals < 7 and abs(value) < 1e7
-        else f"{value:.{max(decimals + math.floor(math.log10(abs(value) or half)), 1) if abs(value) < 1e3 * half else 6}e}"
-        for value in values
-    ]
+    decimals = 1 - math.floor(math.log10(half / 3))
+
+    def text(value: float) -> str:
+        if decimals < 8 and abs(value) < 1e7:
+            return f"{value:z,.{max(decimals, 0)}f}"
+        digits = decimals + math.floor(math.log10(abs(value) or half))
+        return f"{value:.{max(digits, 1) if abs(value) < 1e3 * abs(median) else 2}e}"
+
+    return [text(value) for value in values]
 
 
 def guide(fit: "Fit") -> list[str]:
@@ -78,10 +81,10 @@ def guide(fit: "Fit") -> list[str]:
     if recipe.columns["mean"].names[recipe.columns["mean"].has_intercept :]:
         sentences.append(f"A positive coefficient means {family.direction}.")
     if family.dispersion:
-        sentences.append(f"As for the {family.dispersion.name}, {family.dispersion.meaning}.")
+        sentences.append(family.dispersion.meaning)
     if family.outcome == "ratings":
         sentences.append(
-            "A cutpoint is the log odds of a rating below it, with predictors at zero."
+            "A cutpoint is the log odds of a rating below it, with all predictors at zero."
         )
     if recipe.zero_inflation is not None:
         sentences.append("The zero_inflation terms add to the log odds of a structural zero.")
@@ -101,9 +104,7 @@ def as_text(fit: "Fit") -> str:
     ]
     if fit.notes:
         wrapper = textwrap.TextWrapper(WIDTH, "  - ", "    ")
-        sections.append(
-            ["Notes", *(line for n in fit.notes for line in wrapper.wrap(_printable(n)))]
-        )
+        sections.append(["Notes", *(line for n in fit.notes for line in wrapper.wrap(label(n)))])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
@@ -132,12 +133,7 @@ def _title(fit: "Fit") -> str:
 
 
 def _aligned(rows: Iterable[Sequence[str]], sides: str, indent: str = "") -> list[str]:
-    cells = [[_printable(cell) for cell in row] for row in rows]
+    cells = [[label(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     template = indent + "  ".join(f"{{:{side}{n}}}" for side, n in zip(sides, widths, strict=True))
     return [template.format(*row).rstrip() for row in cells]
-
-
-def _printable(text: str) -> str:
-    """Control characters in a label are spelt out, so that they cannot act on a terminal."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallies.arrays import Seed, frozen, generator
+from tallies.arrays import Seed, generator
 from tallies.design import Design, build_design
 from tallies.errors import ConvergenceError, InputError
 from tallies.families import Family, get_family
@@ -17,7 +17,6 @@ from tallies.regression.causes import likely_cause
 from tallies.regression.cluster import prepare
 from tallies.regression.model import Model
 from tallies.regression.parameters import Parameters
-from tallies.regression.priors import Prior
 from tallies.regression.progress import progress_line
 from tallies.regression.result import Fit
 from tallies.regression.simulation import draw_prior
@@ -76,12 +75,11 @@ def fit_design(
     """`fit`, from a design. `blocks` holds the rows if `design.rows` are only a sample."""
     with one_blas_thread(), np.errstate(all="ignore"), progress_line() as progress:
         model = Model(design, family, priors, blocks)
-        chosen: Sequence[Prior] = model.priors
-        found = model.plain(chosen, model.sketched_start())
-        remarks = list(notes.on_identification(model, chosen, found))
+        found = model.plain(model.priors, model.sketched_start())
+        remarks = list(notes.on_identification(model, found))
         if model.covariances:
-            found = model.grouped(chosen, found.mode)
-        chosen, found = widen(chosen, found, model.grouped if model.covariances else model.plain)
+            found = model.grouped(model.priors, found.mode)
+        widened, found = widen(model, found)
         try:
             draws = sample(found.target, found.whitening, ess, generator(rng), progress)
         except ConvergenceError as error:
@@ -89,12 +87,12 @@ def fit_design(
         names = found.target.names
         parameters = model.parameters(draws, len(names))
         remarks += [
-            *notes.on_widening(model, chosen),
+            *notes.on_widening(widened),
             *notes.on_dispersion(model, draws.named(names), parameters),
             *notes.on_groups(model),
             *notes.on_method(draws.method),
         ]
-    return _result(model, chosen, draws, parameters, remarks, ess)
+    return _result(model, widened, draws, parameters, remarks, ess)
 
 
 def simulate_prior(
@@ -117,11 +115,20 @@ def simulate_prior(
     chosen, options = _family_and_options(family, dispersion, zero_inflation, levels)
     ess = _checked_ess(ess)
     design = build_design(formula, data, **options, need_outcome=False)
+    return _from_prior(Model(design, chosen, priors), {}, ess, rng)
+
+
+def prior_of(fitted: Fit) -> Fit:
+    """Draws from the very prior that a fit used, always the same ones."""
+    model = Model(fitted.design, fitted.family, fitted.given_priors)
+    return _from_prior(model, fitted.widened, 2000, 0)
+
+
+def _from_prior(model: Model, widened: Mapping[str, float], ess: int, rng: Seed) -> Fit:
     with one_blas_thread(), np.errstate(over="ignore"):
-        model = Model(design, chosen, priors)
-        draws = draw_prior(model, 8 * -(-ess // 4), generator(rng))
-    parameters = model.parameters(draws, len(model.prior_texts(model.priors)))
-    return _result(model, model.priors, draws, parameters, [], ess)
+        draws = draw_prior(model, model.widened(widened), 8 * -(-ess // 4), generator(rng))
+    parameters = model.parameters(draws, len(model.prior_texts(widened)))
+    return _result(model, widened, draws, parameters, [], ess)
 
 
 def _family_and_options(
@@ -149,22 +156,22 @@ def _checked_ess(ess: Any) -> int:
 
 def _result(
     model: Model,
-    priors: Sequence[Prior],
+    widened: Mapping[str, float],
     draws: Draws,
     parameters: Parameters,
     remarks: Sequence[str],
     ess: int,
 ) -> Fit:
-    texts = model.prior_texts(priors)
-    named = {name: frozen(values) for name, values in draws.named(list(texts)).items()}
+    texts = model.prior_texts(widened)
     return Fit(
         family=model.family,
         design=model.design,
-        draws=named,
+        draws=draws.named(list(texts)),
         parameters=parameters,
         thinning=draws.thinning,
         priors=texts,
         given_priors=model.given.texts(),
+        widened=widened,
         notes=(*model.design.notes, *remarks),
         method=notes.METHODS[draws.method],
         ess=ess,

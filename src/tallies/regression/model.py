@@ -94,10 +94,17 @@ class Model:
         target, whitening = approximate_groups(top, self.covariances, self.design.rows, free)
         return Approximation(target, whitening, *top.moments(*target.top_moments(whitening)))
 
-    def prior_texts(self, priors: Sequence[Prior]) -> dict[str, str]:
-        texts = {
-            name.text: prior.text for name, prior in zip(self.layout.names, priors, strict=True)
-        }
+    def widened(self, sds: Mapping[str, float]) -> list[Prior]:
+        """The priors, with new sds for some of the normal ones."""
+        pairs = zip(self.layout.names, self.priors, strict=True)
+        return [
+            prior.widened(sds[name.text]) if name.text in sds else prior for name, prior in pairs
+        ]
+
+    def prior_texts(self, widened: Mapping[str, float]) -> dict[str, str]:
+        """Every parameter's prior, in the order of the summary."""
+        pairs = zip(self.layout.names, self.widened(widened), strict=True)
+        texts = {name.text: prior.text for name, prior in pairs}
         for covariance in self.covariances:
             texts |= covariance.texts
         return texts

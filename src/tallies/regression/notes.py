@@ -1,6 +1,6 @@
 """What a reader of a fit must know, in plain sentences."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -36,12 +36,12 @@ def on_method(method: str) -> Iterator[str]:
         )
 
 
-def on_identification(model: Model, priors: Sequence[Prior], plain: Approximation) -> Iterator[str]:
+def on_identification(model: Model, plain: Approximation) -> Iterator[str]:
     """Collinearity, separation, and parameters that the prior decides."""
     layout = model.layout
     names = np.array([name.text for name in layout.names])
     covariance = layout.to_user @ plain.covariance
-    prior = difference_curvature(JointPrior(priors, len(plain.mode)), plain.mode).precision
+    prior = difference_curvature(JointPrior(model.priors, len(plain.mode)), plain.mode).precision
     variances = np.vecdot(covariance, layout.to_user)
     prior_share = np.vecdot(covariance @ prior, covariance) / variances
     is_coefficient = np.array(
@@ -56,7 +56,7 @@ def on_identification(model: Model, priors: Sequence[Prior], plain: Approximatio
             f"The data cannot tell {listing(names[collinear])} apart: their columns are collinear "
             "or constant, so the prior decides how the effect is shared among them."
         )
-    separated = _unbounded(model, priors, plain, variances) & ~collinear
+    separated = _unbounded(model, plain, variances) & ~collinear
     if separated.any():
         yield (
             f"There is separation: the data set no limit on {listing(names[separated])}, as some "
@@ -81,15 +81,13 @@ def _collinear(model: Model) -> Booleans:
     return involved
 
 
-def _unbounded(
-    model: Model, priors: Sequence[Prior], plain: Approximation, variances: Floats
-) -> Booleans:
+def _unbounded(model: Model, plain: Approximation, variances: Floats) -> Booleans:
     """The coefficients of the mean whose sd grows with the prior's, when that is made vague."""
     layout = model.layout
     of_mean = np.array([name.predictor == "mean" for name in layout.names])
     vague = [
-        Prior(Normal(0, VAGUE_SD), own) if loosen else prior
-        for prior, own, loosen in zip(priors, layout.own, of_mean, strict=True)
+        Prior(Normal(0, VAGUE_SD), own) if name.predictor in ("mean", "cutpoints") else prior
+        for prior, own, name in zip(model.priors, layout.own, layout.names, strict=True)
     ]
     loose = model.plain(vague, plain.mode, tolerance=0.05).covariance
     if np.linalg.eigvalsh(loose[layout.spans["mean"], layout.spans["mean"]]).max() < VAGUE_SD:
@@ -97,11 +95,9 @@ def _unbounded(
     return of_mean & (np.vecdot(layout.to_user @ loose, layout.to_user) > 25 * variances)
 
 
-def on_widening(model: Model, priors: Sequence[Prior]) -> Iterator[str]:
-    pairs = zip(model.layout.names, model.priors, priors, strict=True)
-    names = [name.text for name, old, new in pairs if old is not new and old.text != new.text]
-    if names:
-        yield f"The default prior of {listing(names)} was widened, as the data lie far beyond it."
+def on_widening(widened: Mapping[str, float]) -> Iterator[str]:
+    if widened:
+        yield f"The default prior of {listing(widened)} was widened, as the data lie far beyond it."
 
 
 def on_dispersion(

@@ -63,6 +63,9 @@ class Posterior:
         natural = self.coordinates.natural(points)[0]
         return np.hstack([self.layout.shown(natural), natural]), np.empty((len(points), 0))
 
+    def rebuilt(self, points: Floats) -> None:
+        """These coordinates do not depend on where the posterior lies."""
+
     def moments(self, free: Floats, factor: Floats) -> tuple[Floats, Floats]:
         """The natural mean and covariance for a free one of `factor @ factor.T`, to first order."""
         natural, stretch = self.coordinates.natural(free[None])

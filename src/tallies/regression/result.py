@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from tallies.arrays import Floats, Seed
+from tallies.arrays import Floats, FrozenMapping, Seed, frozen
 from tallies.design import Design
 from tallies.families import Family
 from tallies.regression import display, summary
@@ -36,6 +36,7 @@ class Fit:
         thinning: 1, unless the group effects are too many to keep every draw of them.
         priors: The prior of each parameter, as text to read.
         given_priors: The priors that the user gave, as exact text.
+        widened: The sd of each default prior that was widened.
         notes: What a reader must know, in plain sentences.
         method: How the draws were made, as a phrase.
         ess: The accuracy that was asked for.
@@ -50,11 +51,18 @@ class Fit:
     thinning: int
     priors: Mapping[str, str]
     given_priors: Mapping[str, str]
+    widened: Mapping[str, float]
     notes: tuple[str, ...]
     method: str
     ess: int
     observations: float
     prior_only: bool = False
+
+    def __post_init__(self) -> None:
+        draws = {name: frozen(values) for name, values in self.draws.items()}
+        object.__setattr__(self, "draws", FrozenMapping(draws))
+        for name in ("priors", "given_priors", "widened"):
+            object.__setattr__(self, name, FrozenMapping(getattr(self, name)))
 
     @property
     def formula(self) -> str:

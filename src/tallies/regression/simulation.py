@@ -1,5 +1,6 @@
 """Independent draws from the prior."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,18 @@ from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.inference.record import CHAINS, Draws, local_draws
 from tallies.regression.groups.covariance import Covariance
+from tallies.regression.layout import Layout
 from tallies.regression.model import Model
+from tallies.regression.priors import Prior
 
 MAX_ROUNDS = 1000
 
 
-def draw_prior(model: Model, count: int, rng: np.random.Generator) -> Draws:
+def draw_prior(
+    model: Model, priors: Sequence[Prior], count: int, rng: np.random.Generator
+) -> Draws:
     """Draws, laid out as the posteriors report theirs."""
-    natural = _top_level(model, count, rng)
+    natural = _top_level(model.layout, priors, count, rng)
     factors = [_factor(covariance, count, rng) for covariance in model.covariances]
     shared = np.hstack(
         [
@@ -40,8 +45,9 @@ def draw_prior(model: Model, count: int, rng: np.random.Generator) -> Draws:
     )
 
 
-def _top_level(model: Model, count: int, rng: np.random.Generator) -> Floats:
-    layout, priors = model.layout, model.priors
+def _top_level(
+    layout: Layout, priors: Sequence[Prior], count: int, rng: np.random.Generator
+) -> Floats:
     rows = np.array([prior.row for prior in priors]) @ layout.own.T
     to_natural = np.linalg.inv(rows).T @ layout.own
     shifts = np.array([prior.shift for prior in priors])

@@ -1,12 +1,9 @@
 """Default priors must not overrule the data. Where one would, it is widened."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.regression.model import Approximation
-from tallies.regression.priors import Prior
+from tallies.regression.model import Approximation, Model
 
 FAR = 1.7  # prior sds between the prior's centre and an estimate that it does not expect
 PULL = 0.25  # posterior sds by which a prior may move such an estimate
@@ -14,37 +11,34 @@ VAGUE = 40  # a prior this many times as wide leaves the data alone
 CLEAR = 2.5  # posterior sds by which the data alone must set the estimate apart
 
 
-def widen(
-    priors: Sequence[Prior],
-    found: Approximation,
-    approximate: Callable[[Sequence[Prior], Floats], Approximation],
-) -> tuple[Sequence[Prior], Approximation]:
-    """Give a default normal prior the size of an estimate that lies clearly beyond it.
+def widen(model: Model, found: Approximation) -> tuple[dict[str, float], Approximation]:
+    """New sds for default normal priors whose estimates lie clearly beyond them, by name.
 
     Under separation the data give no size, only a direction, and the prior stays as it is.
     """
-    open_to_change = [i for i, prior in enumerate(priors) if prior.is_default and prior.is_normal]
-    if not open_to_change:
-        return priors, found
-    rows = np.array([priors[i].row for i in open_to_change])
-    centres, sds = np.array([priors[i].normal() for i in open_to_change]).T
+    pairs = zip(model.layout.names, model.priors, strict=True)
+    defaults = {name.text: prior for name, prior in pairs if prior.is_default and prior.is_normal}
+    if not defaults:
+        return {}, found
+    rows = np.array([prior.row for prior in defaults.values()])
+    centres, sds = np.array([prior.normal() for prior in defaults.values()]).T
 
     def departures(approximation: Approximation) -> tuple[Floats, Floats]:
         variances = np.vecdot(rows @ approximation.covariance, rows)
         return np.abs(rows @ approximation.mode - centres), np.sqrt(variances)
 
-    def with_sds(new: Floats) -> list[Prior]:
-        changed = dict(zip(open_to_change, new.tolist(), strict=True))
-        return [
-            prior.widened(changed[i]) if i in changed else prior for i, prior in enumerate(priors)
-        ]
+    def under(new_sds: dict[str, float]) -> Approximation:
+        approximate = model.grouped if model.covariances else model.plain
+        return approximate(model.widened(new_sds), found.mode)
 
     distance, spread = departures(found)
     if not ((distance > FAR * sds) & (distance / sds**2 * spread > PULL)).any():
-        return priors, found
-    distance, spread = departures(approximate(with_sds(VAGUE * sds), found.mode))
+        return {}, found
+    distance, spread = departures(under(dict(zip(defaults, VAGUE * sds, strict=True))))
     overruled = (distance > FAR * sds) & (distance > CLEAR * spread)
-    if not overruled.any():
-        return priors, found
-    widened = with_sds(np.where(overruled, np.ceil(2 * distance), sds))
-    return widened, approximate(widened, found.mode)
+    widened = {
+        name: float(np.ceil(2 * far))
+        for name, far, needed in zip(defaults, distance, overruled, strict=True)
+        if needed
+    }
+    return widened, under(widened) if widened else found

@@ -1,18 +1,21 @@
 """The log posterior of a model with group terms."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Floats
+from tallies.design import Rows
 from tallies.inference import Whitening
-from tallies.inference.target import Need
+from tallies.inference.target import GRADIENT, Need
 from tallies.regression.groups.column import Tape
 from tallies.regression.groups.covariance import Covariance
-from tallies.regression.groups.elimination import Conditionals
+from tallies.regression.groups.elimination import Conditionals, eliminate
 from tallies.regression.groups.order import Order
+from tallies.regression.groups.quadratic import expand_around
 from tallies.regression.posterior import Posterior
 
 Steps = dict[tuple[int, int], tuple[Floats, Tape]]
@@ -30,11 +33,12 @@ class GroupPosterior:
         self,
         top: Posterior,
         covariances: Sequence[Covariance],
+        rows: Rows,
         order: Order,
         conditionals: Conditionals,
     ) -> None:
         self.top, self.covariances, self.order = top, covariances, order
-        self.conditionals = conditionals
+        self.rows, self.conditionals = rows, conditionals
         self.names = top.names + [name for each in covariances for name in each.names]
         self.cost = top.cost * (1 + len(covariances) / 2) + 2 * order.size
         edges = list(accumulate((len(each.names) for each in covariances), initial=0))
@@ -72,6 +76,31 @@ class GroupPosterior:
         values[:, order.top] = centre + points[:, self._top]
         build(order.large)
         return values, steps
+
+    def whitening(self, hyper: Floats, precision: Floats) -> Whitening:
+        """The normal approximation, given the centre and precision of the covariances."""
+        joint = np.zeros((self._top.stop, self._top.stop))
+        joint[: self.hyper, : self.hyper] = precision
+        joint[self._top, self._top] = self.conditionals.top_precision
+        return Whitening.from_precision(np.append(hyper, np.zeros(self.order.size)), joint)
+
+    def rebuilt(self, points: Floats) -> tuple["GroupPosterior", Whitening]:
+        """Coordinates from an expansion at the mean of some draws, with their mean gradient.
+
+        They beat those from the mode where the likelihood is far from quadratic, as it is for
+        groups of few binary rows, or of only zeros.
+        """
+        order, factors = self.order, self.factors(points)
+        values = self.forward(points, factors)[0]
+        _, by_top, by_effect = self.top.given(order.effects(values), values[:, order.top], GRADIENT)
+        gradient = order.fill(np.empty_like(values), by_top, by_effect).mean(axis=0)
+        quadratic = expand_around(values.mean(axis=0), self.top, self.rows, order)
+        quadratic = replace(quadratic, gradient=gradient)
+        sds = [np.median(np.linalg.norm(factor, axis=2), axis=0) for factor in factors]
+        conditionals = eliminate(quadratic, order, sds)
+        posterior = GroupPosterior(self.top, self.covariances, self.rows, order, conditionals)
+        hyper = points[:, : self.hyper]
+        return posterior, posterior.whitening(hyper.mean(axis=0), np.diag(1 / hyper.var(axis=0)))
 
     def top_moments(self, whitening: Whitening) -> tuple[Floats, Floats]:
         """The top level's mean, and a factor of its covariance, at the centre's covariances."""

@@ -9,7 +9,7 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.design import Rows
 from tallies.regression.groups.order import Order
-from tallies.regression.posterior import Expansion
+from tallies.regression.posterior import Posterior
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,15 @@ class Quadratic:
     links: dict[tuple[int, int], Any]
 
 
-def expand_around(values: Floats, expansion: Expansion, rows: Rows, order: Order) -> Quadratic:
-    """Assemble H from the by-row information, since a row touches one group of each term."""
+def expand_around(values: Floats, top: Posterior, rows: Rows, order: Order) -> Quadratic:
+    """Assemble H from the by-row information, since a row touches one group of each term.
+
+    What dispersion and zero inflation share with the mean is left out. The likelihood is not
+    concave in both together, and Newton steps would run away.
+    """
+    expansion = top.expand(order.effects(values[None]), values[order.top])
+    spread = np.array([name.predictor not in ("mean", "cutpoints") for name in top.layout.names])
+    lift = expansion.lift * ~spread[:, None]
     by_row = np.concatenate(expansion.by_row, axis=1)
     weights = by_row[0]
     with_top = [
@@ -45,12 +52,12 @@ def expand_around(values: Floats, expansion: Expansion, rows: Rows, order: Order
     small = len(order.small)
 
     core = np.zeros((order.size, order.top.stop))
-    core[order.top, order.top] = expansion.top.precision
+    core[order.top, order.top] = expansion.top.precision * (spread == spread[:, None])
     diagonals = []
     for position, (span, index, column) in enumerate(columns):
         size = span.stop - span.start
         cross = np.array([np.bincount(index, column * each, size) for each in with_top])
-        core[span, order.top] = (expansion.lift @ cross).T
+        core[span, order.top] = (lift @ cross).T
         diagonal = np.bincount(index, weights * column**2, size)
         if position < small:
             core[order.top, span] = core[span, order.top].T

@@ -9,7 +9,7 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.design import Rows
 from tallies.inference import Whitening, difference_curvature, find_mode
-from tallies.inference.target import Need
+from tallies.inference.target import VALUE, Need
 from tallies.regression.groups.covariance import Covariance
 from tallies.regression.groups.elimination import eliminate
 from tallies.regression.groups.order import Order
@@ -17,9 +17,9 @@ from tallies.regression.groups.posterior import GroupPosterior
 from tallies.regression.groups.quadratic import expand_around
 from tallies.regression.posterior import Posterior
 
-MAX_ROUNDS = 40
+MAX_ROUNDS = 60
 MAX_MOVE = 2.0  # of any value in one round; the expansion says little of what lies further
-SETTLED_MOVE = 0.25
+FRACTIONS = np.array([[1], [0.5], [0.2], [0.05], [0]])
 
 
 def approximate_groups(
@@ -36,43 +36,42 @@ def approximate_groups(
     values[order.top] = start
     hyper = np.zeros(sum(len(each.names) for each in covariances))
     sds = [np.ones(each.width) for each in covariances]
-    reach, last_move = MAX_MOVE, np.zeros(order.size)
-    for _ in range(MAX_ROUNDS):
-        expansion = top.expand(order.effects(values[None]), values[order.top])
-        conditionals = eliminate(expand_around(values, expansion, rows, order), order, sds)
-        posterior = GroupPosterior(top, covariances, order, conditionals)
-        move = _centre(posterior, hyper) - values
-        if np.abs(move).max() < 1:  # until then the expansion is too poor to judge the sds by
-            before = hyper
+    for remaining in reversed(range(MAX_ROUNDS)):
+        quadratic = expand_around(values, top, rows, order)
+        posterior = GroupPosterior(top, covariances, rows, order, eliminate(quadratic, order, sds))
+        before, (values, gain) = values, _newton_step(posterior, values, sds)
+        # The sds can be judged only once the expansion is near the right place.
+        if np.abs(values - before).max() < 0.7 or gain < 0.5 or not remaining:
             marginal = partial(difference_curvature, partial(_marginal, posterior))
-            hyper, precision = find_mode(marginal, hyper, tolerance=1)
+            old, (hyper, precision) = hyper, find_mode(marginal, hyper, tolerance=1)
             sds = [np.linalg.norm(factor[0], axis=1) for factor in posterior.factors(hyper[None])]
-            move, change = _centre(posterior, hyper) - values, hyper - before
-            if np.abs(move).max() < SETTLED_MOVE and abs(change @ precision @ change) < 0.5:
+            if (
+                gain < 0.3 + order.size / 1000
+                and abs((hyper - old) @ precision @ (hyper - old)) < 0.5
+            ):
                 break
-        if move @ last_move < -0.5 * last_move @ last_move:
-            reach = np.abs(last_move).max() / 2  # it is swinging back and forth
-        last_move = move * min(1, reach / np.abs(move).max())
-        values = values + last_move
-    else:
-        precision = difference_curvature(partial(_marginal, posterior), hyper).precision
-
-    size = len(hyper) + len(start)
-    joint = np.zeros((size, size))
-    joint[: len(hyper), : len(hyper)] = precision
-    joint[len(hyper) :, len(hyper) :] = conditionals.top_precision
-    return posterior, Whitening.from_precision(_padded(posterior, hyper[None])[0], joint)
+            values = _newton_step(posterior, values, sds)[0]
+    return posterior, posterior.whitening(hyper, precision)
 
 
-def _padded(posterior: GroupPosterior, hyper: Floats) -> Floats:
-    return np.hstack([hyper, np.zeros((len(hyper), posterior.order.size))])
-
-
-def _centre(posterior: GroupPosterior, hyper: Floats) -> Floats:
-    points = _padded(posterior, hyper[None])
-    return posterior.forward(points, posterior.factors(points))[0][0]
+def _newton_step(
+    posterior: GroupPosterior, values: Floats, sds: Sequence[Floats]
+) -> tuple[Floats, float]:
+    """The best values on the way to the expansion's mode, for independent effects; and the gain."""
+    order = posterior.order
+    origin = np.zeros((1, posterior.hyper + order.size))
+    move = posterior.forward(origin, [np.diag(each)[None] for each in sds])[0][0] - values
+    scaled = move * min(1, MAX_MOVE / np.abs(move).max())
+    tried = values + np.vstack([move.clip(-MAX_MOVE, MAX_MOVE), FRACTIONS * scaled])
+    effects = order.effects(tried)
+    value = posterior.top.given(effects, tried[:, order.top], VALUE)[0]
+    for term, sd in zip(effects, sds, strict=True):
+        value -= np.square(term / sd[:, None]).sum(axis=(1, 2)) / 2
+    best = np.nan_to_num(value, nan=-np.inf).argmax()
+    return tried[best], value[best] - value[-1]
 
 
 def _marginal(posterior: GroupPosterior, hyper: Floats, need: Need) -> tuple[Any, Any]:
-    value, gradient = posterior.density(_padded(posterior, hyper), need)
+    points = np.hstack([hyper, np.zeros((len(hyper), posterior.order.size))])
+    value, gradient = posterior.density(points, need)
     return value, gradient[:, : posterior.hyper]

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import tallies as tl
+
+
+def notes(formula, data, family, **options):
+    return " ".join(tl.fit(formula, data, family=family, ess=200, rng=0, **options).notes)
+
+
+@pytest.mark.parametrize("terms", ["", "+ (1 | g)"])
+def test_an_ordinary_fit_has_none(terms, table):
+    assert not notes(f"counts ~ x + kind {terms}", table, "gamma_poisson")
+
+
+@pytest.mark.parametrize("family", ["gamma_poisson", "gamma_poisson_linear"])
+def test_no_overdispersion(family):
+    assert "No overdispersion" in notes("y ~ 1", {"y": [4, 5, 6] * 20}, family)
+
+
+def test_one_trial_a_row():
+    assert "not identified" in notes("y ~ 1", {"y": [0, 1, 1] * 20}, "beta_binomial")
+
+
+@pytest.mark.parametrize(
+    ("formula", "data", "family"),
+    [
+        ("y | trials(n) ~ x", {"y": [0, 10], "n": [10, 10], "x": ["a", "b"]}, "binomial"),
+        ("y ~ x", {"y": [0] * 20 + [1] * 20, "x": range(40)}, "binomial"),
+        ("y ~ x", {"y": [3, 5, 0] * 9, "x": ["a", "b", "c"] * 9}, "poisson"),
+        ("y ~ x", {"y": [1, 2, 3, 3] * 9, "x": [0, 0, 0, 1] * 9}, "ordinal"),
+        ("y ~ 1", {"y": [0] * 30}, "poisson"),
+    ],
+)
+def test_separation(formula, data, family):
+    found = notes(formula, data, family)
+    assert "separation" in found
+    assert "widened" not in found
+
+
+def test_a_tight_prior_is_not_separation(table):
+    found = notes("counts ~ x", table, "poisson", priors={"x": "Normal(0, 0.001)"})
+    assert found.startswith("The prior says more than the data do about 'x'.")
+
+
+def test_collinear_columns_are_named(table):
+    found = notes("counts ~ x + twice + kind", table.assign(twice=2 * table["x"]), "gamma_poisson")
+    assert "cannot tell 'x', 'twice' apart" in found
+    assert "separation" not in found
+
+
+def test_more_coefficients_than_rows():
+    data = dict(zip("abcdef", np.random.default_rng(0).normal(size=(6, 4)), strict=True))
+    assert "collinear" in notes("y ~ a+b+c+d+e+f", data | {"y": [3, 1, 4, 1]}, "poisson")
+
+
+def test_few_groups(table):
+    assert "'kind' has only 3 groups" in notes("counts ~ (1 | kind)", table, "poisson")
+
+
+def test_a_default_prior_gives_way_to_a_very_strong_predictor():
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(0, 1.5, 600)
+    data = {"x": x, "y": rng.binomial(1, expit(3 * x - 3))}
+    fit = tl.fit("y ~ x", data, family="binomial", rng=0)
+    flat = dict.fromkeys(["Intercept", "x"], "Normal(0, 1000)")
+    free = tl.fit("y ~ x", data, family="binomial", priors=flat, rng=0).summary().loc["x"]
+    assert fit.summary().loc["x", "median"] == pytest.approx(free["median"], abs=0.3 * free["sd"])
+    assert len(fit.notes) == 1
+    assert "widened" in fit.notes[0]

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+import tallies as tl
+from tallies.regression.summary import describe
+
+
+def test_quantiles_and_moments():
+    draws = np.random.default_rng(0).gamma(1, size=(3, 4001))
+    found = describe(draws, 0.8)
+    expected = [*np.quantile(draws, [0.5, 0.1, 0.9], axis=1), draws.mean(1), draws.std(1, ddof=1)]
+    assert np.array(list(found.values())) == pytest.approx(np.array(expected))
+
+
+def test_moments_are_missing_where_a_tail_is_too_heavy():
+    rng = np.random.default_rng(0)
+    draws = [rng.exponential(size=4000) ** -2, rng.standard_cauchy(4000), rng.standard_t(5, 4000)]
+    assert np.isnan(describe(np.array(draws), 0.95)["sd"]).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("mass", [0, 1, 95, "0.9", np.nan])
+def test_a_bad_mass(mass):
+    with pytest.raises(tl.InputError, match="between 0 and 1"):
+        describe(np.arange(10.0), mass)
+
+
+def test_group_effects_are_in_the_users_units():
+    x, slopes = np.tile(np.arange(100.0, 120), 6), np.linspace(-0.05, 0.05, 6)
+    data = {"x": x, "g": np.repeat(list("uvwxyz"), 20), "y": np.exp(8 + slopes.repeat(20) * (x - 110)).round()}
+    effects = tl.fit("y ~ x + (1 + x | g)", data, family="poisson", ess=200, rng=0).group_effects()
+    assert effects.xs("x", level="term")["median"].to_numpy() == pytest.approx(slopes, abs=0.008)
