@@ -3,6 +3,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -31,6 +32,14 @@ def test_the_examples_in_the_help_are_valid(tallies, name):
     assert examples
     for arguments in examples:
         main.commands[name].make_context(name, shlex.split(arguments))
+
+
+def test_the_manuals_commands_run(tallies):
+    page = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text(encoding="utf-8")
+    commands = re.findall(r"^tallies (.*)", page.replace("\\\n", " "), re.MULTILINE)
+    assert len(commands) > 10
+    for arguments in commands:
+        assert tallies(arguments).stdout or "--output" in arguments
 
 
 def test_completion(tallies):

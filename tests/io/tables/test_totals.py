@@ -30,6 +30,11 @@ def test_what_may_be_totals_is_refused(read, rows):
         read(ROWS + rows, columns=["k", "n"])
 
 
+def test_totals_of_measurements_and_beside_averages(read):
+    assert len(read("site,area\na,0.1\nb,0.2\nc,1.4\nTotal,1.7\n")) == 3
+    assert len(read("site,share,n\na,0.5,4\nb,1.5,6\nc,1,1\nTotal,1,11\n")) == 3
+
+
 def test_one_short_column_may_add_up_by_chance(read):
     rows = "rating,n\npoor,10\nfair,20\ngood,30\n"
     assert len(read(rows + "great,60\n")) == 4
