@@ -1,6 +1,7 @@
 """Distributions and elicitation beside SciPy and PreliZ: `python -m benchmarks.distributions`."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import preliz
@@ -29,10 +30,10 @@ def per_call(call):
 def method_jobs(label, ours, scipy, peer, **arguments):
     """For each method and its argument, a job on distributions that are already made."""
     for method, x in arguments.items():
-        calls = {"SciPy": lambda method=method, x=x: getattr(scipy, method)(x)}
+        calls = {"SciPy": partial(getattr(scipy, method), x)}
         if peer is not None and method == "logpmf":
-            calls["PreliZ"] = lambda x=x: peer.logpdf(x)
-        yield f"`{method}`, {label}", lambda method=method, x=x: getattr(ours, method)(x), calls
+            calls["PreliZ"] = partial(peer.logpdf, x)
+        yield f"`{method}`, {label}", partial(getattr(ours, method), x), calls
 
 
 def beta_binomials(n, a, b):
@@ -43,6 +44,10 @@ def beta_binomials(n, a, b):
 def gamma_poissons(mean, shape):
     peer = preliz.NegativeBinomial(mu=mean, alpha=shape)
     return tl.GammaPoisson(mean, shape=shape), stats.nbinom(shape, shape / (shape + mean)), peer
+
+
+def maxent(family, *arguments, **options):
+    return preliz.maxent(getattr(preliz, family)(), *arguments, plot=False, **options)
 
 
 def jobs():
@@ -86,24 +91,13 @@ def jobs():
     yield from method_jobs(
         "100,000 gammas", tl.Gamma(a, b), stats.gamma(a, scale=1 / b), None, ppf=0.025
     )
-    for family, lower, upper in [("Beta", 0.1, 0.3), ("Gamma", 2, 9)]:
-        yield (
-            f"`{family}.elicit`",
-            lambda ours=getattr(tl, family), bounds=(lower, upper): ours.elicit(*bounds, 0.9),
-            {
-                "PreliZ": lambda peer=getattr(preliz, family), bounds=(lower, upper): preliz.maxent(
-                    peer(), *bounds, 0.9, plot=False
-                )
-            },
-        )
+    for family, bounds in [("Beta", (0.1, 0.3)), ("Gamma", (2, 9))]:
+        ours = partial(getattr(tl, family).elicit, *bounds, 0.9)
+        yield f"`{family}.elicit`", ours, {"PreliZ": partial(maxent, family, *bounds, 0.9)}
     yield (
         "`Beta.elicit` with a mode",
         lambda: tl.Beta.elicit(0.05, 0.45, mode=0.25),
-        {
-            "PreliZ": lambda: preliz.maxent(
-                preliz.Beta(), 0.05, 0.45, 0.95, fixed_stat=("mode", 0.25), plot=False
-            )
-        },
+        {"PreliZ": lambda: maxent("Beta", 0.05, 0.45, 0.95, fixed_stat=("mode", 0.25))},
     )
 
 

@@ -48,12 +48,12 @@ class _Contrast(Continuous):
         return np.minimum(self._average(given, x), 0)
 
     def _near_quantile(self, tail: Floats, upper: bool) -> Floats:
-        def solve(tail: Floats) -> float:
+        def solve(tail: Any) -> float:
             score = ndtri_exp(np.log(tail))
             return self._root(
                 lambda x: ndtri_exp(self._log_probability(x, upper)) - score,
                 float(self._bound(tail / 2, upper)),
-                float(self._bound(np.float64(0.25), not upper)),
+                float(self._bound(np.array(0.25), not upper)),
             )
 
         return np.reshape([solve(each) for each in tail.flat], tail.shape)
@@ -136,7 +136,7 @@ class Ratio(_Contrast):
 
             def moment(order: int, centre: float) -> Floats:
                 if power < order + 1e-9:
-                    return np.float64(np.inf)
+                    return self._each(np.inf)
                 terms = log_masses + order * np.log(np.abs(1 / points - centre))
                 innermost = rest - order * np.log(approach[0]) - np.log1p(-order / power)
                 return np.exp(log_sum(np.append(terms, innermost)))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.polynomial.chebyshev import chebval, chebvander
 
-from tallies.arrays import Floats, Integers
+from tallies.arrays import Booleans, Floats, Integers
 from tallies.errors import InputError
 from tallies.special.sums import gauss_rule, log_sum
 
@@ -39,7 +39,7 @@ class Panels:
 
     edges: Floats
     series: Floats
-    live: np.ndarray
+    live: Booleans
 
     @cached_property
     def log_masses(self) -> Floats:
@@ -83,12 +83,12 @@ def fit_panels(
     """Split panels until each series is accurate, and gentle wherever there may be mass."""
     starts, ends = edges[:-1], edges[1:]
     inherited, top = np.full(starts.size, np.inf), -np.inf
-    kept: list[tuple[Floats, Floats, np.ndarray]] = []
+    kept: list[tuple[Floats, Floats, Booleans]] = []
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         widths = ends - starts
         values = log_density(starts[:, None] + widths[:, None] * (_NODES + 1) / 2)
         finite = np.isfinite(values)
-        live = finite.all(axis=1)
+        live = np.all(finite, axis=1)
         highest = np.where(finite, values, -np.inf).max(axis=1)
         spread = highest - np.where(finite, values, np.inf).min(axis=1)
         top = max(top, highest.max())

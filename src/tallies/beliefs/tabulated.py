@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, Integers
 from tallies.beliefs.axis import Axis
 from tallies.beliefs.panels import Panels
 from tallies.distributions import Continuous, display
@@ -39,13 +39,13 @@ class Tabulated(Continuous):
     def mean(self) -> Floats:
         ends = zip(self.support(), self._decays, strict=True)
         if heavy := [end for end, decay in ends if np.isinf(end) and decay < 1 + _LEVEL]:
-            return np.float64(sum(heavy))
+            return self._each(sum(heavy))
         points, masses = self._masses
         return masses @ points
 
     def var(self) -> Floats:
         if (np.isinf(self.support()) & (self._decays < 2 + _LEVEL)).any():
-            return np.float64(np.inf)
+            return self._each(np.inf)
         points, masses = self._masses
         return ((np.sqrt(masses) * (points - self.mean())) ** 2).sum()
 
@@ -92,12 +92,12 @@ class Tabulated(Continuous):
     def _log_tail(self, x: Floats, upper: bool) -> Floats:
         def block(x: Floats) -> Floats:
             panel, t = self._panels.locate(self._axis.position(x))
-            before = self._beyond[upper][self._panels.live.size - 1 - panel if upper else panel]
+            before = self._beyond[upper][-2 - panel if upper else panel]
             return np.logaddexp(before, self._log_part(panel, t, upper))
 
         return np.minimum(blockwise(block, x) - self._log_total, 0)
 
-    def _log_part(self, panel: np.ndarray, t: Floats, upper: bool) -> Floats:
+    def _log_part(self, panel: Integers, t: Floats, upper: bool) -> Floats:
         """The log mass of panels above or below the coordinates `t`."""
         ones = np.ones(t.shape)
         return self._panels.log_integral(panel, *((t, ones) if upper else (-ones, t)))

@@ -110,7 +110,7 @@ def _with_counts(prior: Any, counts: ArrayLike | None, support: object) -> Updat
 def _with_tally(prior: Any, tally: Tally, support: object) -> Update:
     belief = belief_from(prior, support, tally.support)
     log_evidence: float | None
-    if belief.distribution is prior and _is_conjugate(prior, tally):
+    if _is_conjugate(prior, tally) and belief.support == tally.support:
         posterior, log_evidence = _in_closed_form(prior, tally)
     else:
         posterior, log_evidence = _by_quadrature(belief, tally.log_likelihood)
@@ -168,7 +168,6 @@ def _by_quadrature(belief: Belief, log_likelihood: LogFunction) -> tuple[Continu
 
     # Only a user's likelihood can have an unannounced spike, and only array calls are cheap.
     search = isinstance(log_likelihood, UserFunction) and log_likelihood.takes_arrays
-    search &= getattr(belief.log_density, "takes_arrays", True)
     posterior, log_total = normalise(
         "posterior", log_product, belief.support, belief.knots, search=search
     )

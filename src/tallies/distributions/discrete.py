@@ -60,7 +60,7 @@ class Discrete(Distribution):
         return [(int(values[start]), int(values[end - 1])) for start, end in runs]
 
     def _listed(self, tail: float) -> Floats:
-        first, last = self.ppf(tail), self.isf(tail)
+        first, last = float(self.ppf(tail)), float(self.isf(tail))
         if last - first > MOST_LISTED:
             raise InputError(
                 f"{self!r} spreads over {last - first:,.0f} values, and at most {MOST_LISTED:,} "
@@ -88,7 +88,9 @@ class Discrete(Distribution):
 
     def _quantile(self, tail: Floats, upper: bool) -> Floats:
         sign = -1 if upper else 1
-        target = self._each(sign * tail - _ROUNDING * np.minimum(tail, 1 - tail))
+        target = self._each(
+            sign * tail - _ROUNDING * np.minimum(tail, 1 - tail) - 2 * np.spacing(tail)
+        )
 
         def rising(k: Integers) -> Floats:
             return sign * np.exp(self._log_probability(k, upper))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -11,15 +11,13 @@ from tallies.arrays import Floats
 DIGITS = 4
 
 
-def number(value: float | Floats, digits: int = DIGITS) -> str:
+def number(value: SupportsFloat, digits: int = DIGITS) -> str:
     """A number to so many significant digits, with all of its whole part."""
-    value = float(value) + 0.0  # no negative zero
-    if 10 ** (digits - 1) <= abs(value) < 1e15:
-        return f"{value:.0f}"
-    return f"{value:.{digits}g}"
+    plain = float(value) + 0.0  # no negative zero
+    return f"{plain:.0f}" if 10 ** (digits - 1) <= abs(plain) < 1e15 else f"{plain:.{digits}g}"
 
 
-def digits_between(lower: float | Floats, upper: float | Floats) -> int:
+def digits_between(lower: SupportsFloat, upper: SupportsFloat) -> int:
     """The significant digits that show the distance between two numbers to two or three digits."""
     size, distance = max(abs(float(lower)), abs(float(upper))), abs(float(upper) - float(lower))
     if not 0 < distance < math.inf:
@@ -27,13 +25,13 @@ def digits_between(lower: float | Floats, upper: float | Floats) -> int:
     return min(max(DIGITS, math.ceil(math.log10(size / distance)) + 2), 17)
 
 
-def span(lower: float | Floats, upper: float | Floats) -> str:
+def span(lower: SupportsFloat, upper: SupportsFloat) -> str:
     """An interval as "0.1228 to 0.1241"."""
     digits = digits_between(lower, upper)
     return f"{number(lower, digits)} to {number(upper, digits)}"
 
 
-def counted(value: float | Floats, one: str, many: str) -> str:
+def counted(value: SupportsFloat, one: str, many: str) -> str:
     """A number with its noun, as "1 success" or "4.443 successes"."""
     shown = number(value)
     return f"{shown} {one if shown == '1' else many}"
@@ -68,7 +66,7 @@ def parameter(value: Floats) -> str:
     """A parameter, of which a long array shows only its ends."""
     if value.ndim == 0:
         return number(value)
-    text = np.array2string(value, separator=", ", threshold=12, formatter={"all": number})
+    text = np.array2string(value, separator=", ", threshold=12, formatter={"float_kind": number})
     return " ".join(text.split())
 
 

@@ -125,7 +125,8 @@ class Elicitable(Prior):
     def _elicit(cls, family: Family, mass: Any, **given: Any) -> Self:
         request = Request.of(family, mass, **given)
         with quietly():
-            prior = cls(*request.solve(family))
+            parameters: tuple[Any, ...] = request.solve(family)
+        prior = cls(*parameters)
         prior._set(request=request)
         return prior
 

@@ -85,7 +85,7 @@ def _level_set(
 
 def _level_of(heights: Floats, cells: Floats, mass: float) -> float:
     order = np.argsort(-heights)
-    return heights[order[min(np.searchsorted(cells[order].cumsum(), mass), order.size - 1)]]
+    return heights[order[np.searchsorted(cells[order][:-1].cumsum(), mass)]].item()
 
 
 def _mass_of(distribution: "Continuous", pieces: Pieces) -> float:

@@ -107,11 +107,13 @@ def finish_axes(ax: Axes, limits: tuple[float, float], discrete: bool = False) -
 
 
 def clear_legend(ax: Axes, lines: Sequence[Line2D]) -> None:
-    """Put a legend above the third of the panel where the curves are lowest, and make it fit."""
+    """Put a legend above the part of the panel where the curves are lowest, and make it fit."""
     x, y = np.concatenate([np.asarray(line.get_xydata()) for line in ax.lines]).T
     across = np.interp(x, ax.get_xlim(), (0, 1))
-    thirds = {"upper right": 0.8, "upper left": 0.2, "upper center": 0.5}
-    heights = {place: y[abs(across - at) < 0.2].max(initial=0) for place, at in thirds.items()}
+    inches = 0.6 + 0.075 * max(len(str(line.get_label())) for line in lines)
+    half = min(inches * ax.figure.dpi / ax.bbox.width, 1) / 2
+    places = {"upper right": 1 - half, "upper left": half, "upper center": 0.5}
+    heights = {place: y[abs(across - at) < half].max(initial=0) for place, at in places.items()}
     place = min(heights, key=heights.__getitem__)
     if len(lines) <= MOST_INSIDE:
         ax.set_ylim(top=max(ax.get_ylim()[1], heights[place] / (0.92 - 0.08 * len(lines))))

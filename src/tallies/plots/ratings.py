@@ -17,7 +17,10 @@ def plot_ordered_logit(rating: OrderedLogit, ax: Axes | None = None) -> Figure:
     rating._require_single("plot")
     if ax is None:
         figure, (left, ax) = style.new_figure(1, 2, size=(9.6, 3.6), width_ratios=[3, 2])
-        draw_cutpoints(left, rating)
+        marks = np.r_[
+            rating.cutpoints - 1.5, rating.cutpoints + 1.5, rating.eta - 5, rating.eta + 5
+        ]
+        draw_cutpoints(left, rating, marks.min(), marks.max())
     else:
         figure, ax = style.panel(ax)
     probabilities = rating.probabilities
@@ -33,20 +36,17 @@ def plot_ordered_logit(rating: OrderedLogit, ax: Axes | None = None) -> Figure:
     return figure
 
 
-def draw_cutpoints(ax: Axes, rating: OrderedLogit) -> None:
-    """Draw the logistic density around eta, cut into one area for each level."""
-    cutpoints, latent = rating.cutpoints, Logistic(rating.eta, 1)
-    low, high = min(cutpoints[0] - 1.5, rating.eta - 5), max(cutpoints[-1] + 1.5, rating.eta + 5)
+def draw_cutpoints(ax: Axes, rating: OrderedLogit, low: float, high: float) -> None:
+    """Draw the logistic density from `low` to `high`, cut into one area for each level."""
+    cutpoints, eta = rating.cutpoints, float(rating.eta)
     edges = np.r_[low, cutpoints, high]
     for level in range(edges.size - 1):
         x = np.linspace(edges[level], edges[level + 1], 100)
-        ax.fill_between(x, latent.pdf(x), color=_SHADES[level % 2], linewidth=0)
+        ax.fill_between(x, Logistic(eta, 1).pdf(x), color=_SHADES[level % 2], linewidth=0)
         if edges.size <= _MOST_LABELLED + 1:
             ax.text(x.mean(), 0.27, str(level + 1), ha="center", fontsize=9, color=style.INK)
     ax.vlines(cutpoints, 0, 0.29, color=style.MUTED, linewidth=0.8)
     finish_axes(ax, (low, high))
     ax.set_ylim(top=0.29)
     ax.set_xlabel("log odds")
-    style.title(
-        ax, f"Cutpoints divide a logistic curve centred on eta = {display.number(rating.eta)}"
-    )
+    style.title(ax, f"Cutpoints divide a logistic curve centred on eta = {display.number(eta)}")

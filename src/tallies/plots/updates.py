@@ -1,5 +1,7 @@
 """The figure of an update."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -26,8 +28,13 @@ def plot_update(result: Update, ax: Axes | None = None) -> Figure:
     likelihood = result.tally.likelihood() if result.tally and result.tally.size else None
     limits = _zoom(posterior, [each for each in (likelihood, prior) if each is not None])
 
-    dotted = {"color": style.PALETTE[1], "linestyle": "dotted"}
-    dashed = {"color": style.INK, "linestyle": "dashed", "linewidth": 1.2, "zorder": 3}
+    dotted: dict[str, Any] = {"color": style.PALETTE[1], "linestyle": "dotted"}
+    dashed: dict[str, Any] = {
+        "color": style.INK,
+        "linestyle": "dashed",
+        "linewidth": 1.2,
+        "zorder": 3,
+    }
     if prior is None:
         first = _draw_scaled(ax, result.belief.log_density, posterior, limits, dotted)
     else:
@@ -63,7 +70,7 @@ def _draw_scaled(
     log_function: LogFunction,
     posterior: Continuous,
     limits: tuple[float, float],
-    look: dict[str, object],
+    look: dict[str, Any],
 ) -> Line2D:
     """Draw a function that has no scale of its own, with an area of 1 within the figure."""
     x = grid(limits, posterior)[1:-1]

@@ -57,16 +57,21 @@ def _tails(counts: Integers, row: Integers, n: Floats, a: Floats, b: Floats) -> 
             tails[span] = _blocked(distinct[span], int(n[0]), a[0], b[0])
         return tails[place]
     ratios = _ratios(n[:1] if n[0] == n[-1] else n, a, b)
-    running = ratios.cumprod(axis=1)
-    running.cumsum(axis=1, out=running)
-    if (running[:, -1] < np.inf).all():
-        return np.log(running[row, counts] / running[row, -1])
-    return log_running_share(np.log(ratios).cumsum(axis=1))[row, counts]
+    masses = ratios.cumprod(axis=1)
+    totals = masses.sum(axis=1)
+    if not (totals < np.inf).all():
+        return log_running_share(np.log(ratios).cumsum(axis=1))[row, counts]
+    if counts.size > n.size:
+        below = masses.cumsum(axis=1)[row, counts]
+    else:  # one plain sum for each row is quicker than running sums
+        starts = row * masses.shape[1]
+        below = np.add.reduceat(masses.ravel(), np.ravel([starts, starts + counts + 1], "F"))[::2]
+    return np.minimum(np.log(below / totals[row]), 0)
 
 
 def _ratios(n: Floats, a: Floats, b: Floats) -> Floats:
     """Each mass divided by the one before, for the counts 0, 1, 2, ... in rows."""
-    k = np.arange(n[-1] + 1)
+    k = np.arange(n[-1] + 2)
     failures = n[:, None] - k
     ratios = (a[:, None] + (k - 1)) / (b[:, None] + np.maximum(failures, 0))
     ratios *= np.maximum(failures + 1, 0) / k
