@@ -16,7 +16,7 @@ DIVERGENT_ERROR = 50.0
 
 
 class Chains:
-    """Chains of one density.
+    """Chains started from draws of the normal approximation.
 
     Attributes:
         angle: The mean angle of a trajectory.
@@ -25,16 +25,17 @@ class Chains:
     """
 
     def __init__(
-        self, count: int, rng: np.random.Generator, on_iteration: Callable[[], None]
+        self,
+        density: Density,
+        whitening: Whitening,
+        count: int,
+        rng: np.random.Generator,
+        on_iteration: Callable[[], None],
     ) -> None:
-        self.count, self.gradients = count, 0
-        self._rng, self._on_iteration = rng, on_iteration
-
-    def start(self, density: Density, whitening: Whitening) -> None:
-        """Start afresh, from draws of a normal approximation."""
-        self._density, self.whitening = density, whitening
-        self.angle = self.step = QUARTER_TURN
-        self._place(self._rng.standard_normal((self.count, len(whitening.centre))))
+        self.count, self.angle, self.step, self.gradients = count, QUARTER_TURN, QUARTER_TURN, 0
+        self._density, self._rng, self._on_iteration = density, rng, on_iteration
+        self.whitening = whitening
+        self._place(rng.standard_normal((count, len(whitening.centre))))
 
     @property
     def steps(self) -> int:

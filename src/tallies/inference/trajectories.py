@@ -1,7 +1,7 @@
 """Running Hamiltonian chains until the diagnostics pass, each attempt more careful than the last."""
 
 import math
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from tallies.inference.whitening import Whitening
 
 STUCK = 12  # transitions in a row with a large error
 ATTEMPTS = 7
-import os
-
-REBUILDS, REBUILD_DRAWS, EASY_STEPS = int(os.environ.get("RB", 0)), 40, 4
 GRADIENTS_PER_ESS = 1500  # the bound on effort; an easy posterior takes 2 to 10
 CALL_COST = 4000  # Python's overhead for one batch, in the units of `Target.cost`
 BATCH_CELLS = 400_000
@@ -50,8 +47,7 @@ class Run:
     ) -> None:
         self.target, self.ess = target, ess
         count = chain_count(target.cost, ess)
-        self.chains = Chains(count, rng, self._after_iteration)
-        self.chains.start(target.density, whitening)
+        self.chains = Chains(target.density, whitening, count, rng, self._after_iteration)
         self.record = Record(target, count)
         self._budget = GRADIENTS_PER_ESS * max(ess, 1000) / count
         self._progress = progress
@@ -63,8 +59,6 @@ class Run:
         for attempt in range(ATTEMPTS):
             self._share = None
             warmed = warm_up(chains, 1 + attempt, max_step)
-            if attempt < REBUILDS and self.chains.steps > EASY_STEPS and self._rebuild():
-                warmed = warm_up(self.chains, 1 + attempt, max_step)
             result = self._attempt(warmed)
             if isinstance(result, Draws):
                 return result
@@ -73,30 +67,18 @@ class Run:
                 chains.step = max_step = chains.angle / chains.steps / 2
             else:
                 lengthen(chains)
-        self._give_up(result)
+        raise self._failure(result)
 
     def _after_iteration(self) -> None:
         self._progress(self._share)
         if self._trouble and self._share is None and self.chains.gradients > self._budget:
-            self._give_up(self._trouble)
+            raise self._failure(self._trouble)
 
-    def _give_up(self, trouble: Trouble) -> NoReturn:
-        raise ConvergenceError(
+    def _failure(self, trouble: Trouble) -> ConvergenceError:
+        return ConvergenceError(
             f"The posterior could not be explored reliably: {trouble.cause}.",
             self.record.draws("chains").named(self.target.names),
         )
-
-    def _rebuild(self) -> bool:
-        """Let the target improve its coordinates on some draws, and start again in those."""
-        chains, positions = self.chains, []
-        for _ in range(max(REBUILD_DRAWS // chains.count, 2)):
-            chains.advance()
-            positions.append(chains.state.position)
-        rebuilt = self.target.rebuilt(chains.whitening.points(np.concatenate(positions)))
-        if rebuilt is not None:
-            self.target, whitening = rebuilt
-            chains.start(self.target.density, whitening)
-        return rebuilt is not None
 
     def _attempt(self, warmed: int) -> Draws | Trouble:
         chains = self.chains
@@ -116,7 +98,7 @@ class Run:
                 return draws
             planned = math.ceil(record.iterations * min(1.12 * shortfall, 3))
             if chains.gradients + (planned - record.iterations) * chains.steps > self._budget:
-                self._give_up(Trouble(False, cause))
+                raise self._failure(Trouble(False, cause))
 
     def _extend(self, planned: int) -> str | None:
         """Run up to `planned` iterations. A sign of biased exploration ends them, and is named."""

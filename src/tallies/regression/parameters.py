@@ -17,7 +17,7 @@ class Parameters:
             take the intercept's place, its coefficient is zero.
         cutpoints: (draw, cutpoint), for ratings.
         effects: (draw, column, group) for each group term; single precision in a fit.
-        factors: (draw, column, column) for each group term: the lower Cholesky factor of the
+        factors: (draw, column, column) for each group term: a matrix F such that F Fᵀ is the
             covariance of a group's effects.
     """
 

@@ -63,9 +63,6 @@ class Posterior:
         natural = self.coordinates.natural(points)[0]
         return np.hstack([self.layout.shown(natural), natural]), np.empty((len(points), 0))
 
-    def rebuilt(self, points: Floats) -> None:
-        """These coordinates do not depend on where the posterior lies."""
-
     def moments(self, free: Floats, factor: Floats) -> tuple[Floats, Floats]:
         """The natural mean and covariance for a free one of `factor @ factor.T`, to first order."""
         natural, stretch = self.coordinates.natural(free[None])
@@ -93,4 +90,4 @@ class Posterior:
         top = Curvature(
             value[0] + prior.value + coordinates.log_jacobian(free), gradient, precision
         )
-        return Expansion(top, [slope[0] for slope in by_effect], by_row, lift)
+        return Expansion(top, by_effect, by_row, lift)

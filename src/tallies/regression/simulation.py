@@ -8,7 +8,7 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.inference.record import CHAINS, Draws, local_draws
-from tallies.regression.groups.covariance import Covariance
+from tallies.regression.groups.covariance import Covariance, reported
 from tallies.regression.layout import Layout
 from tallies.regression.model import Model
 from tallies.regression.priors import Prior
@@ -22,22 +22,16 @@ def draw_prior(
     """Draws, laid out as the posteriors report theirs."""
     natural = _top_level(model.layout, priors, count, rng)
     factors = [_factor(covariance, count, rng) for covariance in model.covariances]
-    shared = np.hstack(
-        [
-            model.layout.shown(natural),
-            *(each.shown(factor) for each, factor in zip(model.covariances, factors, strict=True)),
-            natural,
-            *(factor.reshape(count, -1) for factor in factors),
-        ]
-    )
+    top = np.hstack([model.layout.shown(natural), natural])
+    shared = reported(top, len(priors), model.covariances, factors)
     sizes = [(each.width, len(each.term.labels)) for each in model.covariances]
     thinning = max(count // local_draws(sum(width * groups for width, groups in sizes)), 1)
     length = count // CHAINS // thinning
     kept = np.arange(count).reshape(CHAINS, -1)[:, : length * thinning]
     effects = [
-        factor[kept[:, ::thinning].ravel()].astype(np.float32)
+        (each.from_frame @ factor[kept[:, ::thinning].ravel()]).astype(np.float32)
         @ rng.standard_normal((CHAINS * length, *size), dtype=np.float32)
-        for factor, size in zip(factors, sizes, strict=True)
+        for each, factor, size in zip(model.covariances, factors, sizes, strict=True)
     ]
     local = [np.empty((CHAINS, length, 0)), *(each.reshape(CHAINS, length, -1) for each in effects)]
     return Draws(
@@ -95,5 +89,4 @@ def _factor(covariance: Covariance, count: int, rng: np.random.Generator) -> Flo
             factor[:, row, column] = left * partial
             left = left * np.sqrt(1 - partial**2)
         factor[:, row, row] = left
-    upper = np.linalg.qr((np.linalg.inv(covariance.frame) @ factor).mT, mode="r")
-    return upper.mT * np.sign(np.diagonal(upper, axis1=1, axis2=2))[:, None, :]
+    return factor

@@ -48,17 +48,19 @@ class Column:
         rotation: Orthogonal (group, axis), under which the information is diagonal. It is what
             makes few groups easy: axes that the intercept or a group-level predictor can absorb
             have no information, and so follow the prior. Many groups go without.
+        slack: Parallel vectors (a, b) that stretch z along one direction, to z + (z · a) b.
     """
 
     span: slice
     information: Floats
     score: Floats
     couplings: Sequence[Coupling]
-    rotation: Floats | None = None
+    rotation: Floats | None
+    slack: tuple[Floats, Floats] | None = None
 
     def forward(self, values: Floats, z: Floats, sd: Floats, mean: Any) -> tuple[Floats, Tape]:
         """Write the effects into `values`, and return the innovations. `mean` may be None."""
-        pull = self.score
+        z, pull = self._stretched(z), self.score
         for coupling in self.couplings:
             pull = pull - (coupling.matrix @ values[:, coupling.source].T).T
         if mean is not None:
@@ -87,6 +89,7 @@ class Column:
         by_log_root = 2 * sd * shrunk * pull + by_z * z + 1
         by_sd = np.vecdot(by_effect, rotated) + np.vecdot(shrunk, pull)
         by_sd -= (by_log_root * shrink) @ self.information * sd[:, 0]
+        by_z = self._stretched(by_z)
         if not self.couplings and not with_mean:
             return by_z, by_sd, None
         by_pull = sd * shrunk
@@ -94,6 +97,9 @@ class Column:
             slopes[:, coupling.source] -= (coupling.transposed @ by_pull.T).T
         by_mean = self._to_groups(by_effect - self.information * by_pull) if with_mean else None
         return by_z, by_sd, by_mean
+
+    def _stretched(self, z: Floats) -> Floats:
+        return z if self.slack is None else z + np.outer(z @ self.slack[0], self.slack[1])
 
     def _to_axes(self, by_group: Floats) -> Floats:
         return by_group if self.rotation is None else by_group @ self.rotation

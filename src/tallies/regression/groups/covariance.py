@@ -1,11 +1,12 @@
 """The covariance of one term's effects: its coordinates and its prior.
 
 The coordinates are the log sds and then, below the diagonal, w. Row k of the Cholesky factor L
-is sd_k times the unit vector along (sinh w_k1, ..., 1); for two effects, w is Fisher's z. The
-Jacobian from there to the covariance is Π L_kk^(q + 1) Π cosh w, for q effects.
+is sd_k times the unit vector along (sinh w_k1, ..., 1); for two effects, w is Fisher's z. With c
+the last entries of those unit vectors, the LKJ(η) density of w for q effects is
+Π c^(q - 1 + 2η) Π cosh w, its Jacobian included.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -22,10 +23,13 @@ LKJ_ETA = 2
 
 
 class Covariance:
-    """Priors on the sds and correlations of `frame @ effects`.
+    """The sds and correlations of one term's effects, in the frame that their priors speak of.
 
-    The frame is the user's units where any of the term's priors is given. Otherwise it is the
+    That is the user's units where any of the term's priors is given. Otherwise it is the
     standardised columns, which makes the defaults blind to a predictor's units and origin.
+
+    Attributes:
+        from_frame: Turns effects in the frame into those of the standardised columns.
     """
 
     def __init__(self, term: GroupTerm, given: GivenPriors) -> None:
@@ -42,10 +46,11 @@ class Covariance:
                 f"The correlations of {term.factor!r} share one LKJ prior. Give it under 'cor'."
             )
         standardised = not lkj and all(prior is None for prior in found)
-        self.frame = np.eye(self.width) if standardised else term.columns.to_user
+        self._frame = np.eye(self.width) if standardised else term.columns.to_user
+        self.from_frame = np.linalg.inv(self._frame)
         self.sd_priors = [
             HalfStudentT(SD_DF, SD_SCALE * float(np.linalg.norm(row))) if prior is None else prior
-            for prior, row in zip(found, self.frame, strict=True)
+            for prior, row in zip(found, self._frame, strict=True)
         ]
         self.lkj = lkj[0] if lkj else LKJ(LKJ_ETA)
         plain = not standardised or term.columns.names == ("Intercept",)
@@ -53,7 +58,13 @@ class Covariance:
         texts = [positive_template(prior).format(repr(prior)) for prior in self.sd_priors]
         texts += [repr(self.lkj)] * len(cors)
         self.texts = {name: text + suffix for name, text in zip(self.names, texts, strict=True)}
-        self._log_unit = np.log(np.abs(self.frame[0, 0])) if self.width == 1 else None
+
+    def start(self) -> Floats:
+        """The coordinates at which the standardised columns' effects are standard normal."""
+        factor = np.linalg.qr(self._frame.T, mode="r").T
+        factor = factor * np.sign(factor.diagonal())
+        slopes = (factor / factor.diagonal()[:, None])[self._below]
+        return np.append(np.log(np.linalg.norm(factor, axis=1)), np.arcsinh(slopes))
 
     def factor(self, free: Floats) -> Floats:
         """L, as (draw, column, column)."""
@@ -68,36 +79,40 @@ class Covariance:
     def prior(self, free: Floats, factor: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
         """The log prior of `free`; and a function from slopes in L to the whole gradient there."""
         if self.width == 1:
-            value, slope = log_scale_kernel(self.sd_priors[0], free + self._log_unit)
+            value, slope = log_scale_kernel(self.sd_priors[0], free)
             return value[:, 0], lambda slopes: slope + slopes[:, 0] * factor[:, 0]
 
-        # p(Σ) = Π p(sd) / sd^q × det(correlations)^(η - 1), in the frame.
-        framed = self.frame @ factor
-        variances = np.vecdot(framed, framed)
-        log_sds = np.log(variances) / 2
+        log_sds, w = free[:, : self.width], free[:, self.width :]
         kernels = [log_scale_kernel(prior, log_sds[:, k]) for k, prior in enumerate(self.sd_priors)]
         sd_values, sd_slopes = np.array(kernels).transpose(1, 2, 0)
         power = self.width - 1 + 2 * self.lkj.eta
         diagonal = factor[:, self._diagonal, self._diagonal]
-        w = free[:, self.width :]
         value = (sd_values + power * (np.log(diagonal) - log_sds)).sum(axis=1)
-        value += np.log(np.cosh(w)).sum(axis=1)
 
         def pullback(slopes: Floats) -> Floats:
-            slopes = slopes + self.frame.T @ (framed * ((sd_slopes - power) / variances)[..., None])
-            slopes[:, self._diagonal, self._diagonal] += power / diagonal
             by_log_sd = np.vecdot(slopes, factor)
-            across = slopes - factor * (by_log_sd / np.vecdot(factor, factor))[..., None]
-            by_w = (across * diagonal[..., None])[:, *self._below] * np.cosh(w) + np.tanh(w)
-            return np.hstack([by_log_sd, by_w])
+            along = (by_log_sd + power) * np.exp(-2 * log_sds)
+            by_sinh = (slopes - factor * along[..., None]) * diagonal[..., None]
+            by_w = by_sinh[:, *self._below] * np.cosh(w) + np.tanh(w)
+            return np.concatenate([by_log_sd + sd_slopes, by_w], axis=1)
 
-        return value, pullback
+        return value + np.log(np.cosh(w)).sum(axis=1), pullback
 
     def shown(self, factor: Floats) -> Floats:
         """The sds and correlations in the user's units, in the order of `names`."""
-        rows = self.term.columns.to_user @ factor
+        rows = self.term.columns.to_user @ self.from_frame @ factor
         sds = np.sqrt(np.vecdot(rows, rows))
         if self.width == 1:
             return sds
         rows /= sds[..., None]
         return np.hstack([sds, (rows @ rows.mT)[:, *np.triu_indices(self.width, 1)]])
+
+
+def reported(
+    top: Floats, shown: int, covariances: Sequence[Covariance], factors: Sequence[Floats]
+) -> Floats:
+    """What is shown of the top level and the covariances; the natural vector; and the factors."""
+    pairs = list(zip(covariances, factors, strict=True))
+    spreads = [covariance.shown(factor) for covariance, factor in pairs]
+    roots = [(covariance.from_frame @ factor).reshape(len(top), -1) for covariance, factor in pairs]
+    return np.hstack([top[:, :shown], *spreads, top[:, shown:], *roots])

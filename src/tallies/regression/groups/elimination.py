@@ -5,35 +5,24 @@ complement), at the present estimate of the group sds. Going forwards, each part
 information, and a pull that depends on the earlier parts.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference.mode import covariance_factor
 from tallies.regression.groups.column import Column, Coupling
-from tallies.regression.groups.order import Order
+from tallies.regression.groups.conditionals import Conditionals
+from tallies.regression.groups.order import Order, Pair
 from tallies.regression.groups.quadratic import Quadratic
 from tallies.regression.groups.sparse import SparsePrecision
 
 
-class Conditionals(NamedTuple):
-    """The chain. The top level is Normal(top_mean - small effects @ shear, 1 / top_precision)."""
-
-    columns: dict[tuple[int, int], Column]
-    top_mean: Floats
-    shear: Floats
-    top_precision: Floats
-
-
-def eliminate(quadratic: Quadratic, order: Order, sds: Sequence[Floats]) -> Conditionals:
-    """`sds` holds, for each term, the sd of each of its columns."""
+def eliminate(quadratic: Quadratic, order: Order) -> Conditionals:
+    """At the estimate, every effect's value has a prior precision of 1."""
     top, small = order.top, slice(order.top.start)
     precision, slope = quadratic.core[: top.stop], quadratic.gradient[: top.stop]
-    columns: dict[tuple[int, int], Column] = {}
+    columns: dict[Pair, Column] = {}
     if order.large:
-        columns, precision, slope = _eliminate_large(quadratic, order, sds)
+        columns, precision, slope = _eliminate_large(quadratic, order)
     score = slope + precision @ quadratic.point[: top.stop]
 
     top_precision = precision[top, top]
@@ -54,27 +43,25 @@ def eliminate(quadratic: Quadratic, order: Order, sds: Sequence[Floats]) -> Cond
         pull, link = score[span] @ rotation, rotation.T @ precision[span, earlier]
         couplings = [Coupling(earlier, link)] if span.start else []
         columns[term, column] = Column(span, information, pull, couplings, rotation)
-        regression = link.T / (information + sds[term][column] ** -2)
+        regression = link.T / (information + 1)
         score, precision = (
             score[earlier] - regression @ pull,
             precision[earlier, earlier] - regression @ link,
         )
-    return Conditionals(columns, top_mean, shear, top_precision)
+    return Conditionals(order, columns, top_mean, shear, top_precision)
 
 
 def _eliminate_large(
-    quadratic: Quadratic, order: Order, sds: Sequence[Floats]
-) -> tuple[dict[tuple[int, int], Column], Floats, Floats]:
+    quadratic: Quadratic, order: Order
+) -> tuple[dict[Pair, Column], Floats, Floats]:
     """The large columns, and the core's precision and slope with them integrated out."""
     core = order.top.stop
     spans = [order.spans[term][column] for term, column in order.large]
     within = [slice(span.start - core, span.stop - core) for span in spans]
-    priors = [float(sds[term][column]) ** -2 for term, column in order.large]
-    matrix = SparsePrecision(within, quadratic.diagonals, quadratic.links, priors)
+    matrix = SparsePrecision(within, quadratic.diagonals, quadratic.links)
 
     cross, effects = quadratic.core[core:], quadratic.point[core:]
-    shrinkage = np.repeat(priors, [len(diagonal) for diagonal in quadratic.diagonals])
-    right = np.column_stack([cross, quadratic.gradient[core:] - shrinkage * effects])
+    right = np.column_stack([cross, quadratic.gradient[core:] - effects])
     solution = matrix.solve(right)
     # In this form the solver's error enters only to second order.
     explained = right.T @ solution + solution.T @ (right - matrix.times(solution))
@@ -89,7 +76,8 @@ def _eliminate_large(
         own = pulls[within[later]]
         couplings = [Coupling(slice(core), np.asfortranarray(own[:, :-1]))]
         couplings += [Coupling(spans[i], matrix.couplings[later, i]) for i in range(later)]
+        information, score = matrix.information[later], own[:, -1].copy()
         columns[pair] = Column(
-            spans[later], matrix.information[later], own[:, -1].copy(), couplings
+            spans[later], information, score, couplings, None, matrix.slack(later)
         )
     return columns, precision, slope

@@ -46,7 +46,11 @@ def expand_around(values: Floats, top: Posterior, rows: Rows, order: Order) -> Q
         for column in matrix
     ] + list(by_row[len(rows.matrices) :])
     columns = [
-        (order.spans[term][column], rows.groups[term].index, rows.groups[term].matrix[column])
+        (
+            order.spans[term][column],
+            rows.groups[term].index,
+            order.bases[term][:, column] @ rows.groups[term].matrix,
+        )
         for term, column in order.small + order.large
     ]
     small = len(order.small)
@@ -78,5 +82,5 @@ def expand_around(values: Floats, top: Posterior, rows: Rows, order: Order) -> Q
         if j < small:
             core[earlier, later] = core[later, earlier].T
 
-    gradient = order.fill(np.empty(order.size), expansion.top.gradient, expansion.effect_slopes)
+    gradient = order.slopes(expansion.top.gradient[None], expansion.effect_slopes)[0]
     return Quadratic(values, gradient, core, diagonals, links)

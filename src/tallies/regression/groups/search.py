@@ -11,14 +11,13 @@ from tallies.design import Rows
 from tallies.inference import Whitening, difference_curvature, find_mode
 from tallies.inference.target import VALUE, Need
 from tallies.regression.groups.covariance import Covariance
-from tallies.regression.groups.elimination import eliminate
 from tallies.regression.groups.order import Order
 from tallies.regression.groups.posterior import GroupPosterior
-from tallies.regression.groups.quadratic import expand_around
 from tallies.regression.posterior import Posterior
 
 MAX_ROUNDS = 60
 MAX_MOVE = 2.0  # of any value in one round; the expansion says little of what lies further
+SIGN_PAIRS = 2
 FRACTIONS = np.array([[1], [0.5], [0.2], [0.05], [0]])
 
 
@@ -27,51 +26,65 @@ def approximate_groups(
 ) -> tuple[GroupPosterior, Whitening]:
     """The posterior in easy coordinates, and a normal approximation to it there.
 
-    Each round expands the likelihood around the present values, and then moves the covariances
-    to the mode of their Laplace marginal, which is the density with every z at zero. The values
-    that z = 0 stands for are a Newton step for everything else.
+    Each round expands the likelihood around the present values and takes a Newton step for them.
+    Then it moves the covariances to the mode of their approximate marginal.
     """
-    order = Order([each.term for each in covariances], len(start))
-    values = np.zeros(order.size)
-    values[order.top] = start
-    hyper = np.zeros(sum(len(each.names) for each in covariances))
-    sds = [np.ones(each.width) for each in covariances]
+    hyper = np.concatenate([each.start() for each in covariances])
+    free = start
+    effects = [np.zeros((each.width, len(each.term.labels))) for each in covariances]
     for remaining in reversed(range(MAX_ROUNDS)):
-        quadratic = expand_around(values, top, rows, order)
-        posterior = GroupPosterior(top, covariances, rows, order, eliminate(quadratic, order, sds))
-        before, (values, gain) = values, _newton_step(posterior, values, sds)
+        posterior = GroupPosterior(top, covariances, rows, hyper, free, effects)
+        order = posterior.order
+        values, gain = _newton_step(posterior, hyper, posterior.estimate)
         # The sds can be judged only once the expansion is near the right place.
-        if np.abs(values - before).max() < 0.7 or gain < 0.5 or not remaining:
-            marginal = partial(difference_curvature, partial(_marginal, posterior))
+        moved = np.abs((values - posterior.estimate) * order.scales).max()
+        if moved < 0.7 or gain < 0.5 or not remaining:
+            marginal = partial(difference_curvature, partial(_marginal, posterior, _probes(order)))
             old, (hyper, precision) = hyper, find_mode(marginal, hyper, tolerance=1)
-            sds = [np.linalg.norm(factor[0], axis=1) for factor in posterior.factors(hyper[None])]
-            if (
-                gain < 0.3 + order.size / 1000
-                and abs((hyper - old) @ precision @ (hyper - old)) < 0.5
-            ):
+            change = abs((hyper - old) @ precision @ (hyper - old))
+            if change < 0.5 and gain < 0.3 + order.size / 1000:
                 break
-            values = _newton_step(posterior, values, sds)[0]
+            values = _toward(posterior, hyper, values)[1][0]
+        free, effects = values[order.top], [term[0] for term in order.effects(values[None])]
     return posterior, posterior.whitening(hyper, precision)
 
 
-def _newton_step(
-    posterior: GroupPosterior, values: Floats, sds: Sequence[Floats]
-) -> tuple[Floats, float]:
-    """The best values on the way to the expansion's mode, for independent effects; and the gain."""
-    order = posterior.order
-    origin = np.zeros((1, posterior.hyper + order.size))
-    move = posterior.forward(origin, [np.diag(each)[None] for each in sds])[0][0] - values
-    scaled = move * min(1, MAX_MOVE / np.abs(move).max())
-    tried = values + np.vstack([move.clip(-MAX_MOVE, MAX_MOVE), FRACTIONS * scaled])
-    effects = order.effects(tried)
-    value = posterior.top.given(effects, tried[:, order.top], VALUE)[0]
-    for term, sd in zip(effects, sds, strict=True):
-        value -= np.square(term / sd[:, None]).sum(axis=(1, 2)) / 2
+def _toward(posterior: GroupPosterior, hyper: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Trial values on the way to the expansion's mode: each held back alone, and all together."""
+    move = posterior.values(posterior.at_zero(hyper[None]))[0] - values
+    limits = MAX_MOVE / posterior.order.scales
+    return values + move.clip(-limits, limits), values + FRACTIONS * move / max(
+        np.abs(move / limits).max(), 1
+    )
+
+
+def _newton_step(posterior: GroupPosterior, hyper: Floats, values: Floats) -> tuple[Floats, float]:
+    """The best trial values under the covariances of the estimate, and what they gain."""
+    order, tried = posterior.order, np.vstack(_toward(posterior, hyper, values))
+    value = posterior.top.given(order.effects(tried), tried[:, order.top], VALUE)[0]
+    value -= np.square(np.delete(tried, order.top, axis=1)).sum(axis=1) / 2
     best = np.nan_to_num(value, nan=-np.inf).argmax()
     return tried[best], value[best] - value[-1]
 
 
-def _marginal(posterior: GroupPosterior, hyper: Floats, need: Need) -> tuple[Any, Any]:
-    points = np.hstack([hyper, np.zeros((len(hyper), posterior.order.size))])
+def _probes(order: Order) -> Floats:
+    """The values of z over which `_marginal` averages.
+
+    With one column of effects the coordinates follow the covariances exactly, and z = 0 gives
+    the Laplace marginal. With more they do so only at the estimate, and z = 0 would run into the
+    neck of a funnel. The mean over balanced signs is a lower bound that touches the marginal.
+    """
+    if len(order.small + order.large) == 1:
+        return np.zeros((1, order.size))
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (SIGN_PAIRS, order.size))
+    signs[:, : order.top.stop - order.top.start] = 0  # points have the top level first
+    return np.vstack([signs, -signs])
+
+
+def _marginal(
+    posterior: GroupPosterior, probes: Floats, hyper: Floats, need: Need
+) -> tuple[Any, Any]:
+    points = np.hstack([hyper.repeat(len(probes), axis=0), np.tile(probes, (len(hyper), 1))])
     value, gradient = posterior.density(points, need)
-    return value, gradient[:, : posterior.hyper]
+    by_hyper = gradient[:, : posterior.hyper].reshape(len(hyper), len(probes), -1)
+    return value.reshape(len(hyper), -1).mean(axis=1), by_hyper.mean(axis=1)

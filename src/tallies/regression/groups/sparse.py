@@ -12,7 +12,7 @@ TOLERANCE = 1e-9  # of the squared residual, in the preconditioner's norm
 
 
 class SparsePrecision:
-    """A matrix of diagonal blocks joined by sparse links, plus a prior precision for each block.
+    """A matrix of diagonal blocks joined by sparse links, plus the identity for the prior.
 
     Blocks are eliminated from last to first, keeping only entries that were there before. That is
     exact for nested terms, and for crossed ones a good preconditioner.
@@ -27,15 +27,14 @@ class SparsePrecision:
         spans: Sequence[slice],
         diagonals: Sequence[Floats],
         links: dict[tuple[int, int], Any],
-        priors: Sequence[float],
     ) -> None:
         self._spans, self._links = spans, links
-        self._diagonal = np.concatenate([d + p for d, p in zip(diagonals, priors, strict=True)])
+        self._diagonal = np.concatenate(diagonals) + 1
         self.information, self.couplings = list(diagonals), dict(links)
         self.variances = list(diagonals)
         for last in reversed(range(len(spans))):
             self.information[last] = self.information[last].clip(0)
-            variance = self.variances[last] = 1 / (self.information[last] + priors[last])
+            variance = self.variances[last] = 1 / (self.information[last] + 1)
             for j in range(last):
                 link = self.couplings[last, j]
                 self.information[j] = self.information[j] - link.power(2).T @ variance
@@ -56,6 +55,24 @@ class SparsePrecision:
         for (later, earlier), link in self.couplings.items():
             result[self._spans[later]] += link @ solution[self._spans[earlier]]
         return result
+
+    def slack(self, block: int) -> tuple[Floats, Floats] | None:
+        """`Column.slack`, for a block that is crossed with later ones.
+
+        Raising all its effects while lowering theirs changes no row, so only the priors resist
+        that. The diagonal does not know it, and would leave the direction far too narrow.
+        """
+        if block == len(self._spans) - 1:
+            return None
+        shift = np.zeros((len(self._diagonal), 1))
+        shift[self._spans[block]] = 1
+        for later in range(block + 1, len(self._spans)):
+            pull = sum(self.couplings[later, i] @ shift[self._spans[i]] for i in range(later))
+            shift[self._spans[later]] = -self.variances[later][:, None] * pull
+        direction = self.variances[block] ** -0.5
+        assumed = direction @ direction
+        stretch = np.sqrt(assumed / _dots(shift, self.times(shift))[0])
+        return (direction, direction * (stretch - 1) / assumed) if stretch > 1.2 else None
 
     def solve(self, right: Floats) -> Floats:
         """Preconditioned conjugate gradients, for all columns of `right` at once."""
