@@ -111,6 +111,9 @@ def numpyro_sampling(workload, data, *, centred=False, dense=True, merged=False,
     info = util.initialize_model(jax.random.key(0), model, init_strategy=init_to_feasible)
     start, step = hmc.hmc(info.potential_fn)
     warmup = draws // 2
+    top = [name for name in info.param_info.z if not name.startswith("effects")]
+    if dense and sum(each.size for each in info.param_info.z.values()) > 60:
+        dense = [tuple(top)]  # a short warm-up cannot learn a larger matrix
 
     def chain(state):
         def advance(state, _):
@@ -125,7 +128,6 @@ def numpyro_sampling(workload, data, *, centred=False, dense=True, merged=False,
     ]
     compiled = jax.jit(chain).lower(states[0]).compile()
     elapsed, chains = timed(lambda: jax.block_until_ready([compiled(each) for each in states]))
-    top = [name for name in chains[0] if not name.startswith("effects")]
     return elapsed, smallest_ess(np.array([c[name][warmup:] for c in chains]) for name in top)
 
 

@@ -56,17 +56,21 @@ class Record:
         self._shared.append(shared.reshape(count, self._chains, -1))
         by_iteration = local.reshape(count, self._chains, local.shape[1])
         kept = by_iteration[-self.iterations % self.thinning :: self.thinning]
-        self._local.extend(iteration.astype(np.float32) for iteration in kept)
+        self._local.append(kept.astype(np.float32))
         self.iterations += count
-        while len(self._local) * self._chains > local_draws(local.shape[1]):
-            self._local, self.thinning = self._local[::2], 2 * self.thinning
+        while -(-self.iterations // self.thinning) * self._chains > local_draws(local.shape[1]):
+            self._local, self.thinning = [self._all_local()[::2].copy()], 2 * self.thinning
+
+    def _all_local(self) -> Floats:
+        self._local = [np.concatenate(self._local)]
+        return self._local[0]
 
     def draws(self, method: str) -> Draws:
         """The short chains joined end to end into four, cut to a length that splits evenly."""
         kept = self.iterations // self.thinning
         kept -= kept % 2
         shared = np.concatenate(self._shared)[: kept * self.thinning].transpose(2, 1, 0)
-        local = np.stack(self._local[:kept], axis=1)
+        local = self._all_local()[:kept].swapaxes(0, 1)
         return Draws(
             np.ascontiguousarray(shared).reshape(len(shared), CHAINS, -1),
             local.reshape(CHAINS, self._chains * kept // CHAINS, local.shape[-1]),

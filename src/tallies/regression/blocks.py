@@ -63,6 +63,9 @@ class LocalBlocks:
     """Blocks in this process, shared among its cores."""
 
     def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
+        # Once glibc has seen one large array freed, it stops handing smaller temporaries back to
+        # the system after every use, which costs a page fault for every 512 numbers.
+        np.empty(30 << 20, dtype=np.uint8)
         self.size = len(rows)
         groups = sum(len(term.labels) for term in recipe.groups)
         count = -(-self.size // max(BLOCK_ROWS, ROWS_PER_GROUP * groups))
