@@ -22,7 +22,7 @@ def test_ten_against_twenty_in_a_hundred():
 def test_very_narrow_arms():
     comparison = tl.compare_arms({"A": tl.Beta(12401, 987601), "B": tl.Beta(12301, 987701)})
     assert comparison.rows[0].p_best == pytest.approx(0.738991, abs=1e-6)
-    assert comparison.difference("A", "B").sf(0) == pytest.approx(
+    assert comparison.difference("A", "B").sf(1e-20) == pytest.approx(
         comparison.rows[0].p_best, abs=1e-10
     )
 
@@ -44,6 +44,7 @@ def test_rates_against_the_beta_that_their_share_has(shapes):
     comparison = tl.compare_arms({"a": tl.Gamma(first, first), "b": tl.Gamma(second, second * 2)})
     truth = stats.beta.sf(first / (first + 2 * second), first, second)
     assert comparison.rows[0].p_best == pytest.approx(truth, abs=1e-7)
+    assert comparison.difference("a", "b").sf(0) == pytest.approx(truth, abs=1e-7)
 
 
 def test_chances_with_poles_at_one():

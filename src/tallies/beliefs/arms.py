@@ -36,16 +36,19 @@ class Comparison:
     """How independent arms compare, where a larger value is better.
 
     Attributes:
-        arms: The distribution of each arm, by name.
         rows: The rows of `table`, as plain tuples.
         mass: The mass of the equal-tailed intervals.
-        updates: The updates that arms were given as, by name.
     """
 
-    arms: Mapping[Any, Continuous]
     rows: tuple[Arm, ...]
     mass: float
-    updates: Mapping[Any, Update]
+    _arms: dict[Any, Continuous]
+    _updates: dict[Any, Update]
+
+    @property
+    def arms(self) -> Mapping[Any, Continuous]:
+        """The distribution of each arm, by name."""
+        return MappingProxyType(self._arms)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -66,7 +69,7 @@ class Comparison:
     @property
     def notes(self) -> tuple[str, ...]:
         """The notes of the arms' updates."""
-        return tuple(f"{name}: {note}" for name, arm in self.updates.items() for note in arm.notes)
+        return tuple(f"{name}: {note}" for name, arm in self._updates.items() for note in arm.notes)
 
     def difference(self, a: Hashable, b: Hashable) -> Difference:
         """The distribution of arm `a` minus arm `b`."""
@@ -105,12 +108,16 @@ class Comparison:
         return "\n".join([*lines, *(note_text(display.label(note)) for note in self.notes)])
 
     def _sources(self) -> list[str]:
-        priors = {update.prior_name for update in self.updates.values()}
-        if len(self.updates) == len(self.arms) and len(priors) == 1:
+        priors = {update.prior_name for update in self._updates.values()}
+        if len(self._updates) == len(self.arms) and len(priors) == 1:
             return [f"The prior for every arm is {priors.pop()}."]
         return [
             f"{display.label(name)}: {arm!r}"
-            + (f", from the prior {self.updates[name].prior_name}" if name in self.updates else "")
+            + (
+                f", from the prior {self._updates[name].prior_name}"
+                if name in self._updates
+                else ""
+            )
             for name, arm in self.arms.items()
         ]
 
@@ -143,7 +150,7 @@ def compare_arms(arms: Mapping[Any, Any], mass: float = 0.95) -> Comparison:
         for (name, arm), chance, loss in zip(beliefs.items(), chances, losses, strict=True)
     )
     updates = {name: arm for name, arm in arms.items() if isinstance(arm, Update)}
-    return Comparison(MappingProxyType(beliefs), rows, mass, MappingProxyType(updates))
+    return Comparison(rows, mass, beliefs, updates)
 
 
 def _posterior(name: Hashable, arm: Any) -> Continuous:

@@ -59,7 +59,7 @@ def log_average(
 
 
 def _log_cell_masses(distribution: Continuous, edges: Floats) -> Floats:
-    below, above = distribution.logcdf(edges), distribution.logsf(edges)
+    below, above = (distribution._log_probability(edges, upper) for upper in (False, True))
     from_below = below[..., 1:] < above[..., :-1]
     larger = np.where(from_below, below[..., 1:], above[..., :-1])
     smaller = np.where(from_below, below[..., :-1], above[..., 1:])

@@ -9,12 +9,15 @@ from scipy.special import ndtri_exp
 
 from tallies.arrays import Floats
 from tallies.beliefs.averaging import log_average, weighted_nodes
+from tallies.beliefs.ranking import chances_and_losses
 from tallies.distributions import Continuous
 from tallies.distributions.base import quietly
 from tallies.distributions.continuous import LADDER
 from tallies.errors import InputError
 from tallies.special.roots import find_root
 from tallies.special.sums import log_sum
+
+_SOLID = np.log(1e-6)  # the ranking's chances are accurate relative to their size above this
 
 
 class _Contrast(Continuous):
@@ -45,7 +48,12 @@ class _Contrast(Continuous):
         def given(b: Floats, x: Floats) -> Floats:
             return self.first._log_probability(self._restore(x, b), upper)
 
-        return np.minimum(self._average(given, x), 0)
+        tail = np.minimum(self._average(given, x), 0)
+        # Which is the larger can hang on mass so near to an end that only the ranking resolves it.
+        if np.any(level := (x == self._contrast(1.0, 1.0)) & (tail > _SOLID)):
+            chances, _ = chances_and_losses([self.second, self.first])
+            return np.where(level, np.log(chances[int(upper)]), tail)
+        return tail
 
     def _near_quantile(self, tail: Floats, upper: bool) -> Floats:
         def solve(tail: Any) -> float:

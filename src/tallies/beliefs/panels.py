@@ -22,7 +22,7 @@ _GENTLE = 8.0  # the log density may vary this much across a panel that holds ma
 _NEGLIGIBLE = 50.0  # this far below the top, a log density holds no mass that matters
 _HOPELESS = 600.0  # this far below, it is not worth finding where it drops to nothing
 _CROWDED = 2_000
-_MOST_PANELS = 200_000
+_MOST_PANELS = 50_000
 _MOST_ROUNDS = 40
 _GAUSS_NODES = 24
 
@@ -45,6 +45,17 @@ class Panels:
     def log_masses(self) -> Floats:
         ones = np.ones(self.live.size)
         return self.log_integral(np.arange(ones.size), -ones, ones)
+
+    def landmarks(self) -> Floats:
+        """A few edges that span the mass: close where the height changes, and around steps."""
+        held = np.flatnonzero(self.log_masses > self.log_masses.max() - _NEGLIGIBLE)
+        starts, widths = self.edges[held], 2 * self.half_width(held)
+        changes = (
+            np.minimum(2 * widths, 1)
+            + np.abs(self.series[1, held])
+            + np.abs(np.diff(np.log2(np.minimum(widths, 1e-3)), prepend=0)) / 6
+        )
+        return starts[np.diff(np.floor(changes.cumsum()), prepend=-1) > 0]
 
     def locate(self, u: Floats) -> tuple[Integers, Floats]:
         """The panel of each position, and its coordinate there."""

@@ -73,9 +73,10 @@ def normalise(
         for end, decay in zip(support, stretched.decays, strict=True):
             if decay < _SLOWEST_DECAY:
                 raise ImproperError(_improper(name, f"has infinite mass towards {end:g}"))
-        edges = _first_edges(stretched, hints)
         for parts in _SCANS[search:]:
-            panels = fit_panels(stretched, stretched.axis.resolution, subdivided(edges, parts))
+            panels = fit_panels(
+                stretched, stretched.axis.resolution, _first_edges(stretched, hints, parts)
+            )
             if panels.live.any():
                 break
         else:
@@ -90,10 +91,11 @@ def normalise(
         return Tabulated(stretched.axis, panels, stretched.decays), log_total
 
 
-def _first_edges(stretched: _Stretched, hints: Floats) -> Floats:
+def _first_edges(stretched: _Stretched, hints: Floats, parts: int) -> Floats:
     lowest, highest = stretched.limits
     # The offset keeps nodes off round numbers, where formulas tend to divide 0 by 0.
-    inner = np.concatenate([stretched.axis.scan() + np.pi * 1e-10, stretched.axis.position(hints)])
+    scan = subdivided(np.unique(stretched.axis.scan()), parts) + np.pi * 1e-10
+    inner = np.concatenate([scan, stretched.axis.position(hints)])
     inner = np.unique(inner[(inner > lowest + 1) & (inner < highest - 1)])
     inner = inner[np.diff(inner, prepend=-np.inf) > 1e-11]
     beyond = np.maximum(800 / stretched.decays, 1)

@@ -21,10 +21,11 @@ def chances_and_losses(arms: Sequence[Continuous]) -> tuple[Floats, Floats]:
     """
     edges = _shared_edges([arm.knots for arm in arms])
     lowest, highest = min(arm.support()[0] for arm in arms), max(arm.support()[1] for arm in arms)
+    narrowest = min(float(arm.std()) for arm in arms)
     with quietly():
         # A pole can hold much of the mass nearer to an end than floats can tell apart.
-        first = np.fmax(edges[0], lowest + _margin(lowest))
-        last = np.fmin(edges[-1], highest - _margin(highest))
+        first = np.fmax(edges[0], lowest + _margin(lowest, narrowest))
+        last = np.fmin(edges[-1], highest - _margin(highest, narrowest))
         edges = np.unique(edges.clip(first, last))
         points, widths = gauss_nodes(edges)
         log_cdfs = np.array([arm.logcdf(points) for arm in arms])
@@ -44,8 +45,9 @@ def _of_others(log_cdfs: Floats) -> Floats:
     return np.add(*sums_around(log_cdfs.T)).T
 
 
-def _margin(end: float) -> float:
-    return max(1e-300, 1e-12 * abs(end))
+def _margin(end: float, narrowest: float) -> float:
+    """A distance from an end that floats resolve, but within which no density has any detail."""
+    return max(1e-300, 2e-16 * abs(end), min(1e-12 * abs(end), 1e-6 * narrowest))
 
 
 def _wins_beyond(arms: Sequence[Continuous], edge: float, end: float) -> Floats:

@@ -70,9 +70,10 @@ class Tabulated(Continuous):
         return np.logaddexp.accumulate(below), np.logaddexp.accumulate(above)
 
     def _landmarks(self) -> Floats:
-        edges = self._panels.edges[:-1][self._panels.log_masses > self._log_total - 50]
         with quietly():
-            return np.concatenate([super()._landmarks(), self._axis.point(edges[::4])])
+            return np.concatenate(
+                [super()._landmarks(), self._axis.point(self._panels.landmarks())]
+            )
 
     def _log_density(self, x: Floats) -> Floats:
         return blockwise(self._log_density_block, x)
@@ -83,7 +84,7 @@ class Tabulated(Continuous):
         u = np.where(at_end, u.clip(*self._axis.limits()), u)
         density = self._panels.height(*self._panels.locate(u)) - self._axis.log_stretch(u)
         # Past the panels and at the very ends, the density goes on as a power of the distance.
-        decay = np.where(u < 0, *self._decays)
+        decay = np.where(u < 0, self._decays[0], self._decays[1])
         past = np.abs(u - u.clip(*self._panels.edges[[0, -1]]))
         density -= np.where(past > 0, decay * past, 0)
         power = np.where(at_end & (np.abs(decay - 1) > _LEVEL), (1 - decay) * np.inf, 0)

@@ -21,8 +21,8 @@ _FAMILY = Family(
     top=1.0,
     cdf=betainc,
     link=logit,
-    with_mean=lambda mean, weight, scale: (mean * weight, (1 - mean) * weight),
-    with_mode=lambda mode, weight, scale: (1 + mode * weight, 1 + (1 - mode) * weight),
+    with_mean=lambda mean, weight: (mean * weight, (1 - mean) * weight),
+    with_mode=lambda mode, weight: (1 + mode * weight, 1 + (1 - mode) * weight),
 )
 
 

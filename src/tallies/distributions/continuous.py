@@ -128,3 +128,18 @@ class Prior(Continuous):
 
         Nothing is checked: this is the sampler's inner loop.
         """
+
+
+class Symmetric(Prior):
+    """A prior on the whole line that is symmetric about its peak at `loc`."""
+
+    loc: Floats
+
+    def support(self) -> tuple[float, float]:
+        return -np.inf, np.inf
+
+    def mean(self) -> Floats:
+        return self.mode()
+
+    def mode(self) -> Floats:
+        return self._each(self.loc)

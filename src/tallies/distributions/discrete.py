@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tallies.arrays import Booleans, Floats, Integers
+from tallies.arrays import Booleans, Floats
 from tallies.distributions import checks
 from tallies.distributions.base import Distribution, Pieces, outside_tail, quietly
 from tallies.errors import InputError
 from tallies.special.patching import everywhere
-from tallies.special.roots import first_integer
+from tallies.special.roots import first_float, first_integer
 
 MOST_LISTED = 20_000_000  # the values that `hdi` and a searched `mode` will look through
 _LARGEST = 2.0**62
@@ -92,10 +92,10 @@ class Discrete(Distribution):
             sign * tail - _ROUNDING * np.minimum(tail, 1 - tail) - 2 * np.spacing(tail)
         )
 
-        def rising(k: Integers) -> Floats:
+        def rising(k: ArrayLike) -> Floats:
             return sign * np.exp(self._log_probability(k, upper))
 
-        def reached(k: Integers) -> Booleans:
+        def reached(k: ArrayLike) -> Booleans:
             return rising(k) >= target
 
         lowest, highest = self.support()
@@ -108,7 +108,10 @@ class Discrete(Distribution):
                 return found.astype(float)
             above = 4 * above + 1
         hardest = target if self.batch_shape else target.max(initial=-1)
-        while (short := (rising(above) < hardest) & (above < _LARGEST // 4)).any():
+        while (short := rising(above) < hardest).any():
+            if np.any(short & (above > _LARGEST / 4)):  # too far out for 64-bit integers
+                ends = np.full(target.shape, lowest - 1), np.full(target.shape, np.inf)
+                return first_float(reached, *ends)
             above = np.where(short, 4 * above + 1, above)
         below = np.full(target.shape, lowest - 1, dtype=np.int64)
         return first_integer(reached, below, np.broadcast_to(above, target.shape)).astype(float)

@@ -67,13 +67,7 @@ class Request:
         else:
             centred = family.with_mode if self.mean is None else family.with_mean
             members = partial(centred, self.mean or self.mode or 0.0)
-            parameters = match_mass(
-                family,
-                lambda weight: members(weight, self.upper),
-                self.lower,
-                self.upper,
-                self.mass,
-            )
+            parameters = match_mass(family, members, self.lower, self.upper, self.mass)
         achieved = family.cdf(*parameters, self.upper) - family.cdf(*parameters, self.lower)
         if len(self.quantiles) <= 2 and not abs(achieved - self.mass) < 1e-6:
             raise InputError(

@@ -19,8 +19,8 @@ _FAMILY = Family(
     top=np.inf,
     cdf=lambda shape, rate, x: gammainc(shape, rate * x),
     link=np.log,
-    with_mean=lambda mean, weight, scale: (weight, weight / mean),
-    with_mode=lambda mode, weight, scale: (1 + mode * weight / scale, weight / scale),
+    with_mean=lambda mean, weight: (mean * weight, weight),
+    with_mode=lambda mode, weight: (1 + mode * weight, weight),
 )
 
 

@@ -6,29 +6,19 @@ from scipy.special import log_expit, logit
 
 from tallies.arrays import Floats
 from tallies.distributions import checks
-from tallies.distributions.continuous import Prior
+from tallies.distributions.continuous import Symmetric
 
 
-class Logistic(Prior):
+class Logistic(Symmetric):
     """The distribution with P(X ≤ x) = logistic((x - loc) / scale).
 
     Logistic(0, 1) on the log odds is a uniform prior on the chance.
     """
 
-    loc: Floats
     scale: Floats
 
     def __init__(self, loc: ArrayLike, scale: ArrayLike) -> None:
         self._define(loc=checks.finite("loc", loc), scale=checks.positive("scale", scale))
-
-    def support(self) -> tuple[float, float]:
-        return -np.inf, np.inf
-
-    def mean(self) -> Floats:
-        return self._each(self.loc)
-
-    def mode(self) -> Floats:
-        return self.mean()
 
     def var(self) -> Floats:
         return self._each((np.pi * self.scale) ** 2 / 3)

@@ -28,9 +28,9 @@ class Family(NamedTuple):
     top: float
     cdf: Callable[[Any, Any, Any], Any]
     link: Callable[[Any], Any]
-    # (centre, weight, the scale of the values) -> parameters; a larger weight is more concentrated
-    with_mean: Callable[[float, Any, float], tuple[Any, Any]]
-    with_mode: Callable[[float, Any, float], tuple[Any, Any]]
+    # (centre, weight) -> parameters; a larger weight is more concentrated
+    with_mean: Callable[[float, Any], tuple[Any, Any]]
+    with_mode: Callable[[float, Any], tuple[Any, Any]]
 
 
 def match_mass(
@@ -39,7 +39,7 @@ def match_mass(
     """The most concentrated of `members(weight)` that has `mass` between the bounds."""
 
     def excess(log_weight: Any) -> Any:
-        first, second = members(np.exp(log_weight))
+        first, second = members(np.exp(log_weight) / upper)
         return family.cdf(first, second, upper) - family.cdf(first, second, lower) - mass
 
     excesses = excess(_LOG_WEIGHTS)
@@ -54,7 +54,7 @@ def match_mass(
             f"each has {reach}."
         )
     start, end = _LOG_WEIGHTS[crossings[-1] : crossings[-1] + 2]
-    return members(math.exp(find_root(excess, start, end, 1e-13)))
+    return members(math.exp(find_root(excess, start, end, 1e-13)) / upper)
 
 
 def match_quantiles(family: Family, probabilities: Floats, values: Floats) -> Pair:

@@ -6,29 +6,19 @@ from scipy.special import erf, erfcinv, erfinv, log_ndtr, ndtri
 
 from tallies.arrays import Floats
 from tallies.distributions import checks
-from tallies.distributions.continuous import Prior
+from tallies.distributions.continuous import Prior, Symmetric
 
 _LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 
 
-class Normal(Prior):
+class Normal(Symmetric):
     """The normal distribution, with density ∝ exp(-(x - mean)² / (2 sd²))."""
 
-    loc: Floats
     sd: Floats
 
     def __init__(self, mean: ArrayLike, sd: ArrayLike) -> None:
         self._define(mean=checks.finite("mean", mean), sd=checks.positive("sd", sd))
         self._set(loc=self._parameters["mean"])
-
-    def support(self) -> tuple[float, float]:
-        return -np.inf, np.inf
-
-    def mean(self) -> Floats:
-        return self._each(self.loc)
-
-    def mode(self) -> Floats:
-        return self.mean()
 
     def var(self) -> Floats:
         return self._each(self.sd**2)

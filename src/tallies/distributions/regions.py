@@ -25,12 +25,15 @@ def subdivided(knots: Floats, parts: int) -> Floats:
 
 def highest_point(distribution: "Continuous") -> Floats:
     """The mode, by zooming in on the best point of a grid."""
-    grid = subdivided(distribution.knots, 4)
+    grid = subdivided(distribution.knots, 2)
     for _ in range(12):
         heights = distribution.logpdf(grid)
         best = int(heights.argmax())
         if heights[best] == np.inf:
             break
+        for end in (0, -1):
+            if grid[end] in distribution.support() and heights[end] > heights[best] - 1e-12:
+                return grid[end]
         around = slice(max(best - 1, 0), best + 2)
         x, y = grid[around], heights[around]
         if x.size == 3 and 0 < y[1] - y[0] < 1e-6 and 0 <= y[1] - y[2] < 1e-6:
@@ -45,7 +48,7 @@ def highest_point(distribution: "Continuous") -> Floats:
 
 def densest_region(distribution: "Continuous", mass: float) -> Pieces:
     """The points whose density is above the level at which they hold `mass`."""
-    grid = np.union1d(subdivided(distribution.knots, 4), highest_point(distribution))
+    grid = np.union1d(subdivided(distribution.knots, 2), highest_point(distribution))
     pieces = _level_set(distribution, distribution.logpdf, grid, mass)
     if abs(_mass_of(distribution, pieces) - mass) < 1e-9:
         return pieces

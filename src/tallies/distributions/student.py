@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from tallies.arrays import Floats
 from tallies.distributions import checks
 from tallies.distributions.base import quietly
-from tallies.distributions.continuous import Prior
+from tallies.distributions.continuous import Prior, Symmetric
 from tallies.special.incomplete import log_beta_tail
 from tallies.special.quantiles import beta_odds
 from tallies.special.saddle import stirling_remainder
@@ -70,14 +70,13 @@ class HalfStudentT(Prior):
         return self.scale * np.abs(rng.standard_t(self.df, size))
 
 
-class StudentT(Prior):
+class StudentT(Symmetric):
     """Student's t, with density ∝ (1 + ((x - loc) / scale)² / df)^(-(df + 1) / 2).
 
     It has no mean for `df` ≤ 1, and no finite variance for `df` ≤ 2.
     """
 
     df: Floats
-    loc: Floats
     scale: Floats
     _distance: HalfStudentT
 
@@ -86,14 +85,8 @@ class StudentT(Prior):
         self._define(df=distance.df, loc=checks.finite("loc", loc), scale=distance.scale)
         self._set(_distance=distance)
 
-    def support(self) -> tuple[float, float]:
-        return -np.inf, np.inf
-
     def mean(self) -> Floats:
         return self._each(np.where(self.df > 1, self.loc, np.nan))
-
-    def mode(self) -> Floats:
-        return self._each(self.loc)
 
     def var(self) -> Floats:
         with quietly():

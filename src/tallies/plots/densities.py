@@ -24,16 +24,10 @@ def window(distributions: Iterable[Distribution]) -> tuple[float, float]:
     """A range that shows where all of the distributions have their mass."""
     ranges, supports = [], []
     for each in distributions:
-        low, high = each.interval(1 - 2 * _TAIL)
-        inner_low, inner_high = each.interval(0.8)
-        reach = _MOST_WIDTHS * (inner_high - inner_low + isinstance(each, Discrete))
-        shown_low, shown_high = each.interval(0.96)
-        ranges.append(
-            (
-                min(max(low, inner_low - reach), shown_low),
-                max(min(high, inner_high + reach), shown_high),
-            )
-        )
+        lows, highs = each.interval([1 - 2 * _TAIL, 0.8, 0.96])  # wanted, central, always shown
+        reach = _MOST_WIDTHS * (highs[1] - lows[1] + isinstance(each, Discrete))
+        ranges.append(min(max(lows[0], lows[1] - reach), lows[2]))
+        ranges.append(max(min(highs[0], highs[1] + reach), highs[2]))
         supports.append(each.support())
     low, high = np.min(ranges), np.max(ranges)
     margin = _NEAR_END * (high - low)

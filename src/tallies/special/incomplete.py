@@ -64,7 +64,10 @@ def log_gamma_tail(shape: Floats, rate: Floats, x: Floats, upper: bool) -> Float
     """log P(X ≤ x), or log P(X > x) if `upper`, for X ~ Gamma(shape, rate)."""
     z = rate * x
     result = np.log((gammaincc if upper else gammainc)(shape, z))
-    unsafe = ((shape > _LARGE) | (result < _FAINT)) & (z > 0) & (z < np.inf)
+    result = patched(
+        result, (z < 1e-300) & (x > 0), partial(_gamma_tail_at_zero, upper=upper), shape, rate, x
+    )
+    unsafe = ((shape > _LARGE) | (result < _FAINT)) & (z >= 1e-300) & (z < np.inf)
     return patched(result, unsafe, partial(_integrated_gamma_tail, upper=upper), shape, rate, x)
 
 
@@ -92,6 +95,12 @@ def _integrated_beta_tail(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
 
     outer = log_beta_height(a, b, x, y) + _log_outward_area(np.abs(slope), total * x * y, bend)
     return np.where(slope >= 0, outer, log_complement(outer))
+
+
+def _gamma_tail_at_zero(shape: Floats, rate: Floats, x: Floats, upper: bool) -> Floats:
+    """The first term of the series, for where rate x underflows."""
+    lower = shape * (np.log(rate) + np.log(x)) - gammaln(shape + 1)
+    return log_complement(lower) if upper else lower
 
 
 def _integrated_gamma_tail(shape: Floats, rate: Floats, x: Floats, upper: bool) -> Floats:
