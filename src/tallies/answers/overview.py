@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,13 +14,14 @@ from tallies.answers.averaging import Averages
 from tallies.answers.marginals import band
 from tallies.answers.population import Population, population_of
 from tallies.arrays import Floats
+from tallies.design import Variable
 from tallies.regression.parameters import linear_predictors
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
 LOW, HIGH = 0.1, 0.9
-CELLS, FEWEST_ROWS, MOST_ROWS = 10**8, 400, 20_000
+CELLS, FEWEST_ROWS, MOST_ROWS, FIRST_SAMPLE = 10**8, 400, 20_000, 200_000
 FEW_DRAWS, ENOUGH_DRAWS = 50, 2000
 SPREAD_ROWS, SPREAD_DRAWS = 200, 1000
 MOST_PARTNER_LEVELS = 4
@@ -34,10 +36,11 @@ class Contrast(NamedTuple):
     after: float
     change: Floats
 
-    @property
-    def is_clear(self) -> bool:
-        """Whether the interval of the change lies on one side of zero."""
-        return bool(self.change[1] > 0 or self.change[2] < 0)
+    def is_clear(self, among: int = 1) -> bool:
+        """Whether the interval lies on one side of zero, once widened for `among` comparisons."""
+        median, *ends = self.change
+        lower, upper = median + (ends - median) * ndtri(0.025 / among) / ndtri(0.025)
+        return bool(lower > 0 or upper < 0)
 
 
 class Association(NamedTuple):
@@ -50,7 +53,13 @@ class Association(NamedTuple):
     @property
     def leading(self) -> Contrast:
         """The largest of the clear contrasts, or of all if none is."""
-        return max(self.contrasts, key=_strength)
+        among = len(self.contrasts)
+        return max(self.contrasts, key=lambda each: (each.is_clear(among), abs(each.change[0])))
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether any contrast is clear, allowing for their number."""
+        return self.leading.is_clear(len(self.contrasts))
 
 
 class Spread(NamedTuple):
@@ -70,15 +79,15 @@ class Overview:
             It is the one that splits the observed ratings most evenly. None for other outcomes.
         average: The average with every row as it is.
         associations: The predictors, strongest first.
-        spreads: How much the groups of each factor differ.
-        sampled: The number of rows that stood in for all of them; None if all were used.
+        spreads: How much the groups differ, for each factor whose intercept varies.
+        sampled: Whether a sample of the rows stood in for all of them.
     """
 
     threshold: str | None
     average: Floats
     associations: tuple[Association, ...]
     spreads: tuple[Spread, ...]
-    sampled: int | None
+    sampled: bool
 
 
 def overview(fit: "Fit") -> Overview:
@@ -87,29 +96,30 @@ def overview(fit: "Fit") -> Overview:
     recipe = fit.design.recipe
     everyone = population_of(fit.design, None)
     as_observed = Averages(fit, [lambda table: table])
-    many = as_observed.sample(everyone, MOST_ROWS)
+    many = as_observed.sample(everyone, FIRST_SAMPLE)
     values = {name: _values(fit, name, many) for name in scenarios.predictors(fit)}
-    population = as_observed.sample(many, _affordable_rows(fit, sum(map(len, values.values()))))
+    size = _affordable_rows(fit, sum(map(len, values.values())))
+    population = as_observed.sample(many, size)
     cut = _even_cut(fit)
 
     associations = []
     for name, points in values.items():
         averages = Averages(fit, [scenarios.set_to(name, point).scenario for point in points])
-        means = averages.over(population)[:, :, 0, cut:].sum(axis=-1).T
+        means = averages.over(averages.sample(many, size))[:, :, 0, cut:].sum(axis=-1).T
         if (means != means[0]).any():
             contrasts = _contrasts(points, means, recipe.variables[name].kind == "numeric")
             associations.append(Association(name, contrasts, _partner(fit, name)))
     return Overview(
         recipe.levels[cut] if recipe.levels else None,
         band(as_observed.over(population)[:, 0, 0, cut:].sum(axis=-1)),
-        tuple(sorted(associations, key=lambda each: _strength(each.leading), reverse=True)),
+        tuple(sorted(associations, key=_strength, reverse=True)),
         tuple(_spreads(fit, as_observed.sample(population, SPREAD_ROWS), cut)),
-        len(population) if len(population) < len(everyone) or fit.design.table.is_sample else None,
+        len(population) < len(everyone) or fit.design.table.is_sample,
     )
 
 
-def _strength(contrast: Contrast) -> tuple[bool, float]:
-    return contrast.is_clear, abs(contrast.change[0])
+def _strength(association: Association) -> tuple[bool, float]:
+    return association.is_clear, abs(association.leading.change[0])
 
 
 def _affordable_rows(fit: "Fit", scenario_count: int) -> int:
@@ -137,13 +147,20 @@ def _values(fit: "Fit", name: str, population: Population) -> list[Any]:
     if natural := scenarios.natural_values(variable):
         return natural
     numbers, weights = population.table.numbers(name), population.weights
-    points = np.quantile(numbers, [LOW, 0.5, HIGH], weights=weights, method="inverted_cdf")
-    if points[0] == points[-1]:
-        points = np.array([variable.low, variable.high])
-    decimals = 1 - math.floor(math.log10(np.ptp(points) or 1))
-    rounded = [round(point, decimals) + 0.0 for point in points.tolist()]
-    inside = [variable.low <= point <= variable.high for point in rounded]
-    return np.unique(np.where(inside, rounded, points)).tolist()
+    points = np.unique(
+        np.quantile(numbers, [LOW, 0.5, HIGH], weights=weights, method="inverted_cdf")
+    )
+    if len(points) == 1:
+        return list(dict.fromkeys([variable.low, variable.high]))
+    gaps = np.diff(points, prepend=-np.inf, append=np.inf)
+    nearest = np.minimum(gaps[:-1], gaps[1:])
+    return [_round(*each, variable) for each in zip(points.tolist(), nearest, strict=True)]
+
+
+def _round(point: float, gap: float, variable: Variable) -> float:
+    """To two digits of the gap to the next point, or to as many as keep it in the data's range."""
+    candidates = (round(point, places) for places in count(1 - math.floor(math.log10(gap))))
+    return next(each for each in candidates if variable.low <= each <= variable.high) + 0.0
 
 
 def _contrasts(points: Sequence[Any], means: Floats, numeric: bool) -> tuple[Contrast, ...]:
@@ -171,12 +188,16 @@ def _partner(fit: "Fit", name: str) -> str | None:
 
 
 def _spreads(fit: "Fit", population: Population, cut: int) -> Iterator[Spread]:
-    """Every row is put in a low and in a high group of one factor, and kept in its others."""
+    """Every row is put in a low and in a high group of one factor, and kept in its others.
+
+    Groups are ranked by their mean effect on the rows. A group at normal score z has the effects
+    that are expected given that mean, which matters where slopes vary too.
+    """
     terms = fit.design.recipe.groups
     parameters = fit.parameters[:: max(len(fit.parameters) // SPREAD_DRAWS, 1)]
     rows = fit.design.rows[population.merged]
     shares = population.weights / population.weights.sum()
-    for factor in dict.fromkeys(term.factor for term in terms):
+    for factor in dict.fromkeys(term.factor for term in terms if term.columns.has_intercept):
         own = [at for at, term in enumerate(terms) if term.factor == factor]
         others = [at for at in range(len(terms)) if at not in own]
         linear = linear_predictors(
@@ -184,7 +205,9 @@ def _spreads(fit: "Fit", population: Population, cut: int) -> Iterator[Spread]:
             replace(rows, groups=tuple(rows.groups[at] for at in others)),
         )
         loadings = np.hstack([parameters.factors[at].mT @ rows.groups[at].matrix for at in own])
-        sd = np.linalg.norm(loadings, axis=1)
-        shifted = (linear._replace(mean=linear.mean + z * sd) for z in ndtri([LOW, HIGH]))
+        direction = loadings @ shares
+        direction /= np.linalg.norm(direction, axis=1, keepdims=True)
+        step = np.einsum("dc,dcr->dr", direction, loadings)
+        shifted = (linear._replace(mean=linear.mean + z * step) for z in ndtri([LOW, HIGH]))
         means = (np.atleast_3d(fit.family.mean(each))[..., cut:].sum(axis=-1) for each in shifted)
         yield Spread(factor, *(band(mean @ shares) for mean in means))

@@ -13,13 +13,14 @@ from tallies.answers.curves import Curve, effect_curve
 from tallies.answers.population import population_of
 from tallies.arrays import Floats
 from tallies.errors import InputError, listing
-from tallies.plots.labelling import add_title
+from tallies.plots.labelling import add_title, name_x_axis, name_y_axis
 from tallies.plots.panels import grid
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
 MOST_PANELS = 30
+HEIGHT = 3.5  # inches, of a panel along a number
 
 
 class Part(NamedTuple):
@@ -74,6 +75,12 @@ def panels_for(parts: Sequence[Part], by: str | None, height: float, ax: Axes | 
     for panel, part in zip(axes, parts, strict=True):
         add_title(panel, f"{by} = {part.label}")
     return axes
+
+
+def name_rows(ax: Axes, curve: Curve) -> None:
+    """Name the axes of a panel that has a row for each value, and may be low."""
+    name_x_axis(ax, curve.quantity)
+    name_y_axis(ax, curve.variable, 18)
 
 
 def level_colours(count: int) -> Floats:

@@ -11,15 +11,29 @@ from matplotlib.ticker import MaxNLocator
 
 from tallies.answers.curves import Curve
 from tallies.plots import intervals
-from tallies.plots.curves import Part, curve_for, level_colours, panels_for, split, values_of
-from tallies.plots.labelling import add_legend, as_percent, fitted, name_x_axis, name_y_axis
+from tallies.plots.curves import (
+    HEIGHT,
+    Part,
+    curve_for,
+    level_colours,
+    name_rows,
+    panels_for,
+    split,
+    values_of,
+)
+from tallies.plots.labelling import (
+    RoomyTicks,
+    add_legend,
+    as_percent,
+    name_x_axis,
+    name_y_axis,
+)
 from tallies.plots.panels import drop_inner_names, figure_of
 from tallies.plots.style import MUTED, PALETTE
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
-HEIGHT = 3.5
 MOST_SERIES, MOST_INTERVALS = 6, 80
 BAND = ["median", "lower", "upper"]
 
@@ -87,8 +101,7 @@ def _draw_rows(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> 
         handles.append(intervals.draw_intervals(ax, rows, band, colour))
         marker = intervals.observed_marker(colour if len(series) > 1 else MUTED, 8)
         ax.plot(observed["mean"], observed["value"].map(row) + shift, **marker)
-    name_x_axis(ax, curve.quantity)
-    ax.set_ylabel(fitted(curve.variable, 18))
+    name_rows(ax, curve)
     return handles
 
 
@@ -114,7 +127,7 @@ def _draw_ribbons(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) 
             edgecolors=[colour if len(series) > 1 else MUTED],
             zorder=4,
         )
-    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(RoomyTicks())
     ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     ax.margins(x=0.02)
     ax.grid(axis="y", **intervals.GUIDES)

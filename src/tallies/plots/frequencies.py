@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from tallies.answers.checks import Check
 from tallies.arrays import Floats
 from tallies.plots import intervals
-from tallies.plots.labelling import add_legend, fitted, letters_across, name_x_axis, name_y_axis
+from tallies.plots.labelling import (
+    RoomyTicks,
+    add_legend,
+    fitted,
+    letters_across,
+    name_x_axis,
+    name_y_axis,
+)
 from tallies.plots.panels import figure_of, grid
 from tallies.plots.style import PALETTE
 
@@ -80,7 +86,7 @@ def draw_bars(
     bars = None if observed is None else ax.barh(rows, observed, 0.72, color=BARS)[0]
     _explain(ax, bars, intervals.draw_intervals(ax, rows, band))
     ax.set_xlim(0, None)
-    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=measure == "rows"))
+    ax.xaxis.set_major_locator(RoomyTicks(integer=measure == "rows"))
     ax.xaxis.set_major_formatter(ticks)
     name_x_axis(ax, f"{measure} by {outcome}")
 

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from tallies.answers.marginals import GroupEffects, ranked_groups
 from tallies.errors import InputError, unknown
 from tallies.plots import intervals
-from tallies.plots.labelling import add_title, name_x_axis, name_y_axis
+from tallies.plots.labelling import RoomyTicks, add_title, name_x_axis, name_y_axis
 from tallies.plots.panels import figure_of, grid
 from tallies.plots.style import PALETTE
 
@@ -61,7 +60,7 @@ def draw_groups(ax: Axes, groups: GroupEffects, scale: str) -> None:
         _, lower, upper = groups.band[:, some]
         ax.vlines(some + 1, lower, upper, colors=PALETTE[0], alpha=0.3, linewidth=width)
         ax.plot(most + 1, groups.band[0, most], color=PALETTE[0], linewidth=2)
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        ax.xaxis.set_major_locator(RoomyTicks(integer=True))
         ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.margins(x=0.02)
         thinned = f" ({len(some)} intervals)" if len(some) < count else ""

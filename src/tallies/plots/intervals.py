@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from tallies.arrays import Floats
-from tallies.plots.labelling import fitted
+from tallies.plots.labelling import RoomyTicks, fitted
 from tallies.plots.style import FAINT, MUTED, PALETTE, SHADE
 
 MOST_ROWS = 40
@@ -32,7 +31,7 @@ def label_rows(ax: Axes, labels: Sequence[Any], width: int = LABEL_WIDTH) -> Non
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(RoomyTicks())
     ax.grid(False, axis="y")
     ax.grid(axis="x", **GUIDES)
 

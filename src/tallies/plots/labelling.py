@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from tallies.design import label_of
 from tallies.distributions.display import label
@@ -14,6 +15,24 @@ from tallies.plots.style import literal
 
 LETTERS_PER_INCH = 11
 MOST_ENTRIES = 12
+
+
+class RoomyTicks(MaxNLocator):
+    """As many round ticks along a horizontal axis as leave room between their labels."""
+
+    def __init__(self, integer: bool = False) -> None:
+        super().__init__(steps=[1, 2, 5, 10], integer=integer)
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        axis: Any = self.axis
+        room = LETTERS_PER_INCH * axis.axes.bbox.width / axis.figure.dpi
+        for bins in range(8, 1, -1):
+            self.set_params(nbins=bins)
+            ticks = super().tick_values(vmin, vmax)
+            longest = max(map(len, axis.get_major_formatter().format_ticks(ticks)))
+            if (longest + 1) * abs(vmax - vmin) <= room * (ticks[1] - ticks[0]):
+                break
+        return ticks
 
 
 def fitted(value: Any, width: int, lines: int = 2) -> str:
@@ -40,15 +59,16 @@ def letters_across(ax: Axes) -> int:
 
 def name_x_axis(ax: Axes, text: str) -> None:
     """Name the axis in the width that is left beside row labels."""
-    ax.set_xlabel(fitted(text, int(0.8 * letters_across(ax)), 3))
+    ax.set_xlabel(fitted(text, int(0.8 * letters_across(ax)), 3), color=_ink(ax))
 
 
-def name_y_axis(ax: Axes, text: str) -> None:
-    ax.set_ylabel(fitted(text, 35 if len(text) <= 35 else 27, 3))
+def name_y_axis(ax: Axes, text: str, room: int = 35) -> None:
+    """Name the axis in one line of `room` letters, or else in shorter ones."""
+    ax.set_ylabel(fitted(text, room if len(text) <= room else int(0.8 * room), 3), color=_ink(ax))
 
 
 def add_title(ax: Axes, text: str) -> None:
-    ax.set_title(fitted(text, letters_across(ax) - 2), loc="left", fontsize=9.5)
+    ax.set_title(fitted(text, letters_across(ax) - 2), loc="left", fontsize=9.5, color=_ink(ax))
 
 
 def add_legend(
@@ -71,6 +91,7 @@ def add_legend(
         "title": title and fitted(title, 30, 1),
         "alignment": "left",
         "frameon": False,
+        "labelcolor": _ink(axes[0]),
         "fontsize": "small",
         "title_fontsize": "small",
         "handlelength": 1.3,
@@ -79,6 +100,14 @@ def add_legend(
         "borderpad": 0,
     }
     if len(axes) > 1:
-        axes[0].figure.legend(handles, labels, loc="outside upper right", **options)
+        legend = axes[0].figure.legend(handles, labels, loc="outside upper right", **options)
     else:
-        axes[0].legend(handles, labels, loc="lower right", bbox_to_anchor=(1, 1), **options)
+        legend = axes[0].legend(
+            handles, labels, loc="lower right", bbox_to_anchor=(1, 1), **options
+        )
+    legend.get_title().set_color(_ink(axes[0]))
+
+
+def _ink(ax: Axes) -> Any:
+    """The colour of the ticks' labels, which shows on the panel's background, light or dark."""
+    return ax.xaxis.get_major_ticks(1)[0].label1.get_color()

@@ -11,16 +11,30 @@ from tallies.answers.curves import Curve, average_prediction
 from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.plots import intervals
-from tallies.plots.curves import Part, curve_for, level_colours, panels_for, split, values_of
+from tallies.plots.curves import (
+    HEIGHT,
+    Part,
+    curve_for,
+    level_colours,
+    name_rows,
+    panels_for,
+    split,
+    values_of,
+)
 from tallies.plots.frequencies import bars_height, draw_bars
-from tallies.plots.labelling import add_legend, as_percent, fitted, name_x_axis, name_y_axis
+from tallies.plots.labelling import (
+    RoomyTicks,
+    add_legend,
+    as_percent,
+    name_x_axis,
+    name_y_axis,
+)
 from tallies.plots.panels import drop_inner_names, figure_of, grid
 from tallies.plots.style import INK
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
-HEIGHT = 3.5
 SMALLEST_LABELLED = 0.12
 
 
@@ -81,8 +95,7 @@ def _draw_rows(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None:
     ax.set_xlim(0, 1)
     ax.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
     ax.grid(False)
-    name_x_axis(ax, curve.quantity)
-    ax.set_ylabel(fitted(curve.variable, 18))
+    name_rows(ax, curve)
 
 
 def _draw_areas(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None:
@@ -95,7 +108,7 @@ def _draw_areas(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None
         name_x_axis(ax, f"{len(across):,} levels of {curve.variable}, by rank")
     ax.stackplot(across, shares, colors=colours, edgecolor="white", linewidth=0.6)
     ax.set(xlim=(across[0], across[-1]), ylim=(0, 1))
-    ax.locator_params(axis="x", nbins=5)
+    ax.xaxis.set_major_locator(RoomyTicks())
     ax.yaxis.set_major_formatter(as_percent)
     ax.grid(False)
     name_y_axis(ax, curve.quantity)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.ticker import LogLocator
 
 from tallies.answers.marginals import densities, parameter_band, parameter_kinds
 from tallies.answers.observations import require_posterior
 from tallies.arrays import Floats
 from tallies.errors import unknown
 from tallies.plots.intervals import draw_intervals, evenly, label_rows, mark_zero, rows_height
-from tallies.plots.labelling import add_legend, add_title, name_x_axis, name_y_axis
+from tallies.plots.labelling import RoomyTicks, add_legend, add_title, name_x_axis, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of, grid, stack
 from tallies.plots.style import INK, MUTED, PALETTE
 from tallies.regression.display import rounded
@@ -82,7 +82,7 @@ def plot_prior(fit: "Fit", variable: str | Sequence[str] | None, ax: Axes | None
             panel.set_xscale("log")
             _tick_logs(panel, found.grid[-1] / found.grid[0])
         else:
-            panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            panel.xaxis.set_major_locator(RoomyTicks())
         panel.set(yticks=[], ylim=(0, None), xlim=found.grid[[0, -1]])
         panel.spines["left"].set_visible(False)
         (add_title if len(axes) > 1 else name_x_axis)(panel, name)
@@ -137,7 +137,7 @@ def _by_scale(reach: Floats) -> list[np.ndarray]:
 def _tick_logs(ax: Axes, ratio: float) -> None:
     """A few plain numbers along a log axis whose ends are `ratio` apart."""
     multiples = (1, 2, 5) if ratio < 50 else (1, 3) if ratio < 500 else (1,)
-    few = MaxNLocator(4) if ratio < 5 else LogLocator(subs=multiples, numticks=5)
+    few = RoomyTicks() if ratio < 5 else LogLocator(subs=multiples, numticks=5)
     ax.xaxis.set_major_locator(few)
     ax.xaxis.set_major_formatter("{x:g}")
     ax.minorticks_off()

@@ -16,6 +16,7 @@ from tallies.answers.curves import effect_curve
 from tallies.answers.marginals import ranked_groups
 from tallies.answers.overview import Association
 from tallies.plots import effects, frequencies, groups, levels
+from tallies.plots.curves import values_of
 from tallies.plots.panels import figure_of, grid
 from tallies.report.tables import Line, extreme_lines
 from tallies.report.wording import HEADLINES
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
 WIDTH, TALLEST_CURVE = 4.4, 3.2  # inches
-MOST_GROUP_EFFECTS = 12
+MOST_BANDS, MOST_GROUP_EFFECTS = 5, 12
 # Text stays text, which the reader's fonts can show in any script; and ids do not vary by run.
 SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "tallies"}
 NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
@@ -47,12 +48,12 @@ def own_settings() -> Iterator[None]:
 
 
 def of_effects(fit: "Fit", associations: Sequence[Association]) -> Iterator[Picture]:
-    """The strongest predictors; ratings stacked by level, other outcomes split by a partner."""
+    """The strongest predictors. Ratings are stacked, unless a few bands can show them."""
     for variable, _, partner in associations[:HEADLINES]:
         ratings = fit.family.outcome == "ratings"
         by = None if ratings else partner
         curve = effect_curve(fit, variable, by)
-        stacked = ratings and not curve.numeric
+        stacked = ratings and (not curve.numeric or len(values_of(curve, "level")) > MOST_BANDS)
         height = levels.levels_height(curve) if stacked else effects.effect_height(curve)
         ax = _panel(TALLEST_CURVE if curve.numeric else height)
         (levels.draw_stacked if stacked else effects.draw_effect)(fit, curve, by, ax)

@@ -76,7 +76,7 @@ def contrast_lines(wording: Wording) -> Iterator[Line]:
                 found.variable,
                 wording.changes(each.change),
                 sketches.bar(each.change, reach),
-                each.is_clear,
+                each.is_clear(),
                 f"{label(each.end)} against {label(each.start)}",
                 wording.ends(each),
             )

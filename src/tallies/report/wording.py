@@ -1,5 +1,6 @@
 """A fit's overview in plain sentences."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,10 +9,9 @@ from tallies.answers.overview import Association, Contrast, Overview, Spread
 from tallies.answers.presentation import quantity_of
 from tallies.arrays import Floats
 from tallies.design import Recipe
-from tallies.regression.display import rounded
 
 HEADLINES = 6
-COARSER = 3  # a sentence is rounded as a table would be, were its interval this much wider
+FINEST = 1e-4  # of a number, so that it has at most six digits
 INTERVAL = "95% interval"
 
 
@@ -46,8 +46,11 @@ class Wording:
 
     def numbers(self, band: Floats, values: Iterable[float] = ()) -> list[str]:
         """A band's three numbers, or other `values`, with the decimals that its width deserves."""
-        unit, margins = 100 if self.in_percent else 1, COARSER * (band - band[0])
-        return [rounded(*unit * (value + margins))[0] for value in values or band]
+        unit = 100 if self.in_percent else 1
+        median, lower, upper = unit * band
+        precision = max(min(median - lower, upper - median), abs(median) * FINEST)
+        places = 1 - math.floor(math.log10(precision or 1))
+        return [_in_places(unit * value, places) for value in values or band]
 
     def averages(self, band: Floats, values: Iterable[float] = ()) -> list[str]:
         return [f"{each}%" if self.in_percent else each for each in self.numbers(band, values)]
@@ -76,7 +79,7 @@ class Wording:
         rest = self.overview.associations[HEADLINES:]
         if not rest:
             return ""
-        clear = sum(each.leading.is_clear for each in rest)
+        clear = sum(each.is_clear for each in rest)
         others = "One more predictor is" if len(rest) == 1 else f"{len(rest):,} more predictors are"
         return f"{others} listed under Effects, {clear or 'none'} with a clear direction."
 
@@ -88,10 +91,13 @@ class Wording:
             f"On average, {name} = {end} rather than {start} is associated with {article} "
             f"{self.quantity} that is {self._change(contrast)}: {after} against {before}."
         ]
-        if not contrast.is_clear:
+        among = len(association.contrasts)
+        if not contrast.is_clear():
             sentences.append("The data leave the direction open.")
-        if not numeric and (count := len(association.contrasts)) > 1:
-            sentences.append(f"This is one of {count:,} comparisons with {start}.")
+        elif not contrast.is_clear(among):
+            sentences.append(f"Among {among:,} comparisons, chance alone could give such a gap.")
+        elif among > 1 and not numeric:
+            sentences.append(f"Of {among:,} comparisons with {start}, it stands out most.")
         if association.partner:
             sentences.append(f"The model lets it vary with {association.partner}.")
         return Finding(
@@ -99,7 +105,7 @@ class Wording:
             self.changes(contrast.change)[0],
             "percentage points" if self.in_percent else self.recipe.outcome_name,
             " ".join(sentences),
-            contrast.is_clear,
+            contrast.is_clear(among),
         )
 
     def _of_spread(self, spread: Spread) -> Finding:
@@ -119,12 +125,16 @@ class Wording:
     def _change(self, contrast: Contrast) -> str:
         size, low, high = (number.lstrip("-") for number in self.numbers(contrast.change))
         falls = contrast.change[0] < 0
-        if not contrast.is_clear:
+        if not contrast.is_clear():
             low, high = f"{low} lower", f"{high} higher"
         elif falls:
             low, high = high, low
         unit = " percentage points" if self.in_percent else ""
         return f"{size}{unit} {'lower' if falls else 'higher'} ({INTERVAL} {low} to {high})"
+
+
+def _in_places(value: float, places: int) -> str:
+    return f"{round(value, places):,.{max(places, 0)}f}" if abs(value) < 1e15 else f"{value:.2g}"
 
 
 def signed(number: str, plus: str = "") -> str:

@@ -1,0 +1,62 @@
+"""Draw the figures of the README and of the pages on figures and reports.
+
+Run as `python examples/fit_figures.py FOLDER`. The manual's copies are in docs/figures. The
+picture of the report is taken only where Chromium is on the PATH.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import tallies as tl
+from tallies.datasets import EXAMPLES
+
+
+def fitted(name):
+    example = EXAMPLES[name]
+    return tl.fit(example.formula, tl.dataset(name), family=example.family, rng=1)
+
+
+def photograph_report(fit, picture):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        page = Path(folder, "report.html")
+        fit.report(page)
+        flags = [
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-sync",
+        ]
+        flags += ["--disable-background-networking", "--disable-component-update"]
+        flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+        flags += [f"--user-data-dir={folder}", "--hide-scrollbars", "--window-size=940,1215"]
+        command = [chromium, *flags, f"--screenshot={picture.resolve()}", page.as_uri()]
+        subprocess.run(command, check=True, capture_output=True)
+
+
+def main(folder):
+    visits, survey = fitted("visits"), fitted("survey")
+    visits.plot("effect", "days", by="promotion").savefig(folder / "readme.png", dpi=160)
+    figures = {
+        "estimates": visits.plot(),
+        "prior": visits.plot("prior", ["promotion", "shape", "sd"]),
+        "effect": visits.plot("effect", "season", by="promotion"),
+        "levels": survey.plot("levels", "plan"),
+        "groups": survey.plot("groups"),
+        "check": visits.plot("check"),
+        "trace": visits.plot("trace", ["promotion", "shape"]),
+    }
+    for kind, figure in figures.items():
+        figure.savefig(folder / f"fit-{kind}.png", dpi=100)
+    photograph_report(visits, folder / "report.png")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
