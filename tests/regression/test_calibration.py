@@ -12,7 +12,9 @@ def calibrated(families, form, sets):
     return uniformity(results)[0] > 0.001
 
 
-@pytest.mark.parametrize(("form", "sets"), [("ten rows", 25), ("twelve groups", 5)])
+@pytest.mark.parametrize(
+    ("form", "sets"), [("ten rows", 25), ("three groups", 8), ("twelve groups", 4)]
+)
 def test_ranks_are_uniform(form, sets):
     assert calibrated(FAMILIES, form, sets)
 

@@ -39,11 +39,15 @@ def test_names(table):
         ess=100,
         rng=0,
     )
-    assert list(fit.draws) == list(fit.priors) == [
-        *["Intercept", "kind[T.b]", "kind[T.c]", "log_shape:Intercept", "log_shape:x"],
-        *["zero_inflation:Intercept", "sd(Intercept|g)", "sd(x|g)", "cor(Intercept,x|g)"],
-        "sd(Intercept|g:h)",
-    ]
+    assert (
+        list(fit.draws)
+        == list(fit.priors)
+        == [
+            *["Intercept", "kind[T.b]", "kind[T.c]", "log_shape:Intercept", "log_shape:x"],
+            *["zero_inflation:Intercept", "sd(Intercept|g)", "sd(x|g)", "cor(Intercept,x|g)"],
+            "sd(Intercept|g:h)",
+        ]
+    )
     effects = fit.group_effects()
     assert len(effects) == 2 * 8 + table.groupby(["g", "h"]).ngroups
     assert effects.index[:2].tolist() == [("g", "0", "Intercept"), ("g", "0", "x")]
@@ -74,6 +78,12 @@ def test_an_interaction_with_the_year_is_not_shrunk_away():
     data["y"] = np.round(np.exp(4 + 0.08 * (data["year"] - 2015) * (data["group"] == "b")))
     fit = tl.fit("y ~ year * group", data, family="poisson", rng=0)
     assert medians(fit)["year:group[T.b]"] == pytest.approx(0.08, abs=0.002)
+
+
+def test_group_effects_alone():
+    data = {"y": [20, 20, 55, 55] * 20, "g": list("aabb") * 20}
+    effects = tl.fit("y ~ 0 + (1 | g)", data, family="poisson", ess=200, rng=0).group_effects()
+    assert effects["median"].to_numpy() == pytest.approx(np.log([20, 55]), abs=0.02)
 
 
 def test_weights_equal_repeated_rows(table):

@@ -25,14 +25,14 @@ FAMILIES: dict[str, Family] = {
         ordinal.OrdinalFamily(),
     )
 }
-_NAMES = FAMILIES | {"negative_binomial": FAMILIES["gamma_poisson"]}
+ALIASES = {"negative_binomial": "gamma_poisson"}
 
 
 def get_family(name: str, zero_inflated: bool = False) -> Family:
     """The family of that name, with structural zeros if asked."""
-    if not isinstance(name, str) or name not in _NAMES:
-        raise unknown("family", name, _NAMES)
-    family = _NAMES[name]
+    family = FAMILIES.get(ALIASES.get(name, name)) if isinstance(name, str) else None
+    if family is None:
+        raise unknown("family", name, [*FAMILIES, *ALIASES])
     if zero_inflated and family.outcome == "ratings":
         raise InputError(
             f"zero_inflation is for counts and proportions; the {name} family has no zero to "

@@ -84,5 +84,5 @@ def third_derivatives(density: Density, size: int) -> Floats:
     sums[diagonal, diagonal] = up + down
     sums[first, second] = sums[second, first] = both - up[first] - up[second]
     counts[diagonal, diagonal] = counts[first, second] = counts[second, first] = 1
-    turns = [(0, 1, 2), (1, 2, 0), (2, 0, 1)]
-    return sum(map(sums.transpose, turns)) / sum(map(counts.transpose, turns))
+    total, count = (a + a.transpose(1, 2, 0) + a.transpose(2, 0, 1) for a in (sums, counts))
+    return total / count

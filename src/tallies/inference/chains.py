@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
-from tallies.inference.kernel import state_at, transition
+from tallies.inference.kernel import State, state_at, transition
 from tallies.inference.target import Density
 from tallies.inference.whitening import Whitening
 
@@ -23,6 +23,8 @@ class Chains:
         step: The largest step allowed.
         gradients: How many each chain has taken so far.
     """
+
+    state: State
 
     def __init__(
         self,

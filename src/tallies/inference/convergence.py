@@ -18,7 +18,7 @@ class Verdict(NamedTuple):
 def judge(draws: Draws, names: Sequence[str], ess: int) -> Verdict:
     diagnostics = diagnose(draws.shared[: len(names)])
     shortfalls = diagnostics.shortfall(ess)
-    worst = shortfalls.argmax()
+    worst = int(shortfalls.argmax())
     if shortfalls[worst] <= 1 and draws.local.size:
         local = local_shortfall(draws.local, min(ess, draws.local[..., 0].size) / 2)
         if local > 1:

@@ -1,6 +1,6 @@
 """What the sampler needs to know of a posterior."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from tallies.arrays import Floats
@@ -33,7 +33,7 @@ class Target(Protocol):
         cost: The work of one point, in rows of a simple likelihood. It sets the number of chains.
     """
 
-    names: Sequence[str]
+    names: list[str]
     cost: float
 
     def density(self, points: Floats, need: Need) -> tuple[Any, Any]:

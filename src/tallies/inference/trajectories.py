@@ -52,7 +52,7 @@ class Run:
         self._budget = GRADIENTS_PER_ESS * max(ess, 1000) / count
         self._progress = progress
         self._share: float | None = None
-        self._trouble: Trouble | None = None
+        self._cause = ""  # why the last attempt failed
 
     def draws(self) -> Draws:
         chains, max_step = self.chains, QUARTER_TURN
@@ -62,21 +62,21 @@ class Run:
             result = self._attempt(warmed)
             if isinstance(result, Draws):
                 return result
-            self._trouble = result
+            self._cause = result.cause
             if result.divergent:
                 chains.step = max_step = chains.angle / chains.steps / 2
             else:
                 lengthen(chains)
-        raise self._failure(result)
+        raise self._failure()
 
     def _after_iteration(self) -> None:
         self._progress(self._share)
-        if self._trouble and self._share is None and self.chains.gradients > self._budget:
-            raise self._failure(self._trouble)
+        if self._cause and self._share is None and self.chains.gradients > self._budget:
+            raise self._failure()
 
-    def _failure(self, trouble: Trouble) -> ConvergenceError:
+    def _failure(self) -> ConvergenceError:
         return ConvergenceError(
-            f"The posterior could not be explored reliably: {trouble.cause}.",
+            f"The posterior could not be explored reliably: {self._cause}.",
             self.record.draws("chains").named(self.target.names),
         )
 
@@ -98,7 +98,8 @@ class Run:
                 return draws
             planned = math.ceil(record.iterations * min(1.12 * shortfall, 3))
             if chains.gradients + (planned - record.iterations) * chains.steps > self._budget:
-                raise self._failure(Trouble(False, cause))
+                self._cause = cause
+                raise self._failure()
 
     def _extend(self, planned: int) -> str | None:
         """Run up to `planned` iterations. A sign of biased exploration ends them, and is named."""

@@ -74,7 +74,7 @@ def warm_up(chains: Chains, effort: int, max_step: float) -> int:
         nonlocal spent
         window = Window(chains, effort * max(iterations, transitions // chains.count))
         spent += len(window.errors)
-        stuck = (window.errors > ERROR_CAP).all(axis=0)
+        stuck = window.errors.min(axis=0) > ERROR_CAP
         if stuck.any():
             chains.restart(stuck)
         _tune_step(chains, window.errors, max_step)

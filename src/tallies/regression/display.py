@@ -51,7 +51,7 @@ def grouped_priors(fit: "Fit") -> dict[str, str]:
 def estimates(fit: "Fit") -> list[tuple[str, ...]]:
     """The cells under `HEADER`."""
     values = statistics(np.array(list(fit.draws.values())), 0.95)
-    cells = []
+    cells: list[tuple[str, ...]] = []
     for name, (*quantiles, _, _, ess, rhat) in zip(fit.draws, values, strict=True):
         median, lower, upper = rounded(*quantiles)
         cells.append((name, median, f"{lower} to {upper}", f"{ess:,.0f}", f"{rhat:.2f}"))

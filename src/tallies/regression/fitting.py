@@ -75,11 +75,10 @@ def fit_design(
     """`fit`, from a design. `blocks` holds the rows if `design.rows` are only a sample."""
     with one_blas_thread(), np.errstate(all="ignore"), progress_line() as progress:
         model = Model(design, family, priors, blocks)
-        found = model.plain(model.priors, model.sketched_start())
-        remarks = list(notes.on_identification(model, found))
-        if model.covariances:
-            found = model.grouped(model.priors, found.mode)
+        plain = model.plain(model.priors, model.sketched_start())
+        found = model.grouped(model.priors, plain.mode) if model.covariances else plain
         widened, found = widen(model, found)
+        remarks = list(notes.on_identification(model, plain, found, widened))
         try:
             draws = sample(found.target, found.whitening, ess, generator(rng), progress)
         except ConvergenceError as error:

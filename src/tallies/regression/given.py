@@ -5,6 +5,7 @@ from typing import Any
 
 from tallies.design import Recipe
 from tallies.distributions import LKJ, parse_prior
+from tallies.distributions.continuous import Prior
 from tallies.errors import InputError, unknown
 from tallies.regression.layout import Layout
 from tallies.regression.names import cor_names, sd_names
@@ -51,7 +52,7 @@ def _checked(key: str, kind: str, prior: Any) -> Any:
 def _problem(kind: str, prior: Any) -> str | None:
     if kind == "cor":
         return None if isinstance(prior, LKJ) else "correlations take an LKJ prior, such as LKJ(2)"
-    if not hasattr(prior, "log_kernel") or getattr(prior.median(), "ndim", 0):
+    if not isinstance(prior, Prior) or prior.batch_shape:
         return "give one continuous distribution, such as tl.Normal(0, 1) or 'Normal(0, 1)'"
     lower, upper = prior.support()
     if upper < float("inf"):

@@ -42,7 +42,8 @@ class Layout:
         to_user = identity.copy()
         for name, span in self._predictors:
             to_user[span, span] = recipe.columns[name].to_user
-        to_user[self.spans["cutpoints"]] -= to_user[0]
+        if cutpoints:  # they take over the intercept in the user's units
+            to_user[self.spans["cutpoints"]] -= to_user[0]
         self.own, self.to_user = identity[self.has_cutpoints :], to_user[self.has_cutpoints :]
 
     def parameters(
@@ -55,7 +56,9 @@ class Layout:
     def shown(self, natural: Floats) -> Floats:
         """The parameters as a summary shows them, (draw, parameter)."""
         user = natural @ self.to_user.T
-        return np.where([name.is_positive for name in self.names], np.exp(user), user)
+        return np.where(
+            np.array([name.is_positive for name in self.names], bool), np.exp(user), user
+        )
 
 
 class FreeCoordinates:

@@ -1,6 +1,6 @@
 """What a reader of a fit must know, in plain sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from tallies.errors import listing
 from tallies.inference import difference_curvature
 from tallies.inference.target import VALUE
 from tallies.regression import likelihood
+from tallies.regression.layout import Layout
 from tallies.regression.model import Approximation, Model
 from tallies.regression.parameters import Parameters
 from tallies.regression.priors import JointPrior, Prior
@@ -36,18 +37,17 @@ def on_method(method: str) -> Iterator[str]:
         )
 
 
-def on_identification(model: Model, plain: Approximation) -> Iterator[str]:
-    """Collinearity, separation, and parameters that the prior decides."""
+def on_identification(
+    model: Model, plain: Approximation, final: Approximation, widened: Mapping[str, float]
+) -> Iterator[str]:
+    """Collinearity and separation, without the groups; and parameters that the prior decides."""
     layout = model.layout
     names = np.array([name.text for name in layout.names])
-    covariance = layout.to_user @ plain.covariance
-    prior = difference_curvature(JointPrior(model.priors, len(plain.mode)), plain.mode).precision
-    variances = np.vecdot(covariance, layout.to_user)
-    prior_share = np.vecdot(covariance @ prior, covariance) / variances
     is_coefficient = np.array(
-        [n.predictor != "cutpoints" and not n.is_positive for n in layout.names]
+        [name.predictor != "cutpoints" and not name.is_positive for name in layout.names], bool
     )
-    if prior_share[is_coefficient].max(initial=0) < 0.02:
+    prior_share = _prior_share(layout, model.widened(widened), final)
+    if not (is_coefficient & (prior_share > 0.02)).any():
         return
 
     collinear = _collinear(model)
@@ -56,7 +56,7 @@ def on_identification(model: Model, plain: Approximation) -> Iterator[str]:
             f"The data cannot tell {listing(names[collinear])} apart: their columns are collinear "
             "or constant, so the prior decides how the effect is shared among them."
         )
-    separated = _unbounded(model, plain, variances) & ~collinear
+    separated = _unbounded(model, plain) & ~collinear
     if separated.any():
         yield (
             f"There is separation: the data set no limit on {listing(names[separated])}, as some "
@@ -65,6 +65,17 @@ def on_identification(model: Model, plain: Approximation) -> Iterator[str]:
     decided = (prior_share > 0.5) & is_coefficient & ~collinear & ~separated
     if decided.any():
         yield f"The prior says more than the data do about {listing(names[decided])}."
+
+
+def _variances(layout: Layout, covariance: Floats) -> Floats:
+    return np.vecdot(layout.to_user @ covariance, layout.to_user)
+
+
+def _prior_share(layout: Layout, priors: Sequence[Prior], found: Approximation) -> Floats:
+    """How much of each parameter's precision comes from the prior."""
+    mode, covariance = found.mode, found.covariance
+    prior = difference_curvature(JointPrior(priors, len(mode)), mode).precision
+    return _variances(layout, covariance @ prior @ covariance) / _variances(layout, covariance)
 
 
 def _collinear(model: Model) -> Booleans:
@@ -81,7 +92,7 @@ def _collinear(model: Model) -> Booleans:
     return involved
 
 
-def _unbounded(model: Model, plain: Approximation, variances: Floats) -> Booleans:
+def _unbounded(model: Model, plain: Approximation) -> Booleans:
     """The coefficients of the mean whose sd grows with the prior's, when that is made vague."""
     layout = model.layout
     of_mean = np.array([name.predictor == "mean" for name in layout.names])
@@ -92,7 +103,7 @@ def _unbounded(model: Model, plain: Approximation, variances: Floats) -> Boolean
     loose = model.plain(vague, plain.mode, tolerance=0.05).covariance
     if np.linalg.eigvalsh(loose[layout.spans["mean"], layout.spans["mean"]]).max() < VAGUE_SD:
         return np.zeros_like(of_mean)  # a tight prior was lifted, and the data took over
-    return of_mean & (np.vecdot(layout.to_user @ loose, layout.to_user) > 25 * variances)
+    return of_mean & (_variances(layout, loose) > 25 * _variances(layout, plain.covariance))
 
 
 def on_widening(widened: Mapping[str, float]) -> Iterator[str]:

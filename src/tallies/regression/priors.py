@@ -96,7 +96,9 @@ class JointPrior:
     def __init__(self, priors: Sequence[Prior], size: int) -> None:
         normal = [prior for prior in priors if prior.is_normal]
         means, sds = np.array([prior.normal() for prior in normal]).reshape(-1, 2).T
-        self._rows = np.array([prior.row for prior in normal]).reshape(-1, size) / sds[:, None]
+        self._rows = (
+            np.array([prior.row for prior in normal]).reshape(len(sds), size) / sds[:, None]
+        )
         self._centres = means / sds
         alike: dict[tuple[str, bool], list[Prior]] = {}
         for prior in priors:

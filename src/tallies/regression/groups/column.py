@@ -84,7 +84,7 @@ class Column:
         by_rotated = sd * by_effect - rotated
         if by_innovation is not None:
             by_rotated += self._to_axes(by_innovation)
-        by_z = root * by_rotated
+        by_z: Floats = root * by_rotated
         shrunk = shrink * by_rotated
         by_log_root = 2 * sd * shrunk * pull + by_z * z + 1
         by_sd = np.vecdot(by_effect, rotated) + np.vecdot(shrunk, pull)

@@ -47,7 +47,7 @@ class Conditionals:
 
     def log_density(self, steps: Steps) -> Floats:
         """The effects' prior, with the Jacobian."""
-        return sum(self.columns[pair].log_density(tape) for pair, (_, tape) in steps.items())
+        return np.sum([self.columns[at].log_density(tape) for at, (_, tape) in steps.items()], 0)
 
     def pullback(
         self, slopes: Floats, factors: Sequence[Floats], steps: Steps
@@ -55,16 +55,16 @@ class Conditionals:
         """From slopes in the values, to those of that plus `log_density` in `forward`'s inputs."""
         order = self.order
         by_z = np.empty((len(slopes), order.size - len(self.top_mean)))
-        by_factor = [np.zeros(factor.shape) for factor in factors]
+        by_factor: list[Floats] = [np.zeros(factor.shape) for factor in factors]
         by_innovation: dict[Pair, Floats] = {}
 
         def unbuild(pairs: Sequence[Pair]) -> None:
             for term, k in reversed(pairs):
-                by_z[:, order.without_top[term, k]], by_factor[term][:, k, k], by_mean = (
-                    self.columns[term, k].pullback(
-                        steps[term, k][1], slopes, by_innovation.get((term, k)), k > 0
-                    )
+                column, tape = self.columns[term, k], steps[term, k][1]
+                own, by_sd, by_mean = column.pullback(
+                    tape, slopes, by_innovation.get((term, k)), k > 0
                 )
+                by_z[:, order.without_top[term, k]], by_factor[term][:, k, k] = own, by_sd
                 for i in range(k):
                     by_factor[term][:, k, i] = np.vecdot(by_mean, steps[term, i][0])
                     through_mean = factors[term][:, k, i, None] * by_mean

@@ -61,7 +61,7 @@ class Covariance:
 
     def start(self) -> Floats:
         """The coordinates at which the standardised columns' effects are standard normal."""
-        factor = np.linalg.qr(self._frame.T, mode="r").T
+        factor = np.linalg.qr(self._frame.T).R.T
         factor = factor * np.sign(factor.diagonal())
         slopes = (factor / factor.diagonal()[:, None])[self._below]
         return np.append(np.log(np.linalg.norm(factor, axis=1)), np.arcsinh(slopes))

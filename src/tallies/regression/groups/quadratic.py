@@ -36,7 +36,9 @@ def expand_around(values: Floats, top: Posterior, rows: Rows, order: Order) -> Q
     concave in both together, and Newton steps would run away.
     """
     expansion = top.expand(order.effects(values[None]), values[order.top])
-    spread = np.array([name.predictor not in ("mean", "cutpoints") for name in top.layout.names])
+    spread = np.array(
+        [name.predictor not in ("mean", "cutpoints") for name in top.layout.names], bool
+    )
     lift = expansion.lift * ~spread[:, None]
     by_row = np.concatenate(expansion.by_row, axis=1)
     weights = by_row[0]
@@ -57,10 +59,12 @@ def expand_around(values: Floats, top: Posterior, rows: Rows, order: Order) -> Q
 
     core = np.zeros((order.size, order.top.stop))
     core[order.top, order.top] = expansion.top.precision * (spread == spread[:, None])
-    diagonals = []
+    diagonals: list[Any] = []
     for position, (span, index, column) in enumerate(columns):
         size = span.stop - span.start
-        cross = np.array([np.bincount(index, column * each, size) for each in with_top])
+        cross = np.array([np.bincount(index, column * each, size) for each in with_top]).reshape(
+            -1, size
+        )
         core[span, order.top] = (lift @ cross).T
         diagonal = np.bincount(index, weights * column**2, size)
         if position < small:

@@ -1,0 +1,53 @@
+site_name: tallies
+site_description: Bayesian analysis of proportions, counts and ratings
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, content.code.copy]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            inherited_members: false
+            members_order: source
+            show_bases: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+markdown_extensions:
+  - pymdownx.superfences
+  - tables
+  - toc:
+      permalink: true
+nav:
+  - index.md
+  - Tutorials:
+      - tutorial-rate.md
+      - tutorial-spread.md
+  - One unknown:
+      - distributions.md
+      - one-unknown.md
+      - shrinkage.md
+  - Regression:
+      - models.md
+      - formulas.md
+      - predictions.md
+      - checks.md
+      - figures.md
+      - reports.md
+      - saving.md
+      - scale.md
+  - Command line:
+      - command-line.md
+      - files.md
+  - Reference:
+      - api.md
+      - coming-from.md
+      - method.md
+      - performance.md
+      - limits.md
+      - contributing.md
