@@ -1,9 +1,8 @@
 site_name: tallies
 site_description: Bayesian analysis of proportions, counts and ratings
 theme:
-  name: material
-  font: false
-  features: [navigation.sections, content.code.copy]
+  name: readthedocs
+  navigation_depth: 2
 plugins:
   - search
   - mkdocstrings:
@@ -19,8 +18,6 @@ plugins:
             show_root_heading: true
             show_source: false
 markdown_extensions:
-  - pymdownx.superfences
-  - tables
   - toc:
       permalink: true
 nav:
