@@ -92,7 +92,8 @@ def numpyro_model(workload, data, centred, merged):
         size = numpyro.sample("spread", dist.Exponential(1)) ** -2
         if workload.family == "beta_binomial":
             a, b = size * sigmoid(eta), size * sigmoid(-eta)
-            return numpyro.sample("y", dist.BetaBinomial(a, b, n), obs=y)
+            rising = gammaln(a + y) - gammaln(a) + gammaln(b + n - y) - gammaln(b)
+            return numpyro.factor("y", (rising - gammaln(size + n) + gammaln(size)).sum())
         gammas = counts @ (gammaln(distinct + size) - gammaln(size))
         rest = y * (eta - jnp.log(size)) - (y + size) * jnp.log1p(jnp.exp(eta) / size)
         return numpyro.factor("y", gammas + rest.sum())

@@ -66,7 +66,7 @@ class Run:
             if result.divergent:
                 chains.step = max_step = chains.angle / chains.steps / 2
             else:
-                lengthen(chains)
+                lengthen(chains, 2)
         raise self._failure()
 
     def _after_iteration(self) -> None:

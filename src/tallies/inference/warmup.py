@@ -1,5 +1,7 @@
 """Tuning the step, the whitening and the path length, before any draw is kept."""
 
+import math
+
 import numpy as np
 
 from tallies.arrays import Floats
@@ -9,9 +11,8 @@ from tallies.inference.whitening import Whitening, beyond_noise
 # The step aims at this mean squared energy error, which gives an acceptance of about 0.85.
 # Errors are capped, so that a few rejections at a wall cannot drive the step towards zero, but a
 # divergence counts in full: one in a hundred uses up the whole allowance.
-SQUARED_ERROR = 0.15
+SQUARED_ERROR = 0.2
 ERROR_CAP = 2.0
-SLOW_CORRELATION = 0.55
 MAX_ANGLE = 16 * QUARTER_TURN
 
 
@@ -37,6 +38,15 @@ class Window:
         """The largest lag-one autocorrelation among the leading coordinates."""
         jumps = np.square(np.diff(self.leading, axis=0)).mean(axis=(0, 1))
         return float(1 - np.min(jumps / (2 * self.leading.var(axis=(0, 1)) + 1e-300)))
+
+    def stretch(self) -> float:
+        """How much longer paths must be to give the slowest coordinate a quarter turn.
+
+        An accepted move that turns a coordinate by an angle keeps its cosine as correlation.
+        """
+        accepted = np.exp(-np.maximum(self.errors, 0)).mean()
+        cosine = 1 - (1 - self.correlation()) / max(accepted, 0.5)
+        return QUARTER_TURN / math.acos(min(max(cosine, 0), 0.99))
 
     def whitening(self, current: Whitening) -> Whitening:
         """The whitening, corrected where these draws clearly show it to be off."""
@@ -92,18 +102,16 @@ def warm_up(chains: Chains, effort: int, max_step: float) -> int:
         chains.rewhiten(window.whitening(before_whitening))
         if window.leading.std(axis=(0, 1)).max() > 1.6:
             continue  # the scale was far off, which by itself explains slow mixing
-        if window.correlation() < SLOW_CORRELATION or not lengthen(chains):
+        if (stretch := window.stretch()) > 1.15:
+            lengthen(chains, min(stretch, 2))
+        if stretch < 1.8 or chains.angle == MAX_ANGLE:
             break
     run(3, 48)
     return spent
 
 
-def lengthen(chains: Chains) -> bool:
-    """Double the trajectories, unless they are at their longest."""
-    if chains.angle >= MAX_ANGLE:
-        return False
-    chains.angle *= 2
-    return True
+def lengthen(chains: Chains, factor: float) -> None:
+    chains.angle = min(factor * chains.angle, MAX_ANGLE)
 
 
 def _tune_step(chains: Chains, errors: Floats, max_step: float) -> None:
