@@ -13,6 +13,7 @@ from tallies.answers.population import Population
 from tallies.answers.scenarios import Scenario
 from tallies.arrays import Floats, spans
 from tallies.design import Rows
+from tallies.regression.blocks import one_blas_thread
 from tallies.regression.parameters import Parameters
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class Averages:
     fit: "Fit"
     scenarios: Sequence[Scenario]
 
+    @one_blas_thread()
     def over(self, population: Population) -> Floats:
         """Every draw's averages.
 

@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from tallies.answers.discrepancies import Measures, measure
-from tallies.answers.findings import Statistic, statistics
+from tallies.answers.discrepancies import Measures, measure, zero_moments
+from tallies.answers.findings import Statistic, of_counts, of_ratings
 from tallies.answers.observations import require_posterior
 from tallies.answers.presentation import Shown
 from tallies.answers.replication import Replication, observed_batches
-from tallies.answers.surprise import upper_tail
+from tallies.answers.surprise import as_if_refitted
 from tallies.arrays import Floats, Seed, generator
+from tallies.regression.blocks import one_blas_thread
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
 # The chance of any finding when the model is right is at most about this.
-FALSE_ALARMS = 0.02
+FALSE_ALARMS = 0.03
 FEWEST_TABLES, MOST_TABLES, OUTCOME_BUDGET = 30, 1000, 3_000_000
 BINS = 40
+THINNING = 4  # of the draws, for the observed spread; only its median is needed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +67,7 @@ class Check(Shown):
         return heading, self.table, [self.verdict, *self.findings]
 
 
+@one_blas_thread()
 def check(fit: "Fit", rng: Seed) -> Check:
     """See `Fit.check`."""
     require_posterior(fit, "check()")
@@ -73,24 +76,28 @@ def check(fit: "Fit", rng: Seed) -> Check:
     tables = min(wanted, len(fit.parameters))
     parameters = fit.parameters[np.linspace(0, len(fit.parameters) - 1, tables).astype(int)]
     starts = _bin_starts(fit)
-    observed = measure(fit, observed_batches(fit, parameters), tables, starts)
     replicated = measure(fit, replication.batches(parameters, generator(rng)), tables, starts)
-    table, findings = _judge(statistics(fit, observed, replicated))
+    if fit.family.outcome == "ratings":  # nothing observed depends on the draw
+        observed = measure(fit, observed_batches(fit, parameters[:1]), 1, starts)
+        found = of_ratings(fit, observed, replicated)
+    else:
+        few = parameters[::THINNING]
+        observed = measure(fit, observed_batches(fit, few), len(few), starts)
+        moments = zero_moments(fit, observed_batches(fit, parameters), tables)
+        zeros = as_if_refitted(replicated.frequencies[:, 0], *moments)
+        found = of_counts(fit, observed, replicated, zeros)
     frequencies = _frequencies(fit, starts, observed, replicated)
-    return Check(table, findings, frequencies, fit.family.outcome, tables)
+    return Check(*_judge(list(found)), frequencies, fit.family.outcome, tables)
 
 
 def _judge(found: list[Statistic]) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    threshold = FALSE_ALARMS / max(sum(not each.fitted for each in found), 1)
     records, findings = [], []
     for each in found:
-        high = upper_tail(each.observed, each.replicated, each.resolution)
-        low = upper_tail(-each.observed, -each.replicated, each.resolution)
-        p_value = high if each.low is None else min(2 * high, 2 * low, 1)
-        misfit = p_value < FALSE_ALARMS / len(found)
-        medians = np.median(each.observed), np.median(each.replicated)
-        records.append((*medians, *each.replicated_range, p_value, misfit))
-        if misfit:
-            findings.append(each.sentence(too_high=high < low))
+        p_value, sentence = each.judge()
+        records.append((each.observed, *each.quantiles, p_value, p_value < threshold))
+        if p_value < threshold:
+            findings.append(sentence)
     index = pd.Index([each.name for each in found], name="statistic")
     columns = ["observed", "replicated", "lower", "upper", "p_value", "misfit"]
     return pd.DataFrame(records, index, columns), tuple(findings)

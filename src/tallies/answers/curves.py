@@ -14,6 +14,7 @@ from tallies.answers.observations import level_values
 from tallies.answers.population import Population, coded, population_of
 from tallies.answers.presentation import quantity_of
 from tallies.arrays import Floats, Integers
+from tallies.regression.blocks import one_blas_thread
 from tallies.regression.summary import describe
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class Curve:
     observed: pd.DataFrame
 
 
+@one_blas_thread()
 def effect_curve(fit: "Fit", variable: str, by: str | None = None, mass: float = 0.95) -> Curve:
     """The mean at each level of a variable, or along its range, with the binned data."""
     recipe = fit.design.recipe

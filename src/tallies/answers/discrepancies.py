@@ -8,6 +8,7 @@ import numpy as np
 
 from tallies.answers.replication import Batch
 from tallies.arrays import Floats
+from tallies.families import Observed
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
@@ -56,6 +57,19 @@ def measure(fit: "Fit", batches: Iterable[Batch], draws: int, starts: Floats) ->
             totals.full[at] += np.vecdot(outcome == batch.rows.trials, count)
             totals.largest[at] = np.maximum(totals.largest[at], (outcome * (count > 0)).max(axis=1))
     return totals
+
+
+def zero_moments(fit: "Fit", batches: Iterable[Batch], draws: int) -> tuple[Floats, Floats]:
+    """The expectation and the variance of the number of zeros, under each draw."""
+    expected, variance = np.zeros((2, draws))
+    for batch in batches:
+        rows = batch.rows
+        zeros = Observed(np.zeros(len(rows)), rows.trials, rows.weights, 0)
+        with np.errstate(all="ignore"):
+            chance = np.exp(fit.family.kernel(zeros)(batch.linear).value())
+        expected[batch.draws] += chance @ rows.weights
+        variance[batch.draws] += (chance * (1 - chance)) @ rows.weights
+    return expected, variance
 
 
 def _histogram(bins: np.ndarray, count: Floats, size: int) -> Floats:

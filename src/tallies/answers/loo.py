@@ -17,6 +17,7 @@ from tallies.arrays import Booleans, Floats, Seed, frozen, generator, spans
 from tallies.design import Rows
 from tallies.errors import ConvergenceError
 from tallies.families import Family, Linear, Observed
+from tallies.regression.blocks import one_blas_thread
 from tallies.regression.fitting import fit_design
 from tallies.regression.parameters import Parameters, linear_predictors
 
@@ -67,6 +68,7 @@ class Loo(Shown):
         return heading, table, self.notes
 
 
+@one_blas_thread()
 def loo(fit: "Fit", rng: Seed) -> Loo:
     """See `Fit.loo`."""
     require_posterior(fit, "loo()")

@@ -80,7 +80,8 @@ def coded(design: Design, table: Table, name: str) -> tuple[Integers, Sequence[A
         raise unknown("variable of the model", name, variables)
     if variables[name].kind == "numeric":
         values, codes = np.unique(table.numbers(name), return_inverse=True)
-        return codes, [int(value) if value.is_integer() else value for value in values.tolist()]
+        whole = (values % 1 == 0).all() and np.abs(values).max() < 2**53
+        return codes, (values.astype(int) if whole else values).tolist()
     levels = variables[name].levels
     place = {level: at for at, level in enumerate(levels)}
     codes, labels = table.labels(name)

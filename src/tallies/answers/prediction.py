@@ -15,6 +15,7 @@ from tallies.answers.sources import Means, Outcomes, Source
 from tallies.arrays import Integers, Seed, frozen, generator
 from tallies.design import Table
 from tallies.errors import InputError, unknown
+from tallies.regression.blocks import one_blas_thread
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
@@ -42,6 +43,7 @@ class Prediction(Shown):
     _position: Integers  # each input row's place among the source's rows; -1 if incomplete
 
     @cached_property
+    @one_blas_thread()
     def draws(self) -> NDArray[Any]:
         """An array (draw, row), or (draw, row, level) for the probabilities of ratings.
 
@@ -60,6 +62,7 @@ class Prediction(Shown):
             draws[:, span] = block
         return frozen(self._as_outcomes(self._by_input(draws)))
 
+    @one_blas_thread()
     def summary(self, mass: float = 0.95) -> pd.DataFrame:
         """Each row's `median`, `lower`, `upper`, `mean` and `sd`, under the input's index.
 

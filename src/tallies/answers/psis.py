@@ -16,6 +16,7 @@ from tallies.arrays import Floats
 PRIOR_DRAWS = 10
 # Ratios in a tail that differ by less than this, relative to the largest, are rounding noise.
 FLAT_TAIL = 1e-12
+FACTORS = 8
 
 
 class Estimates(NamedTuple):
@@ -39,7 +40,7 @@ def leave_one_out(log_likelihood: Floats) -> Estimates:
     likelihood, is the same constant, so only the tail needs more than a sum.
     """
     draws = log_likelihood.shape[1]
-    size = math.ceil(min(draws / 5, 3 * math.sqrt(draws)))
+    size = int(min(draws / 5, 3 * math.sqrt(draws)))
     log_likelihood.partition(size, axis=1)
     lowest = np.sort(log_likelihood[:, : size + 1], axis=1)
     worst, best = lowest[:, :1], log_likelihood.max(axis=1, keepdims=True)
@@ -48,7 +49,7 @@ def leave_one_out(log_likelihood: Floats) -> Estimates:
     smoothed, pareto_k = _smooth(ratios[:, 1:], ratios[:, :1])
     log_likelihood -= best
     likelihood = np.exp(log_likelihood)
-    others = np.exp((worst - best) - log_likelihood[:, size:]).sum(axis=1)
+    others = (np.exp(worst - best) / likelihood[:, size:].clip(min=1e-300)).sum(axis=1)
     with np.errstate(divide="ignore"):  # a ratio may underflow where k is huge
         changes = np.log(smoothed) - (worst - lowest[:, size - 1 :: -1])
     top = np.maximum(changes.max(axis=1), 0)
@@ -76,12 +77,15 @@ def _fit_pareto(excess: Floats) -> tuple[Floats, Floats]:
     points = 30 + math.isqrt(size)
     quartile = excess[:, [int(size / 4 + 0.5) - 1]]
     grid = 1 / excess[:, -1:] + (1 - np.sqrt(points / (np.arange(points) + 0.5))) / (3 * quartile)
-    shapes = np.stack([_shape(theta, excess) for theta in grid.T], axis=1)
+    padded = np.pad(excess, [(0, 0), (-size % FACTORS, 0)])
+    folded = np.ascontiguousarray(padded.reshape(len(excess), FACTORS, -1).transpose(1, 2, 0))
+
+    def shape(theta: Floats) -> Floats:
+        """The mean of log(1 - θ excess), with one log for several factors."""
+        return np.log((1 - theta * folded).prod(axis=0)).sum(axis=0) / size
+
+    shapes = np.stack([shape(theta) for theta in np.ascontiguousarray(grid.T)], axis=1)
     profile = size * (np.log(-grid / shapes) - shapes - 1)
     theta = (softmax(profile, axis=1) * grid).sum(axis=1)
-    k = _shape(theta, excess)
+    k = shape(theta)
     return (size * k + PRIOR_DRAWS * 0.5) / (size + PRIOR_DRAWS), -k / theta
-
-
-def _shape(theta: Floats, excess: Floats) -> Floats:
-    return np.log1p(-theta[:, None] * excess).mean(axis=1)

@@ -11,6 +11,7 @@ from tallies.answers.linear import in_own_groups
 from tallies.answers.mixtures import mixture_quantile
 from tallies.arrays import Booleans, Floats, Integers, spans
 from tallies.design import Rows
+from tallies.regression.blocks import one_blas_thread
 from tallies.regression.parameters import Parameters
 
 BLOCK_CELLS = 2**17
@@ -32,7 +33,16 @@ class Resolution(NamedTuple):
     by_mean: int
 
 
-FINE, COARSE, MOST_FINE_ROWS = Resolution(4096, 16, 4), Resolution(256, 8, 1), 10_000
+def resolution_for(rows: int, draws: int) -> Resolution:
+    """A component for every draw in a small table; fewer where many rows have taught the prior."""
+    draws = min(draws, 4096)
+    if rows <= 50:
+        return Resolution(draws, draws, 1)
+    return (
+        Resolution(draws // 64 * 64, 16, 4)
+        if rows <= 10_000
+        else Resolution(min(draws, 256) // 8 * 8, 8, 1)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +53,9 @@ class RowPosteriors:
     parameters: Parameters
     mass: float
 
+    @one_blas_thread()
     def of(self, rows: Rows, counts: Pair) -> Floats:
-        """For the rows' predictors (no exposure in the offset), and what the rows add to a and b."""
+        """From the rows' predictors, without exposure, and what each row adds to a and b."""
         with np.errstate(all="ignore"):
             if rows.offset is None and not rows.groups and (rows.matrices["mean"] == 1).all():
                 return self._with_one_prior(rows, counts)
@@ -94,9 +105,8 @@ class RowPosteriors:
 
     def _mixed(self, rows: Rows, counts: Pair) -> Floats:
         """The mean, and the interval on the link's scale, from the whole mixture."""
-        draws, *strata = FINE if len(rows) <= MOST_FINE_ROWS else COARSE
+        draws, *strata = resolution_for(len(rows), len(self.parameters))
         components = strata[0] * strata[1]
-        draws = min(draws, len(self.parameters)) // components * components
         parameters = self.parameters[self._spread_draws(draws)]
         result = np.empty((3, len(rows)))
         for span in spans(len(rows), 4 * BLOCK_CELLS // draws):

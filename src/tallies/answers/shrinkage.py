@@ -12,8 +12,7 @@ from tallies.answers.observations import pool
 from tallies.answers.presentation import Shown, checked_mass, figure
 from tallies.answers.row_posteriors import RowPosteriors
 from tallies.arrays import Floats, Seed, frozen
-from tallies.design import Table
-from tallies.design.expressions import quoted
+from tallies.design import Table, columns_used
 from tallies.design.parts import partitions
 from tallies.distributions.checks import chosen_form
 from tallies.errors import InputError
@@ -103,6 +102,8 @@ def shrink(
     else:
         size = None if exposure is None else _column("exposure", exposure)
         counted = Counted(_column("events", events), size, False)
+    if "`" in counted.quantity:
+        counted, data = counted.without_backticks(data, covariates)
     formula, family = counted.model(covariates)
     fit = fitting.fit(formula, data, family=family, priors=priors, ess=ess, rng=rng)
     if fit.design.table.weights is None:
@@ -136,12 +137,21 @@ class Counted:
         """The formula and the family of the regression that learns the prior."""
         if not isinstance(covariates, str | None):
             raise InputError(f'covariates is {covariates!r}; give text, such as "league + age".')
-        outcome, right = quoted(self.outcome), (covariates or "").strip().removeprefix("~") or "1"
+        outcome, right = f"`{self.outcome}`", (covariates or "").strip().removeprefix("~") or "1"
         if self.size is None:
             return f"{outcome} ~ {right}", "gamma_poisson"
         if self.proportions:
-            return f"{outcome} | trials({quoted(self.size)}) ~ {right}", "beta_binomial"
-        return f"{outcome} ~ {right} + offset(log({quoted(self.size)}))", "gamma_poisson"
+            return f"{outcome} | trials(`{self.size}`) ~ {right}", "beta_binomial"
+        return f"{outcome} ~ {right} + offset(log(`{self.size}`))", "gamma_poisson"
+
+    def without_backticks(self, data: Any, covariates: str | None) -> tuple["Counted", Table]:
+        """The same columns under names that a formula can spell."""
+        names = {name: name.replace("`", "ˋ") for name in (self.outcome, self.size) if name}
+        renamed = Counted(names[self.outcome], self.size and names[self.size], self.proportions)
+        used = columns_used(renamed.model(covariates)[0])
+        names |= {name: name for name in used if name not in names.values()}
+        table = Table.read(data, names)
+        return renamed, replace(table, columns={names[old]: table.columns[old] for old in names})
 
     def shrink_partitions(self, fit: Fit, frame: Any, mass: float) -> pd.DataFrame:
         """`shrink_rows` for a Dask frame, wherever each partition is."""

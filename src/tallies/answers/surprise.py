@@ -5,27 +5,46 @@ import numpy as np
 from tallies.arrays import Floats
 
 MAX_CUTS = 6
+LEAST_KEPT = 0.15  # of a variance; below this the prior and the curvature of the model matter
 
 
-def upper_tail(observed: Floats, replicated: Floats, resolution: float) -> float:
-    """The chance that a replicate is at least as large as the observed value beside it.
+def upper_tail(observed: float, replicated: Floats, resolution: float) -> float:
+    """The chance that a replicate is at least as large as the observed value.
 
     Large tables afford few replicates, so a value beyond all of them is judged by an exponential
     tail, whose unknown scale is integrated out. That errs towards silence for a normal statistic.
 
     Args:
-        observed: One value for each draw.
-        replicated: The same for the simulated tables.
+        observed: The statistic of the observed table.
+        replicated: That of each simulated table.
         resolution: The smallest difference that matters, such as 1 for a count.
     """
     differences = np.sort(replicated - observed)
-    reached = np.count_nonzero(differences >= 0)
+    reached = np.count_nonzero(differences > -resolution / 2)
     chance = (reached + 1) / (len(differences) + 1)
     if reached:
         return chance
     size = max(10, len(differences) // 40)
     excess = (differences[-size:] - differences[-size - 1]).sum() + resolution * size / 2
     return float(chance * (1 - differences[-1] / excess) ** -size)
+
+
+def as_if_refitted(replicated: Floats, expected: Floats, variance: Floats) -> Floats:
+    """Replicates of a count, with the spread that they would have around a fit to themselves.
+
+    A fit bends towards its data, so the observed count lies closer to its expectation than a new
+    one would: a gamma-Poisson fit hides most excess zeros in its shape. The variance of that gap
+    is the count's variance given the parameters, less the posterior variance of its expectation.
+
+    Args:
+        replicated: The count in each draw's simulated table.
+        expected: Its expectation under each draw.
+        variance: Its variance under each draw.
+    """
+    absorbed = expected.var() / max(variance.mean(), np.finfo(float).tiny)
+    surely = max(1 - 3 * np.sqrt(2 / len(expected)), 0)  # less three standard errors
+    kept = max(1 - absorbed * surely, LEAST_KEPT)
+    return expected.mean() + np.sqrt(kept) * (replicated - expected)
 
 
 def odds_imbalance(observed: Floats, replicated: Floats, frequencies: Floats) -> Floats:

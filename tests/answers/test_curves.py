@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from tallies.answers.curves import average_prediction, effect_curve
+from tallies.answers.scenarios import predictors
+
+
+def test_a_curve_is_the_average_prediction_along_the_range(fits, table):
+    fit = fits["poisson"]
+    curve = effect_curve(fit, "x", by="arm")
+    last = curve.predicted.iloc[-1]
+    assert (last["value"], last["by"]) == (table.x.max(), "c")
+    draws = fit.predict(table[table.arm == "c"].assign(x=table.x.max())).draws.mean(axis=1)
+    assert last["median"] == pytest.approx(np.median(draws), rel=0.02)
+    assert curve.observed["size"].sum() == len(table)
+
+
+def test_observed_counts_are_scaled_to_the_average_exposure(fits, table):
+    sums = table.groupby("arm")[["count", "days"]].sum()
+    observed = effect_curve(fits["poisson"], "arm").observed
+    np.testing.assert_allclose(observed["mean"], sums["count"] / sums.days * table.days.mean())
+
+
+def test_observed_ratings_are_shares(fits, table):
+    observed = effect_curve(fits["ordinal"], "arm").observed.set_index(["value", "level"])
+    shares = table.groupby("arm").rating.value_counts(normalize=True)
+    np.testing.assert_allclose(observed["mean"][shares.index], shares)
+
+
+def test_the_average_prediction_covers_the_observed_one(fit):
+    average = average_prediction(fit)
+    assert average.observed.between(average.lower, average.upper).all()
+
+
+def test_predictors_leave_out_groups_and_exposures(fits):
+    assert predictors(fits["poisson"]) == ["x", "arm"]
