@@ -14,5 +14,5 @@ def test_a_failure_is_reported_and_the_rest_are_kept(tallies):
 def test_as_text_the_remarks_stand_below_the_table(tallies):
     _, table, notes, failures = tallies(FIT, stdin=TABLE).stdout.split("\n\n")
     assert [line.split()[0] for line in table.splitlines()] == ["site", "a", "c"]
-    assert "c: Left out 1 row" in notes
-    assert failures.startswith("Not fitted\n  - b: ")
+    assert "'c': Left out 1 row" in notes
+    assert failures.startswith("Not fitted\n  - 'b': ")

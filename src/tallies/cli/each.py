@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from tallies.cli.output import Answer
 from tallies.cli.table import Table
 from tallies.cli.text import bullets
+from tallies.errors import listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -13,7 +14,7 @@ MOST_REMARKS = 20
 
 
 def answer_for_each(results: "pd.DataFrame", mass: float) -> Answer:
-    """The table of `tl.fit_each`. As text, its long remarks go below it, once for each fit."""
+    """The table of `tl.fit_each`. As text, its long remarks go below it."""
     by = results.columns[0]
     fits = results.drop_duplicates(by).set_index(by)
     failures, notes = _remarks(fits["error"]), _remarks(fits["notes"])
@@ -33,7 +34,11 @@ def answer_for_each(results: "pd.DataFrame", mass: float) -> Answer:
 
 
 def _remarks(texts: "pd.Series") -> list[str]:
-    remarks = [f"{label}: {text}" for label, text in texts.dropna().items() if text]
+    """Each distinct text once, after the labels of the fits that it is about."""
+    labels: dict[str, list[object]] = {}
+    for label, text in texts.dropna().items():
+        labels.setdefault(text, []).append(label)
+    remarks = [f"{listing(named)}: {text}" for text, named in labels.items() if text]
     if (rest := len(remarks) - MOST_REMARKS) > 0:
         remarks[MOST_REMARKS:] = [f"and {rest:,} more, which --format csv gives."]
     return remarks

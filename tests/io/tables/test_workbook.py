@@ -43,6 +43,12 @@ def test_two_sheets_that_hold_the_table_need_a_choice(workbook):
         tl.read_table(path, sheet="News")
 
 
+def test_a_sheet_past_the_limit(workbook, monkeypatch):
+    monkeypatch.setattr("tallies.io.tables.workbook.MAX_SHEET_CELLS", 10)
+    with pytest.raises(tl.InputError, match="reaches to row 4 and column 3"):
+        tl.read_table(workbook(Data=TABLE))
+
+
 def test_an_empty_workbook(workbook):
     with pytest.raises(tl.InputError, match="is empty"):
         tl.read_table(workbook(One=[], Two=[]))

@@ -20,6 +20,8 @@ from tallies.io.tables.header import HEAD_ROWS, folded, names_held
 from tallies.io.tables.numbers import possible_marks
 from tallies.io.tables.request import Request
 
+MAX_SHEET_CELLS = 50_000_000
+
 
 def read_workbook(data: bytes, request: Request) -> Grid:
     """The cells of the sheet that was asked for, or of the only one that holds the table."""
@@ -28,7 +30,7 @@ def read_workbook(data: bytes, request: Request) -> Grid:
     except CalamineError:
         raise InputError(
             "This is not a workbook that can be opened: it is damaged, protected by a password, "
-            "or some other archive. Save the table again as xlsx or CSV."
+            "too large, or some other archive. Save the table again as xlsx or CSV."
         ) from None
     rows = sheet.to_python(skip_empty_area=False)
     _fill_merged_labels(sheet, rows)
@@ -62,9 +64,16 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    rows, columns = (last + 1 for last in sheet.end or (0, 0))
+    if rows * columns > MAX_SHEET_CELLS:
+        raise InputError(
+            f"Sheet {name!r} reaches to row {rows:,} and column {columns:,}; the limit is "
+            f"{MAX_SHEET_CELLS:,} cells. Clear any stray cell out there, or save it as CSV."
+        )
+    return sheet
 
 
 def _fill_merged_labels(sheet: CalamineSheet, rows: list[list[Any]]) -> None:
@@ -78,6 +87,8 @@ def _fill_merged_labels(sheet: CalamineSheet, rows: list[list[Any]]) -> None:
 
 def _records(rows: list[list[Any]], mark: str) -> Iterator[Record]:
     for number, row in enumerate(rows, 1):
+        if row.count("") == len(row):
+            continue
         cells = [_spell(value, mark) if isinstance(value, float) else str(value) for value in row]
         if "".join(cells).strip():
             yield number, cells
