@@ -102,7 +102,7 @@ class Averages:
     def _total(self, parameters: Parameters, rows: Rows) -> Floats:
         """The weighted sum of the rows' means, (draw, level)."""
         rows, _ = pool(rows)
-        total = 0.0
+        total: Floats = np.zeros(())
         for span in spans(len(rows), BLOCK_ROWS):
             block = rows[span]
             with np.errstate(over="ignore"):
@@ -110,7 +110,7 @@ class Averages:
                     mean_over_new_groups(self.fit.family, parameters[draws], block)
                     for draws in spans(len(parameters), BLOCK_CELLS // len(block))
                 )
-                total += np.vstack([block.weights @ np.atleast_3d(mean) for mean in means])
+                total = total + np.vstack([block.weights @ np.atleast_3d(mean) for mean in means])
         return total
 
 

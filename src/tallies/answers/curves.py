@@ -126,4 +126,4 @@ def _observed(
             population.stratum, rows.weights
         )
         base = np.bincount(cell, exposure / usual[population.stratum], cells)
-    return totals / np.where(base > 0, base, np.nan), size
+    return totals / np.where(base > 0, base, np.nan), size.astype(float)

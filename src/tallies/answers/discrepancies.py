@@ -44,7 +44,7 @@ def measure(fit: "Fit", batches: Iterable[Batch], draws: int, starts: Floats) ->
     shapes = [(len(starts),), (2,), (), (), (columns, len(starts))]
     totals = Measures(*(np.zeros((draws, *shape)) for shape in shapes))
     for batch in batches:
-        at, outcome, count = batch.draws, batch.outcome, batch.count
+        at, outcome, count = batch.draws, batch.outcome, batch.times
         totals.frequencies[at] += _histogram(
             np.searchsorted(starts, outcome, "right") - 1, count, len(starts)
         )
@@ -75,7 +75,9 @@ def zero_moments(fit: "Fit", batches: Iterable[Batch], draws: int) -> tuple[Floa
 def _histogram(bins: np.ndarray, count: Floats, size: int) -> Floats:
     bins, count = np.broadcast_arrays(bins, count)
     cells = bins + size * np.arange(len(bins))[:, None]
-    return np.bincount(cells.ravel(), count.ravel(), size * len(bins)).reshape(-1, size)
+    return (
+        np.bincount(cells.ravel(), count.ravel(), size * len(bins)).reshape(-1, size).astype(float)
+    )
 
 
 def _spread(fit: "Fit", batch: Batch) -> Floats:
@@ -90,6 +92,6 @@ def _spread(fit: "Fit", batch: Batch) -> Floats:
     mean, variance = family.mean(batch.linear), family.variance(batch.linear, trials)
     residual = batch.outcome - mean * trials
     skew = 1 - 2 * mean if family.outcome == "successes" else 1
-    weights = batch.count / (1 + variance)
+    weights = batch.times / (1 + variance)
     sums = [np.vecdot(terms, weights) for terms in (residual * (residual - skew), variance)]
     return np.stack(sums, axis=1)

@@ -58,11 +58,12 @@ class Effect(Shown):
         """Each contrast in plain words, as an association, with its interval."""
         estimates = self.summary(mass)[["median", "lower", "upper"]].to_numpy()
         return [
-            f"{opening} {self._wording(*estimate, f'{100 * mass:g}% interval')}."
+            f"{opening} {self._wording(estimate, mass)}."
             for opening, estimate in zip(self._openings, estimates, strict=True)
         ]
 
-    def _wording(self, median: float, lower: float, upper: float, interval: str) -> str:
+    def _wording(self, estimate: Floats, mass: float) -> str:
+        (median, lower, upper), interval = estimate, f"{100 * mass:g}% interval"
         if self.scale == "ratio":
             return f"{figure(median)} times as high ({interval} {figure(lower)} to {figure(upper)})"
         factor, unit = (100, " percentage points") if self._probabilities else (1, "")

@@ -79,7 +79,7 @@ def loo(fit: "Fit", rng: Seed) -> Loo:
     failed = pareto_k > threshold
     refitted = np.zeros_like(failed)
     if failed.sum() <= min(MOST_REFITS, max(REFIT_BUDGET // len(failed), 1)):
-        for row in np.flatnonzero(failed):
+        for row in np.flatnonzero(failed).tolist():
             try:
                 left_out[row], refitted[row] = _refit_without(fit, row, random), True
             except ConvergenceError:
@@ -92,8 +92,12 @@ def loo(fit: "Fit", rng: Seed) -> Loo:
         *total_and_error(left_out[merged], weights),
         float(weights @ (left_in - left_out)[merged]),
         fit.design.table.index[inputs],
-        *map(frozen, (weights, left_out[merged], pareto_k[merged], refitted, unreliable)),
-        _notes(refitted, unreliable, threshold),
+        weights=frozen(weights),
+        pointwise=frozen(left_out[merged]),
+        pareto_k=frozen(pareto_k[merged]),
+        refitted=frozen(refitted),
+        unreliable=frozen(unreliable),
+        notes=_notes(refitted, unreliable, threshold),
     )
 
 

@@ -57,7 +57,7 @@ def pool(rows: Rows, *also: Floats) -> tuple[Rows, Integers]:
     if not len(rows) or not worth_merging(keys, len(rows)):
         return rows, np.arange(len(rows))
     position, first = distinct_rows([key for key in keys if (key != key[0]).any()], len(rows))
-    return replace(rows[first], weights=np.bincount(position, rows.weights)), position
+    return replace(rows[first], weights=np.bincount(position, rows.weights).astype(float)), position
 
 
 def level_values(levels: tuple[str, ...]) -> NDArray[Any]:

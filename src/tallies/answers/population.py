@@ -58,7 +58,7 @@ def population_of(design: Design, by: str | Sequence[str] | None) -> Population:
     names = tuple(dict.fromkeys([by] if isinstance(by, str) else by or ()))
     table = design.table.take(representatives(design))
     weights = design.rows.weights * design.rows.trials
-    stratum = np.zeros(len(table), np.intp)
+    stratum: Integers = np.zeros(len(table), np.intp)
     strata: list[tuple[Any, ...]] = [()]
     for name in names:
         codes, labels = coded(design, table, name)

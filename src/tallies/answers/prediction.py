@@ -110,9 +110,9 @@ class Prediction(Shown):
         table, hidden = head.summary(), len(self.index) - PRINTED_ROWS
         notes = [f"{hidden:,} more rows are in .summary()."] if hidden > 0 else []
         if source.level_axis:
-            heading = f"Predicted {self.quantity}: medians (.summary() has the intervals)"
+            heading = f"Predictions of the {self.quantity}: medians (.summary() has the intervals)"
             return heading, table["median"], notes
-        return f"Predicted {self.quantity}, with 95% equal-tailed intervals", table, notes
+        return f"Predictions of the {self.quantity}, with 95% equal-tailed intervals", table, notes
 
 
 def predict(fit: "Fit", data: Any, kind: str, groups: str, rng: Seed) -> Prediction:
@@ -137,7 +137,7 @@ def predict(fit: "Fit", data: Any, kind: str, groups: str, rng: Seed) -> Predict
         source, quantity = Means(fit, rows, groups, seed), quantity_of(recipe)
     else:
         position[new.kept] = np.arange(len(new.kept))
-        source, quantity = Outcomes(fit, new.rows, groups, seed), recipe.outcome_name
+        source, quantity = Outcomes(fit, new.rows, groups, seed), f"value of {recipe.outcome_name}"
     return Prediction(quantity, new.index, tuple(recipe.levels or ()), source, position)
 
 

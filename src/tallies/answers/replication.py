@@ -25,14 +25,14 @@ MAX_ADDED_ENTRIES = 10**8
 class Batch(NamedTuple):
     """Part of a table for each of some draws: how often which outcome occurs in which row.
 
-    `outcome` and `count` broadcast to (draw, row).
+    `outcome` and `times` broadcast to (draw, row).
     """
 
     draws: slice
     rows: Rows
     linear: Linear
     outcome: Floats
-    count: Floats
+    times: Floats
 
 
 def observed_batches(fit: "Fit", parameters: Parameters) -> Iterator[Batch]:
@@ -103,7 +103,8 @@ class Replication:
                     mass = np.exp(family.log_mass(linear, outcome, rows.trials))
                     mass = mass.reshape(len(mass), -1, width)
                     counts = rng.multinomial(totals, mass / mass.sum(axis=-1, keepdims=True))
-                    yield Batch(draws, rows, linear, outcome[None], counts.reshape(len(mass), -1))
+                    times = counts.reshape(len(mass), -1).astype(float)
+                    yield Batch(draws, rows, linear, outcome[None], times)
 
 
 def _linear_batches(parameters: Parameters, rows: Rows) -> Iterator[tuple[slice, Linear]]:
