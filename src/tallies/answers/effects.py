@@ -87,7 +87,7 @@ def effect(
     fit: "Fit", variable: str, values: Any, by: str | Sequence[str] | None, scale: str
 ) -> Effect:
     """See `Fit.effect`."""
-    if scale not in SCALES:
+    if scale not in list(SCALES):
         raise unknown("scale", scale, SCALES)
     recipe = fit.design.recipe
     known = scenarios.variable_named(recipe, variable)

@@ -32,6 +32,7 @@ def interpolated(
     extremes = [end(axis) for axis in (u, v, u + v, u - v) for end in (np.argmin, np.argmax)]
     probes = np.r_[extremes, np.linspace(0, len(u) - 1, PROBES).astype(int)]
     truth = function(u[probes], v[probes])
+    allowed = tolerance(truth)
     (s, place_u), (t, place_v) = _standardise(u), _standardise(v)
     for degree in degrees:
         nodes = chebpts1(degree + 1)
@@ -41,9 +42,10 @@ def interpolated(
             break
         inverse = np.linalg.inv(chebvander(nodes, degree))
         coefficients = inverse @ values @ inverse.T
-        error = np.abs(_evaluate(coefficients, s[probes], t[probes]) - truth)
-        if (error <= tolerance(truth)).all():
-            return np.hstack([_evaluate(coefficients, s[at], t[at]) for at in spans(len(u), BLOCK)])
+        for terms in range(5, degree + 2, 2):  # the fewest that will do
+            kept = coefficients[:, :terms, :terms]
+            if (np.abs(_evaluate(kept, s[probes], t[probes]) - truth) <= allowed).all():
+                return np.hstack([_evaluate(kept, s[at], t[at]) for at in spans(len(u), BLOCK)])
     return function(u, v)
 
 

@@ -1,6 +1,6 @@
 """The observed rows, as something to average over."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -55,7 +55,8 @@ class Population:
 
 def population_of(design: Design, by: str | Sequence[str] | None) -> Population:
     """The design's rows, each trial counting once, in a stratum for each combination of `by`."""
-    names = tuple(dict.fromkeys([by] if isinstance(by, str) else by or ()))
+    listed = by if isinstance(by, Iterable) and not isinstance(by, str) else [by]
+    names = () if by is None else tuple(dict.fromkeys(map(str, listed)))
     table = design.table.take(representatives(design))
     weights = design.rows.weights * design.rows.trials
     stratum: Integers = np.zeros(len(table), np.intp)

@@ -19,7 +19,7 @@ PILOT_DRAWS = 16
 # One distribution stands for a mixture whose components' means add less than this share to its
 # variance, and whose parameters vary by less than this fraction.
 SAME_MEANS, SAME_SHAPES = 0.02, 0.05
-TOLERANCE = 1e-3  # of interpolation, as a share of an interval's width
+TOLERANCE = 5e-4  # of interpolation, as a share of an interval's width
 
 
 class Resolution(NamedTuple):
@@ -83,10 +83,7 @@ class RowPosteriors:
             return values
 
         u, v = np.log1p(counts[0] / a), np.log1p(counts[1] / b)
-        points = interpolated(
-            surface, u, v, lambda ends: TOLERANCE * (ends[2] - ends[1]).clip(max=4)
-        )
-        return self.conjugate.rate(points)
+        return self.conjugate.rate(interpolated(surface, u, v, _tolerance))
 
     def _single(self, result: Floats, rows: Rows, counts: Pair) -> Booleans:
         """Fill in, and mark, the rows for which the draws of the prior hardly differ."""
@@ -98,9 +95,17 @@ class RowPosteriors:
             mean, between, within = means.mean(axis=0), means.var(axis=0), variances.mean(axis=0)
             steady = [each.std(axis=0) < SAME_SHAPES * each.mean(axis=0) for each in (a, b)]
             done[span] = (between < SAME_MEANS * within) & steady[0] & steady[1]
-            merged = self.conjugate.matching(mean, between + within)
-            ends = [self.conjugate.quantile(*merged, self._tail, upper) for upper in (False, True)]
-            result[:, span] = [mean, *ends]
+            result[:, span] = [mean, *self.conjugate.matching(mean, between + within)]
+
+        def ends(log_a: Floats, log_b: Floats) -> Floats:
+            pair = np.exp(log_a), np.exp(log_b)
+            return np.array(
+                [self.conjugate.quantile(*pair, self._tail, up) for up in (False, True)]
+            )
+
+        if done.any():
+            log_a, log_b = np.log(result[1:].compress(done, axis=1))
+            result[1][done], result[2][done] = interpolated(ends, log_a, log_b, _tolerance)
         return done
 
     def _mixed(self, rows: Rows, counts: Pair) -> Floats:
@@ -135,6 +140,11 @@ class RowPosteriors:
     @property
     def _tail(self) -> float:
         return (1 - self.mass) / 2
+
+
+def _tolerance(points: Floats) -> Floats:
+    """The error allowed where the last two of the points are an interval's ends."""
+    return TOLERANCE * (points[-1] - points[-2]).clip(max=4)
 
 
 def _take(counts: Pair, rows: slice | Integers) -> Pair:

@@ -113,7 +113,7 @@ def shrink(
     return Shrinkage(
         table.drop(columns=["size", "prior"]),
         fit,
-        frozen(table["size"].to_numpy()),
+        frozen(table["size"].to_numpy(copy=True)),
         float(table["prior"].mean()),
         counted.quantity,
         mass,
@@ -177,18 +177,20 @@ class Counted:
 
         conjugate: Conjugate = BetaRates() if self.proportions else GammaRates()
         posteriors = RowPosteriors(conjugate, fit.parameters, mass)
-        counted = np.flatnonzero(np.isfinite(outcome + size)[kept])
-        kept = kept[counted]
-        distinct, position = pool(rows[counted], outcome[kept], size[kept])
+        counted = np.isfinite(outcome + size)[kept]
+        if not counted.all():
+            rows, kept = rows[np.flatnonzero(counted)], kept[counted]
+        distinct, position = pool(rows, outcome[kept], size[kept])
         values = np.full((4, len(table)), np.nan)
         if len(kept):
             first = np.empty(len(distinct), np.intp)
             first[position] = kept
             estimates = posteriors.of(distinct, conjugate.counts(outcome[first], size[first]))
-            values[:, kept] = np.vstack([estimates, posteriors.prior_mean(distinct)])[:, position]
+            for at, column in enumerate([*estimates, posteriors.prior_mean(distinct)]):
+                values[at][kept] = column[position]
         columns = dict(zip(["mean", "lower", "upper", "prior"], values, strict=True))
         raw = outcome / np.where(size > 0, size, np.nan)
-        return pd.DataFrame({"raw": raw, **columns, "size": size}, table.index)
+        return pd.DataFrame({"raw": raw, **columns, "size": size}, table.index, copy=False)
 
 
 def _column(argument: str, name: Any) -> str:
