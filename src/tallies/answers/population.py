@@ -80,9 +80,9 @@ def coded(design: Design, table: Table, name: str) -> tuple[Integers, Sequence[A
     if name not in variables:
         raise unknown("variable of the model", name, variables)
     if variables[name].kind == "numeric":
-        values, codes = np.unique(table.numbers(name), return_inverse=True)
+        values, ranks = np.unique(table.numbers(name), return_inverse=True)
         whole = (values % 1 == 0).all() and np.abs(values).max() < 2**53
-        return codes, (values.astype(int) if whole else values).tolist()
+        return ranks, (values.astype(int) if whole else values).tolist()
     levels = variables[name].levels
     place = {level: at for at, level in enumerate(levels)}
     codes, labels = table.labels(name)
