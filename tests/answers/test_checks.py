@@ -122,3 +122,9 @@ def test_a_prior_cannot_be_checked_or_cross_validated():
     for task in (prior.check, prior.loo):
         with pytest.raises(tl.InputError, match="simulate_prior"):
             task()
+
+
+def test_large_counts_get_bins_of_a_round_width():
+    counts = np.random.default_rng(0).negative_binomial(3, 0.002, 300)
+    check = tl.fit("y ~ 1", {"y": counts}, family="gamma_poisson", ess=100, rng=0).check()
+    assert check.frequencies.start.tolist()[:4] == [0, 1, 201, 401]

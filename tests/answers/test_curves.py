@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import tallies as tl
 from tallies.answers.curves import average_prediction, effect_curve
 from tallies.answers.scenarios import predictors
 
@@ -11,7 +12,8 @@ def test_a_curve_is_the_average_prediction_along_the_range(fits, table):
     last = curve.predicted.iloc[-1]
     assert (last["value"], last["by"]) == (table.x.max(), "c")
     draws = fit.predict(table[table.arm == "c"].assign(x=table.x.max())).draws.mean(axis=1)
-    assert last["median"] == pytest.approx(np.median(draws), rel=0.02)
+    to_average = table.days.mean() / table.days[table.arm == "c"].mean()
+    assert last["median"] == pytest.approx(np.median(draws) * to_average, rel=0.02)
     assert curve.observed["size"].sum() == len(table)
 
 
@@ -34,3 +36,11 @@ def test_the_average_prediction_covers_the_observed_one(fit):
 
 def test_predictors_leave_out_groups_and_exposures(fits):
     assert predictors(fits["poisson"]) == ["x", "arm"]
+
+
+def test_strata_with_one_rate_and_unlike_exposures_get_one_curve():
+    data = {"x": [0, 1, 0, 1], "g": list("aabb"), "t": [1, 1, 9, 9], "y": [1e3, 2e3, 9e3, 18e3]}
+    fit = tl.fit("y ~ x + g + offset(log(t))", data, family="poisson", ess=400, rng=0)
+    curve = effect_curve(fit, "x", by="g")
+    np.testing.assert_allclose(curve.observed["mean"], [5000, 5000, 10_000, 10_000])
+    np.testing.assert_allclose(curve.predicted["median"], curve.observed["mean"], rtol=0.01)

@@ -36,12 +36,17 @@ def test_every_parameter_has_a_kind(slopes):
 def test_ranked_groups_are_the_group_effects_in_order(slopes):
     table, ranked = slopes.group_effects(), list(ranked_groups(slopes))
     assert [(each.factor, each.term) for each in ranked] == [("g", "Intercept"), ("g", "x")]
-    for each in ranked:
-        expected = table.xs((each.factor, each.term), level=["factor", "term"]).sort_values(
-            "median"
-        )
-        assert each.labels == tuple(expected.index)
-        np.testing.assert_allclose(each.band.T, expected[BAND], rtol=1e-5)
+    expected = table.xs(("g", "x"), level=["factor", "term"]).sort_values("median")
+    assert ranked[1].labels == tuple(expected.index)
+    np.testing.assert_allclose(ranked[1].band.T, expected[BAND], rtol=1e-5)
+
+
+def test_intercepts_beside_a_slope_are_ranked_at_the_mean_of_the_predictor(slopes):
+    intercepts, of_x = ranked_groups(slopes)
+    rows = {"x": slopes.design.recipe.variables["x"].mean, "g": list(intercepts.labels)}
+    gaps = np.log(slopes.predict(rows).draws / slopes.predict(rows, groups="typical").draws)
+    np.testing.assert_allclose(intercepts.band[0], np.median(gaps, axis=0), atol=1e-4)
+    assert (intercepts.title, of_x.title) == ("Intercept by g, at the predictors' means", "x by g")
 
 
 @pytest.mark.parametrize(

@@ -55,3 +55,9 @@ def test_a_narrow_curve_keeps_its_peak_beside_a_wide_one():
 def test_densities_and_probabilities_do_not_share_an_axis():
     with pytest.raises(tl.InputError, match="all continuous or all discrete"):
         tl.plot_distributions({"a": tl.Beta(1, 1), "b": tl.Poisson(1)})
+
+
+def test_the_figure_of_an_update_shows_the_part_of_a_mixture_that_was_overruled():
+    last_year = tl.Beta(211, 1957)
+    result = tl.update(tl.Mixture([last_year, "Beta(1, 1)"], [8, 2]), successes=73, trials=1352)
+    assert result.plot().axes[0].get_xlim()[1] > last_year.ppf(0.99)

@@ -104,7 +104,7 @@ def _judge(found: list[Statistic]) -> tuple[pd.DataFrame, tuple[str, ...]]:
 
 
 def _bin_starts(fit: "Fit") -> Floats:
-    """A bin for each level; or one for zero, then equal bins up to nearly the largest count."""
+    """A bin for each level; or one for zero, then bins of a round width up to nearly the top."""
     if levels := fit.design.recipe.levels:
         return np.arange(len(levels), dtype=float)
     rows = fit.design.rows
@@ -112,7 +112,9 @@ def _bin_starts(fit: "Fit") -> Floats:
     if top > BINS:
         usual = np.quantile(rows.outcome, 0.99, weights=rows.weights, method="inverted_cdf")
         top = max(usual, BINS)
-    width = max(np.ceil(top / BINS), 1)
+    least = max(top / BINS, 1)
+    round_widths = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(least))
+    width = round_widths[round_widths >= least][0]
     return np.r_[0, np.arange(1, max(top, 1) + 1, width)]
 
 

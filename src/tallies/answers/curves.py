@@ -38,7 +38,10 @@ class Curve:
         numeric: Whether the values are points on a continuous axis.
         predicted: The `median`, `lower` and `upper` with every row set to the value.
         observed: The `mean` of the rows at or near the value, and their `size` in observations
-            or trials. Counts are scaled to the average exposure.
+            or trials.
+
+    Counts in both are scaled to the average exposure of all rows, so that the values of `by`
+    can be compared, unless the exposure is itself the variable or `by`.
     """
 
     variable: str
@@ -65,6 +68,10 @@ def effect_curve(fit: "Fit", variable: str, by: str | None = None, mass: float =
     bins, centres = (codes, distinct) if natural else _binned(codes, distinct, population.weights)
     mean, size = _observed(fit, population, bins, len(centres), variable not in recipe.offset_names)
     observed = _frame(fit, population, centres).assign(mean=mean, size=size)
+    if by and _has_exposure(fit) and {variable, by}.isdisjoint(recipe.offset_names):
+        _, usual, overall = _exposures(fit, population)
+        for frame, columns in ((predicted, list(BAND)), (observed, ["mean"])):
+            frame[columns] *= np.resize(overall / usual, len(frame))[:, None]
     observed = observed[size > 0].reset_index(drop=True)
     return Curve(variable, quantity_of(recipe), natural is None, predicted, observed)
 
@@ -120,10 +127,19 @@ def _observed(
         size = base = size.repeat(levels)
     else:
         totals = np.bincount(cell, rows.weights * rows.outcome, cells)
-    if per_exposure and rows.offset is not None and fit.family.outcome == "counts":
-        exposure = rows.weights * np.exp(rows.offset - rows.offset.max())
-        usual = np.bincount(population.stratum, exposure) / np.bincount(
-            population.stratum, rows.weights
-        )
+    if per_exposure and _has_exposure(fit):
+        exposure, usual, _ = _exposures(fit, population)
         base = np.bincount(cell, exposure / usual[population.stratum], cells)
     return totals / np.where(base > 0, base, np.nan), size.astype(float)
+
+
+def _has_exposure(fit: "Fit") -> bool:
+    return fit.design.rows.offset is not None and fit.family.outcome == "counts"
+
+
+def _exposures(fit: "Fit", population: Population) -> tuple[Floats, Floats, float]:
+    """Each row's total exposure, and the average one in each stratum and overall."""
+    offset, weights = np.asarray(fit.design.rows.offset)[population.merged], population.weights
+    exposure = weights * np.exp(offset)
+    usual = np.bincount(population.stratum, exposure) / np.bincount(population.stratum, weights)
+    return exposure, usual, exposure.sum() / weights.sum()

@@ -19,12 +19,20 @@ LONG_TAIL = 20
 
 
 class GroupEffects(NamedTuple):
-    """One column of one group term: the groups' `labels` and `band`, from lowest to highest."""
+    """One column of one group term: the groups' `labels` and `band`, from lowest to highest.
+
+    `at_means` marks an intercept that is taken at the means of the term's other columns.
+    """
 
     factor: str
     term: str
     labels: tuple[str, ...]
     band: Floats
+    at_means: bool
+
+    @property
+    def title(self) -> str:
+        return f"{self.term} by {self.factor}" + self.at_means * ", at the predictors' means"
 
 
 class Densities(NamedTuple):
@@ -55,14 +63,21 @@ def parameter_kinds(fit: "Fit") -> dict[str, str]:
 
 
 def ranked_groups(fit: "Fit") -> Iterator[GroupEffects]:
-    """The intervals of `Fit.group_effects`, without the cost of its diagnostics."""
+    """The intervals of `Fit.group_effects`, but with intercepts at the predictors' means.
+
+    At zero, which may be far from the data, groups would be ranked by their slopes alone.
+    """
     for term, effects in zip(fit.design.recipe.groups, fit.parameters.effects, strict=True):
         parts = spans(len(term.labels), BATCH_CELLS // effects[..., 0].size)
-        bands = np.hstack([band((term.columns.to_user @ effects[..., part]).T) for part in parts])
+        to_shown = term.columns.to_user.copy()
+        moved = term.columns.has_intercept and len(to_shown) > 1
+        if moved:
+            to_shown[0] = np.eye(len(to_shown))[0]
+        bands = np.hstack([band((to_shown @ effects[..., part]).T) for part in parts])
         for at, name in enumerate(term.columns.names):
             order = np.argsort(bands[0, :, at], kind="stable")
             labels = tuple(term.labels[group] for group in order)
-            yield GroupEffects(term.factor, name, labels, bands[:, order, at])
+            yield GroupEffects(term.factor, name, labels, bands[:, order, at], moved and at == 0)
 
 
 def densities(prior: Floats, posterior: Floats) -> Densities:

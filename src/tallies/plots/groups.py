@@ -33,7 +33,7 @@ def plot_groups(fit: "Fit", variable: str | Sequence[str] | None, ax: Axes | Non
     axes = grid(len(found), (4.6, max(map(groups_height, found))), ax, most_columns=2)
     for panel, groups in zip(axes, found, strict=True):
         draw_groups(panel, groups, fit.family.scale)
-        add_title(panel, f"{groups.term} by {groups.factor}")
+        add_title(panel, groups.title)
     return figure_of(axes[0])
 
 

@@ -11,7 +11,7 @@ from tallies.arrays import Floats
 from tallies.plots.labelling import RoomyTicks, fitted
 from tallies.plots.style import FAINT, MUTED, PALETTE, SHADE
 
-MOST_ROWS = 40
+MOST_ROWS = 52
 LABEL_WIDTH = 22
 LINE_HEIGHT, MARGIN = 0.2, 1.2  # inches
 RIBBON_POINTS = 1000

@@ -68,8 +68,8 @@ def _draw_funnel(
     (after,) = ax.plot(across, mean, "o", color=PALETTE[0], markersize=size, alpha=alpha, mew=0)
     if not same_size and across[-1] > 100 * across[0]:
         ax.set_xscale("log")
-        ax.xaxis.set_major_formatter("{x:,.10g}")
         ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.xaxis.set_major_formatter("{x:,.10g}")
     thinned = f" ({len(shown):,} of {len(rows):,} rows)" if len(shown) < len(rows) else ""
     name_x_axis(ax, ("raw rate" if same_size else size_name) + thinned)
     return before, after

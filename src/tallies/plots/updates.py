@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from tallies.beliefs import Update
 from tallies.beliefs.functions import LogFunction
-from tallies.distributions import Continuous, Dirichlet
+from tallies.distributions import Continuous, Dirichlet, Mixture
 from tallies.distributions.base import quietly
 from tallies.plots import style
 from tallies.plots.densities import clear_legend, draw_density, finish_axes, grid, window
@@ -26,7 +26,8 @@ def plot_update(result: Update, ax: Axes | None = None) -> Figure:
         return figure
     prior, posterior = result.belief.distribution, result.posterior
     likelihood = result.tally.likelihood() if result.tally and result.tally.size else None
-    limits = _zoom(posterior, [each for each in (likelihood, prior) if each is not None])
+    parts = prior.components if isinstance(prior, Mixture) else ()
+    limits = _zoom(posterior, [each for each in (likelihood, prior, *parts) if each is not None])
 
     dotted: dict[str, Any] = {"color": style.PALETTE[1], "linestyle": "dotted"}
     dashed: dict[str, Any] = {

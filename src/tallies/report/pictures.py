@@ -68,7 +68,7 @@ def of_groups(fit: "Fit") -> Iterator[tuple[Picture, list[Line]]]:
     for ranked in islice(ranked_groups(fit), MOST_GROUP_EFFECTS):
         ax = _panel(groups.groups_height(ranked))
         groups.draw_groups(ax, ranked, fit.family.scale)
-        title = f"{ranked.term} by {ranked.factor}"
+        title = ranked.title
         yield _picture(ax, title, f"{title}, for each group in order"), list(extreme_lines(ranked))
 
 
