@@ -157,3 +157,14 @@ def test_the_shortcut_for_huge_jobs_agrees_with_the_draws(large, family, monkeyp
     np.testing.assert_allclose(quick.iloc[-1], exact.iloc[-1])  # too wide for the shortcut
     for name, allowed in [("mean", 0.002), ("sd", 0.005), ("lower", 0.25), ("upper", 0.25)]:
         assert (abs(quick[name] - exact[name]) < allowed * exact["sd"]).all(axis=None)
+
+
+def test_a_missing_column_is_named_with_the_way_round_it():
+    visits = tl.dataset("visits")
+    fit = tl.fit(
+        "visits ~ offset(log(days)) + (1 | site)", visits, family="poisson", ess=100, rng=0
+    )
+    with pytest.raises(tl.InputError, match=r"no column 'days'.*they have 'site'\.$"):
+        fit.predict(visits[["site"]])
+    with pytest.raises(tl.InputError, match=r"no column 'site'.*typical"):
+        fit.predict(visits[["days"]])

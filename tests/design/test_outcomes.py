@@ -119,3 +119,8 @@ def test_an_outcome_that_is_not_needed_is_still_read():
     assert outcomes(
         build_design("y ~ 1", {"y": [4, 2]}, outcome="ratings", need_outcome=False)
     ) == [1, 0]
+
+
+def test_an_exposure_without_its_log_is_refused():
+    with pytest.raises(InputError, match=r"825 in row 1.*offset\(log\(t\)\)"):
+        build_design("y ~ offset(t)", {"y": [1, 2], "t": [30, 825]}, outcome="counts")

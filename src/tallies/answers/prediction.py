@@ -14,7 +14,8 @@ from tallies.answers.presentation import STATISTICS, Shown, checked_mass, quanti
 from tallies.answers.sources import Means, Outcomes, Source
 from tallies.arrays import Integers, Seed, frozen, generator
 from tallies.design import Table
-from tallies.errors import InputError, unknown
+from tallies.design.inputs import MissingColumnError
+from tallies.errors import InputError, listing, unknown
 from tallies.regression.blocks import one_blas_thread
 
 if TYPE_CHECKING:
@@ -124,7 +125,7 @@ def predict(fit: "Fit", data: Any, kind: str, groups: str, rng: Seed) -> Predict
             "This fit merged the rows of a large Dask frame, and did not keep them. Give the rows "
             "to predict for, such as one partition."
         )
-    table = fit.design.table if data is None else Table.read(data, needed)
+    table = fit.design.table if data is None else _read(fit, data, needed)
     for name, variable in recipe.variables.items():
         if variable.kind == "group" and name not in needed:  # any label will do
             table = table.replace(name, variable.levels[0])
@@ -139,6 +140,20 @@ def predict(fit: "Fit", data: Any, kind: str, groups: str, rng: Seed) -> Predict
         position[new.kept] = np.arange(len(new.kept))
         source, quantity = Outcomes(fit, new.rows, groups, seed), f"value of {recipe.outcome_name}"
     return Prediction(quantity, new.index, tuple(recipe.levels or ()), source, position)
+
+
+def _read(fit: "Fit", data: Any, needed: list[str]) -> Table:
+    try:
+        return Table.read(data, needed)
+    except MissingColumnError as error:
+        variable = fit.design.recipe.variables.get(error.name)
+        is_group = variable is not None and variable.kind == "group"
+        raise InputError(
+            f"The new rows have no column {error.name!r}. This prediction needs "
+            f"{listing(needed)}, and they have {listing(error.present) or 'none'}."
+            + is_group
+            * ' To predict without groups, give groups="typical" or "population".'
+        ) from None
 
 
 def needed_columns(fit: "Fit", kind: str = "mean", groups: str = "own") -> list[str]:

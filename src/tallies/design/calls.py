@@ -73,6 +73,14 @@ PLACES = {
     "trials": "beside the outcome, as in y | trials(n) ~ x",
     "weights": "beside the outcome, as in y | weights(w) ~ x",
 }
+# What people bring from R and Bambi, and how it is written here.
+ELSEWHERE = {
+    **dict.fromkeys(("cbind", "p", "prop", "proportion"), "successes | trials(n) ~ x"),
+    **dict.fromkeys(("factor", "as.factor"), "C(x)"),
+    **dict.fromkeys(("ns", "s"), "cr(x, df=4, constraints='center')"),
+    "relevel": "C(x, Treatment('b'))",
+    "weighted": "y | weights(w) ~ x",
+}
 KEYWORDS = {"True", "False", "None", "and", "or", "not", "in"}
 WORD = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*)""")
 
@@ -184,6 +192,8 @@ def _comparison(text: str, left: ast.expr, operator: ast.cmpop, right: ast.expr)
 def _call(text: str, function: str, node: ast.Call, basis_allowed: bool) -> Expression:
     if function in PLACES:
         raise FormulaError(f"{text} is out of place: {function}() stands {PLACES[function]}.")
+    if function in ELSEWHERE:
+        raise FormulaError(f"Unknown function {function!r}. Write {ELSEWHERE[function]} instead.")
     if function in TRANSFORMS:
         transform = _with_options(TRANSFORMS[function], node, node.args[1:])
         if transform.fields and not basis_allowed:

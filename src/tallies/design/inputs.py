@@ -50,6 +50,17 @@ def select(frame: Any, names: Collection[str]) -> Any:
     return frame[[keys[name] for name in names]]
 
 
+class MissingColumnError(InputError):
+    """A table lacks a column. `name` is that column, and `present` those that it has."""
+
+    def __init__(self, name: str, present: Iterable[str]) -> None:
+        self.name, self.present = name, tuple(present)
+        super().__init__(name, self.present)
+
+    def __str__(self) -> str:
+        return str(unknown("column", self.name, self.present))
+
+
 def find_columns(names: Iterable[str], keys: Collection[Any]) -> dict[str, Any]:
     """The table's own key for each name; a header need not be text."""
     found: dict[str, list[Any]] = {}
@@ -57,7 +68,7 @@ def find_columns(names: Iterable[str], keys: Collection[Any]) -> dict[str, Any]:
         found.setdefault(str(key), []).append(key)
     for name in names:
         if name not in found:
-            raise unknown("column", name, found)
+            raise MissingColumnError(name, found)
         if len(found[name]) > 1:
             raise InputError(f"{len(found[name])} columns are called {name!r}. Rename all but one.")
     return {name: matches[0] for name, matches in found.items()}

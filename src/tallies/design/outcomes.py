@@ -132,12 +132,19 @@ class Outcome:
         total = np.zeros(len(table))
         for offset in model.offsets:
             values = offset.evaluate(table, {}).astype(float, copy=False)
-            if self.support == "counts":
-                offset.finite(np.where(values == -np.inf, 0, values), table)
-            else:
-                offset.finite(values, table)
+            checked = np.where(values == -np.inf, 0, values) if self.support == "counts" else values
+            _check_offset(offset, checked, table)
             total += values
         return total
+
+
+def _check_offset(offset: Expression, values: Floats, table: Table) -> None:
+    table.refuse(
+        np.abs(offset.finite(values, table)) > limits.OFFSET,
+        lambda row: offset.describe(table, row, values[row]),
+        f"an offset is a logarithm, within ±{limits.OFFSET}. For an exposure, write "
+        f"offset(log({offset.text}))",
+    )
 
 
 def _plain_answers(expression: Expression, table: Table) -> tuple[str, str] | None:
