@@ -99,3 +99,9 @@ def test_an_unknown_arm_gets_the_nearest_name():
     comparison = tl.compare_arms({"old": tl.Beta(2, 3), "new": tl.Beta(3, 2)})
     with pytest.raises(tl.InputError, match="Did you mean 'new'"):
         comparison.ratio("nwe", "old")
+
+
+def test_contrasts_go_by_the_names_of_their_arms():
+    arms = tl.compare_arms({"old": tl.Beta(11, 91), "new": tl.Beta(21, 81)})
+    assert repr(arms.difference("new", "old")) == "new - old"
+    assert str(arms.ratio("new", "old")).startswith("new / old: mean")

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tallies as tl
-from tallies.distributions import parse_prior
+from tallies.distributions import parse_belief, parse_prior
 
 PRIORS = [
     tl.Normal(-1 / 3, 2.5),
@@ -79,3 +79,23 @@ def test_any_text_gives_a_prior_or_our_error(text):
     with suppress(tl.TalliesError):
         prior = parse_prior(text)
         assert parse_prior(prior.text) == prior
+
+
+def test_a_mixture_is_read_as_it_is_written():
+    text = " mixture([Beta(4e+1, 10) , beta(a=1, b=1)], [.8, 2e-1])"
+    assert parse_belief(text) == tl.Mixture([tl.Beta(40, 10), tl.Beta(1, 1)], [0.8, 0.2])
+    posterior = tl.update(text, successes=5, trials=20).posterior
+    assert parse_belief(posterior.text).mean() == pytest.approx(posterior.mean(), rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("Mixture(Beta(2, 1), Beta(1, 1))", "and then their weights"),
+        ("Mixture([Beta(2, 1), Beta(1, 1)], [1])", "one for each"),
+        ("Cauchy(0, 2.5)", r"StudentT\(1,"),
+    ],
+)
+def test_near_misses_get_the_right_spelling(text, fix):
+    with pytest.raises(tl.InputError, match=fix):
+        parse_belief(text)

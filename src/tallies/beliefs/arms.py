@@ -12,7 +12,7 @@ from tallies.beliefs.contrasts import Difference, Ratio
 from tallies.beliefs.priors import belief_from
 from tallies.beliefs.ranking import chances_and_losses
 from tallies.beliefs.result import Update, note_text
-from tallies.distributions import Beta, Continuous, Gamma, checks, display, parse_prior
+from tallies.distributions import Beta, Continuous, Gamma, checks, display, parse_belief
 from tallies.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -73,11 +73,11 @@ class Comparison:
 
     def difference(self, a: Hashable, b: Hashable) -> Difference:
         """The distribution of arm `a` minus arm `b`."""
-        return Difference(*self._pair(a, b))
+        return Difference(*self._pair(a, b), names=(a, b))
 
     def ratio(self, a: Hashable, b: Hashable) -> Ratio:
         """The distribution of arm `a` divided by arm `b`."""
-        return Ratio(*self._pair(a, b))
+        return Ratio(*self._pair(a, b), names=(a, b))
 
     def plot(self) -> "Figure":
         """Draw the arms, and the difference between the two that are most probably best."""
@@ -155,7 +155,7 @@ def compare_arms(arms: Mapping[Any, Any], mass: float = 0.95) -> Comparison:
 
 def _posterior(name: Hashable, arm: Any) -> Continuous:
     arm = arm.posterior if isinstance(arm, Update) else arm
-    arm = parse_prior(arm) if isinstance(arm, str) else arm
+    arm = parse_belief(arm) if isinstance(arm, str) else arm
     if not isinstance(arm, Continuous) and hasattr(arm, "logpdf") and hasattr(arm, "support"):
         arm = belief_from(arm, None).distribution
     if not isinstance(arm, Continuous) or arm.batch_shape:

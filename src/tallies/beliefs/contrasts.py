@@ -25,19 +25,20 @@ class _Contrast(Continuous):
 
     first: Continuous
     second: Continuous
+    _names: tuple[object, object]
     _sign: ClassVar[str]
     _contrast: ClassVar[np.ufunc]
     _restore: ClassVar[np.ufunc]
 
-    def __init__(self, first: Continuous, second: Continuous) -> None:
-        self._set(_parameters={}, first=first, second=second)
+    def __init__(self, first: Continuous, second: Continuous, names: tuple[object, object]) -> None:
+        self._set(_parameters={}, first=first, second=second, _names=names)
 
     @abstractmethod
     def _root(self, function: Callable[[Any], float], lower: float, upper: float) -> float:
         """A root between two values of the contrast."""
 
     def _call(self, show: Callable[[Floats], str]) -> str:
-        return f"{self.first._call(show)} {self._sign} {self.second._call(show)}"
+        return f" {self._sign} ".join(map(str, self._names))
 
     def _average(self, log_function: Callable[[Floats, Floats], Floats], x: Floats) -> Floats:
         return log_average(
@@ -113,11 +114,11 @@ class Ratio(_Contrast):
 
     _sign, _contrast, _restore = "/", np.divide, np.multiply
 
-    def __init__(self, first: Continuous, second: Continuous) -> None:
+    def __init__(self, first: Continuous, second: Continuous, names: tuple[object, object]) -> None:
         for part in (first, second):
             if part.support()[0] < 0:
                 raise InputError(f"{part!r} can be negative, so it has no ratio; use difference().")
-        super().__init__(first, second)
+        super().__init__(first, second, names)
 
     def support(self) -> tuple[float, float]:
         (low, high), (other_low, other_high) = self.first.support(), self.second.support()

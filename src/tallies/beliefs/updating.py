@@ -20,7 +20,7 @@ from tallies.distributions import (
     Mixture,
     checks,
     display,
-    parse_prior,
+    parse_belief,
 )
 from tallies.distributions.base import quietly
 from tallies.errors import InputError
@@ -72,7 +72,7 @@ def update(
         "update", _FORMS, successes=successes, trials=trials, events=events, exposure=exposure,
         counts=counts, likelihood=likelihood, log_likelihood=log_likelihood,
     )  # fmt: skip
-    prior = parse_prior(prior) if isinstance(prior, str) else prior
+    prior = parse_belief(prior) if isinstance(prior, str) else prior
     if isinstance(prior, Distribution):
         prior._require_single("update")
     with quietly():

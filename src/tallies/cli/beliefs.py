@@ -13,16 +13,16 @@ VAGUE_EXPOSURE = 1e-6
 
 def prior_of_rate(text: str | None, exposure: float) -> Any:
     """The prior given, or Jeffreys's made proper, in whatever unit the exposure has."""
-    from tallies.distributions import parse_prior
+    from tallies.distributions import parse_belief
 
     scale = exposure if 0 < exposure < math.inf else 1
-    return tl.Gamma(0.5, VAGUE_EXPOSURE * scale) if text is None else parse_prior(text)
+    return tl.Gamma(0.5, VAGUE_EXPOSURE * scale) if text is None else parse_belief(text)
 
 
 def prior_of_proportion(text: str | None) -> Any:
-    from tallies.distributions import parse_prior
+    from tallies.distributions import parse_belief
 
-    return tl.Beta(1, 1) if text is None else parse_prior(text)
+    return tl.Beta(1, 1) if text is None else parse_belief(text)
 
 
 def prior_of_shares(text: str | None, categories: int) -> Any:

@@ -11,7 +11,7 @@ from tallies.distributions.gamma import Exponential, Gamma
 from tallies.distributions.gamma_poisson import GammaPoisson
 from tallies.distributions.lkj import LKJ
 from tallies.distributions.logistic import Logistic
-from tallies.distributions.mixture import Mixture
+from tallies.distributions.mixture import Mixture, parse_belief
 from tallies.distributions.normal import HalfNormal, LogNormal, Normal
 from tallies.distributions.ordered_logit import OrderedLogit
 from tallies.distributions.poisson import Poisson
@@ -41,5 +41,6 @@ __all__ = [
     "Poisson",
     "Prior",
     "StudentT",
+    "parse_belief",
     "parse_prior",
 ]

@@ -38,7 +38,8 @@ def not_negative(name: str, value: ArrayLike | None) -> Floats:
 
 
 def probability(name: str, value: ArrayLike | None) -> Floats:
-    return _checked(name, value, lambda x: (x >= 0) & (x <= 1), "a number from 0 to 1")
+    allowed = "a number from 0 to 1, such as 0.95 for 95%"
+    return _checked(name, value, lambda x: (x >= 0) & (x <= 1), allowed)
 
 
 def fraction(name: str, value: ArrayLike | None) -> Floats:

@@ -1,5 +1,6 @@
 """Weighted mixtures of distributions."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
@@ -11,9 +12,15 @@ from tallies.distributions import checks
 from tallies.distributions.base import Distribution, quietly
 from tallies.distributions.continuous import Continuous
 from tallies.distributions.discrete import Discrete
-from tallies.distributions.prior_text import parse_prior
+from tallies.distributions.prior_text import LONGEST_TEXT, NUMBER, parse_prior
 from tallies.errors import InputError
 from tallies.special.sums import log_sum
+
+_MIXTURE = re.compile(
+    rf"mixture\s*\(\s*\[([^][]*)\]\s*,\s*\[\s*({NUMBER}(?:\s*,\s*{NUMBER})*)\s*\]\s*\)",
+    re.IGNORECASE,
+)
+_BETWEEN_CALLS = re.compile(r"(?<=\))\s*,")
 
 
 class _Weighted(Distribution):
@@ -120,6 +127,18 @@ class Mixture(_Weighted, Continuous):
 class _DiscreteMixture(_Weighted, Discrete):
     def _log_density(self, x: Floats) -> Floats:
         return self._log_average(lambda part: part.logpmf(x))
+
+
+def parse_belief(text: str) -> Any:
+    """Read one prior, or a mixture of them."""
+    if len(text) > LONGEST_TEXT or not text.lstrip().casefold().startswith("mixture"):
+        return parse_prior(text)
+    if not (call := _MIXTURE.fullmatch(text.strip())):
+        raise InputError(
+            "Write a mixture as its components and then their weights, such as "
+            "Mixture([Beta(40, 10), Beta(1, 1)], [0.8, 0.2])."
+        )
+    return Mixture(_BETWEEN_CALLS.split(call[1]), [float(each) for each in call[2].split(",")])
 
 
 def _checked_components(components: Sequence[Distribution | str]) -> tuple[Any, ...]:

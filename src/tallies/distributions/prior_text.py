@@ -23,8 +23,10 @@ _KINDS: list[Any] = [
     *(Beta, LKJ),
 ]
 _BY_NAME = {kind.__name__.casefold(): kind for kind in _KINDS}
+_CAUCHY = {"cauchy": "StudentT(1, loc, scale)", "halfcauchy": "HalfStudentT(1, scale)"}
 _CALL = re.compile(r"(\w+)\s*\(([^()]*)\)")
-_ARGUMENT = re.compile(r"(?:(\w+)\s*=\s*)?([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)")
+NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_ARGUMENT = re.compile(rf"(?:(\w+)\s*=\s*)?({NUMBER})")
 
 
 def parse_prior(text: str) -> Prior | LKJ:
@@ -41,7 +43,10 @@ def parse_prior(text: str) -> Prior | LKJ:
             f"Cannot read the prior {brief(text)}. Write a name and its numbers, "
             "such as Normal(0, 1) or Beta(mode=0.25, concentration=10)."
         )
-    kind = _BY_NAME.get(call[1].casefold().replace("_", ""))
+    name = call[1].casefold().replace("_", "")
+    if name in _CAUCHY:
+        raise InputError(f"Unknown prior {call[1]!r}. Write it as {_CAUCHY[name]}.")
+    kind = _BY_NAME.get(name)
     if kind is None:
         raise unknown("prior", call[1], (kind.__name__ for kind in _KINDS))
     try:

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tallies.distributions import Continuous, Discrete, Distribution, display, parse_prior
+from tallies.distributions import Continuous, Discrete, Distribution, display, parse_belief
 from tallies.distributions.elicitation import Elicitable, Request
 from tallies.errors import InputError
 from tallies.plots import style
@@ -89,7 +89,7 @@ def _draw_request(ax: Axes, prior: Continuous, asked: Request, limits: tuple[flo
 
 def _checked(distributions: object) -> list[Any]:
     given = distributions.values() if isinstance(distributions, Mapping) else ()
-    shown: list[Any] = [parse_prior(each) if isinstance(each, str) else each for each in given]
+    shown: list[Any] = [parse_belief(each) if isinstance(each, str) else each for each in given]
     kinds = (Continuous, Discrete)
     if not shown or not any(all(isinstance(each, kind) for each in shown) for kind in kinds):
         raise InputError(
