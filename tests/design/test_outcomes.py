@@ -124,3 +124,11 @@ def test_an_outcome_that_is_not_needed_is_still_read():
 def test_an_exposure_without_its_log_is_refused():
     with pytest.raises(InputError, match=r"825 in row 1.*offset\(log\(t\)\)"):
         build_design("y ~ offset(t)", {"y": [1, 2], "t": [30, 825]}, outcome="counts")
+
+
+@pytest.mark.parametrize(
+    ("offset", "t", "noted"), [("t", [7, 30], 1), ("log(t)", [7, 30], 0), ("t", [1.95, 3], 0)]
+)
+def test_an_offset_that_looks_like_an_exposure_gets_a_note(offset, t, noted):
+    design = build_design(f"y ~ offset({offset})", {"y": [1, 2], "t": t}, outcome="counts")
+    assert sum("write offset(log(t))" in note for note in design.notes) == noted

@@ -1,6 +1,6 @@
 """Learning a recipe from training rows, which may lie in many parts on many machines."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -40,6 +40,8 @@ def learn_recipe(model: Model, outcome: Outcome, gather: Gather) -> Recipe:
     if outcome.observed:
         expressions.append(model.outcome)
     notes += check_comparisons(expressions, learned.states, gather)
+    if outcome.support == "counts":
+        notes += _unlogged_exposures(model, gather)
     for group in model.groups:
         _learn_cells(group, learned, gather)
     codings, sources = learned.code(model)
@@ -47,6 +49,21 @@ def learn_recipe(model: Model, outcome: Outcome, gather: Gather) -> Recipe:
     bases = learned.bases(model, codings, sources)
     _learn_means(bases, learned, gather)
     return Recipe.assemble(model, outcome, learned, bases, tuple(notes))
+
+
+def _unlogged_exposures(model: Model, gather: Gather) -> Iterator[str]:
+    """A note for each offset that is a column of positive whole numbers, as a log hardly is."""
+
+    def is_tally(column: Name, sample: Sample) -> bool:
+        values = column.numbers(sample.table, {})
+        return bool(((values > 0) & (values == np.floor(values))).all())
+
+    for offset in model.offsets:
+        if isinstance(offset, Name) and all(gather(partial(is_tally, offset))):
+            yield (
+                f"The offset {offset.name!r} holds whole numbers, but is added to the log of the "
+                f"mean. If it is an exposure, write offset(log({offset.text}))."
+            )
 
 
 def _learn_transforms(expressions: list[Expression], learned: Learned, gather: Gather) -> None:
