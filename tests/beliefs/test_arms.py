@@ -105,3 +105,8 @@ def test_contrasts_go_by_the_names_of_their_arms():
     arms = tl.compare_arms({"old": tl.Beta(11, 91), "new": tl.Beta(21, 81)})
     assert repr(arms.difference("new", "old")) == "new - old"
     assert str(arms.ratio("new", "old")).startswith("new / old: mean")
+
+
+def test_a_prior_that_was_cut_is_shown_as_it_was_given():
+    arms = {k: tl.update("Normal(0.1, 0.05)", successes=k, trials=100) for k in (10, 20)}
+    assert "every arm is Normal(0.1, 0.05), cut to (0, 1)." in str(tl.compare_arms(arms))

@@ -22,6 +22,7 @@ class Belief:
     """A prior on the support of the unknown.
 
     Attributes:
+        name: The prior as it was given, in a few words.
         support: Where the unknown can be.
         log_density: The prior's, up to a constant.
         log_total: That constant; None for an improper prior.
@@ -29,6 +30,7 @@ class Belief:
         notes: What was done to the prior.
     """
 
+    name: str
     support: tuple[float, float]
     log_density: LogFunction
     log_total: float | None
@@ -61,10 +63,9 @@ def belief_from(prior: Any, support: Any, limits: tuple[float, float] | None = N
             "prior", log_density, ends, np.empty(0), search=log_density.takes_arrays
         )
     except ImproperError:
-        return Belief(
-            ends, log_density, None, None, ("The prior is improper, so there is no evidence.",)
-        )
-    return Belief(ends, log_density, log_total, distribution)
+        note = "The prior is improper, so there is no evidence."
+        return Belief("an improper function", ends, log_density, None, None, (note,))
+    return Belief("a function", ends, log_density, log_total, distribution)
 
 
 def probes(support: tuple[float, float]) -> Floats:
@@ -82,9 +83,10 @@ def _from_distribution(prior: Any, ranges: list[tuple[float, float]]) -> Belief:
     ends = _overlap([(own[0], own[1]), *ranges])
     if isinstance(prior, Continuous):
         if ends == own:
-            return Belief(ends, prior.logpdf, 0.0, prior)
-        hints = prior.knots
+            return Belief(repr(prior), ends, prior.logpdf, 0.0, prior)
+        name, hints = repr(prior), prior.knots
     else:
+        name = "a SciPy distribution"
         quantile = prior.ppf if hasattr(prior, "ppf") else prior.icdf
         hints = quantile(np.r_[LADDER[:24:2], 1 - LADDER[:24:2]])
     distribution, log_total = normalise("prior", prior.logpdf, ends, hints)
@@ -94,7 +96,9 @@ def _from_distribution(prior: Any, ranges: list[tuple[float, float]]) -> Belief:
         f"{display.span(*ends)}. It was cut to that range and rescaled."
     )
     notes = (note,) if lost > _WORTH_A_NOTE else ()
-    return Belief(ends, prior.logpdf, log_total, distribution, notes)
+    if ends != own:
+        name += f", cut to ({ends[0]:g}, {ends[1]:g})"
+    return Belief(name, ends, prior.logpdf, log_total, distribution, notes)
 
 
 def _checked_support(support: Any) -> tuple[float, float] | None:

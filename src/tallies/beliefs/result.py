@@ -12,7 +12,6 @@ from tallies.beliefs.functions import LogFunction
 from tallies.beliefs.observations import Events, Successes, Tally
 from tallies.beliefs.priors import Belief
 from tallies.distributions import Dirichlet, DirichletMultinomial, checks, display
-from tallies.distributions.parametric import Parametric
 from tallies.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,9 +52,7 @@ class Update:
     @property
     def prior_name(self) -> str:
         """The prior, in a few words."""
-        if isinstance(self.prior, Parametric):
-            return repr(self.prior)
-        return "an improper function" if callable(self.prior) else "a SciPy distribution"
+        return self.belief.name if self.belief else repr(self.prior)
 
     def predictive(
         self, trials: ArrayLike | None = None, *, exposure: ArrayLike | None = None
