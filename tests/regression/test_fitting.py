@@ -108,7 +108,7 @@ def test_a_large_table_is_drawn_from_a_checked_approximation_unless_a_cell_is_sp
     x = rng.normal(size=100_000)
     data = {"x": x, "y": rng.poisson(np.exp(0.3 * x)), "rare": np.arange(len(x)) < 2}
     fit = tl.fit("y ~ x", data, family="poisson", rng=0)
-    assert "normal approximation" in fit.notes[0]
+    assert "normal approximation" in str(fit)
     assert fit.summary().loc["x", "sd"] == pytest.approx(np.exp(0.3 * x).sum() ** -0.5, rel=0.06)
     assert "normal" not in tl.fit("y ~ x + rare", data, family="poisson", ess=200, rng=0).method
 

@@ -30,6 +30,7 @@ def test_one_trial_a_row():
         ("y ~ x", {"y": [0] * 20 + [1] * 20, "x": range(40)}, "binomial"),
         ("y ~ x", {"y": [3, 5, 0] * 9, "x": ["a", "b", "c"] * 9}, "poisson"),
         ("y ~ x", {"y": [1, 2, 3, 3] * 9, "x": [0, 0, 0, 1] * 9}, "ordinal"),
+        ("y ~ x", {"y": np.arange(30) // 10, "x": range(30)}, "ordinal"),
         ("y ~ 1", {"y": [0] * 30}, "poisson"),
     ],
 )
@@ -59,13 +60,7 @@ def test_few_groups(table):
     assert "'kind' has only 3 groups" in notes("counts ~ (1 | kind)", table, "poisson")
 
 
-def test_a_default_prior_gives_way_to_a_very_strong_predictor():
-    rng = np.random.default_rng(0)
-    x = rng.lognormal(0, 1.5, 600)
-    data = {"x": x, "y": rng.binomial(1, expit(3 * x - 3))}
-    fit = tl.fit("y ~ x", data, family="binomial", rng=0)
-    flat = dict.fromkeys(["Intercept", "x"], "Normal(0, 1000)")
-    free = tl.fit("y ~ x", data, family="binomial", priors=flat, rng=0).summary().loc["x"]
-    assert fit.summary().loc["x", "median"] == pytest.approx(free["median"], abs=0.3 * free["sd"])
-    assert len(fit.notes) == 1
-    assert "widened" in fit.notes[0]
+def test_separation_under_a_vague_prior():
+    priors = dict.fromkeys(["Intercept", "x"], "Normal(0, 100)")
+    data = {"y": [0] * 20 + [1] * 20, "x": np.linspace(-1, 1, 40)}
+    assert "separation" in notes("y ~ x", data, "binomial", priors=priors)

@@ -38,7 +38,7 @@ def test_cutpoint_priors_that_defy_the_order_are_refused():
 @pytest.mark.parametrize("priors", [{}, {"sd": "Gamma(4, 4)", "cor": "LKJ(3)"}])
 def test_a_fit_to_no_information_is_the_prior(priors, table):
     """The sampler's densities and Jacobians, against direct draws."""
-    data = table[:24].assign(y=0, tiny=1e-200, x=table["x"] / 4, h=table["h"] / 4)
+    data = table[:24].assign(y=0, tiny=1e-43, x=table["x"] / 4, h=table["h"] / 4)
     arguments = "y ~ x + offset(log(tiny)) + (1 + x + h | g)", data
     options = {"family": "poisson", "priors": {"Intercept": "Normal(0, 1)"} | priors, "rng": 0}
     fit, prior = tl.fit(*arguments, **options), tl.simulate_prior(*arguments, **options)

@@ -87,6 +87,30 @@ class Basis:
             raise InputError("Products of the predictors are too large or too small. Rescale them.")
         return result
 
+    def correlation(self) -> Floats | None:
+        """See `Columns.correlation`. Contrasts with one reference level have a correlation of 1/2."""
+        among = {}
+        for variable, source in self.sources.items():
+            if source.coding is not None and len(source.coding) > 2:
+                levels = np.column_stack([np.ones(len(source.coding)), source.coding])
+                contrasts = np.linalg.inv(levels)[1:]
+                contrasts /= np.linalg.norm(contrasts, axis=1, keepdims=True)
+                among[variable] = contrasts @ contrasts.T
+        if not among:
+            return None
+        terms: dict[tuple[Any, ...], dict[int, Product]] = {}
+        for position, pieces in enumerate(self.columns.values()):
+            terms.setdefault(tuple((p.variable, p.power) for p in pieces), {})[position] = pieces
+        result = np.zeros((len(self.columns), len(self.columns)))
+        for shape, members in terms.items():
+            block = np.ones((len(members), len(members)))
+            for index, (variable, power) in enumerate(shape):
+                at = np.array([pieces[index].position for pieces in members.values()])
+                contrasted = variable in among and power != FULL
+                block *= among[variable][np.ix_(at, at)] if contrasted else at == at[:, None]
+            result[np.ix_(list(members), list(members))] = block
+        return result
+
     def _line(self, piece: Piece) -> tuple[float, float]:
         """The centre and the unit of a piece."""
         if piece.power == FULL:

@@ -69,7 +69,7 @@ class Recipe:
         notes: tuple[str, ...],
     ) -> "Recipe":
         columns = [
-            Columns(tuple(basis.columns), basis.to_user(means))
+            Columns(tuple(basis.columns), basis.to_user(means), basis.correlation())
             for basis, means in zip(bases, learned.means, strict=True)
         ]
         predictors = dict(zip(model.predictors, columns, strict=False))

@@ -20,10 +20,13 @@ class Columns:
             standardised column is all ones; every other column then has a mean of zero.
         to_user: Turns coefficients of the standardised columns into the user's units, as
             `to_user @ coefficients`.
+        correlation: That of the standardised coefficients, if the levels of each categorical
+            variable have independent effects. None where it is the identity.
     """
 
     names: tuple[str, ...]
     to_user: Floats
+    correlation: Floats | None = None
 
     @property
     def has_intercept(self) -> bool:

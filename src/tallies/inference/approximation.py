@@ -12,9 +12,10 @@ from itertools import combinations
 import numpy as np
 
 from tallies.arrays import Floats, spans
-from tallies.inference.target import BOTH, GRADIENT, Density
+from tallies.inference.target import BOTH, GRADIENT, VALUE, Density
 
 PILOT = 16
+REACH = 3.3  # sds; a wall further out cuts off under 0.05% of the mass
 DIFFERENCE = 0.1
 MAX_SKEWED_SIZE = 80
 
@@ -51,6 +52,14 @@ class Skew:
         return float(
             np.sqrt(np.maximum(spread, np.sum((gradient + normal) ** 2) / len(normal) / 3))
         )
+
+    def holds_along(self, density: Density, directions: Floats) -> bool:
+        """Whether no wall cuts off the tails in these directions, which a pilot could miss."""
+        if not len(directions):
+            return True
+        points = REACH * np.vstack([0 * directions[:1], directions, -directions])
+        values = density(self(points), VALUE)[0]
+        return bool((np.abs(values[0] - values[1:] - REACH**2 / 2) < 1.5).all())
 
 
 def approximate(density: Density, size: int, ess: int, rng: np.random.Generator) -> Skew | None:

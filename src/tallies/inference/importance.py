@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tallies.arrays import Floats, Integers, spans
-from tallies.inference.target import VALUE, Density
+from tallies.inference.bending import bend, bends_for, drops
+from tallies.inference.target import VALUE, Density, Target
 from tallies.inference.whitening import Whitening, beyond_noise
 
-PROBE = 3.0  # sds from the centre at which each axis is probed
 PILOT = 600
 # The effective share of the weights that ends each round of adapting. Below the last,
 # trajectories are faster.
@@ -24,41 +24,22 @@ BATCH_CELLS = 30_000
 
 @dataclass(frozen=True)
 class Proposal:
-    """A multivariate Student t, with each coordinate w bent to w (1 + t / (1 - 2 min(t, 0))) with t = bend·|w|.
-
-    A positive bend gives that side of an axis an exponential tail; a negative one narrows it, to
-    half at most. The result goes through `whitening`.
-    """
+    """A multivariate Student t, bent along each axis and then unwhitened."""
 
     density: Density
     whitening: Whitening
-    bends: Floats  # (side, axis): below the centre, then above
-
-    @classmethod
-    def probe(cls, density: Density, whitening: Whitening) -> "Proposal":
-        """Bend each side of each axis so that the density falls along it as the posterior does."""
-        size = len(whitening.centre)
-        axes = PROBE * np.eye(size)
-        values = density(whitening.points(np.vstack([np.zeros(size), -axes, axes])), VALUE)[0]
-        drops = np.nan_to_num(values[0] - values[1:], nan=np.inf).clip(0.5, 12)
-        deviates = np.sqrt(2 * drops).reshape(2, size)
-        stretch = PROBE / deviates - 1
-        return cls(density, whitening, stretch / (1 + 2 * np.minimum(stretch, 0)) / deviates)
+    bends: Floats
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Whitened points, and their log weights."""
         size = len(self.whitening.centre)
         white, log_weights = np.empty((count, size)), np.empty(count)
         df = 4 + 1.2 * size  # heavier tails cost more efficiency than they save in large weights
-        even, odd = (self.bends[1] + self.bends[0]) / 2, (self.bends[1] - self.bends[0]) / 2
         for span in spans(count, max(BATCH_CELLS // size, 256)):
             normal = rng.standard_normal((span.stop - span.start, size))
             normal *= np.sqrt(df / rng.chisquare(df, (len(normal), 1)))
-            t = even * np.abs(normal) + odd * normal
-            damping = 1 / (1 - 2 * np.minimum(t, 0))
-            t *= damping
-            np.multiply(normal, 1 + t, out=white[span])
-            log_jacobian = np.log(np.prod(1 + t * (1 + damping), axis=1))
+            white[span], slopes, _ = bend(normal, self.bends)
+            log_jacobian = np.log(np.prod(slopes, axis=1))
             values = self.density(self.whitening.points(white[span]), VALUE)[0]
             log_weights[span] = (
                 values + log_jacobian + (df + size) / 2 * np.log1p(np.vecdot(normal, normal) / df)
@@ -95,10 +76,12 @@ def efficiency(log_weights: Floats) -> float:
 
 
 def find_proposal(
-    density: Density, whitening: Whitening, rng: np.random.Generator
+    target: Target, whitening: Whitening, rng: np.random.Generator
 ) -> tuple[Proposal, Floats, Floats] | None:
     """A proposal that is good enough, and the draws that showed it to be."""
-    proposal = Proposal.probe(density, whitening)
+    proposal = Proposal(
+        target.density, whitening, bends_for(drops(target, whitening, len(whitening.centre)))
+    )
     lower, upper = np.sort(proposal.draw(64, rng)[1])[[32, 54]]
     if not upper - lower < 2:  # about the sd of the log weights
         return None

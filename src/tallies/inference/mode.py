@@ -44,24 +44,27 @@ def find_mode(
     """The mode and the precision there, or the best point found in bounded effort.
 
     It stops after a step shorter than `tolerance` posterior sds, which leaves a far smaller
-    error. Steps stay within a radius that grows while they succeed, since a straight tail has no
-    curvature to stop them.
+    error if steps are shrinking fast; down an exponential slope they are short but many. Steps
+    stay within a radius that grows while they succeed, as a straight tail has no curvature.
     """
     point, here, radius = start, curvature(start), 3.0
     if not _is_finite(here):
         return start, np.eye(len(start))
+    before = np.inf
     for _ in range(MAX_EVALUATIONS):
         factor = covariance_factor(here.precision)
         white = here.gradient @ factor
         step = factor @ white
         length = np.abs(step).max(initial=0)
-        if length <= radius and white @ white < tolerance**2:
+        distance = float(np.linalg.norm(white))
+        if length <= radius and distance < min(tolerance, max(before / 3, 0.01)):
             return point + step, here.precision
         if length > radius:
             step, length = step * (radius / length), radius
         there = curvature(point + step)
         if _is_finite(there) and there.value >= here.value - 1e-14 * abs(here.value):
             point, here, radius = point + step, there, max(radius, 2 * length)
+            before = distance
         elif (radius := length / 4) < 1e-12:
             break
     return point, here.precision

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from tallies.inference.approximation import approximate
+from tallies.inference.bending import straightened
 from tallies.inference.convergence import judge, missable_mass
 from tallies.inference.importance import efficiency, find_proposal, resample, shares
 from tallies.inference.record import CHAINS, Draws, Record
-from tallies.inference.target import Progress, Target
+from tallies.inference.target import Progress, Suspects, Target
 from tallies.inference.trajectories import Run
 from tallies.inference.whitening import Whitening
 
@@ -22,6 +23,7 @@ def sample(
     ess: int,
     rng: np.random.Generator,
     progress: Progress = lambda share: None,
+    suspects: Suspects | None = None,
 ) -> Draws:
     """Draws whose bulk and tail ESS reach `ess`, with R-hat at most 1.01.
 
@@ -31,25 +33,32 @@ def sample(
         ess: The accuracy asked for.
         rng: The source of randomness.
         progress: Is told how far the work has come.
+        suspects: See `Suspects`.
 
     Raises:
         ConvergenceError: If bounded effort cannot get there.
     """
     with np.errstate(all="ignore"):  # an overflow is a rejected proposal
         return (
-            _from_approximation(target, whitening, ess, rng)
+            _from_approximation(target, whitening, ess, rng, suspects)
             or _from_proposals(target, whitening, ess, rng, progress)
-            or Run(target, whitening, ess, rng, progress).draws()
+            or Run(*straightened(target, whitening), ess, rng, progress).draws()
         )
 
 
 def _from_approximation(
-    target: Target, whitening: Whitening, ess: int, rng: np.random.Generator
+    target: Target,
+    whitening: Whitening,
+    ess: int,
+    rng: np.random.Generator,
+    suspects: Suspects | None,
 ) -> Draws | None:
     size = len(whitening.centre)
     if len(whitening.scales):
         return None
-    if (skew := approximate(whitening.pull(target.density), size, ess, rng)) is None:
+    density = whitening.pull(target.density)
+    skew = approximate(density, size, ess, rng)
+    if skew is None or (suspects and not skew.holds_along(density, suspects(whitening.factor))):
         return None
     record = Record(target, CHAINS)
     for share in (1.4, 0.5, 1, 2, 4):  # R-hat may need more, if `ess` is small
@@ -66,7 +75,7 @@ def _from_proposals(
 ) -> Draws | None:
     if len(whitening.centre) > MAX_PROPOSAL_SIZE:
         return None
-    if (found := find_proposal(target.density, whitening, rng)) is None:
+    if (found := find_proposal(target, whitening, rng)) is None:
         return None
     proposal, white, log_weights = found
     # The largest weight's share is about the mass of what proposals have not reached. Enough of

@@ -21,6 +21,9 @@ Density: TypeAlias = Callable[[Floats, Need], tuple[Any, Any]]
 Either may be None if it is not needed. Where the value cannot be computed it is NaN or -inf.
 """
 
+Suspects: TypeAlias = Callable[[Floats], Floats]
+"""Given a whitening's factor, the whitened unit vectors along which there may be a wall."""
+
 Progress: TypeAlias = Callable[[float | None], None]
 """Is told the share of the draws that is done, or None during warm-up."""
 

@@ -107,7 +107,7 @@ class Run:
         for span in spans(planned - done, BATCH_CELLS // chains.state.position.size):
             positions = []
             for iteration in range(done + span.start, done + span.stop):
-                self._share = iteration / planned
+                self._share = 0.9 * iteration / planned  # more may prove necessary
                 cause = self._watch(chains.advance(), iteration + 1, planned)
                 positions.append(chains.state.position)
                 if cause:

@@ -15,7 +15,9 @@ from tallies.regression import notes
 from tallies.regression.blocks import Blocks, one_blas_thread
 from tallies.regression.causes import likely_cause
 from tallies.regression.cluster import prepare
+from tallies.regression.identification import prior_share, undetermined
 from tallies.regression.model import Model
+from tallies.regression.modes import first_mode, with_groups
 from tallies.regression.parameters import Parameters
 from tallies.regression.progress import progress_line
 from tallies.regression.result import Fit
@@ -75,12 +77,15 @@ def fit_design(
     """`fit`, from a design. `blocks` holds the rows if `design.rows` are only a sample."""
     with one_blas_thread(), np.errstate(all="ignore"), progress_line() as progress:
         model = Model(design, family, priors, blocks)
-        plain = model.plain(model.priors, model.sketched_start())
-        found = model.grouped(model.priors, plain.mode) if model.covariances else plain
-        widened, found = widen(model, found)
-        remarks = list(notes.on_identification(model, plain, found, widened))
+        plain = first_mode(model)
+        flags = undetermined(model, plain)
+        widened, found = widen(model, with_groups(model, model.priors, plain), flags.separated)
+        share = prior_share(model.layout, model.widened(widened), found)
+        remarks = list(notes.on_identification(model, flags, share))
         try:
-            draws = sample(found.target, found.whitening, ess, generator(rng), progress)
+            draws = sample(
+                found.target, found.whitening, ess, generator(rng), progress, found.suspects
+            )
         except ConvergenceError as error:
             raise ConvergenceError(f"{error} {likely_cause(model, remarks)}", error.draws) from None
         names = found.target.names
@@ -89,7 +94,6 @@ def fit_design(
             *notes.on_widening(widened),
             *notes.on_dispersion(model, draws.named(names), parameters),
             *notes.on_groups(model),
-            *notes.on_method(draws.method),
         ]
     return _result(model, widened, draws, parameters, remarks, ess)
 
@@ -127,7 +131,7 @@ def _from_prior(model: Model, widened: Mapping[str, float], ess: int, rng: Seed)
     with one_blas_thread(), np.errstate(over="ignore"):
         draws = draw_prior(model, model.widened(widened), 8 * -(-ess // 4), generator(rng))
     parameters = model.parameters(draws, len(model.prior_texts(widened)))
-    return _result(model, widened, draws, parameters, [], ess)
+    return _result(model, widened, draws, parameters, list(notes.on_prior_alone(model)), ess)
 
 
 def _family_and_options(

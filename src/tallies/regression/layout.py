@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Booleans, Floats
 from tallies.design import Recipe
 from tallies.families import Family
 from tallies.regression.names import top_names
@@ -27,6 +27,7 @@ class Layout:
         own: (parameter, natural): picks each parameter's own natural coordinate. It skips the
             intercept that cutpoints hold at zero.
         to_user: (parameter, natural).
+        correlation: `Columns.correlation`, (natural, natural).
     """
 
     def __init__(self, family: Family, recipe: Recipe) -> None:
@@ -37,14 +38,23 @@ class Layout:
         self.spans = dict(zip([*sizes, "cutpoints"], (slice(*edge) for edge in edges), strict=True))
         self._predictors = [(name, self.spans[name]) for name in sizes]
         self.has_cutpoints = cutpoints > 0
+        self._is_positive = np.array([name.is_positive for name in self.names], bool)
+        self.is_coefficient = ~self._is_positive & ~self.of("cutpoints")
 
         identity = np.eye(self.spans["cutpoints"].stop)
         to_user = identity.copy()
+        self.correlation: Floats | None = None
         for name, span in self._predictors:
             to_user[span, span] = recipe.columns[name].to_user
+            if (correlation := recipe.columns[name].correlation) is not None:
+                self.correlation = identity.copy() if self.correlation is None else self.correlation
+                self.correlation[span, span] = correlation
         if cutpoints:  # they take over the intercept in the user's units
             to_user[self.spans["cutpoints"]] -= to_user[0]
         self.own, self.to_user = identity[self.has_cutpoints :], to_user[self.has_cutpoints :]
+
+    def of(self, predictor: str) -> Booleans:
+        return np.array([name.predictor == predictor for name in self.names], bool)
 
     def parameters(
         self, natural: Floats, effects: tuple[Floats, ...] = (), factors: tuple[Floats, ...] = ()
@@ -56,16 +66,19 @@ class Layout:
     def shown(self, natural: Floats) -> Floats:
         """The parameters as a summary shows them, (draw, parameter)."""
         user = natural @ self.to_user.T
-        return np.where(
-            np.array([name.is_positive for name in self.names], bool), np.exp(user), user
-        )
+        return np.where(self._is_positive, np.exp(user), user)
 
 
 class FreeCoordinates:
     """natural = (free, with exp applied where `logged`) @ matrix."""
 
-    def __init__(self, layout: Layout, positive: Collection[int], cutpoints: Floats) -> None:
-        """`positive` lists constrained parameters, and `cutpoints` is a first guess at those."""
+    def __init__(
+        self, layout: Layout, positive: Collection[int], cutpoints: Floats, with_jacobian: bool
+    ) -> None:
+        """`positive` lists constrained parameters, and `cutpoints` is a first guess at those.
+
+        Without the Jacobian, the mode is that of the natural density.
+        """
         size = len(layout.names)
         self.logged = np.zeros(size, dtype=bool)
         self._from_natural = layout.own.copy()
@@ -80,6 +93,7 @@ class FreeCoordinates:
                 upper = index + (index < anchor)
                 self.logged[index] = True
                 self._from_natural[index] = layout.own[upper] - layout.own[upper - 1]
+        self.tilt = self.logged * float(with_jacobian)  # the log Jacobian is free · tilt
         self._is_identity = not layout.has_cutpoints and not self.logged.any()
         self.matrix = np.linalg.inv(self._from_natural @ layout.own.T).T @ layout.own
 
@@ -92,14 +106,11 @@ class FreeCoordinates:
 
     def pullback(self, slopes: Floats, stretch: Floats | None) -> Floats:
         """Slopes in free coordinates, those of the log Jacobian included."""
-        return slopes if stretch is None else slopes @ self.matrix.T * stretch + self.logged
+        return slopes if stretch is None else slopes @ self.matrix.T * stretch + self.tilt
 
     def jacobian(self, stretch: Floats | None) -> Floats:
         """(free, natural), at one point."""
         return self.matrix if stretch is None else self.matrix * stretch.T
-
-    def log_jacobian(self, free: Floats) -> Floats:
-        return free @ self.logged
 
     def free(self, natural: Floats) -> Floats:
         """The inverse of `natural`, for one point, which is moved inside the constraints."""

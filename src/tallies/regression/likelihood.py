@@ -11,6 +11,7 @@ from tallies.regression.blocks import Block
 from tallies.regression.parameters import Parameters, linear_predictors
 
 DIFFERENCE = 1e-6
+LOOSE_SD, LOOSE_ROWS = 0.3, 8
 BATCH_CELLS = 70_000  # draws × rows at a time, so that temporaries stay in the cache
 
 
@@ -23,9 +24,17 @@ def totals(block: Block) -> tuple[Any, ...]:
     return weights.sum(), *sums, by_level
 
 
-def gram(block: Block, name: str) -> tuple[Floats]:
-    """The weighted cross products of a predictor's columns."""
-    return (block.rows.matrices[name] @ block.weighted[name],)
+def gram(block: Block, name: str) -> tuple[Floats, Floats]:
+    """The weighted cross products of a predictor's columns, and their weighted sums."""
+    return block.rows.matrices[name] @ block.weighted[name], block.weighted[name].sum(axis=0)
+
+
+def loose_rows(block: Block, name: str, root: Floats) -> tuple[list[Floats]]:
+    """`root @ columns` for the few rows where that is longest, if it is not short."""
+    loadings = root @ block.narrow_rows.matrices[name]
+    variances = np.einsum("ij,ij->j", loadings, loadings)
+    loose = np.flatnonzero(variances > LOOSE_SD**2)
+    return (list(loadings.T[loose[np.argsort(variances[loose])[-LOOSE_ROWS:]]]),)
 
 
 def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[Any, ...]:

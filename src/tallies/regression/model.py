@@ -1,6 +1,7 @@
 """A family, a design and priors, put together and approximated."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from tallies.arrays import Floats
 from tallies.design import Design
 from tallies.families import Family, Totals
 from tallies.inference import Draws, Target, Whitening, find_mode
+from tallies.inference.mode import covariance_factor
+from tallies.inference.target import Suspects
 from tallies.regression import likelihood
 from tallies.regression.blocks import Blocks, LocalBlocks
 from tallies.regression.given import GivenPriors
@@ -19,7 +22,7 @@ from tallies.regression.parameters import Parameters
 from tallies.regression.posterior import Posterior
 from tallies.regression.priors import Prior, choose_priors
 
-SKETCH_ROWS = 30_000  # a large table's first Newton steps are taken on about this many
+TIGHT = -5.0  # the log of an extra spread or an sd that is next to none
 
 
 class Approximation(NamedTuple):
@@ -29,6 +32,7 @@ class Approximation(NamedTuple):
     whitening: Whitening
     mode: Floats
     covariance: Floats
+    suspects: Suspects | None = None
 
 
 class Model:
@@ -51,51 +55,54 @@ class Model:
         self.given = GivenPriors(priors, self.layout, design.recipe)
         self.covariances = [Covariance(term, self.given) for term in design.recipe.groups]
         self.blocks = blocks or LocalBlocks(design.rows, family, design.recipe)
-        self.totals = Totals(*self.blocks.total(likelihood.totals))
-        self.priors = choose_priors(family, self.layout, self.given, self.totals)
+        self.totals = self._totals()
+        self.priors = choose_priors(family, self.layout, self.given, self.totals, self._constant())
 
-    def start(self) -> Floats:
-        """A natural vector with all rows pooled and a moderate spread."""
+    def start(self, tight: bool = False) -> Floats:
+        """A natural vector with all rows pooled, and a moderate extra spread or next to none."""
         natural = np.zeros(self.layout.own.shape[1])
-        pooled = self.family.pooled(self.totals)
+        pooled, spread = self.family.pooled(self.totals), self.family.dispersion
         if self.layout.has_cutpoints:
             natural[self.layout.spans["cutpoints"]] = pooled
+        intercepts = {"mean": pooled, "zero_inflation": -1.5}
+        intercepts["dispersion"] = TIGHT / spread.power if spread and tight else 1
         for name, own in zip(self.layout.names, self.layout.own, strict=True):
             if name.is_intercept:
-                natural += own * {"mean": pooled, "zero_inflation": -1.5}.get(name.predictor, 1)
+                natural += own * intercepts[name.predictor]
         return natural
 
     def plain(
-        self, priors: Sequence[Prior], start: Floats, tolerance: float = 0.3
+        self,
+        priors: Sequence[Prior],
+        start: Floats,
+        tolerance: float = 0.3,
+        blocks: Blocks | None = None,
+        with_jacobian: bool = True,
     ) -> Approximation:
         """The Laplace approximation of the model without its group terms."""
-        posterior = self._posterior(priors, self.blocks)
+        posterior = self._posterior(priors, blocks or self.blocks, with_jacobian)
         free = posterior.coordinates.free(start)
         mode, precision = find_mode(posterior.curvature, free, tolerance)
         whitening = Whitening.from_precision(mode, precision)
-        return Approximation(posterior, whitening, *posterior.moments(mode, whitening.factor))
+        moments = posterior.moments(mode, whitening.factor)
+        return Approximation(posterior, whitening, *moments, partial(posterior.suspects, mode))
 
-    def sketched_start(self) -> Floats:
-        """`start`, improved on evenly spaced rows where there are very many."""
-        rows = self.design.rows
-        if self.blocks.size < 3 * SKETCH_ROWS:
-            return self.start()
-        sketch = rows[np.linspace(0, len(rows) - 1, min(SKETCH_ROWS, len(rows))).astype(int)]
-        posterior = self._posterior(
-            self.priors, LocalBlocks(sketch, self.family, self.design.recipe)
-        )
-        mode, _ = find_mode(posterior.curvature, posterior.coordinates.free(self.start()))
-        return posterior.coordinates.natural(mode[None])[0][0]
+    def covariance_at(self, priors: Sequence[Prior], natural: Floats) -> Floats:
+        """The inverse curvature at a point, without the group terms."""
+        posterior = self._posterior(priors, self.blocks)
+        free = posterior.coordinates.free(natural)
+        return posterior.moments(free, covariance_factor(posterior.curvature(free).precision))[1]
 
-    def grouped(self, priors: Sequence[Prior], start: Floats) -> Approximation:
-        """The approximation with the group terms."""
+    def grouped(self, priors: Sequence[Prior], start: Floats, tight: bool = False) -> Approximation:
+        """The approximation with the group terms, searched from sds of 1 or next to none."""
         top = self._posterior(priors, self.blocks)
-        free = top.coordinates.free(start)
-        target, whitening = approximate_groups(top, self.covariances, self.design.rows, free)
+        hyper = np.concatenate([each.start(TIGHT * tight) for each in self.covariances])
+        free, rows = top.coordinates.free(start), self.design.rows
+        target, whitening = approximate_groups(top, self.covariances, rows, hyper, free)
         return Approximation(target, whitening, *top.moments(*target.top_moments(whitening)))
 
     def widened(self, sds: Mapping[str, float]) -> list[Prior]:
-        """The priors, with new sds for some of the normal ones."""
+        """The priors, with new scales for some of the defaults."""
         pairs = zip(self.layout.names, self.priors, strict=True)
         return [
             prior.widened(sds[name.text]) if name.text in sds else prior for name, prior in pairs
@@ -127,9 +134,28 @@ class Model:
             tuple(each.reshape(count, w, w) for each, (w, _) in zip(factors, terms, strict=True)),
         )
 
-    def _posterior(self, priors: Sequence[Prior], blocks: Blocks) -> Posterior:
+    def _totals(self) -> Totals:
+        totals = Totals(*self.blocks.total(likelihood.totals))
+        if self.design.recipe.reading.observed:
+            return totals
+        # With no outcome to pool, defaults centre on an even chance, or on one event a row.
+        half = self.family.outcome == "successes"
+        return totals._replace(outcome=totals.trials / 2 if half else totals.observations - 0.5)
+
+    def _constant(self) -> Floats | None:
+        """The coefficients that add 1 to every row, where columns stand in for the intercept."""
+        columns = self.design.recipe.columns["mean"]
+        if columns.has_intercept or not columns.names:
+            return None
+        gram, sums = self.blocks.total(likelihood.gram, "mean")
+        coefficients = np.linalg.lstsq(gram, sums)[0]
+        spans_it = coefficients @ sums > (1 - 1e-9) * self.totals.observations
+        return coefficients.round(9) + 0.0 if spans_it else None
+
+    def _posterior(
+        self, priors: Sequence[Prior], blocks: Blocks, with_jacobian: bool = True
+    ) -> Posterior:
         positive = [index for index, prior in enumerate(priors) if prior.is_constraint]
         cutpoints = self.start()[self.layout.spans["cutpoints"]]
-        return Posterior(
-            blocks, self.layout, FreeCoordinates(self.layout, positive, cutpoints), priors
-        )
+        coordinates = FreeCoordinates(self.layout, positive, cutpoints, with_jacobian)
+        return Posterior(blocks, self.layout, coordinates, priors)

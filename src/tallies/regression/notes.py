@@ -1,121 +1,59 @@
 """What a reader of a fit must know, in plain sentences."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from tallies.arrays import Booleans, Floats
-from tallies.distributions import Normal
+from tallies.arrays import Floats
 from tallies.errors import listing
-from tallies.inference import difference_curvature
 from tallies.inference.target import VALUE
 from tallies.regression import likelihood
-from tallies.regression.layout import Layout
-from tallies.regression.model import Approximation, Model
+from tallies.regression.identification import Undetermined
+from tallies.regression.model import Model
 from tallies.regression.parameters import Parameters
-from tallies.regression.priors import JointPrior, Prior
 
 FEW_GROUPS = 5
-VAGUE_SD = 100.0
 LIKELIHOOD_GAIN = 1.0  # what the extra spread must add to the log likelihood, to be said to show
 
 METHODS = {
     "chains": "Hamiltonian Monte Carlo",
     "proposals": "importance resampling",
-    "normal": "independent draws from the normal approximation",
-    "skewed": "independent draws from the skew-corrected normal approximation",
+    "normal": "independent draws from the normal approximation, checked against the exact posterior",
+    "skewed": "independent draws from a skewed normal approximation, checked against the exact posterior",
     "independent": "independent draws from the prior",
 }
 
 
-def on_method(method: str) -> Iterator[str]:
-    if method in ("normal", "skewed"):
+def on_identification(model: Model, flags: Undetermined, prior_share: Floats) -> Iterator[str]:
+    names = np.array([name.text for name in model.layout.names])
+    if flags.collinear.any():
         yield (
-            f"These are {METHODS[method]}, whose error was measured against the exact posterior "
-            "and is smaller than the Monte Carlo error."
+            f"The data cannot tell {listing(names[flags.collinear])} apart: their columns are "
+            "collinear or constant, so the prior decides how the effect is shared among them."
         )
-
-
-def on_identification(
-    model: Model, plain: Approximation, final: Approximation, widened: Mapping[str, float]
-) -> Iterator[str]:
-    """Collinearity and separation, without the groups; and parameters that the prior decides."""
-    layout = model.layout
-    names = np.array([name.text for name in layout.names])
-    is_coefficient = np.array(
-        [name.predictor != "cutpoints" and not name.is_positive for name in layout.names], bool
-    )
-    prior_share = _prior_share(layout, model.widened(widened), final)
-    if not (is_coefficient & (prior_share > 0.02)).any():
-        return
-
-    collinear = _collinear(model)
-    if collinear.any():
+    if flags.separated.any():
         yield (
-            f"The data cannot tell {listing(names[collinear])} apart: their columns are collinear "
-            "or constant, so the prior decides how the effect is shared among them."
+            f"There is separation: the data set no limit on {listing(names[flags.separated])}, as "
+            "some rows' outcomes are all at one extreme. The prior decides how far that goes."
         )
-    separated = _unbounded(model, plain) & ~collinear
-    if separated.any():
-        yield (
-            f"There is separation: the data set no limit on {listing(names[separated])}, as some "
-            "rows' outcomes are all at one extreme. The prior decides how far the estimate goes."
-        )
-    decided = (prior_share > 0.5) & is_coefficient & ~collinear & ~separated
+    decided = model.layout.is_coefficient & (prior_share > 0.5) & ~np.any(flags, axis=0)
     if decided.any():
         yield f"The prior says more than the data do about {listing(names[decided])}."
 
 
-def _variances(layout: Layout, covariance: Floats) -> Floats:
-    return np.vecdot(layout.to_user @ covariance, layout.to_user)
-
-
-def _prior_share(layout: Layout, priors: Sequence[Prior], found: Approximation) -> Floats:
-    """How much of each parameter's precision comes from the prior."""
-    mode, covariance = found.mode, found.covariance
-    prior = difference_curvature(JointPrior(priors, len(mode)), mode).precision
-    return _variances(layout, covariance @ prior @ covariance) / _variances(layout, covariance)
-
-
-def _collinear(model: Model) -> Booleans:
-    """The parameters that change along a direction which changes no linear predictor."""
-    layout = model.layout
-    involved = np.zeros(len(layout.names), dtype=bool)
-    for name in model.design.recipe.columns:
-        values, vectors = np.linalg.eigh(model.blocks.total(likelihood.gram, name)[0])
-        null = vectors[:, values <= 1e-11 * values.max(initial=0)]
-        to_user = layout.to_user[:, layout.spans[name]]
-        change = np.linalg.norm(to_user @ null, axis=1)
-        own = [each.predictor == name for each in layout.names]
-        involved |= own & (change > 1e-5 * np.linalg.norm(to_user, axis=1))
-    return involved
-
-
-def _unbounded(model: Model, plain: Approximation) -> Booleans:
-    """The coefficients of the mean whose sd grows with the prior's, when that is made vague."""
-    layout = model.layout
-    of_mean = np.array([name.predictor == "mean" for name in layout.names])
-    vague = [
-        Prior(Normal(0, VAGUE_SD), own) if name.predictor in ("mean", "cutpoints") else prior
-        for prior, own, name in zip(model.priors, layout.own, layout.names, strict=True)
-    ]
-    loose = model.plain(vague, plain.mode, tolerance=0.05).covariance
-    if np.linalg.eigvalsh(loose[layout.spans["mean"], layout.spans["mean"]]).max() < VAGUE_SD:
-        return np.zeros_like(of_mean)  # a tight prior was lifted, and the data took over
-    return of_mean & (_variances(layout, loose) > 25 * _variances(layout, plain.covariance))
-
-
 def on_widening(widened: Mapping[str, float]) -> Iterator[str]:
-    if widened:
-        yield f"The default prior of {listing(widened)} was widened, as the data lie far beyond it."
+    others = [name for name in widened if not name.startswith("cutpoint[")]
+    names = [listing(others)] * bool(others) + ["the cutpoints"] * (len(others) < len(widened))
+    if names:
+        yield f"The default prior of {' and '.join(names)} was widened, as the data lie far beyond it."
 
 
 def on_dispersion(
     model: Model, draws: Mapping[str, Floats], parameters: Parameters
 ) -> Iterator[str]:
     spread = model.family.dispersion
-    if spread is None:
+    if spread is None or not model.totals.outcome:
         return
     if model.family.outcome == "successes" and model.totals.trials <= model.totals.observations:
         yield (
@@ -140,6 +78,17 @@ def _gain(model: Model, parameters: Parameters, power: float) -> float:
         model.blocks.total(likelihood.log_likelihood, each, VALUE)[0] for each in (some, without)
     ]
     return float(np.median(values[0] - values[1]))
+
+
+def on_prior_alone(model: Model) -> Iterator[str]:
+    pairs = zip(model.layout.names, model.priors, strict=True)
+    pooled = any(name.kind == "Intercept" and prior.is_default for name, prior in pairs)
+    if pooled and not model.design.recipe.reading.observed:
+        centre = "an even chance" if model.family.outcome == "successes" else "one event a row"
+        yield (
+            f"With no outcome in the table, the intercept's default prior is centred on {centre}. "
+            "A fit centres it on the pooled rate."
+        )
 
 
 def on_groups(model: Model) -> Iterator[str]:

@@ -38,7 +38,7 @@ class Posterior:
     ) -> None:
         self.blocks, self.layout, self.coordinates = blocks, layout, coordinates
         self.priors = priors
-        self.prior = JointPrior(priors, layout.own.shape[1])
+        self.prior = JointPrior(priors, layout)
         self.names = [name.text for name in layout.names]
         self.cost = blocks.size * len(layout.spans) / 2 + len(self.names)
 
@@ -51,7 +51,7 @@ class Posterior:
         value, slopes, *by_effect = self.blocks.total(likelihood.log_likelihood, parameters, need)
         prior, prior_slopes = self.prior(natural, need)
         if need.value:
-            value = value + prior + self.coordinates.log_jacobian(free)
+            value = value + prior + free @ self.coordinates.tilt
         if need.gradient:
             slopes = self.coordinates.pullback(slopes + prior_slopes, stretch)
         return value, slopes, by_effect
@@ -68,6 +68,21 @@ class Posterior:
         natural, stretch = self.coordinates.natural(free[None])
         root = factor.T @ self.coordinates.jacobian(stretch)
         return natural[0], root.T @ root
+
+    def suspects(self, free: Floats, factor: Floats) -> Floats:
+        """`Suspects` near `free`: the directions of the rows whose predictors are least certain.
+
+        A row with a far value of a predictor is harmless until its linear predictor changes sign.
+        """
+        root = factor.T @ self.coordinates.jacobian(self.coordinates.natural(free[None])[1])
+        found = [
+            loading
+            for name, span in self.layout.spans.items()
+            if name != "cutpoints"
+            for loading in self.blocks.total(likelihood.loose_rows, name, root[:, span])[0]
+        ]
+        longest = sorted(found, key=np.linalg.norm)[-likelihood.LOOSE_ROWS :]
+        return np.array([each / np.linalg.norm(each) for each in longest])
 
     def curvature(self, free: Floats) -> Curvature:
         return self.expand((), free).top
@@ -86,8 +101,8 @@ class Posterior:
         prior = difference_curvature(self.prior, natural[0])
         gradient = coordinates.pullback(slopes + prior.gradient, stretch)[0]
         precision = lift @ hessian @ lift.T + jacobian @ prior.precision @ jacobian.T
-        precision -= np.diag((gradient - 1) * coordinates.logged)  # the bend of the exponential
-        top = Curvature(
-            value[0] + prior.value + coordinates.log_jacobian(free), gradient, precision
-        )
+        precision -= np.diag(
+            (gradient - coordinates.tilt) * coordinates.logged
+        )  # the bend of the exponential
+        top = Curvature(value[0] + prior.value + free @ coordinates.tilt, gradient, precision)
         return Expansion(top, by_effect, by_row, lift)

@@ -36,7 +36,7 @@ class Fit:
         thinning: 1, unless the group effects are too many to keep every draw of them.
         priors: The prior of each parameter, as text to read.
         given_priors: The priors that the user gave, as exact text.
-        widened: The sd of each default prior that was widened.
+        widened: The scale of each default prior that was widened.
         notes: What a reader must know, in plain sentences.
         method: How the draws were made, as a phrase.
         ess: The accuracy that was asked for.

@@ -11,7 +11,7 @@ from tallies.inference.record import CHAINS, Draws, local_draws
 from tallies.regression.groups.covariance import Covariance, reported
 from tallies.regression.layout import Layout
 from tallies.regression.model import Model
-from tallies.regression.priors import Prior
+from tallies.regression.priors import Prior, correlation_root
 
 MAX_ROUNDS = 1000
 
@@ -48,6 +48,12 @@ def _top_level(
     cutpoints = np.array([name.predictor == "cutpoints" for name in layout.names])
     alike = len({prior.text for prior, cut in zip(priors, cutpoints, strict=True) if cut}) == 1
 
+    root, normal = (
+        correlation_root(priors, layout),
+        [i for i, p in enumerate(priors) if p.is_normal],
+    )
+    means, sds = np.array([priors[index].normal() for index in normal]).reshape(-1, 2).T
+
     found = np.empty((0, layout.own.shape[1]))
     for _ in range(MAX_ROUNDS):
         values = np.column_stack(
@@ -58,6 +64,8 @@ def _top_level(
                 for p in priors
             ]
         )
+        if root is not None:
+            values[:, normal] = means + sds * ((values[:, normal] - means) / sds @ root.T)
         if alike:  # sorting them is then the same as waiting for them to come out in order
             values[:, cutpoints] = np.sort(values[:, cutpoints])
         natural = (values - shifts) @ to_natural

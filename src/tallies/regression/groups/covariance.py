@@ -59,12 +59,12 @@ class Covariance:
         texts += [repr(self.lkj)] * len(cors)
         self.texts = {name: text + suffix for name, text in zip(self.names, texts, strict=True)}
 
-    def start(self) -> Floats:
-        """The coordinates at which the standardised columns' effects are standard normal."""
+    def start(self, log_sd: float) -> Floats:
+        """The coordinates at which the standardised columns' effects are independent, of this sd."""
         factor = np.linalg.qr(self._frame.T).R.T
         factor = factor * np.sign(factor.diagonal())
         slopes = (factor / factor.diagonal()[:, None])[self._below]
-        return np.append(np.log(np.linalg.norm(factor, axis=1)), np.arcsinh(slopes))
+        return np.append(log_sd + np.log(np.linalg.norm(factor, axis=1)), np.arcsinh(slopes))
 
     def factor(self, free: Floats) -> Floats:
         """L, as (draw, column, column)."""

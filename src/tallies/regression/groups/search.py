@@ -22,15 +22,13 @@ FRACTIONS = np.array([[1], [0.5], [0.2], [0.05], [0]])
 
 
 def approximate_groups(
-    top: Posterior, covariances: Sequence[Covariance], rows: Rows, start: Floats
+    top: Posterior, covariances: Sequence[Covariance], rows: Rows, hyper: Floats, free: Floats
 ) -> tuple[GroupPosterior, Whitening]:
     """The posterior in easy coordinates, and a normal approximation to it there.
 
     Each round expands the likelihood around the present values and takes a Newton step for them.
     Then it moves the covariances to the mode of their approximate marginal.
     """
-    hyper = np.concatenate([each.start() for each in covariances])
-    free = start
     effects = [np.zeros((each.width, len(each.term.labels))) for each in covariances]
     for remaining in reversed(range(MAX_ROUNDS)):
         posterior = GroupPosterior(top, covariances, rows, hyper, free, effects)

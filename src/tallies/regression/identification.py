@@ -1,0 +1,70 @@
+"""What the data cannot determine: collinear columns, separation, and the prior's share."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tallies.arrays import Booleans, Floats
+from tallies.distributions import Normal
+from tallies.inference import difference_curvature
+from tallies.regression import likelihood
+from tallies.regression.layout import Layout
+from tallies.regression.model import Approximation, Model
+from tallies.regression.priors import JointPrior, Prior
+
+VAGUE = 1e4  # a prior this wide leaves the data alone
+
+
+class Undetermined(NamedTuple):
+    """Flags for each top-level parameter, from the model without its group terms."""
+
+    collinear: Booleans
+    separated: Booleans
+
+
+def undetermined(model: Model, plain: Approximation) -> Undetermined:
+    layout = model.layout
+    leans_on_prior = prior_share(layout, model.priors, plain) > 0.02
+    is_loose = layout.own @ plain.covariance.diagonal() > 4  # as it may be under a vague prior
+    if not (layout.is_coefficient & (leans_on_prior | is_loose)).any():
+        return Undetermined(*np.zeros((2, len(layout.names)), dtype=bool))
+    return Undetermined(_collinear(model), _separated(model, plain))
+
+
+def prior_share(layout: Layout, priors: Sequence[Prior], found: Approximation) -> Floats:
+    """How much of each parameter's precision comes from the prior."""
+    covariance = found.covariance
+    prior = difference_curvature(JointPrior(priors, layout), found.mode).precision
+    return _variances(layout, covariance @ prior @ covariance) / _variances(layout, covariance)
+
+
+def _variances(layout: Layout, covariance: Floats) -> Floats:
+    return np.vecdot(layout.to_user @ covariance, layout.to_user)
+
+
+def _collinear(model: Model) -> Booleans:
+    """The parameters that change along a direction which changes no linear predictor."""
+    layout = model.layout
+    involved = np.zeros(len(layout.names), dtype=bool)
+    for name in model.design.recipe.columns:
+        values, vectors = np.linalg.eigh(model.blocks.total(likelihood.gram, name)[0])
+        null = vectors[:, values <= 1e-11 * values.max(initial=0)]
+        to_user = layout.to_user[:, layout.spans[name]]
+        change = np.linalg.norm(to_user @ null, axis=1)
+        involved |= layout.of(name) & (change > 1e-5 * np.linalg.norm(to_user, axis=1))
+    return involved
+
+
+def _separated(model: Model, plain: Approximation) -> Booleans:
+    """The coefficients of the mean whose information fades on the way to the likelihood's peak."""
+    layout = model.layout
+    loosened = layout.of("mean") | layout.of("cutpoints")
+    vague = [
+        Prior(Normal(0, VAGUE), own) if loosen else prior
+        for prior, own, loosen in zip(model.priors, layout.own, loosened, strict=True)
+    ]
+    end = model.plain(vague, plain.mode, tolerance=0.01, with_jacobian=False)
+    variances = _variances(layout, end.covariance)
+    faded = variances > 400 * _variances(layout, model.covariance_at(vague, model.start()))
+    return layout.of("mean") & faded & ((layout.to_user @ end.mode) ** 2 < variances)
