@@ -140,9 +140,9 @@ class Outcome:
 
 def _check_offset(offset: Expression, values: Floats, table: Table) -> None:
     table.refuse(
-        np.abs(offset.finite(values, table)) > limits.OFFSET,
+        offset.finite(values, table) > limits.OFFSET,
         lambda row: offset.describe(table, row, values[row]),
-        f"an offset is a logarithm, within ±{limits.OFFSET}. For an exposure, write "
+        f"an offset is a logarithm, of at most {limits.OFFSET}. For an exposure, write "
         f"offset(log({offset.text}))",
     )
 
