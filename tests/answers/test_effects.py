@@ -112,3 +112,10 @@ def test_many_rows_need_few_exact_draws(large, family, monkeypatch):
         Averages, "over", lambda self, rows: exactly(self, fit.parameters[::20], rows)
     )
     assert (abs(quick[::20] - fit.effect("x").draws) < 0.02 * quick.std(axis=0)).all()
+
+
+def test_a_label_cannot_act_on_a_terminal():
+    data = {"y": [3, 9], "arm": ["a", "b\x1b[2J"]}
+    printed = repr(tl.fit("y ~ arm", data, family="poisson", ess=100, rng=1).effect("arm"))
+    assert "\x1b" not in printed
+    assert r"b\x1b[2J" in printed

@@ -51,7 +51,7 @@ def test_a_failed_group_loses_no_other(data):
     table = each(broken)
     assert table.error.notna().tolist() == [False, False, True, False, False, True]
     assert "row 5" in table.error[2]
-    assert "2 row(s) with no 'gene'" in table.error[5]
+    assert "2 rows with no 'gene'" in table.error[5]
 
 
 def test_ratings_share_their_levels_and_a_changed_reference_is_noted():

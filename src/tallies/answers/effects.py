@@ -12,10 +12,11 @@ from tallies.answers import scenarios
 from tallies.answers.averaging import Averages
 from tallies.answers.observations import level_values
 from tallies.answers.population import population_of
-from tallies.answers.presentation import Shown, figure, quantity_of, summarise
+from tallies.answers.presentation import Shown, change_in_words, figure, quantity_of, summarise
 from tallies.arrays import Floats, frozen
 from tallies.design import Recipe
 from tallies.errors import InputError, unknown
+from tallies.text import percent
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
@@ -63,16 +64,11 @@ class Effect(Shown):
         ]
 
     def _wording(self, estimate: Floats, mass: float) -> str:
-        (median, lower, upper), interval = estimate, f"{100 * mass:g}% interval"
         if self.scale == "ratio":
-            return f"{figure(median)} times as high ({interval} {figure(lower)} to {figure(upper)})"
+            median, lower, upper = map(figure, estimate)
+            return f"{median} times as high ({percent(mass)} interval {lower} to {upper})"
         factor, unit = (100, " percentage points") if self._probabilities else (1, "")
-        size, low, high = (figure(abs(factor * value)) for value in (median, lower, upper))
-        if lower < 0 < upper:
-            ends = f"{low} lower to {high} higher"
-        else:
-            ends = f"{high} to {low}" if median < 0 else f"{low} to {high}"
-        return f"{size}{unit} {'lower' if median < 0 else 'higher'} ({interval} {ends})"
+        return change_in_words(estimate, map(figure, factor * estimate), unit, mass)
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
         heading = (

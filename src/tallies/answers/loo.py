@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
 from tallies.answers.expansion import expansion_for
 from tallies.answers.observations import require_all_rows, require_posterior, used, used_weights
@@ -20,6 +19,7 @@ from tallies.families import Family, Linear, Observed
 from tallies.regression.blocks import one_blas_thread
 from tallies.regression.fitting import fit_design
 from tallies.regression.parameters import Parameters, linear_predictors
+from tallies.special.sums import log_sum
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
@@ -147,7 +147,7 @@ def _refit_without(fit: "Fit", row: int, rng: np.random.Generator) -> float:
     design = replace(fit.design, rows=replace(rows, weights=weights))
     refit = fit_design(design, fit.family, priors=fit.given_priors, ess=fit.ess, rng=rng)
     values = log_likelihood(fit.family, refit.parameters, rows[row : row + 1])
-    return logsumexp(values) - math.log(len(values))
+    return float(log_sum(values.ravel())) - math.log(len(values))
 
 
 def _notes(refitted: Booleans, unreliable: Booleans, threshold: float) -> tuple[str, ...]:

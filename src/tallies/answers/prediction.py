@@ -10,11 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tallies.answers.observations import level_values, pool
-from tallies.answers.presentation import STATISTICS, Shown, checked_mass, quantity_of
+from tallies.answers.presentation import STATISTICS, Shown, quantity_of
 from tallies.answers.sources import Means, Outcomes, Source
 from tallies.arrays import Integers, Seed, frozen, generator
 from tallies.design import Table
 from tallies.design.inputs import MissingColumnError
+from tallies.distributions import checks
 from tallies.errors import InputError, listing, unknown
 from tallies.regression.blocks import one_blas_thread
 
@@ -72,7 +73,7 @@ class Prediction(Shown):
         `summary()["median"]` is a table of rows by levels. Simulated ratings that are text have
         no `mean` or `sd`.
         """
-        values = self._by_input(self._source.summarise(checked_mass(mass)))
+        values = self._by_input(self._source.summarise(checks.mass(mass)))
         if self._source.level_axis:
             names = [STATISTICS, level_values(self.levels)]
             columns = pd.MultiIndex.from_product(names, names=[None, "level"])

@@ -10,8 +10,9 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.design import Recipe
-from tallies.distributions import checks
+from tallies.distributions import display
 from tallies.regression.summary import describe
+from tallies.text import harmless, percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +32,7 @@ class Shown(ABC):
         heading, table, sentences = self._parts()
         text = table.to_string(float_format=_cell, max_rows=SHOWN_ROWS, min_rows=10)
         closing = "\n".join(fill(sentence, TEXT_WIDTH) for sentence in sentences)
-        return "\n\n".join(filter(None, [heading, text, closing]))
+        return harmless("\n\n".join(filter(None, [heading, text, closing])))
 
     def _repr_html_(self) -> str:
         heading, table, sentences = self._parts()
@@ -40,10 +41,6 @@ class Shown(ABC):
         closing = "".join(f"<p>{escape(sentence)}</p>" for sentence in sentences)
         html = f"<p><strong>{escape(heading)}</strong></p>{table.to_html(float_format=_cell)}"
         return f'<div class="tex2jax_ignore mathjax_ignore">{html}{closing}</div>'
-
-
-def checked_mass(mass: float) -> float:
-    return checks.single("mass", checks.fraction("mass", mass))
 
 
 def summarise(draws: Floats, mass: float, bounded: bool) -> dict[str, Floats]:
@@ -65,9 +62,19 @@ def quantity_of(recipe: Recipe) -> str:
     return wording[recipe.outcome].format(recipe.outcome_name)
 
 
+def change_in_words(band: Floats, numbers: Iterable[str], unit: str, mass: float) -> str:
+    """A difference as in "3 lower (95% interval 1 to 5)". `numbers` are its band, rounded."""
+    (median, lower, upper), (size, low, high) = band, (each.lstrip("-") for each in numbers)
+    if lower < 0 < upper:
+        ends = f"{low} lower to {high} higher"
+    else:
+        ends = f"{high} to {low}" if median < 0 else f"{low} to {high}"
+    return f"{size}{unit} {'lower' if median < 0 else 'higher'} ({percent(mass)} interval {ends})"
+
+
 def figure(value: float, digits: int = 3) -> str:
     """A number for a sentence: a few significant digits, or all those of a large one."""
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+    return display.number(value, digits, ",")
 
 
 def _cell(value: float) -> str:

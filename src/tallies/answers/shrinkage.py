@@ -9,15 +9,16 @@ import pandas as pd
 
 from tallies.answers.conjugates import BetaRates, Conjugate, GammaRates
 from tallies.answers.observations import pool
-from tallies.answers.presentation import Shown, checked_mass, figure
+from tallies.answers.presentation import Shown, figure
 from tallies.answers.row_posteriors import RowPosteriors
 from tallies.arrays import Floats, Seed, frozen
 from tallies.design import Table, columns_used
 from tallies.design.parts import partitions
-from tallies.distributions.checks import chosen_form
+from tallies.distributions import checks
 from tallies.errors import InputError
 from tallies.regression import fitting
 from tallies.regression.result import Fit
+from tallies.text import equal_tailed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,7 +57,7 @@ class Shrinkage(Shown):
         return plot_shrinkage(self, ax)
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
-        heading = f"Shrunken {self.quantity}, with {100 * self.mass:g}% equal-tailed intervals"
+        heading = f"Shrunken {self.quantity}, with {equal_tailed(self.mass)}s"
         prior = f"The prior, learned from all rows, has a mean of {figure(self.pooled)}."
         return heading, self.table, [prior, *self.notes]
 
@@ -93,10 +94,10 @@ def shrink(
         ess: The regression's effective sample size.
         rng: A seed or a NumPy Generator.
     """
-    chosen_form(
+    checks.chosen_form(
         "shrink", FORMS, successes=successes, trials=trials, events=events, exposure=exposure
     )
-    mass = checked_mass(mass)
+    mass = checks.mass(mass)
     if events is None:
         counted = Counted(_column("successes", successes), _column("trials", trials), True)
     else:

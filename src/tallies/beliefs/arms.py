@@ -3,17 +3,18 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from reprlib import repr as brief
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from tallies.arrays import FrozenMapping
 from tallies.beliefs.contrasts import Difference, Ratio
 from tallies.beliefs.priors import belief_from
 from tallies.beliefs.ranking import chances_and_losses
 from tallies.beliefs.result import Update, note_text
 from tallies.distributions import Beta, Continuous, Gamma, checks, display, parse_belief
 from tallies.errors import InputError, unknown
+from tallies.text import aligned, label, percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,17 +39,13 @@ class Comparison:
     Attributes:
         rows: The rows of `table`, as plain tuples.
         mass: The mass of the equal-tailed intervals.
+        arms: The distribution of each arm, by name.
     """
 
     rows: tuple[Arm, ...]
     mass: float
-    _arms: dict[Any, Continuous]
+    arms: Mapping[Any, Continuous]
     _updates: dict[Any, Update]
-
-    @property
-    def arms(self) -> Mapping[Any, Continuous]:
-        """The distribution of each arm, by name."""
-        return MappingProxyType(self._arms)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -89,7 +86,7 @@ class Comparison:
         digits = max(display.digits_between(row.lower, row.upper) for row in self.rows)
         cells = [
             (
-                display.label(row.name),
+                str(row.name),
                 *(display.number(value, digits) for value in row[1:4]),
                 display.chance(row.p_best),
                 display.number(row.expected_loss, 3),
@@ -98,28 +95,22 @@ class Comparison:
         ]
         best = max(self.rows, key=lambda row: row.p_best)
         lines = [
-            display.columns([("arm", *Arm._fields[1:]), *cells]),
+            aligned([("arm", *Arm._fields[1:]), *cells], "<>>>>>"),
             "",
-            f"{display.label(best.name)} is the highest with probability "
-            f"{display.chance(best.p_best)}.",
-            f"Intervals are {display.percent(self.mass)} equal-tailed.",
+            f"{label(best.name)} is the highest with probability {display.chance(best.p_best)}.",
+            f"Intervals are {percent(self.mass)} equal-tailed.",
             *self._sources(),
         ]
-        return "\n".join([*lines, *(note_text(display.label(note)) for note in self.notes)])
+        return "\n".join([*lines, *map(note_text, self.notes)])
 
     def _sources(self) -> list[str]:
         priors = {update.prior_name for update in self._updates.values()}
         if len(self._updates) == len(self.arms) and len(priors) == 1:
             return [f"The prior for every arm is {priors.pop()}."]
-        return [
-            f"{display.label(name)}: {arm!r}"
-            + (
-                f", from the prior {self._updates[name].prior_name}"
-                if name in self._updates
-                else ""
-            )
-            for name, arm in self.arms.items()
-        ]
+        origins = {
+            name: f", from the prior {update.prior_name}" for name, update in self._updates.items()
+        }
+        return [f"{label(name)}: {arm!r}{origins.get(name, '')}" for name, arm in self.arms.items()]
 
     def _pair(self, a: Hashable, b: Hashable) -> tuple[Continuous, Continuous]:
         for name in (a, b):
@@ -139,7 +130,7 @@ def compare_arms(arms: Mapping[Any, Any], mass: float = 0.95) -> Comparison:
     """
     if not isinstance(arms, Mapping) or len(arms) < 2:
         raise InputError(f"arms is {brief(arms)}; give two or more as {{name: posterior}}.")
-    mass = checks.single("mass", checks.fraction("mass", mass))
+    mass = checks.mass(mass)
     beliefs = {name: _posterior(name, arm) for name, arm in arms.items()}
     kinds = {kind for kind in (Beta, Gamma) for arm in beliefs.values() if isinstance(arm, kind)}
     if len(kinds) > 1:
@@ -150,7 +141,7 @@ def compare_arms(arms: Mapping[Any, Any], mass: float = 0.95) -> Comparison:
         for (name, arm), chance, loss in zip(beliefs.items(), chances, losses, strict=True)
     )
     updates = {name: arm for name, arm in arms.items() if isinstance(arm, Update)}
-    return Comparison(rows, mass, beliefs, updates)
+    return Comparison(rows, mass, FrozenMapping(beliefs), updates)
 
 
 def _posterior(name: Hashable, arm: Any) -> Continuous:

@@ -16,6 +16,7 @@ from tallies.distributions.continuous import LADDER
 from tallies.errors import InputError
 from tallies.special.roots import find_root
 from tallies.special.sums import log_sum
+from tallies.text import label
 
 _SOLID = np.log(1e-6)  # the ranking's chances are accurate relative to their size above this
 
@@ -38,7 +39,7 @@ class _Contrast(Continuous):
         """A root between two values of the contrast."""
 
     def _call(self, show: Callable[[Floats], str]) -> str:
-        return f" {self._sign} ".join(map(str, self._names))
+        return f" {self._sign} ".join(map(label, self._names))
 
     def _average(self, log_function: Callable[[Floats, Floats], Floats], x: Floats) -> Floats:
         return log_average(

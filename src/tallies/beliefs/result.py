@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from textwrap import fill, indent
+from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from tallies.beliefs.observations import Events, Successes, Tally
 from tallies.beliefs.priors import Belief
 from tallies.distributions import Dirichlet, DirichletMultinomial, checks, display
 from tallies.errors import InputError
+from tallies.text import label, paragraph
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -108,4 +109,4 @@ class Update:
 
 def note_text(note: str) -> str:
     """A note as a paragraph below a summary."""
-    return "\n" + fill(f"Note: {note}", 88)
+    return "\n" + paragraph(f"Note: {label(note)}")

@@ -12,9 +12,9 @@ from typing import Any
 
 import click
 
-from tallies.cli.text import harmless
 from tallies.errors import InputError, TalliesError
 from tallies.io.atomic import check_writable
+from tallies.text import harmless
 
 STANDARD_STREAM = "-"
 

@@ -11,9 +11,9 @@ from tallies.cli.command import Command, OutputFile
 from tallies.cli.findings import Findings
 from tallies.cli.output import Answer, Output
 from tallies.cli.table import Table
-from tallies.cli.text import WIDTH, paragraph
 from tallies.datasets import EXAMPLES
 from tallies.io.atomic import atomic_write
+from tallies.text import WIDTH, paragraph
 
 
 @click.command(cls=Command, short_help="Fit the example tables.")

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from tallies.cli.output import Answer
 from tallies.cli.table import Table
-from tallies.cli.text import bullets
 from tallies.errors import listing
+from tallies.text import bullets, equal_tailed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +22,7 @@ def answer_for_each(results: "pd.DataFrame", mass: float) -> Answer:
     table = Table.of_frames([results])
     return Answer(
         text=lambda: [
-            f"Estimates for each {by}, with {100 * mass:g}% equal-tailed intervals",
+            f"Estimates for each {by}, with {equal_tailed(mass)}s",
             Table.of_frames([estimates]),
             bullets("Notes", notes),
             bullets("Not fitted", failures),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tallies.cli.output import Answer
 from tallies.cli.table import Table, rows_of
-from tallies.cli.text import bullets, paragraph
+from tallies.text import bullets, equal_tailed, paragraph
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +34,7 @@ class Findings:
         return Answer(self.text, lambda: Table.of_rows(self.rows()), self.document, notes)
 
     def text(self) -> Iterator[str | Table]:
-        intervals = f"with {100 * self.mass:g}% equal-tailed intervals"
+        intervals = f"with {equal_tailed(self.mass)}s"
         yield str(self.fit)
         if self.mass != PRINTED_MASS:
             yield f"Estimates, {intervals}"

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tallies.cli.command import STANDARD_STREAM
-from tallies.cli.table import Columns, Table
-from tallies.cli.text import aligned, harmless
+from tallies.cli.table import Columns, Table, as_text
 from tallies.errors import InputError
 from tallies.io.atomic import atomic_write
+from tallies.text import harmless
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -100,7 +100,7 @@ def _text(sections: Iterable[str | Table]) -> Iterator[str]:
         if isinstance(section, str):
             yield harmless(section) + "\n"
         else:
-            yield from ("\n".join(aligned(part)) + "\n" for part in section.parts)
+            yield from (as_text(part) + "\n" for part in section.parts)
 
 
 def _csv(table: Table) -> Iterator[str]:

@@ -10,7 +10,7 @@ from tallies.cli.command import Command, InputFile
 from tallies.cli.output import Answer, Output
 from tallies.cli.source import Source
 from tallies.cli.table import Table, beside
-from tallies.cli.text import bullets
+from tallies.text import bullets, equal_tailed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +55,7 @@ def predict(
     summary = prediction.summary(mass)
     notes = _notes(summary)
     table = Table.of_frames([_rows(data, summary)])
-    heading = f"Predicted {prediction.quantity}, with {100 * mass:g}% equal-tailed intervals"
+    heading = f"Predicted {prediction.quantity}, with {equal_tailed(mass)}s"
     output.write(
         Answer(
             text=lambda: [heading, table, bullets("Notes", notes)],

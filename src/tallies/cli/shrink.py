@@ -11,7 +11,7 @@ from tallies.cli.findings import parameters
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import Source, cluster
 from tallies.cli.table import Table, beside
-from tallies.cli.text import bullets, paragraph
+from tallies.text import bullets, equal_tailed, paragraph
 
 COUNTS = ("successes", "trials", "events", "exposure")
 
@@ -69,7 +69,7 @@ def shrink(
     parts = [data] if spread is None else source.each_part(columns)
     table = Table.of_frames(beside(part, result.table.loc[part.index]) for part in parts)
     heading = paragraph(
-        f"Each row's {result.quantity}, with {100 * mass:g}% equal-tailed intervals.",
+        f"Each row's {result.quantity}, with {equal_tailed(mass)}s.",
         f"The learned prior has a mean of {result.pooled:.4g}.",
     )
     output.write(

@@ -1,13 +1,17 @@
 """Tables of plain values, which need no pandas to be written."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+
+from tallies.text import aligned
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PART_ROWS = 50_000
+_NUMBER = re.compile(r"[-+.,\de]*|-?inf")
 
 Columns = dict[str, list[Any]]
 """Numbers, text and truths by column. None is a missing value."""
@@ -53,6 +57,31 @@ def beside(data: "pd.DataFrame", results: "pd.DataFrame") -> "pd.DataFrame":
             renamed[name] += " (input)"
     frames = [data.rename(columns=renamed), results]
     return pd.concat([frame.reset_index(drop=True) for frame in frames], axis=1)
+
+
+def as_text(part: Columns) -> str:
+    """A table to read, with numbers to the right and labels to the left."""
+    columns = [[name, *_cells(values)] for name, values in part.items()]
+    sides = "".join(">" if all(map(_NUMBER.fullmatch, each[1:100])) else "<" for each in columns)
+    return aligned(zip(*columns, strict=True), sides)
+
+
+def _cells(values: list[Any]) -> list[str]:
+    """A column's numbers share their decimals, enough for three digits of a typical one."""
+    sizes = sorted(abs(value) for value in values[:1000] if isinstance(value, float) and value)
+    whole = all(value.is_integer() for value in values if isinstance(value, float))
+    exponent = int(f"{sizes[len(sizes) // 2]:e}".partition("e")[2] or 0) if sizes else 0
+    decimals = 0 if whole else max(3 - exponent, 0)
+    smallest = 10.0 ** (1 - decimals) if decimals else 0
+
+    def number(value: float) -> str:
+        fits = decimals < 9 and (smallest <= abs(value) < 1e15 or not value)
+        return f"{value:.{decimals}f}" if fits else f"{value:.3g}"
+
+    return [
+        number(value) if isinstance(value, float) else "" if value is None else str(value)
+        for value in values
+    ]
 
 
 def _columns(frame: "pd.DataFrame") -> Columns:

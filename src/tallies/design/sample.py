@@ -13,6 +13,7 @@ from tallies.design.merging import distinct_rows, worth_merging
 from tallies.design.outcomes import Outcome, ones, whole_numbers
 from tallies.design.table import Table
 from tallies.errors import listing
+from tallies.text import plural
 
 T = TypeVar("T")
 
@@ -96,6 +97,6 @@ def describe_omitted(omitted: Counter[str], missing: Counter[str]) -> list[str]:
     """Sentences on the rows that were left out."""
     reasons = {"missing": f"a missing value in {listing(missing)}", **REASONS}
     return [
-        f"Left out {count:,} row{'s' if count > 1 else ''} with {reasons[reason]}."
+        f"Left out {plural(count, 'row')} with {reasons[reason]}."
         for reason, count in omitted.items()
     ]

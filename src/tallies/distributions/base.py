@@ -12,6 +12,7 @@ from tallies.distributions import checks, display
 from tallies.distributions.parametric import Parametric
 from tallies.errors import InputError
 from tallies.special.patching import everywhere
+from tallies.text import equal_tailed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -114,7 +115,7 @@ class Distribution(Parametric, ABC):
         centre, value = ("mean", mean) if np.isfinite(mean) else ("median", self.median())
         return (
             f"{centre} {display.number(value, display.digits_between(lower, upper))}, "
-            f"{display.percent(mass)} equal-tailed interval {display.span(lower, upper)}"
+            f"{equal_tailed(mass)} {display.span(lower, upper)}"
         )
 
     def __str__(self) -> str:

@@ -61,6 +61,11 @@ def single(name: str, value: Floats) -> float:
     return float(value)
 
 
+def mass(value: ArrayLike | None) -> float:
+    """The probability that an interval is to hold."""
+    return single("mass", fraction("mass", value))
+
+
 def require(holds: Booleans, name: str, value: Floats, allowed: str) -> None:
     """Refuse the first element of `value` for which a condition fails."""
     if everywhere(holds):

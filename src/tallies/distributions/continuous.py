@@ -46,7 +46,7 @@ class Continuous(Distribution):
     def hdi(self, mass: float = 0.95) -> Pieces:
         """The smallest region that holds `mass`, as a list of `(lower, upper)` pieces."""
         self._require_single("hdi")
-        return densest_region(self, checks.single("mass", checks.fraction("mass", mass)))
+        return densest_region(self, checks.mass(mass))
 
     @cached_property
     def knots(self) -> Floats:

@@ -48,7 +48,7 @@ class Discrete(Distribution):
     def hdi(self, mass: float = 0.95) -> Pieces:
         """The fewest values that hold at least `mass`, as a list of `(first, last)` runs."""
         self._require_single("hdi")
-        mass = checks.single("mass", checks.fraction("mass", mass))
+        mass = checks.mass(mass)
         values = self._listed((1 - mass) * 1e-6)
         masses = self.pmf(values)
         # Among values that are equally probable, those nearer the middle come first.

@@ -1,20 +1,21 @@
 """Numbers as text: short, but with enough digits to tell apart what differs."""
 
 import math
-from collections.abc import Iterable, Sequence
 from typing import Any, SupportsFloat
 
 import numpy as np
 
 from tallies.arrays import Floats
+from tallies.text import label as label
 
 DIGITS = 4
 
 
-def number(value: SupportsFloat, digits: int = DIGITS) -> str:
+def number(value: SupportsFloat, digits: int = DIGITS, thousands: str = "") -> str:
     """A number to so many significant digits, with all of its whole part."""
     plain = float(value) + 0.0  # no negative zero
-    return f"{plain:.0f}" if 10 ** (digits - 1) <= abs(plain) < 1e15 else f"{plain:.{digits}g}"
+    whole = 10 ** (digits - 1) <= abs(plain) < 1e15
+    return f"{plain:{thousands}.0f}" if whole else f"{plain:.{digits}g}"
 
 
 def digits_between(lower: SupportsFloat, upper: SupportsFloat) -> int:
@@ -37,29 +38,11 @@ def counted(value: SupportsFloat, one: str, many: str) -> str:
     return f"{shown} {one if shown == '1' else many}"
 
 
-def columns(rows: Iterable[Sequence[str]]) -> str:
-    """A plain table, whose first column is flush left and the others flush right."""
-    rows = list(rows)
-    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "  ".join([label.ljust(first), *map(str.rjust, cells, rest)]) for label, *cells in rows
-    )
-
-
 def chance(probability: float) -> str:
     """A probability that never rounds to certainty."""
     if probability > 0.9999:
         return "> 0.9999"
     return "< 0.0001" if probability < 0.0001 else f"{probability:.4f}"
-
-
-def label(name: object) -> str:
-    """A user's label, with any control character spelt out so that a terminal will not obey it."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(name))
-
-
-def percent(mass: float) -> str:
-    return f"{100 * mass:.10g}%"
 
 
 def parameter(value: Floats) -> str:

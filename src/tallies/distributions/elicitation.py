@@ -12,6 +12,7 @@ from tallies.distributions.base import quietly
 from tallies.distributions.continuous import Prior
 from tallies.distributions.matching import Family, Pair, match_mass, match_quantiles
 from tallies.errors import InputError
+from tallies.text import aligned, percent
 
 _FORMS = ("lower, upper", "lower, upper, mode", "lower, upper, mean", "quantiles")
 
@@ -42,7 +43,7 @@ class Request:
         if form == "quantiles":
             pairs = _checked_quantiles(family, given["quantiles"])
             return cls(pairs[0][1], pairs[-1][1], pairs[-1][0] - pairs[0][0], pairs)
-        mass = checks.single("mass", checks.fraction("mass", mass))
+        mass = checks.mass(mass)
         values = {name: _checked_value(family, name, given[name]) for name in form.split(", ")}
         lower, upper = values.pop("lower"), values.pop("upper")
         if lower >= upper:
@@ -93,7 +94,7 @@ class Elicitable(Prior):
             return ()
         if asked.quantiles:
             return tuple(
-                Target(f"{display.percent(p)} quantile", value, float(self.ppf(p)))
+                Target(f"{percent(p)} quantile", value, float(self.ppf(p)))
                 for p, value in asked.quantiles
             )
         inside = float(self.cdf(asked.upper) - self.cdf(asked.lower))
@@ -110,7 +111,7 @@ class Elicitable(Prior):
             (name, display.number(asked, digits), display.number(achieved, digits))
             for name, asked, achieved in self.targets
         ]
-        return f"{self._headline()}\n\n{display.columns([('', 'asked', 'achieved'), *rows])}"
+        return f"{self._headline()}\n\n{aligned([('', 'asked', 'achieved'), *rows], '<>>')}"
 
     def _headline(self) -> str:
         return super().__str__()

@@ -9,6 +9,7 @@ from tallies.distributions import display
 from tallies.plots import style
 from tallies.plots.densities import clear_legend, draw_density, finish_axes, window
 from tallies.plots.distributions import plot_distributions
+from tallies.text import equal_tailed
 
 _MOST_CURVES = 6  # more arms are drawn as intervals
 _MOST_INTERVALS = 25
@@ -41,7 +42,7 @@ def plot_arms(comparison: Comparison) -> Figure:
     style.title(
         right,
         f"The difference is above 0 with probability {display.chance(float(difference.sf(0)))}\n"
-        f"{display.percent(comparison.mass)} equal-tailed interval {display.span(*interval)}",
+        f"{equal_tailed(comparison.mass)} {display.span(*interval)}",
     )
     return figure
 
@@ -57,6 +58,6 @@ def _draw_intervals(ax: Axes, ranked: list[Arm], mass: float) -> None:
     ax.plot([row.mean for row in shown], places, "o", color=colour, markersize=4)
     ax.set_yticks(places, [_caption(row) for row in shown])
     ax.invert_yaxis()
-    ax.set_xlabel(f"mean and {display.percent(mass)} equal-tailed interval")
+    ax.set_xlabel(f"mean and {equal_tailed(mass)}")
     which = "The arms" if shown == ranked else f"The top {len(shown)} of {len(ranked)} arms"
     style.title(ax, f"{which}, by probability of being best")

@@ -18,6 +18,7 @@ from tallies.plots.densities import (
     finish_axes,
     window,
 )
+from tallies.text import percent
 
 
 def plot_distributions(
@@ -64,7 +65,7 @@ def plot_distribution(distribution: Distribution, ax: Axes | None = None) -> Fig
 def _draw_request(ax: Axes, prior: Continuous, asked: Request, limits: tuple[float, float]) -> str:
     """Shade the range that was asked for, mark the other values, and say what the range holds."""
     draw_density(ax, prior, limits, (asked.lower, asked.upper), color=style.PALETTE[0])
-    marks = {display.percent(p): value for p, value in asked.quantiles}
+    marks = {percent(p): value for p, value in asked.quantiles}
     marks |= {"mode": asked.mode} if asked.mode is not None else {}
     marks |= {"mean": asked.mean} if asked.mean is not None else {}
     top = ax.get_ylim()[1]

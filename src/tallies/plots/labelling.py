@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from tallies.design import label_of
-from tallies.distributions.display import label
 from tallies.plots.style import literal
+from tallies.text import label, percent
 
 LETTERS_PER_INCH = 11
 MOST_ENTRIES = 12
@@ -47,7 +47,7 @@ def fitted(value: Any, width: int, lines: int = 2) -> str:
 
 def as_percent(value: float, position: float) -> str:
     """A tick's label on an axis of probabilities."""
-    return f"{100 * value:.10g}%"
+    return percent(value)
 
 
 def letters_across(ax: Axes) -> int:

@@ -15,6 +15,7 @@ from tallies.plots import intervals
 from tallies.plots.labelling import add_legend, as_percent, name_x_axis, name_y_axis
 from tallies.plots.panels import figure_of, grid
 from tallies.plots.style import INK, MUTED, PALETTE
+from tallies.text import percent
 
 MOST_POINTS, MOST_LINES = 3000, 300
 POOLED: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.4}
@@ -28,7 +29,7 @@ def plot_shrinkage(result: Shrinkage, ax: Axes | None = None) -> Figure:
         table = table.sort_values("mean", ascending=False, kind="stable")
         (ax,) = grid(1, (6.4, intervals.rows_height(list(table.index)) + intervals.MARGIN), ax)
         raw, shrunken = _draw_rows(ax, table)
-        estimate = f"shrunken, {100 * result.mass:g}% interval"
+        estimate = f"shrunken, {percent(result.mass)} interval"
         name_x_axis(ax, result.quantity)
         pooled = ax.axvline(result.pooled, **POOLED)
     else:

@@ -8,8 +8,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tallies.distributions.display import label
 from tallies.errors import InputError
+from tallies.text import label
 
 # Okabe and Ito's colours, which stay distinct under colour blindness, without the faint yellow.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")

@@ -21,6 +21,7 @@ from tallies.families import get_family
 from tallies.regression import summary
 from tallies.regression.batches import run_all
 from tallies.regression.fitting import fit
+from tallies.text import plural
 
 COLUMNS = ["parameter", *summary.COLUMNS, "notes", "error"]
 
@@ -76,7 +77,7 @@ def fit_each(
             f"executor is a {type(executor).__name__}; give a concurrent.futures executor. A Dask "
             "client has one: client.get_executor()."
         )
-    mass = checks.single("mass", checks.fraction("mass", mass))
+    mass = checks.mass(mass)
     model = parse_model(formula, dispersion, zero_inflation)
     table = Table.read(data, dict.fromkeys([*model.columns, *names]))
     groups = split_rows(table, names)
@@ -102,7 +103,7 @@ def fit_each(
         raise results[0]
     found = dict(zip(labelled, results, strict=True))
     for values in groups.keys() - found.keys():
-        found[values] = InputError(f"Left out {len(groups[values]):,} row(s) with no {by!r}.")
+        found[values] = InputError(f"Left out {plural(len(groups[values]), 'row')} with no {by!r}.")
     return _tidy(names, {values: found[values] for values in groups})
 
 

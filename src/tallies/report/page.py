@@ -1,7 +1,6 @@
 """The report: its sections gathered, rendered and written."""
 
 import os
-import re
 from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -16,13 +15,12 @@ from tallies.regression import display
 from tallies.report import pictures, tables
 from tallies.report.call import python_call
 from tallies.report.wording import Wording
+from tallies.text import harmless
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
 MOST_STATISTICS = 10
-# Control characters, halves of a surrogate pair, and marks that reverse the text after them.
-UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
 def write_report(fit: "Fit", path: str | os.PathLike[str], command: str | None) -> None:
@@ -32,7 +30,7 @@ def write_report(fit: "Fit", path: str | os.PathLike[str], command: str | None) 
     with pictures.own_settings():
         page = _environment().get_template("report.html").render(_sections(fit, command))
     with atomic_write(path) as file:
-        file.write(UNSAFE.sub(lambda found: repr(found[0])[1:-1], page).encode())
+        file.write(harmless(page).encode())
 
 
 def _environment() -> Environment:

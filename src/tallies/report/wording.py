@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tallies.answers.overview import Association, Contrast, Overview, Spread
-from tallies.answers.presentation import quantity_of
+from tallies.answers.presentation import change_in_words, quantity_of
 from tallies.arrays import Floats
 from tallies.design import Recipe
 
 HEADLINES = 6
 FINEST = 1e-4  # of a number, so that it has at most six digits
-INTERVAL = "95% interval"
 
 
 class Finding(NamedTuple):
@@ -120,17 +119,11 @@ class Wording:
 
     def _average(self, band: Floats) -> str:
         median, lower, upper = self.averages(band)
-        return f"{median} ({INTERVAL} {lower} to {upper})"
+        return f"{median} (95% interval {lower} to {upper})"
 
     def _change(self, contrast: Contrast) -> str:
-        size, low, high = (number.lstrip("-") for number in self.numbers(contrast.change))
-        falls = contrast.change[0] < 0
-        if not contrast.is_clear():
-            low, high = f"{low} lower", f"{high} higher"
-        elif falls:
-            low, high = high, low
         unit = " percentage points" if self.in_percent else ""
-        return f"{size}{unit} {'lower' if falls else 'higher'} ({INTERVAL} {low} to {high})"
+        return change_in_words(contrast.change, self.numbers(contrast.change), unit, 0.95)
 
 
 def _in_places(value: float, places: int) -> str:

@@ -16,6 +16,7 @@ from tallies.errors import InputError
 from tallies.io.tables.header import HEAD_ROWS, Row, choose_columns, find_header, tidy
 from tallies.io.tables.numbers import is_number, parse_all, proven_mark
 from tallies.io.tables.request import Request
+from tallies.text import plural
 
 MAX_CELLS = 200_000_000
 CAPTION_COLUMNS = 3
@@ -180,5 +181,5 @@ def _check_lengths(records: Sequence[Record], width: int) -> None:
             fix = "Put quotes around a value that holds the separator, or name the extra column."
         else:
             continue
-        cells = "1 cell" if len(row) == 1 else f"{len(row)} cells"
+        cells = plural(len(row), "cell")
         raise InputError(f"Line {number} has {cells}, but the header has {width}. {fix}")
