@@ -13,7 +13,7 @@ from tallies.special.roots import find_root, find_root_near
 
 Pair: TypeAlias = tuple[float, float]
 
-_LOG_WEIGHTS = np.arange(-20.0, 40.0, 0.5)
+_LOG_WEIGHTS = np.arange(-20.0, 35.5, 0.5)  # beyond, betainc is noise before SciPy 1.17
 _LARGEST_LOG = 700.0
 _MOST_STEPS = 50
 
