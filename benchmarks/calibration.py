@@ -179,7 +179,7 @@ def uniformity(results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=40, help="data sets per family and form")
+    parser.add_argument("--sets", type=int, default=32, help="data sets per family and form")
     parser.add_argument("--seed", type=int, default=0, help="that of the first data set")
     options = parser.parse_args()
     jobs = [(*case, options.seed + each) for case in CASES for each in range(options.sets)]

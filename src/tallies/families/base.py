@@ -170,5 +170,10 @@ class Counts(Family):
     def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
         return np.exp(linear.mean + variance / 2)
 
+    def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
+        """A vague prior can draw a mean beyond any number; counts stop at the largest integer."""
+        held = linear._replace(mean=np.minimum(linear.mean, MAX_LOG_ODDS))
+        return super().simulate(held, trials, rng)
+
     def pooled(self, totals: Totals) -> float:
         return np.log((totals.outcome + 0.5) / totals.exposure)

@@ -46,7 +46,7 @@ class Chains:
     def advance(self) -> Floats:
         """Make one transition, and return its energy errors."""
         # Near a half turn every chain would land on its own mirror image, so long paths vary more.
-        jitter = min(0.15 * self.angle / QUARTER_TURN, 0.4)
+        jitter = min(0.15 + 0.6 * (self.angle / QUARTER_TURN - 1), 0.6)
         angle = self.angle * self._rng.uniform(1 - jitter, 1 + jitter)
         steps = max(round(self.steps * angle / self.angle), 1)
         self.state, error = transition(self._whitened, self.state, angle, steps, self._rng)

@@ -60,7 +60,11 @@ class Window:
         np.fill_diagonal(correlations, 1)
         values, vectors = np.linalg.eigh(correlations)
         root = (vectors * np.sqrt(values.clip(0.01))) @ vectors.T
-        factor = np.exp(beyond_noise(np.log(sd), noise))[:, None] * root
+        # Slow chains understate a spread, so one that looks too wide is believed more readily.
+        log_sd = np.where(
+            sd > 1, beyond_noise(np.log(sd), len(draws) ** -0.5), beyond_noise(np.log(sd), noise)
+        )
+        factor = np.exp(log_sd)[:, None] * root
 
         # Sampling noise in thousands of local coordinates would add up. Matching the gradients
         # as well cancels it, exactly so for a normal (Seyboldt, Carlson and Carpenter's nutpie).
