@@ -108,19 +108,17 @@ def _csv(table: Table) -> Iterator[str]:
         buffer = io.StringIO()
         writer = csv.writer(buffer, lineterminator="\n")
         if position == 0:
-            writer.writerow(_inert(part))
+            writer.writerow(_inert(list(part)))
         writer.writerows(zip(*map(_inert, part.values()), strict=True))
         yield buffer.getvalue()
 
 
-def _inert(cells: Iterable[Any]) -> list[Any]:
+def _inert(cells: list[Any]) -> list[Any]:
     """Cells that a spreadsheet will show, and not run as formulas."""
-    return [
-        ("'" * bool(_FORMULA.match(cell)) + cell).replace("\r", "\n")
-        if isinstance(cell, str)
-        else cell
-        for cell in cells
-    ]
+    texts = {cell for cell in cells if isinstance(cell, str)}
+    safe = {text: f"'{text}" for text in filter(_FORMULA.match, texts)}
+    safe |= {text: safe.get(text, text).replace("\r", "\n") for text in texts if "\r" in text}
+    return list(map(safe.get, cells, cells)) if safe else cells
 
 
 def _json(document: Mapping[str, Any]) -> Iterator[str]:

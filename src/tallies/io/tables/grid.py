@@ -50,7 +50,7 @@ class Cells:
 
     def where(self, test: Callable[[str], object]) -> Booleans:
         """Which of the distinct texts pass a test."""
-        return np.fromiter(map(bool, map(test, self.texts)), bool, len(self.texts))
+        return np.fromiter(map(test, self.texts), bool, len(self.texts))
 
     def __getitem__(self, rows: Booleans) -> "Cells":
         codes, kept = pd.factorize(self.codes[rows])

@@ -33,7 +33,7 @@ def parse_all(texts: list[str]) -> dict[str, Floats]:
     """The values of many texts under each mark. Digits alone, and words, need no parsing."""
     if all(map(str.isdecimal, texts)):
         return dict.fromkeys(MARKS, np.array(texts, dtype=float))
-    candidates = [position for position, text in enumerate(texts) if not text[:1].isalpha()]
+    candidates = np.flatnonzero(~np.strings.isalpha(np.array(texts, dtype="U1"))).tolist()
     readings = {mark: np.full(len(texts), np.nan) for mark in MARKS}
     for mark, values in readings.items():
         values[candidates] = [parse(texts[position], mark) for position in candidates]

@@ -68,7 +68,7 @@ def _interpret(cells: Cells, name: str, grid: Grid, request: Request) -> Any:
 
 def _narrowed(values: Floats) -> Any:
     """Integers, if that is what the numbers are."""
-    whole = np.all(abs(values) < 2**53) and np.all(values % 1 == 0)
+    whole = np.all(abs(values) < 2**53) and np.all(values == np.rint(values))
     return values.astype(np.int64) if whole else values
 
 
