@@ -6,7 +6,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tallies.design import Recipe, Table, build_design, rebuild_design
+from tallies.design import build_design, rebuild_design
+from tallies.design.plain import (
+    recipe_from_plain,
+    recipe_to_plain,
+    table_from_plain,
+    table_to_plain,
+)
 
 FORMULAS = [
     "1",
@@ -116,11 +122,11 @@ def test_weights_equal_repeated_rows(data, terms):
 @pytest.mark.parametrize("terms", FORMULAS)
 def test_a_saved_recipe_treats_one_row_as_in_training(data, terms):
     design = counts(f"y ~ {terms} + (1 + x | a / b)", data)
-    recipe = Recipe.from_plain(json.loads(json.dumps(design.recipe.to_plain())))
+    recipe = recipe_from_plain(json.loads(json.dumps(recipe_to_plain(design.recipe))))
     new = recipe.apply(data.iloc[[7]].drop(columns="y")).rows
     old = design.rows[design.position[[7]]]
     assert_allclose(new.matrices["mean"], old.matrices["mean"], atol=1e-12)
     assert [group.index for group in new.groups] == [group.index for group in old.groups]
-    again = rebuild_design(recipe, Table.from_plain(*design.table.to_plain()))
+    again = rebuild_design(recipe, table_from_plain(*table_to_plain(design.table)))
     assert_array_equal(again.rows.matrices["mean"], design.rows.matrices["mean"])
     assert_array_equal(again.position, design.position)

@@ -1,11 +1,9 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from tallies.design import Recipe, Table, build_design
+from tallies.design import build_design
 from tallies.errors import InputError
 
 DATA = pd.DataFrame(
@@ -56,7 +54,6 @@ def test_new_groups_are_numbered_after_the_known():
     data = {"school": ["n2", "A", "n2", "n1", "b"], "class": ["1", "3", "1", "1", "2"]}
     new = recipe("y ~ (1 | school/class)").apply(data)
     assert [group.index.tolist() for group in new.rows.groups] == [[2, 0, 2, 3, 1], [4, 5, 4, 6, 3]]
-    assert new.new_labels == (("n2", "n1"), ("n2:1", "A:3", "n1:1"))
 
 
 def test_new_rows_keep_their_index_and_may_be_incomplete():
@@ -109,33 +106,3 @@ def test_a_column_can_be_set_to_a_level():
     expected = design.recipe.apply(DATA.iloc[[4, 0]].assign(**{"class": 2}))
     assert_array_equal(changed.rows.matrices["mean"], expected.rows.matrices["mean"])
     assert changed.index.tolist() == [4, 0]
-
-
-@pytest.mark.parametrize("junk", [None, "x", [], {}, [[-1]], {"x": [[1]]}])
-@pytest.mark.parametrize(
-    "key", ["formula", "outcome", "states", "levels", "cells", "moments", "means"]
-)
-def test_a_damaged_recipe_is_refused(key, junk):
-    with pytest.raises(InputError, match="damaged"):
-        Recipe.from_plain({**recipe(FULL).to_plain(), key: junk})
-
-
-@pytest.mark.parametrize(
-    "index",
-    [
-        pd.RangeIndex(3),
-        pd.Index(["b", " a", "b"], name="id"),
-        pd.date_range("2020-01-01", periods=3, tz="Europe/Paris"),
-        pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 1)]),
-    ],
-)
-def test_a_table_survives_as_plain_arrays(index):
-    data = pd.DataFrame({"n": pd.array([1, None, 3]), "a": ["z", None, "b"]}, index)
-    description, arrays = Table.read(data, ["n", "a"]).to_plain()
-    assert not any(array.dtype.hasobject for array in arrays.values())
-    table = Table.from_plain(json.loads(json.dumps(description)), arrays)
-    assert (table.index.tolist(), table.index.names) == (index.tolist(), index.names)
-    assert_array_equal(table.numbers("n"), [1, np.nan, 3])
-    assert table.labels("a")[0].tolist() == [1, -1, 0]
-    with pytest.raises(InputError, match="damaged"):
-        Table.from_plain(description, {**arrays, "values0": np.ones(2)})

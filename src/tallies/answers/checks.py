@@ -58,9 +58,8 @@ class Check(Shown):
         if self.passed:
             return "In these respects the data look like data simulated from the model."
         count = len(self.findings)
-        return (
-            f"The model misses the data in {'one respect' if count == 1 else f'{count} respects'}."
-        )
+        respects = "one respect" if count == 1 else f"{count} respects"
+        return f"The model misses the data in {respects}."
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
         heading = f"The data against {self.tables:,} tables simulated from the fit, with 95% ranges"

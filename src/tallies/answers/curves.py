@@ -10,12 +10,12 @@ import pandas as pd
 
 from tallies.answers import scenarios
 from tallies.answers.averaging import Averages
+from tallies.answers.marginals import band, thinned
 from tallies.answers.observations import level_values
 from tallies.answers.population import Population, coded, population_of
 from tallies.answers.presentation import quantity_of
 from tallies.arrays import Floats, Integers
 from tallies.regression.blocks import one_blas_thread
-from tallies.regression.summary import describe
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 GRID, BINS = 25, 12
 # Enough for a picture: with more of either, no line would move visibly.
 CURVE_ROWS, CURVE_DRAWS = 400, 1000
-BAND = ("median", "lower", "upper")
+BAND = ["median", "lower", "upper"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Curve:
 
 
 @one_blas_thread()
-def effect_curve(fit: "Fit", variable: str, by: str | None = None, mass: float = 0.95) -> Curve:
+def effect_curve(fit: "Fit", variable: str, by: str | None = None) -> Curve:
     """The mean at each level of a variable, or along its range, with the binned data."""
     recipe = fit.design.recipe
     known = scenarios.variable_named(recipe, variable)
@@ -60,9 +60,9 @@ def effect_curve(fit: "Fit", variable: str, by: str | None = None, mass: float =
     natural = scenarios.natural_values(known)
     values = natural or np.linspace(known.low, known.high, GRID).tolist()
     averages = Averages(fit, [scenarios.set_to(variable, value).scenario for value in values])
-    parameters = fit.parameters[:: max(len(fit.parameters) // CURVE_DRAWS, 1)]
+    parameters = thinned(fit.parameters, CURVE_DRAWS)
     means = averages.exactly(parameters, averages.sample(population, CURVE_ROWS))
-    predicted = _frame(fit, population, values).assign(**_band(means, mass))
+    predicted = _frame(fit, population, values).assign(**_band(means))
 
     codes, distinct = coded(fit.design, population.table, variable)
     bins, centres = (codes, distinct) if natural else _binned(codes, distinct, population.weights)
@@ -70,13 +70,13 @@ def effect_curve(fit: "Fit", variable: str, by: str | None = None, mass: float =
     observed = _frame(fit, population, centres).assign(mean=mean, size=size)
     if by and _has_exposure(fit) and {variable, by}.isdisjoint(recipe.offset_names):
         _, usual, overall = _exposures(fit, population)
-        for frame, columns in ((predicted, list(BAND)), (observed, ["mean"])):
+        for frame, columns in ((predicted, BAND), (observed, ["mean"])):
             frame[columns] *= np.resize(overall / usual, len(frame))[:, None]
     observed = observed[size > 0].reset_index(drop=True)
     return Curve(variable, quantity_of(recipe), natural is None, predicted, observed)
 
 
-def average_prediction(fit: "Fit", mass: float = 0.95) -> pd.DataFrame:
+def average_prediction(fit: "Fit") -> pd.DataFrame:
     """The mean over the observed rows, or each level's share: its band and the `observed` one."""
     recipe = fit.design.recipe
     population = population_of(fit.design, None)
@@ -85,12 +85,11 @@ def average_prediction(fit: "Fit", mass: float = 0.95) -> pd.DataFrame:
     index = pd.Index(
         recipe.levels or [recipe.outcome_name], name="level" if recipe.levels else None
     )
-    return pd.DataFrame(_band(means, mass) | {"observed": observed}, index)
+    return pd.DataFrame(_band(means) | {"observed": observed}, index)
 
 
-def _band(means: Floats, mass: float) -> dict[str, Floats]:
-    described = describe(means.reshape(len(means), -1).T, mass)
-    return {name: described[name] for name in BAND}
+def _band(means: Floats) -> dict[str, Floats]:
+    return dict(zip(BAND, band(means.reshape(len(means), -1).T), strict=True))
 
 
 def _frame(fit: "Fit", population: Population, values: Sequence[Any]) -> pd.DataFrame:

@@ -1,13 +1,14 @@
 """Parameters and group effects one at a time: their intervals and their densities."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
 from tallies.arrays import Floats, spans
-from tallies.inference.diagnostics import sorted_quantiles
+from tallies.inference.diagnostics import diagnose, sorted_quantiles
 from tallies.regression.names import cor_names, sd_names, top_names
+from tallies.regression.parameters import Parameters
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
@@ -16,6 +17,8 @@ BATCH_CELLS = 1_000_000
 GRID, SMOOTHED_DRAWS = 120, 2000
 # A positive parameter whose tail reaches this many medians is shown on a log scale.
 LONG_TAIL = 20
+
+Draws = TypeVar("Draws", Floats, Parameters)
 
 
 class GroupEffects(NamedTuple):
@@ -44,6 +47,11 @@ class Densities(NamedTuple):
     logged: bool
 
 
+def thinned(draws: Draws, enough: int) -> Draws:
+    """Evenly spaced draws: at least `enough` if there are so many, and under twice that."""
+    return draws[:: max(len(draws) // enough, 1)]
+
+
 def band(draws: Floats, mass: float = 0.95) -> Floats:
     """The median and the interval's ends along the last axis, as (3, ...)."""
     return sorted_quantiles(np.sort(draws, axis=-1), (0.5, (1 - mass) / 2, (1 + mass) / 2))
@@ -51,6 +59,20 @@ def band(draws: Floats, mass: float = 0.95) -> Floats:
 
 def parameter_band(fit: "Fit", names: Sequence[str], mass: float = 0.95) -> Floats:
     return band(np.array([fit.draws[name].ravel() for name in names]), mass)
+
+
+def least_informed(fit: "Fit", prior: "Fit", count: int) -> list[str]:
+    """The parameters whose posteriors are widest beside their priors, in the model's order."""
+    names = list(fit.draws)
+    before, after = (np.ptp(parameter_band(each, names), axis=0) for each in (prior, fit))
+    return [names[at] for at in sorted(np.argsort(before / after)[:count])]
+
+
+def mixing(fit: "Fit") -> tuple[Floats, Floats]:
+    """Each parameter's effective sample size, the lesser of bulk and tail; and its R-hat."""
+    draws = np.array(list(fit.draws.values()))
+    found = diagnose(draws[..., : draws.shape[-1] // 2 * 2])
+    return np.minimum(found.bulk, found.tail), found.rhat
 
 
 def parameter_kinds(fit: "Fit") -> dict[str, str]:
@@ -82,7 +104,7 @@ def ranked_groups(fit: "Fit") -> Iterator[GroupEffects]:
 
 def densities(prior: Floats, posterior: Floats) -> Densities:
     """Smoothed densities of one parameter's draws, over the posterior and the prior around it."""
-    both = [draws.ravel()[:: max(draws.size // SMOOTHED_DRAWS, 1)] for draws in (prior, posterior)]
+    both = [thinned(draws.ravel(), SMOOTHED_DRAWS) for draws in (prior, posterior)]
     least, most = min(map(np.min, both)), max(map(np.max, both))
     logged = bool(least > 0 and max(map(_tail_length, both)) > LONG_TAIL)
     if logged:

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from tallies.answers import scenarios
 from tallies.answers.averaging import Averages
-from tallies.answers.marginals import band
+from tallies.answers.marginals import band, thinned
 from tallies.answers.population import Population, population_of
 from tallies.arrays import Floats
 from tallies.design import Variable
@@ -92,7 +92,7 @@ class Overview:
 
 def overview(fit: "Fit") -> Overview:
     """Each level against the first, and each number's 90th percentile against its 10th."""
-    fit = replace(fit, parameters=fit.parameters[:: max(len(fit.parameters) // ENOUGH_DRAWS, 1)])
+    fit = replace(fit, parameters=thinned(fit.parameters, ENOUGH_DRAWS))
     recipe = fit.design.recipe
     everyone = population_of(fit.design, None)
     as_observed = Averages(fit, [lambda table: table])
@@ -194,7 +194,7 @@ def _spreads(fit: "Fit", population: Population, cut: int) -> Iterator[Spread]:
     that are expected given that mean, which matters where slopes vary too.
     """
     terms = fit.design.recipe.groups
-    parameters = fit.parameters[:: max(len(fit.parameters) // SPREAD_DRAWS, 1)]
+    parameters = thinned(fit.parameters, SPREAD_DRAWS)
     rows = fit.design.rows[population.merged]
     shares = population.weights / population.weights.sum()
     for factor in dict.fromkeys(term.factor for term in terms if term.columns.has_intercept):

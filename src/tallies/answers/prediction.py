@@ -149,11 +149,10 @@ def _read(fit: "Fit", data: Any, needed: list[str]) -> Table:
     except MissingColumnError as error:
         variable = fit.design.recipe.variables.get(error.name)
         is_group = variable is not None and variable.kind == "group"
+        hint = ' To predict without groups, give groups="typical" or "population".' * is_group
         raise InputError(
             f"The new rows have no column {error.name!r}. This prediction needs "
-            f"{listing(needed)}, and they have {listing(error.present) or 'none'}."
-            + is_group
-            * ' To predict without groups, give groups="typical" or "population".'
+            f"{listing(needed)}, and they have {listing(error.present) or 'none'}.{hint}"
         ) from None
 
 

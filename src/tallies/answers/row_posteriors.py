@@ -38,11 +38,9 @@ def resolution_for(rows: int, draws: int) -> Resolution:
     draws = min(draws, 4096)
     if rows <= 50:
         return Resolution(draws, draws, 1)
-    return (
-        Resolution(draws // 64 * 64, 16, 4)
-        if rows <= 10_000
-        else Resolution(min(draws, 256) // 8 * 8, 8, 1)
-    )
+    if rows <= 10_000:
+        return Resolution(draws // 64 * 64, 16, 4)
+    return Resolution(min(draws, 256) // 8 * 8, 8, 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,9 +56,8 @@ class UserFunction:
         if self.is_log:
             return values
         if (negative := values < _ROUNDING).any():
-            hint = " If it is a logarithm, pass it as log_likelihood=." * (
-                self.name == "likelihood"
-            )
+            may_be_log = self.name == "likelihood"
+            hint = " If it is a logarithm, pass it as log_likelihood=." if may_be_log else ""
             raise InputError(
                 f"The {self.name} is {values[negative][0]:.4g} at {x[negative][0]:.6g}; it may "
                 f"not be negative anywhere in the support.{hint}"

@@ -107,12 +107,8 @@ def source(command: Callback) -> Callback:
 
 def split(text: str) -> list[str]:
     """The items of `a,b,"c, d"`."""
-    return [
-        item.strip()
-        for item in next(
-            csv.reader([text.replace("\n", " ").replace("\r", " ")], skipinitialspace=True)
-        )
-    ]
+    line = text.replace("\n", " ").replace("\r", " ")
+    return [item.strip() for item in next(csv.reader([line], skipinitialspace=True))]
 
 
 def number(text: str, where: str) -> float:

@@ -90,8 +90,9 @@ def shrink(
 
 def _columns(counts: list[str], covariates: str | None) -> dict[str, str]:
     """The columns to read, and what each holds."""
+    from tallies.answers.counted import right_side
     from tallies.design import columns_used
     from tallies.design.expressions import quoted
 
-    right = (covariates or "").strip().removeprefix("~") or "1"
-    return {**columns_used(f"{quoted(counts[0])} ~ {right}"), **dict.fromkeys(counts, "number")}
+    formula = f"{quoted(counts[0])} ~ {right_side(covariates)}"
+    return {**columns_used(formula), **dict.fromkeys(counts, "number")}

@@ -29,41 +29,36 @@ class Grouping:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        return _spell(self.levels, self.cells)
+        pairs = zip(self.levels, self.cells.tolist(), strict=True)
+        parts = [map(known.__getitem__, positions) for known, positions in pairs]
+        return tuple(map(":".join, zip(*parts, strict=True)))
 
     def cells_in(self, table: Table, states: States) -> Integers:
         """The distinct combinations in a part of the training data."""
-        return distinct_cells(self._positions(table, states)[0])
+        return distinct_cells(self._positions(table, states))
 
-    def locate(self, table: Table, states: States) -> tuple[Integers, tuple[str, ...]]:
-        """Each row's group, and the labels of new groups, which are numbered after the rest."""
-        positions, levels = self._positions(table, states)
+    def locate(self, table: Table, states: States) -> Integers:
+        """Each row's group. New groups are numbered after the known ones, as they turn up."""
         known = self.cells.shape[1]
-        both = np.concatenate([self.cells, positions], axis=1)
+        both = np.concatenate([self.cells, self._positions(table, states)], axis=1)
         number, first = distinct_rows(list(both), both.shape[1])
         new = np.flatnonzero(first >= known)
         new = new[np.argsort(first[new])]
         group = first.copy()
         group[new] = known + np.arange(len(new))
-        return group[number[known:]], _spell(levels, both[:, first[new]])
+        return group[number[known:]]
 
-    def _positions(self, table: Table, states: States) -> tuple[Integers, list[tuple[str, ...]]]:
+    def _positions(self, table: Table, states: States) -> Integers:
         """(part, row): positions among each part's levels, to which unseen labels are added."""
-        positions, levels = [], []
+        positions = []
         for part, known in zip(self.parts, self.levels, strict=True):
             codes, labels = part.column(table, states).coded
             found = positions_among(labels, known)
             unseen = np.flatnonzero(found < 0)
             found[unseen] = len(known) + np.arange(len(unseen))
             positions.append(found[codes])
-            levels.append((*known, *(labels[each] for each in unseen)))
-        return np.array(positions), levels
+        return np.array(positions)
 
 
 def distinct_cells(cells: Integers) -> Integers:
     return cells[:, distinct_rows(list(cells), cells.shape[1])[1]]
-
-
-def _spell(levels: Sequence[tuple[str, ...]], cells: Integers) -> tuple[str, ...]:
-    parts = [map(known.__getitem__, row) for known, row in zip(levels, cells.tolist(), strict=True)]
-    return tuple(map(":".join, zip(*parts, strict=True)))

@@ -94,9 +94,8 @@ class Outcome:
         if self.support == "counts":
             return whole_numbers(expression, table, "counts")
         if levels := self.levels or (not model.trials and _plain_answers(expression, table)):
-            return encode(expression.title, expression.column(table, {}), levels, table).astype(
-                float
-            )
+            positions = encode(expression.title, expression.column(table, {}), levels, table)
+            return positions.astype(float)
         fix = ". For a proportion, give the count of successes: y | trials(n)"
         successes = whole_numbers(expression, table, "successes", fix)
         table.refuse(

@@ -23,6 +23,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 
 def recipe_to_plain(recipe: Recipe) -> dict[str, Any]:
+    """Data that JSON can hold."""
     learned, levels = recipe.learned, recipe.reading.levels
     return {
         "formula": recipe.formula,
@@ -86,6 +87,7 @@ def recipe_from_plain(plain: Mapping[str, Any]) -> Recipe:
 
 
 def table_to_plain(table: Table) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """A description that JSON can hold, and arrays that need no pickle."""
     arrays: dict[str, NDArray[Any]] = {}
 
     def store(name: Any, column: Column) -> dict[str, Any]:

@@ -30,13 +30,11 @@ class NewRows:
     Attributes:
         kept: Their positions in the table.
         index: The index of the whole table.
-        new_labels: For each group term, the labels that the training data did not have.
     """
 
     rows: Rows
     kept: Integers
     index: pd.Index
-    new_labels: tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,10 +105,6 @@ class Recipe:
         return self.model.outcome.title
 
     @property
-    def trials_name(self) -> str | None:
-        return self.model.trials.title if self.model.trials else None
-
-    @property
     def weights_name(self) -> str | None:
         return self.model.weights.title if self.model.weights else None
 
@@ -151,20 +145,20 @@ class Recipe:
             size = len(table)
             try:
                 counts = whole_numbers(trials, table, "trials") if trials else ones(size)
-                rows, labels = self._rows(table, np.zeros(size), counts, ones(size))
+                rows = self._rows(table, np.zeros(size), counts, ones(size))
             except RowError as error:
                 if not lenient:
                     raise
                 kept = kept[~error.rows]
             else:
-                return NewRows(rows, kept, whole.index, labels)
+                return NewRows(rows, kept, whole.index)
 
     def rows_of(self, sample: Sample) -> Rows:
         """The rows of the training data, or of a part of them."""
         model, table = self.model, sample.table
         trials = whole_numbers(model.trials, table, "trials") if model.trials else ones(len(table))
         outcome = self.reading.values(model, table, trials)
-        return self._rows(table, outcome, trials, sample.weights)[0]
+        return self._rows(table, outcome, trials, sample.weights)
 
     def weights_of(self, table: Table) -> Floats:
         """How many observations each row of a table stands for; NaN where that is missing."""
@@ -173,22 +167,7 @@ class Recipe:
         weights = self.model.weights
         return weights.evaluate(table, {}).astype(float) if weights else ones(len(table))
 
-    def to_plain(self) -> dict[str, Any]:
-        """Data that JSON can hold."""
-        from tallies.design.plain import recipe_to_plain
-
-        return recipe_to_plain(self)
-
-    @staticmethod
-    def from_plain(plain: Mapping[str, Any]) -> "Recipe":
-        """Undo `to_plain`."""
-        from tallies.design.plain import recipe_from_plain
-
-        return recipe_from_plain(plain)
-
-    def _rows(
-        self, table: Table, outcome: Floats, trials: Floats, weights: Floats
-    ) -> tuple[Rows, tuple[tuple[str, ...], ...]]:
+    def _rows(self, table: Table, outcome: Floats, trials: Floats, weights: Floats) -> Rows:
         width = sum(len(basis.columns) for basis in self.bases)
         if width * len(table) > limits.CELLS:
             raise InputError(
@@ -205,13 +184,12 @@ class Recipe:
             name: grouping.locate(table, states) for name, grouping in self.groupings.items()
         }
         groups = tuple(
-            GroupRows(located[group.factor][0], matrix[part])
+            GroupRows(located[group.factor], matrix[part])
             for group, matrix in zip(model.groups, matrices[len(predictors) :], strict=True)
             for part in _split(len(matrix), group.correlated)
         )
         offset = self.reading.offset(model, table) if model.offsets else None
-        labels = tuple(located[term.factor][1] for term in self.groups)
-        return Rows(outcome, trials, weights, offset, predictors, groups), labels
+        return Rows(outcome, trials, weights, offset, predictors, groups)
 
 
 def _check_group_terms(terms: Sequence[GroupTerm]) -> None:

@@ -70,11 +70,8 @@ def spread_design(
     fits_here = merged * len(names) <= LOCAL_CELLS
     if fits_here and (merged <= LOCAL_ROWS or model.groups or not on_cluster()):
         samples = [each.sample for each in found if each.sample is not None]
-        samples = (
-            samples
-            if len(samples) == len(found)
-            else parts.gather(lambda sample: _picked(sample, 1))
-        )
+        if len(samples) < len(found):
+            samples = parts.gather(lambda sample: _picked(sample, 1))
         design = design_of(model, reading, _stack(samples))
         return replace(design, notes=(*omitted, *design.notes)), None
     design = _sampled_design(model, reading, parts, merged)
@@ -121,9 +118,8 @@ def _picked(sample: Sample, share: float) -> Sample:
     """A random share of the rows, with nothing left of the others."""
     rows = np.arange(len(sample))
     if share < 1:
-        rows = np.sort(
-            np.random.default_rng(len(rows)).choice(rows, int(np.ceil(share * len(rows))), False)
-        )
+        count = int(np.ceil(share * len(rows)))
+        rows = np.sort(np.random.default_rng(len(rows)).choice(rows, count, replace=False))
     return replace(sample, table=sample.table.detach(rows), weights=sample.weights[rows])
 
 

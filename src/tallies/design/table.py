@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from tallies.arrays import Booleans, Floats, Integers
 from tallies.design.column import NUMBER, Column, label_of
@@ -130,19 +129,6 @@ class Table:
         error = RowError(f"{found(int(rows[origin.argmin()]))} in {place}, but {rule}.")
         error.rows = bad
         raise error
-
-    def to_plain(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        """A description that JSON can hold, and arrays that need no pickle."""
-        from tallies.design.plain import table_to_plain
-
-        return table_to_plain(self)
-
-    @staticmethod
-    def from_plain(description: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> "Table":
-        """Undo `to_plain`."""
-        from tallies.design.plain import table_from_plain
-
-        return table_from_plain(description, arrays)
 
 
 def show_number(value: float) -> str:

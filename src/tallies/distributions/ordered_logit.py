@@ -29,10 +29,8 @@ class OrderedLogit(Discrete):
     _keywords = ("eta",)
 
     def __init__(self, cutpoints: ArrayLike, eta: ArrayLike = 0) -> None:
-        cutpoints, eta = (
-            np.atleast_1d(checks.finite("cutpoints", cutpoints)),
-            checks.finite("eta", eta),
-        )
+        cutpoints = np.atleast_1d(checks.finite("cutpoints", cutpoints))
+        eta = checks.finite("eta", eta)
         if not cutpoints.shape[-1]:
             raise InputError("cutpoints is empty; K levels need K - 1 cutpoints, and K ≥ 2.")
         rising = np.diff(cutpoints, prepend=-np.inf) > 0
@@ -55,7 +53,10 @@ class OrderedLogit(Discrete):
 
     @cached_property
     def probabilities(self) -> Floats:
-        """The probability of each level, along the last axis."""
+        """The probability of each level, along the last axis.
+
+        With c the cutpoints around level k, it is P(Y ≤ k) P(Y ≥ k) (1 - exp(c[k - 1] - c[k])).
+        """
         # With the levels first, every operation runs along long rows.
         edges = self._edges.reshape(
             (1,) * (len(self.batch_shape) + 1 - self._edges.ndim) + self._edges.shape

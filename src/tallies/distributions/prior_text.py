@@ -18,9 +18,16 @@ from tallies.errors import InputError, unknown
 LONGEST_TEXT = 1000
 
 _KINDS: list[Any] = [
-    *(Normal, StudentT, Logistic),
-    *(HalfNormal, HalfStudentT, Exponential, LogNormal, Gamma),
-    *(Beta, LKJ),
+    Normal,
+    StudentT,
+    Logistic,
+    HalfNormal,
+    HalfStudentT,
+    Exponential,
+    LogNormal,
+    Gamma,
+    Beta,
+    LKJ,
 ]
 _BY_NAME = {kind.__name__.casefold(): kind for kind in _KINDS}
 _CAUCHY = {"cauchy": "StudentT(1, loc, scale)", "halfcauchy": "HalfStudentT(1, scale)"}

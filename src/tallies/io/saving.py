@@ -7,7 +7,13 @@ import numpy as np
 
 from tallies import __version__
 from tallies.arrays import Floats
-from tallies.design import Columns, Recipe, Table, rebuild_design
+from tallies.design import Columns, Recipe, rebuild_design
+from tallies.design.plain import (
+    recipe_from_plain,
+    recipe_to_plain,
+    table_from_plain,
+    table_to_plain,
+)
 from tallies.errors import InputError
 from tallies.families import get_family
 from tallies.io.archive import Arrays, FilePath, damaged, read_archive, write_archive
@@ -31,14 +37,14 @@ FACTS: dict[str, type] = {
 def save(fit: Fit, path: FilePath) -> None:
     """See `Fit.save`."""
     recipe, parameters = fit.design.recipe, fit.parameters
-    table, columns = fit.design.table.to_plain()
+    table, columns = table_to_plain(fit.design.table)
     manifest = {
         "written_by": f"tallies {__version__}",
         "family": fit.family.name,
         "parameters": list(fit.draws),
         **{name: kind(getattr(fit, name)) for name, kind in FACTS.items()},
         "columns": {key: each.names for key, each in _columns(recipe)},
-        "model": recipe.to_plain(),
+        "model": recipe_to_plain(recipe),
         "table": table,
     }
     arrays = {
@@ -71,12 +77,10 @@ def load(path: FilePath) -> Fit:
 
 
 def _restore(manifest: Mapping[str, Any], arrays: Arrays) -> Fit:
-    recipe = Recipe.from_plain(manifest["model"])
+    recipe = recipe_from_plain(manifest["model"])
     family = get_family(manifest["family"], zero_inflated=recipe.zero_inflation is not None)
-    if (family.outcome, bool(family.dispersion)) != (
-        recipe.outcome,
-        "dispersion" in recipe.columns,
-    ):
+    has_spread = "dispersion" in recipe.columns
+    if family.outcome != recipe.outcome or bool(family.dispersion) != has_spread:
         raise InputError("its family does not match its model")
     for key, each in _columns(recipe):
         saved = _floats(arrays, f"to_user/{key}", *each.to_user.shape)
@@ -96,7 +100,7 @@ def _restore(manifest: Mapping[str, Any], arrays: Arrays) -> Fit:
     draws = _floats(arrays, "draws", len(names), chains, length)
     return Fit(
         family=family,
-        design=rebuild_design(recipe, Table.from_plain(manifest["table"], columns)),
+        design=rebuild_design(recipe, table_from_plain(manifest["table"], columns)),
         draws=dict(zip(names, draws, strict=True)),
         parameters=_parameters(recipe, arrays),
         **facts,

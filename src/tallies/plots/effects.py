@@ -9,25 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from tallies.answers.curves import Curve
-from tallies.plots import intervals
-from tallies.plots.curves import (
-    HEIGHT,
-    Part,
-    curve_for,
-    level_colours,
-    name_rows,
-    panels_for,
-    split,
-    values_of,
-)
-from tallies.plots.labelling import (
-    RoomyTicks,
-    add_legend,
-    as_percent,
-    name_x_axis,
-    name_y_axis,
-)
+from tallies.answers.curves import BAND, Curve
+from tallies.plots import curves, intervals
+from tallies.plots.curves import Part, values_of
+from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of
 from tallies.plots.style import MUTED, PALETTE
 
@@ -35,12 +20,11 @@ if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
 MOST_SERIES, MOST_INTERVALS = 6, 80
-BAND = ["median", "lower", "upper"]
 
 
 def plot_effect(fit: "Fit", variable: str | None, by: str | None, ax: Axes | None) -> Figure:
     """The mean along a variable, for each value of `by`."""
-    return draw_effect(fit, curve_for(fit, variable, by), by, ax)
+    return draw_effect(fit, curves.curve_for(fit, variable, by), by, ax)
 
 
 def draw_effect(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> Figure:
@@ -49,15 +33,12 @@ def draw_effect(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> Fi
     coloured = "level" if fit.design.recipe.levels else "by"
     apart = coloured == "level" or len(strata) > MOST_SERIES
     whole = Part(None, curve.predicted, curve.observed.iloc[: 0 if fit.prior_only else None])
-    parts = split(whole, "by") if apart else [whole]
-    axes = panels_for(parts, by, effect_height(curve), ax)
+    parts = curves.split(whole, "by") if apart else [whole]
+    axes = curves.panels_for(parts, by, effect_height(curve), ax)
     for panel, part in zip(axes, parts, strict=True):
-        series = (
-            split(part, coloured)
-            if coloured == "level" or not apart
-            else [part._replace(label=None)]
-        )
-        colours = level_colours(len(series)) if coloured == "level" else PALETTE
+        one_colour = apart and coloured == "by"
+        series = [part._replace(label=None)] if one_colour else curves.split(part, coloured)
+        colours = curves.level_colours(len(series)) if coloured == "level" else PALETTE
         draw = _draw_rows if _in_rows(curve) else _draw_ribbons
         handles = draw(panel, curve, series, colours)
         if fit.family.outcome != "counts":
@@ -67,16 +48,15 @@ def draw_effect(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> Fi
     if not fit.prior_only:
         entries.append((Line2D([], [], **intervals.observed_marker()), "observed"))
     drop_inner_names(axes)
-    add_legend(axes, entries, None if coloured == "level" or apart else by)
+    add_legend(axes, entries, None if apart else by)
     return figure_of(axes[0])
 
 
 def effect_height(curve: Curve) -> float:
     """The inches that one panel needs."""
     if not _in_rows(curve):
-        return HEIGHT
-    rows = intervals.rows_height(values_of(curve, "value"), _series_count(curve))
-    return max(rows + intervals.MARGIN, 2.4)
+        return curves.HEIGHT
+    return intervals.panel_height(values_of(curve, "value"), _series_count(curve))
 
 
 def _series_count(curve: Curve) -> int:
@@ -101,7 +81,7 @@ def _draw_rows(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> 
         handles.append(intervals.draw_intervals(ax, rows, band, colour))
         marker = intervals.observed_marker(colour if len(series) > 1 else MUTED, 8)
         ax.plot(observed["mean"], observed["value"].map(row) + shift, **marker)
-    name_rows(ax, curve)
+    curves.name_rows(ax, curve)
     return handles
 
 

@@ -44,7 +44,7 @@ def check_height(check: Check) -> float:
 def bars_height(labels: Sequence[Any]) -> float:
     if len(labels) > MOST_LEVEL_ROWS:
         return HEIGHT
-    return max(intervals.rows_height(labels, 2) + intervals.MARGIN, 2.4)
+    return intervals.panel_height(labels, 2)
 
 
 def draw_check(ax: Axes, check: Check, outcome: str) -> None:

@@ -25,6 +25,11 @@ def rows_height(labels: Sequence[Any], series: int = 1, width: int = LABEL_WIDTH
     return len(labels) * pitch + 0.08 * min(len(labels), 6)
 
 
+def panel_height(labels: Sequence[Any], series: int) -> float:
+    """`rows_height` with the margins, and with room for a name along the vertical axis."""
+    return max(rows_height(labels, series) + MARGIN, 2.4)
+
+
 def label_rows(ax: Axes, labels: Sequence[Any], width: int = LABEL_WIDTH) -> None:
     """Rows 0, 1, ... from the top down."""
     ax.set_yticks(range(len(labels)), [fitted(label, width) for label in labels])

@@ -7,28 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from tallies.answers.curves import Curve, average_prediction
+from tallies.answers.curves import BAND, Curve, average_prediction
 from tallies.arrays import Floats
 from tallies.errors import InputError
-from tallies.plots import intervals
-from tallies.plots.curves import (
-    HEIGHT,
-    Part,
-    curve_for,
-    level_colours,
-    name_rows,
-    panels_for,
-    split,
-    values_of,
-)
+from tallies.plots import curves, intervals
+from tallies.plots.curves import Part, values_of
 from tallies.plots.frequencies import bars_height, draw_bars
-from tallies.plots.labelling import (
-    RoomyTicks,
-    add_legend,
-    as_percent,
-    name_x_axis,
-    name_y_axis,
-)
+from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of, grid
 from tallies.plots.style import INK
 
@@ -48,20 +33,20 @@ def plot_levels(fit: "Fit", variable: str | None, by: str | None, ax: Axes | Non
     if variable is None:
         variable, by = by, None
     if variable is not None:
-        return draw_stacked(fit, curve_for(fit, variable, by), by, ax)
+        return draw_stacked(fit, curves.curve_for(fit, variable, by), by, ax)
     table = average_prediction(fit)
     (panel,) = grid(1, (6.4, bars_height(recipe.levels)), ax)
     observed = None if fit.prior_only else table["observed"].to_numpy()
-    band = table[["median", "lower", "upper"]].to_numpy().T
+    band = table[BAND].to_numpy().T
     draw_bars(panel, recipe.levels, observed, band, recipe.outcome_name, "share", as_percent)
     return figure_of(panel)
 
 
 def draw_stacked(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> Figure:
     levels = fit.design.recipe.levels or ()
-    parts = split(Part(None, curve.predicted, curve.observed), "by")
-    axes = panels_for(parts, by, levels_height(curve), ax)
-    colours = level_colours(len(levels))
+    parts = curves.split(Part(None, curve.predicted, curve.observed), "by")
+    axes = curves.panels_for(parts, by, levels_height(curve), ax)
+    colours = curves.level_colours(len(levels))
     for panel, part in zip(axes, parts, strict=True):
         medians = part.predicted["median"].to_numpy().reshape(-1, len(colours)).T
         draw = _draw_rows if _in_rows(curve) else _draw_areas
@@ -75,8 +60,8 @@ def draw_stacked(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> F
 def levels_height(curve: Curve) -> float:
     """The inches that one panel needs."""
     if not _in_rows(curve):
-        return HEIGHT
-    return max(intervals.rows_height(values_of(curve, "value"), 2) + intervals.MARGIN, 2.4)
+        return curves.HEIGHT
+    return intervals.panel_height(values_of(curve, "value"), 2)
 
 
 def _in_rows(curve: Curve) -> bool:
@@ -95,7 +80,7 @@ def _draw_rows(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None:
     ax.set_xlim(0, 1)
     ax.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
     ax.grid(False)
-    name_rows(ax, curve)
+    curves.name_rows(ax, curve)
 
 
 def _draw_areas(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None:

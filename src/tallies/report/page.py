@@ -52,7 +52,7 @@ def _sections(fit: "Fit", command: str | None) -> dict[str, Any]:
     return {
         "fit": fit,
         "wording": wording,
-        "notes": [note for note in fit.notes if fit.method not in note],
+        "notes": fit.notes,
         "effects": list(pictures.of_effects(fit, associations)),
         "contrasts": list(tables.contrast_lines(wording)) if associations else [],
         "guide": display.guide(fit),
@@ -64,7 +64,6 @@ def _sections(fit: "Fit", command: str | None) -> dict[str, Any]:
         "priors": display.grouped_priors(fit),
         "updates": list(tables.prior_updates(fit)),
         "convergence": tables.convergence(fit),
-        "method_notes": [note for note in fit.notes if fit.method in note],
         "palette": PALETTE,
         "facts": display.facts(fit),
         "command": command or python_call(fit),

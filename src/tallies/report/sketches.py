@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallies.answers.marginals import Densities
+from tallies.answers.marginals import Densities, thinned
 from tallies.arrays import Floats
 
 TRACE_POINTS = 125
@@ -31,7 +31,7 @@ def density_lines(densities: Densities) -> tuple[str, str]:
 
 def trace_lines(chains: Floats) -> list[str]:
     """Evenly spaced draws of each chain, on one scale."""
-    shown = chains[:, :: max(chains.shape[1] // TRACE_POINTS, 1)]
+    shown = thinned(chains.T, TRACE_POINTS).T
     return [_line(chain) for chain in (shown - shown.min()) / np.ptp(shown)]
 
 

@@ -8,12 +8,13 @@ import numpy as np
 from tallies.answers.marginals import (
     GroupEffects,
     densities,
+    least_informed,
+    mixing,
     parameter_band,
     parameter_kinds,
 )
 from tallies.answers.presentation import figure
 from tallies.arrays import Floats
-from tallies.inference.diagnostics import diagnose
 from tallies.regression.display import rounded
 from tallies.regression.fitting import prior_of
 from tallies.report import sketches
@@ -99,28 +100,25 @@ def extreme_lines(groups: GroupEffects) -> Iterator[Line]:
 
 
 def prior_updates(fit: "Fit") -> Iterator[Update]:
-    """The parameters whose posteriors are widest beside their priors, in the model's order."""
-    prior, names = prior_of(fit), list(fit.draws)
-    before, after = (np.ptp(parameter_band(each, names), axis=0) for each in (prior, fit))
-    for at in sorted(np.argsort(before / after)[:MOST_PRIORS]):
-        found = densities(prior.draws[names[at]], fit.draws[names[at]])
+    """Prior and posterior, for the parameters that the data say least about."""
+    prior = prior_of(fit)
+    for name in least_informed(fit, prior, MOST_PRIORS):
+        found = densities(prior.draws[name], fit.draws[name])
         low, high = found.grid[[0, -1]]
         if found.logged:
             ends = [figure(low, 2), figure(high, 2)]
         else:
             ends = _numbers(np.array([(low + high) / 2, low, high]))[1:]
-        yield Update(names[at], *sketches.density_lines(found), ends, found.logged)
+        yield Update(name, *sketches.density_lines(found), ends, found.logged)
 
 
 def convergence(fit: "Fit") -> Convergence:
-    names, draws = list(fit.draws), np.array(list(fit.draws.values()))
-    found = diagnose(draws[..., : draws.shape[-1] // 2 * 2])
-    ess = np.minimum(found.bulk, found.tail)
+    names, (ess, rhat) = list(fit.draws), mixing(fit)
     traces = [
-        Trace(names[at], sketches.trace_lines(draws[at]), ess[at], found.rhat[at])
+        Trace(names[at], sketches.trace_lines(fit.draws[names[at]]), ess[at], rhat[at])
         for at in np.argsort(ess)[:MOST_TRACES]
     ]
-    return Convergence(ess.min(), found.rhat.max(), traces)
+    return Convergence(ess.min(), rhat.max(), traces)
 
 
 def _numbers(values: Floats) -> list[str]:
