@@ -119,3 +119,8 @@ def test_a_label_cannot_act_on_a_terminal():
     printed = repr(tl.fit("y ~ arm", data, family="poisson", ess=100, rng=1).effect("arm"))
     assert "\x1b" not in printed
     assert r"b\x1b[2J" in printed
+
+
+def test_a_ratio_in_words(fits):
+    (sentence,) = fits["poisson"].effect("days", [1, 3], scale="ratio").sentences(0.9)
+    assert sentence.endswith("that is 3 times as high (90% interval 3 to 3).")

@@ -29,6 +29,9 @@ def fitted(name):
         data["x"] = rng.normal(1e9, 1e6, 200)
         formula = f"`{LONG.strip()}` ~ `$a$` + x + (1 | g)"
         return tl.fit(formula, data, family="ordinal", levels=LABELS, **options)
+    if name == "levels":  # too many for a row each, in the predictor and in the rating
+        data = {"y": rng.integers(14, size=900), "a": [f"a{row % 60}" for row in range(900)]}
+        return tl.fit("y ~ a", data, family="ordinal", **options)
     columns = rng.normal(size=(6000, 30)) * 10.0 ** (np.arange(30) % 7 - 3)
     data = pd.DataFrame(columns).add_prefix("x").assign(g=np.arange(6000) // 2)
     data["y"] = rng.poisson(np.exp(rng.normal(2, 0.5, 3000))[data["g"]])
@@ -61,6 +64,9 @@ def texts_of(ax):
         ("labels", "levels", None, None),
         ("labels", "groups", None, None),
         ("labels", "check", None, None),
+        ("levels", "effect", "a", None),
+        ("levels", "levels", "a", None),
+        ("levels", "levels", None, None),
         ("predictors", "estimates", None, None),
         ("groups", "groups", None, None),
     ],
