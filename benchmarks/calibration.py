@@ -187,7 +187,9 @@ def main():
         results = list(pool.map(ranks, *zip(*jobs, strict=True), chunksize=10))
 
     print(
-        "| data sets | fitted | true value in the 90% interval | p, uniform ranks |\n|---|---|---|---|"
+        "| data sets | fitted | true value in the 90% interval | p, uniform ranks |",
+        "|---" * 4 + "|",
+        sep="\n",
     )
     passed = True
     for label in [*FAMILIES, *FORMS, "all"]:

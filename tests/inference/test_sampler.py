@@ -21,6 +21,9 @@ class Target:
     def density(self, points, need):
         return self._density(points)
 
+    def rebuilt(self, points):
+        return None
+
     def report(self, points):
         return np.hsplit(points, [len(self.names)])
 

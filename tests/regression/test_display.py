@@ -15,7 +15,15 @@ def fit():
 
 def test_the_text_has_what_a_newcomer_needs(fit):
     text = str(fit)
-    for part in ["y ~ x", "1 < 2 < 3", "Rows used  5", "Dirichlet(1)", "95% interval", "higher ratings", "Notes"]:
+    for part in [
+        "y ~ x",
+        "1 < 2 < 3",
+        "Rows used  5",
+        "Dirichlet(1)",
+        "95% interval",
+        "higher ratings",
+        "Notes",
+    ]:
         assert part in text
 
 

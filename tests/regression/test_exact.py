@@ -22,7 +22,9 @@ def test_default_cutpoints_give_a_dirichlet_posterior(counts, assert_quantiles):
     assert list(fit.draws) == [f"cutpoint[{k}|{k + 1}]" for k in range(1, 5)]
     grid, alpha = np.linspace(-16, 16, 20_000), np.add(counts, 1)
     for k, draws in enumerate(fit.draws.values(), 1):
-        log_density = -alpha[:k].sum() * np.logaddexp(0, -grid) - alpha[k:].sum() * np.logaddexp(0, grid)
+        log_density = -alpha[:k].sum() * np.logaddexp(0, -grid) - alpha[k:].sum() * np.logaddexp(
+            0, grid
+        )
         assert_quantiles(draws, grid, log_density)
 
 
@@ -65,7 +67,10 @@ def test_a_group_sd_against_quadrature(y, assert_quantiles):
     grid, log_sd = np.linspace(-60, 60, 2**13, endpoint=False), np.linspace(-9, 3.3, 200)
     frequency = 2 * np.pi * np.fft.rfftfreq(len(grid), grid[1] - grid[0])
     blur = np.exp(-((np.exp(log_sd)[:, None] * frequency) ** 2) / 2)
-    joint = stats.norm.logpdf(grid, 0, 2.5) + (stats.t.logpdf(np.exp(log_sd) / 2.5, 3) + log_sd)[:, None]
+    joint = (
+        stats.norm.logpdf(grid, 0, 2.5)
+        + (stats.t.logpdf(np.exp(log_sd) / 2.5, 3) + log_sd)[:, None]
+    )
     for k in set(y):
         spectrum = np.fft.rfft(stats.binom.pmf(k, 40, expit(grid)))
         joint += y.count(k) * np.log(np.fft.irfft(spectrum * blur).clip(1e-300))
@@ -74,7 +79,9 @@ def test_a_group_sd_against_quadrature(y, assert_quantiles):
 
 
 def test_berkeley_gives_the_odds_ratio_of_its_totals():
-    fit = tl.fit("admit | trials(applications) ~ gender", tl.dataset("admissions"), family="binomial", rng=5)
+    fit = tl.fit(
+        "admit | trials(applications) ~ gender", tl.dataset("admissions"), family="binomial", rng=5
+    )
     row = fit.summary().loc["gender[T.male]"]
     assert row["median"] == pytest.approx(np.log(1198 * 1278 / (1493 * 557)), abs=0.007)
     assert row["sd"] == pytest.approx(np.sqrt(1 / 1198 + 1 / 1278 + 1 / 1493 + 1 / 557), rel=0.06)

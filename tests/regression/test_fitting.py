@@ -10,7 +10,7 @@ from arviz_stats.base import array_stats
 import tallies as tl
 from tallies.families import FAMILIES
 from tallies.inference import sampler, trajectories
-from tallies.regression import blocks
+from tallies.regression import blocks, threads
 
 
 def medians(fit):
@@ -98,7 +98,7 @@ def test_a_seed_gives_the_same_draws_on_any_number_of_threads(table, monkeypatch
     monkeypatch.setattr(blocks, "BLOCK_ROWS", 60)
     draws = []
     for cores in (1, 3):
-        monkeypatch.setattr(blocks, "_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(threads, "_cores", lambda cores=cores: cores)
         draws.append(tl.fit("counts ~ x + (1 | g)", table, family="poisson", ess=100, rng=7).draws)
     assert all(np.array_equal(draws[0][name], draws[1][name]) for name in draws[0])
 

@@ -43,7 +43,9 @@ def assert_gradient(found):
 
 
 @pytest.mark.parametrize("extras", [False, True])
-@pytest.mark.parametrize("priors", [None, {"x": "Gamma(2, 3)", "coefficients": "StudentT(3, 0, 1)"}])
+@pytest.mark.parametrize(
+    "priors", [None, {"x": "Gamma(2, 3)", "coefficients": "StudentT(3, 0, 1)"}]
+)
 @pytest.mark.parametrize("name", FAMILIES)
 def test_gradient_and_curvature(name, priors, extras, table, left):
     model = model_of(f"{left[FAMILIES[name].outcome]} ~ x + kind", table, name, priors, extras)

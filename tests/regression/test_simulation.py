@@ -25,7 +25,9 @@ def test_given_priors_come_back_as_written(table):
 
 
 def test_default_cutpoints_are_uniform_over_the_level_probabilities():
-    prior = tl.simulate_prior("y ~ 1", {"y": [1] * 50}, family="ordinal", levels=[1, 2, 3, 4], rng=0)
+    prior = tl.simulate_prior(
+        "y ~ 1", {"y": [1] * 50}, family="ordinal", levels=[1, 2, 3, 4], rng=0
+    )
     assert follows(expit(prior.draws["cutpoint[2|3]"]), stats.beta(2, 2))
 
 

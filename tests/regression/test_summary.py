@@ -20,12 +20,16 @@ def test_moments_are_missing_where_a_tail_is_too_heavy():
 
 @pytest.mark.parametrize("mass", [0, 1, 95, "0.9", np.nan])
 def test_a_bad_mass(mass):
-    with pytest.raises(tl.InputError, match="between 0 and 1"):
+    with pytest.raises(tl.InputError, match="mass"):
         describe(np.arange(10.0), mass)
 
 
 def test_group_effects_are_in_the_users_units():
     x, slopes = np.tile(np.arange(100.0, 120), 6), np.linspace(-0.05, 0.05, 6)
-    data = {"x": x, "g": np.repeat(list("uvwxyz"), 20), "y": np.exp(8 + slopes.repeat(20) * (x - 110)).round()}
+    data = {
+        "x": x,
+        "g": np.repeat(list("uvwxyz"), 20),
+        "y": np.exp(8 + slopes.repeat(20) * (x - 110)).round(),
+    }
     effects = tl.fit("y ~ x + (1 + x | g)", data, family="poisson", ess=200, rng=0).group_effects()
     assert effects.xs("x", level="term")["median"].to_numpy() == pytest.approx(slopes, abs=0.008)

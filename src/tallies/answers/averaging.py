@@ -13,8 +13,8 @@ from tallies.answers.population import Population
 from tallies.answers.scenarios import Scenario
 from tallies.arrays import Floats, spans
 from tallies.design import Rows
-from tallies.regression.blocks import one_blas_thread
 from tallies.regression.parameters import Parameters
+from tallies.regression.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit

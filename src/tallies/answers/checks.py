@@ -14,7 +14,7 @@ from tallies.answers.presentation import Shown
 from tallies.answers.replication import Replication, observed_batches
 from tallies.answers.surprise import as_if_refitted
 from tallies.arrays import Floats, Seed, generator
-from tallies.regression.blocks import one_blas_thread
+from tallies.regression.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit

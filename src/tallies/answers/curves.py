@@ -15,7 +15,7 @@ from tallies.answers.observations import level_values
 from tallies.answers.population import Population, coded, population_of
 from tallies.answers.presentation import quantity_of
 from tallies.arrays import Floats, Integers
-from tallies.regression.blocks import one_blas_thread
+from tallies.regression.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit

@@ -16,9 +16,9 @@ from tallies.arrays import Booleans, Floats, Seed, frozen, generator, spans
 from tallies.design import Rows
 from tallies.errors import ConvergenceError
 from tallies.families import Family, Linear, Observed
-from tallies.regression.blocks import one_blas_thread
 from tallies.regression.fitting import fit_design
 from tallies.regression.parameters import Parameters, linear_predictors
+from tallies.regression.threads import one_blas_thread
 from tallies.special.sums import log_sum
 
 if TYPE_CHECKING:

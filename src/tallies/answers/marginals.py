@@ -7,7 +7,6 @@ import numpy as np
 
 from tallies.arrays import Floats, spans
 from tallies.inference.diagnostics import diagnose, sorted_quantiles
-from tallies.regression.names import cor_names, sd_names, top_names
 from tallies.regression.parameters import Parameters
 
 if TYPE_CHECKING:
@@ -71,17 +70,8 @@ def least_informed(fit: "Fit", prior: "Fit", count: int) -> list[str]:
 def mixing(fit: "Fit") -> tuple[Floats, Floats]:
     """Each parameter's effective sample size, the lesser of bulk and tail; and its R-hat."""
     draws = np.array(list(fit.draws.values()))
-    found = diagnose(draws[..., : draws.shape[-1] // 2 * 2])
+    found = diagnose(draws)
     return np.minimum(found.bulk, found.tail), found.rhat
-
-
-def parameter_kinds(fit: "Fit") -> dict[str, str]:
-    """Each parameter's class, as priors name it."""
-    recipe = fit.design.recipe
-    kinds = {name.text: name.kind for name in top_names(fit.family, recipe)}
-    for term in recipe.groups:
-        kinds |= dict.fromkeys(sd_names(term), "sd") | dict.fromkeys(cor_names(term), "cor")
-    return kinds
 
 
 def ranked_groups(fit: "Fit") -> Iterator[GroupEffects]:

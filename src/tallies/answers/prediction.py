@@ -17,7 +17,7 @@ from tallies.design import Table
 from tallies.design.inputs import MissingColumnError
 from tallies.distributions import checks
 from tallies.errors import InputError, listing, unknown
-from tallies.regression.blocks import one_blas_thread
+from tallies.regression.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit

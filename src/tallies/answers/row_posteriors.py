@@ -11,8 +11,8 @@ from tallies.answers.linear import in_own_groups
 from tallies.answers.mixtures import mixture_quantile
 from tallies.arrays import Booleans, Floats, Integers, spans
 from tallies.design import Rows
-from tallies.regression.blocks import one_blas_thread
 from tallies.regression.parameters import Parameters
+from tallies.regression.threads import one_blas_thread
 
 BLOCK_CELLS = 2**17
 PILOT_DRAWS = 16

@@ -88,7 +88,7 @@ class Basis:
         return result
 
     def correlation(self) -> Floats | None:
-        """See `Columns.correlation`. Contrasts with one reference level have a correlation of 1/2."""
+        """See `Columns.correlation`. It is 1/2 between contrasts with one reference level."""
         among = {}
         for variable, source in self.sources.items():
             if source.coding is not None and len(source.coding) > 2:

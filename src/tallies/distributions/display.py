@@ -6,7 +6,6 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.text import label as label
 
 DIGITS = 4
 

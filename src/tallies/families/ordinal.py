@@ -6,7 +6,7 @@ from scipy.special import logit
 from tallies.arrays import Floats
 from tallies.distributions import OrderedLogit
 from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Terms, Totals
-from tallies.families.grouping import Grouping
+from tallies.families.membership import Membership
 from tallies.special.logit_normal import logit_normal_mean
 
 
@@ -46,7 +46,7 @@ class OrdinalFamily(Family):
         return logit(below[:-1] / below[-1]) + totals.offset / totals.observations
 
     def kernel(self, observed: Observed) -> Kernel:
-        level = Grouping(observed.outcome.astype(np.intp), observed.levels, observed.weights)
+        level = Membership(observed.outcome.astype(np.intp), observed.levels, observed.weights)
         counts = level.total(np.ones((1, len(observed.outcome))))
 
         def evaluate(linear: Linear) -> Terms:

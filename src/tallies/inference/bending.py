@@ -72,6 +72,12 @@ class _Bent:
         return value, gradient
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:
+        return self._target.report(self._original(points))
+
+    def rebuilt(self, points: Floats) -> tuple[Target, Whitening] | None:
+        return self._target.rebuilt(self._original(points))
+
+    def _original(self, points: Floats) -> Floats:
         white = points.copy()
         white[:, self._axes] = bend(points[:, self._axes], self._bends)[0]
-        return self._target.report(self._whitening.points(white))
+        return self._whitening.points(white)

@@ -1,7 +1,7 @@
 """R-hat and effective sample sizes, for many quantities at once.
 
 The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). All
-functions take (quantity, chain, draw) with an even number of draws.
+functions take (quantity, chain, draw).
 """
 
 from typing import NamedTuple
@@ -31,6 +31,7 @@ class Diagnostics(NamedTuple):
 
 def diagnose(draws: Floats) -> Diagnostics:
     """The diagnostics of each quantity. They are NaN for one that never moves."""
+    draws = draws[..., : draws.shape[-1] // 2 * 2]  # each chain is split in two
     size = draws[0].size
     scores = ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4))  # by half rank
     with np.errstate(invalid="ignore", divide="ignore"):

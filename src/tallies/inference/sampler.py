@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from tallies.inference.approximation import approximate
-from tallies.inference.bending import straightened
 from tallies.inference.convergence import judge, missable_mass
 from tallies.inference.importance import efficiency, find_proposal, resample, shares
 from tallies.inference.record import CHAINS, Draws, Record
@@ -42,7 +41,7 @@ def sample(
         return (
             _from_approximation(target, whitening, ess, rng, suspects)
             or _from_proposals(target, whitening, ess, rng, progress)
-            or Run(*straightened(target, whitening), ess, rng, progress).draws()
+            or Run(target, whitening, ess, rng, progress).draws()
         )
 
 

@@ -1,9 +1,12 @@
 """What the sampler needs to know of a posterior."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from tallies.arrays import Floats
+
+if TYPE_CHECKING:
+    from tallies.inference.whitening import Whitening
 
 
 class Need(NamedTuple):
@@ -48,3 +51,6 @@ class Target(Protocol):
         The shared quantities start with those of `names`. Local ones may be very many, so they
         are thinned, and held to a looser standard.
         """
+
+    def rebuilt(self, points: Floats) -> "tuple[Target, Whitening] | None":
+        """The same posterior in other coordinates, learned from some draws; if it has any."""

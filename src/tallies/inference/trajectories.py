@@ -1,4 +1,4 @@
-"""Running Hamiltonian chains until the diagnostics pass, each attempt more careful than the last."""
+"""Running chains until the diagnostics pass, each attempt more careful than the last."""
 
 import math
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from tallies.arrays import Floats, spans
 from tallies.errors import ConvergenceError
+from tallies.inference.bending import straightened
 from tallies.inference.chains import DIVERGENT_ERROR, QUARTER_TURN, Chains
 from tallies.inference.convergence import judge, missable_mass
 from tallies.inference.record import CHAINS, Draws, Record
@@ -16,6 +17,8 @@ from tallies.inference.whitening import Whitening
 
 STUCK = 12  # transitions in a row with a large error
 ATTEMPTS = 7
+EASY_STEPS = 5
+REBUILD_DRAWS = 64
 GRADIENTS_PER_ESS = 1500  # the bound on effort; an easy posterior takes 2 to 10
 CALL_COST = 4000  # Python's overhead for one batch, in the units of `Target.cost`
 BATCH_CELLS = 400_000
@@ -45,21 +48,21 @@ class Run:
         rng: np.random.Generator,
         progress: Progress,
     ) -> None:
-        self.target, self.ess = target, ess
-        count = chain_count(target.cost, ess)
-        self.chains = Chains(target.density, whitening, count, rng, self._after_iteration)
-        self.record = Record(target, count)
-        self._budget = GRADIENTS_PER_ESS * max(ess, 1000) / count
+        self.ess, self._rng = ess, rng
+        self._count = chain_count(target.cost, ess)
+        self.target, self.chains = self._start(target, whitening)
+        self.record = Record(self.target, self._count)
+        self._budget = GRADIENTS_PER_ESS * max(ess, 1000) / self._count
         self._progress = progress
         self._share: float | None = None
         self._cause = ""  # why the last attempt failed
 
     def draws(self) -> Draws:
-        chains, max_step = self.chains, QUARTER_TURN
+        max_step, warmed = QUARTER_TURN, self._first_warm_up()
+        chains = self.chains
         for attempt in range(ATTEMPTS):
             self._share = None
-            warmed = warm_up(chains, 1 + attempt, max_step)
-            result = self._attempt(warmed)
+            result = self._attempt(warm_up(chains, 1 + attempt, max_step) if attempt else warmed)
             if isinstance(result, Draws):
                 return result
             self._cause = result.cause
@@ -68,6 +71,29 @@ class Run:
             else:
                 lengthen(chains, 2)
         raise self._failure()
+
+    def _start(self, target: Target, whitening: Whitening) -> tuple[Target, Chains]:
+        target, whitening = straightened(target, whitening)
+        return target, Chains(
+            target.density, whitening, self._count, self._rng, self._after_iteration
+        )
+
+    def _first_warm_up(self) -> int:
+        """If trajectories turn out long, try the target's other coordinates and keep the better."""
+        chains = self.chains
+        warmed = warm_up(chains, 1, QUARTER_TURN)
+        if chains.steps <= EASY_STEPS:
+            return warmed
+        positions = []
+        for _ in range(max(REBUILD_DRAWS // chains.count, 2)):
+            chains.advance()
+            positions.append(chains.state.position)
+        if rebuilt := self.target.rebuilt(chains.whitening.points(np.concatenate(positions))):
+            target, other = self._start(*rebuilt)
+            other_warmed = warm_up(other, 1, QUARTER_TURN)
+            if other.steps <= chains.steps:
+                self.target, self.chains, warmed = target, other, other_warmed
+        return warmed
 
     def _after_iteration(self) -> None:
         self._progress(self._share)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from tallies.answers.marginals import densities, parameter_band, parameter_kinds
+from tallies.answers.marginals import densities, parameter_band
 from tallies.answers.observations import require_posterior
 from tallies.arrays import Floats
 from tallies.errors import unknown
@@ -19,6 +19,7 @@ from tallies.plots.panels import drop_inner_names, figure_of, grid, stack
 from tallies.plots.style import INK, MUTED, PALETTE
 from tallies.regression.display import rounded
 from tallies.regression.fitting import prior_of
+from tallies.regression.names import parameter_kinds
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
@@ -40,7 +41,7 @@ def plot_estimates(fit: "Fit", variable: str | Sequence[str] | None, ax: Axes | 
     """Medians and intervals, in a panel for each class of parameter and order of magnitude."""
     chosen = _chosen(fit, variable)
     names = np.array(chosen[:MOST_ESTIMATES], dtype=object)
-    band, kinds = parameter_band(fit, list(names)), parameter_kinds(fit)
+    band, kinds = parameter_band(fit, list(names)), parameter_kinds(fit.family, fit.design.recipe)
     reach = np.abs(band).max(axis=0)
     headings = np.array([HEADINGS.get(kinds[name], "Dispersion") for name in names])
     parts = [

@@ -1,22 +1,18 @@
 """The likelihood is a sum over blocks of rows. That one seam serves cache, threads and cluster."""
 
-import os
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache, reduce
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from tallies.arrays import spans
 from tallies.design import Recipe, Rows
 from tallies.families import Family, Observed
-from tallies.families.grouping import Grouping
+from tallies.families.membership import Membership
 from tallies.regression.parameters import narrowed
+from tallies.regression.threads import threaded_map
 
 BLOCK_ROWS = 8192
 ROWS_PER_GROUP = 4  # every block returns a slope for every group, so it must have more rows
@@ -27,7 +23,7 @@ class Block:
 
     Attributes:
         weighted: Each predictor's columns times the weights, (row, column).
-        groupings: The same for each column of each group term.
+        memberships: The same for each column of each group term.
     """
 
     def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
@@ -43,8 +39,8 @@ class Block:
             name: (matrix if unweighted and matrix.strides[1] else matrix * weights).T
             for name, matrix in rows.matrices.items()
         }
-        self.groupings = [
-            Grouping(group.index, len(term.labels), column * weights)
+        self.memberships = [
+            Membership(group.index, len(term.labels), column * weights)
             for term, group in zip(recipe.groups, rows.groups, strict=True)
             for column in group.matrix
         ]
@@ -73,7 +69,6 @@ class LocalBlocks:
         self._blocks = [
             Block(rows[span], family, recipe) for span in spans(self.size, -(-self.size // count))
         ]
-        self._threaded = count > 1 and _cores() > 1
 
     def total(self, function: Callable[..., tuple[Any, ...]], *arguments: Any) -> tuple[Any, ...]:
         if len(self._blocks) == 1:
@@ -83,7 +78,7 @@ class LocalBlocks:
             with np.errstate(all="ignore"):  # each thread has its own setting
                 return function(block, *arguments)
 
-        return add_up((_threads(os.getpid()).map if self._threaded else map)(apply, self._blocks))
+        return add_up(threaded_map(apply, self._blocks))
 
 
 def add_up(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
@@ -94,30 +89,3 @@ def add_up(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
         ),
         parts,
     )
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@cache
-def _threads(process: int) -> ThreadPoolExecutor:
-    """One pool for each process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(_cores(), "tallies")
-
-
-_controller = cache(ThreadpoolController)
-_lock = threading.Lock()
-_limits: list[Any] = []
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """Hold BLAS to one thread, so that it neither fights ours nor changes the order of sums."""
-    with _lock:
-        _limits.append(_controller().limit(limits=1, user_api="blas"))
-    try:
-        yield
-    finally:
-        with _lock:  # last in, first out, whichever of several concurrent fits ends first
-            _limits.pop().restore_original_limits()

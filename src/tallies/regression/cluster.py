@@ -12,7 +12,8 @@ from tallies.design.parts import Parts
 from tallies.design.sample import Sample
 from tallies.design.spreading import spread_design
 from tallies.families import Family
-from tallies.regression.blocks import BLOCK_ROWS, Block, Blocks, add_up, one_blas_thread
+from tallies.regression.blocks import BLOCK_ROWS, Block, Blocks, add_up
+from tallies.regression.threads import one_blas_thread
 
 
 def prepare(

@@ -1,7 +1,6 @@
 """A fit as text and as HTML."""
 
 import math
-import textwrap
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import groupby
@@ -9,13 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tallies.distributions.display import label
 from tallies.regression.summary import statistics
+from tallies.text import aligned, bullets, paragraph
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
-WIDTH = 88
 HEADER = ("", "median", "95% interval", "ess", "rhat")
 
 
@@ -27,7 +25,7 @@ def facts(fit: "Fit") -> dict[str, str]:
         found["Dispersion"] = str(recipe.dispersion)
     if recipe.zero_inflation is not None:
         found["Zero inflation"] = recipe.zero_inflation
-    if recipe.levels and family.outcome == "ratings":
+    if recipe.levels:
         found["Levels"] = " < ".join(recipe.levels)
     found["Rows used"] = f"{fit.observations:,.12g}"
     if recipe.weights_name:
@@ -94,18 +92,16 @@ def guide(fit: "Fit") -> list[str]:
 
 
 def as_text(fit: "Fit") -> str:
+    priors = [(f"  {names}", text) for names, text in grouped_priors(fit).items()]
+    cells = [(f"  {name}", *rest) for name, *rest in estimates(fit)]
     sections = [
-        _aligned(facts(fit).items(), "<<"),
-        ["Priors", *_aligned(grouped_priors(fit).items(), "<<", "  ")],
-        _aligned(
-            [(_title(fit), *HEADER[1:]), *((f"  {a}", *b) for a, *b in estimates(fit))], "<>>>>"
-        ),
-        textwrap.wrap(" ".join(guide(fit)), WIDTH),
+        aligned(facts(fit).items(), "<<"),
+        aligned([("Priors", ""), *priors], "<<"),
+        aligned([(_title(fit), *HEADER[1:]), *cells], "<>>>>"),
+        paragraph(*guide(fit)),
+        bullets("Notes", fit.notes),
     ]
-    if fit.notes:
-        wrapper = textwrap.TextWrapper(WIDTH, "  - ", "    ")
-        sections.append(["Notes", *(line for n in fit.notes for line in wrapper.wrap(label(n)))])
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+    return "\n\n".join(filter(None, sections))
 
 
 def as_html(fit: "Fit") -> str:
@@ -124,16 +120,10 @@ def as_html(fit: "Fit") -> str:
         f"{table(estimates(fit), 'right', (_title(fit), *HEADER[1:]))}"
         f"<p>{escape(' '.join(guide(fit)))}</p>"
         f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in fit.notes)}</ul>"
-        f"<details><summary>Priors</summary>{table(grouped_priors(fit).items(), 'left')}</details></div>"
+        f"<details><summary>Priors</summary>{table(grouped_priors(fit).items(), 'left')}</details>"
+        "</div>"
     )
 
 
 def _title(fit: "Fit") -> str:
     return "Prior draws" if fit.prior_only else "Estimates"
-
-
-def _aligned(rows: Iterable[Sequence[str]], sides: str, indent: str = "") -> list[str]:
-    cells = [[label(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    template = indent + "  ".join(f"{{:{side}{n}}}" for side, n in zip(sides, widths, strict=True))
-    return [template.format(*row).rstrip() for row in cells]

@@ -12,16 +12,18 @@ from tallies.errors import ConvergenceError, InputError
 from tallies.families import Family, get_family
 from tallies.inference import Draws, sample
 from tallies.regression import notes
-from tallies.regression.blocks import Blocks, one_blas_thread
+from tallies.regression.blocks import Blocks
 from tallies.regression.causes import likely_cause
 from tallies.regression.cluster import prepare
 from tallies.regression.identification import prior_share, undetermined
 from tallies.regression.model import Model
 from tallies.regression.modes import first_mode, with_groups
+from tallies.regression.packing import unpack
 from tallies.regression.parameters import Parameters
 from tallies.regression.progress import progress_line
 from tallies.regression.result import Fit
 from tallies.regression.simulation import draw_prior
+from tallies.regression.threads import one_blas_thread
 from tallies.regression.widening import widen
 
 MIN_ESS, MAX_ESS = 100, 1_000_000
@@ -88,11 +90,10 @@ def fit_design(
             )
         except ConvergenceError as error:
             raise ConvergenceError(f"{error} {likely_cause(model, remarks)}", error.draws) from None
-        names = found.target.names
-        parameters = model.parameters(draws, len(names))
+        parameters = unpack(draws, model.layout, model.covariances)
         remarks += [
             *notes.on_widening(widened),
-            *notes.on_dispersion(model, draws.named(names), parameters),
+            *notes.on_dispersion(model, draws.named(found.target.names), parameters),
             *notes.on_groups(model),
         ]
     return _result(model, widened, draws, parameters, remarks, ess)
@@ -130,7 +131,7 @@ def prior_of(fitted: Fit) -> Fit:
 def _from_prior(model: Model, widened: Mapping[str, float], ess: int, rng: Seed) -> Fit:
     with one_blas_thread(), np.errstate(over="ignore"):
         draws = draw_prior(model, model.widened(widened), 8 * -(-ess // 4), generator(rng))
-    parameters = model.parameters(draws, len(model.prior_texts(widened)))
+    parameters = unpack(draws, model.layout, model.covariances)
     return _result(model, widened, draws, parameters, list(notes.on_prior_alone(model)), ess)
 
 

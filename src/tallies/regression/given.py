@@ -3,25 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tallies.design import Recipe
 from tallies.distributions import LKJ, parse_prior
 from tallies.distributions.continuous import Prior
 from tallies.errors import InputError, unknown
-from tallies.regression.layout import Layout
-from tallies.regression.names import cor_names, sd_names
 
 
 class GivenPriors:
     """Priors keyed by a parameter's name or class, checked against the model."""
 
-    def __init__(self, priors: Mapping[str, Any] | None, layout: Layout, recipe: Recipe) -> None:
+    def __init__(self, priors: Mapping[str, Any] | None, kinds: dict[str, str]) -> None:
+        """`kinds` holds each parameter's class."""
         if not isinstance(priors, Mapping | None):
             raise InputError(
                 f"priors is {priors!r}; give a dict such as {{'coefficients': 'Normal(0, 1)'}}."
             )
-        kinds = {name.text: name.kind for name in layout.names}
-        for term in recipe.groups:
-            kinds |= dict.fromkeys(sd_names(term), "sd") | dict.fromkeys(cor_names(term), "cor")
         keys = {kind: kind for kind in kinds.values()} | kinds
         self._priors = {}
         for key, prior in (priors or {}).items():

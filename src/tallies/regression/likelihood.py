@@ -61,7 +61,7 @@ def _summed(block: Block, value: Any, slopes: Linear | None) -> tuple[Any, ...]:
     return (
         total,
         np.concatenate(top, axis=1) if len(top) > 1 else top[0],
-        *(grouping.total(slopes.mean) for grouping in block.groupings),
+        *(membership.total(slopes.mean) for membership in block.memberships),
     )
 
 
@@ -85,7 +85,7 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
     after = block.kernel(Linear(**nudged)).slopes()
     change = {name: (getattr(slopes, name) - getattr(after, name)) / DIFFERENCE for name in nudged}
     by_row = {name: change[name] * block.weights for name in matrices}
-    if block.groupings:  # a negative weight would leave a group with no usable scale
+    if block.memberships:  # a negative weight would leave a group with no usable scale
         np.maximum(by_row["mean"][0], 0, out=by_row["mean"][0])
 
     edges = np.cumsum([0, *map(len, matrices.values()), len(directions)])

@@ -9,7 +9,7 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.design import Design
 from tallies.families import Family, Totals
-from tallies.inference import Draws, Target, Whitening, find_mode
+from tallies.inference import Target, Whitening, find_mode
 from tallies.inference.mode import covariance_factor
 from tallies.inference.target import Suspects
 from tallies.regression import likelihood
@@ -18,7 +18,7 @@ from tallies.regression.given import GivenPriors
 from tallies.regression.groups.covariance import Covariance
 from tallies.regression.groups.search import approximate_groups
 from tallies.regression.layout import FreeCoordinates, Layout
-from tallies.regression.parameters import Parameters
+from tallies.regression.names import parameter_kinds
 from tallies.regression.posterior import Posterior
 from tallies.regression.priors import Prior, choose_priors
 
@@ -52,7 +52,7 @@ class Model:
     ) -> None:
         self.design, self.family = design, family
         self.layout = Layout(family, design.recipe)
-        self.given = GivenPriors(priors, self.layout, design.recipe)
+        self.given = GivenPriors(priors, parameter_kinds(family, design.recipe))
         self.covariances = [Covariance(term, self.given) for term in design.recipe.groups]
         self.blocks = blocks or LocalBlocks(design.rows, family, design.recipe)
         self.totals = self._totals()
@@ -115,24 +115,6 @@ class Model:
         for covariance in self.covariances:
             texts |= covariance.texts
         return texts
-
-    def parameters(self, draws: Draws, names: int) -> Parameters:
-        """Unpack what a posterior reports, after the `names` quantities that are shown."""
-        kept = draws.shared[names:, :, :: draws.thinning]
-        shared = np.ascontiguousarray(kept.reshape(len(kept), -1).T)
-        count = len(shared)
-        terms = [(each.width, len(each.term.labels)) for each in self.covariances]
-        sizes = np.cumsum([self.layout.own.shape[1], *(width**2 for width, _ in terms)])
-        natural, *factors = np.hsplit(shared, sizes[:-1])
-        local = draws.local.reshape(count, draws.local.shape[-1])
-        effects = np.hsplit(
-            local, np.cumsum([width * groups for width, groups in terms], dtype=int)
-        )
-        return self.layout.parameters(
-            natural,
-            tuple(each.reshape(count, *term) for each, term in zip(effects, terms, strict=False)),
-            tuple(each.reshape(count, w, w) for each, (w, _) in zip(factors, terms, strict=True)),
-        )
 
     def _totals(self) -> Totals:
         totals = Totals(*self.blocks.total(likelihood.totals))

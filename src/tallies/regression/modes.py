@@ -47,7 +47,7 @@ def _sizes(rows: Rows) -> Floats:
     return np.maximum(rows.trials, rows.outcome)
 
 
-def _uneven(sizes: Floats) -> bool:
+def _uneven(sizes: np.ndarray) -> bool:
     """Large units that agree beside small ones that differ make two modes: tight and wide."""
     return bool(sizes.max() > UNEVEN and sizes.max() > UNEVEN * np.quantile(sizes, 0.25))
 

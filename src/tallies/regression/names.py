@@ -69,6 +69,14 @@ def cor_names(term: GroupTerm) -> list[str]:
     return [f"cor({a},{b}|{term.factor})" for a, b in combinations(term.columns.names, 2)]
 
 
+def parameter_kinds(family: Family, recipe: Recipe) -> dict[str, str]:
+    """Each parameter's class, as priors name it."""
+    kinds = {name.text: name.kind for name in top_names(family, recipe)}
+    for term in recipe.groups:
+        kinds |= dict.fromkeys(sd_names(term), "sd") | dict.fromkeys(cor_names(term), "cor")
+    return kinds
+
+
 def _quoted(column: str) -> str:
     """Keep backticks around a predictor whose name would be taken for one of ours."""
     first, colon, rest = column.partition(":")

@@ -19,8 +19,8 @@ LIKELIHOOD_GAIN = 1.0  # what the extra spread must add to the log likelihood, t
 METHODS = {
     "chains": "Hamiltonian Monte Carlo",
     "proposals": "importance resampling",
-    "normal": "independent draws from the normal approximation, checked against the exact posterior",
-    "skewed": "independent draws from a skewed normal approximation, checked against the exact posterior",
+    "normal": "a normal approximation, checked against the exact posterior",
+    "skewed": "a skewed normal approximation, checked against the exact posterior",
     "independent": "independent draws from the prior",
 }
 
@@ -46,7 +46,8 @@ def on_widening(widened: Mapping[str, float]) -> Iterator[str]:
     others = [name for name in widened if not name.startswith("cutpoint[")]
     names = [listing(others)] * bool(others) + ["the cutpoints"] * (len(others) < len(widened))
     if names:
-        yield f"The default prior of {' and '.join(names)} was widened, as the data lie far beyond it."
+        which = " and ".join(names)
+        yield f"The default prior of {which} was widened, as the data lie far beyond it."
 
 
 def on_dispersion(
@@ -96,6 +97,6 @@ def on_groups(model: Model) -> Iterator[str]:
     for factor, size in sizes.items():
         if size < FEW_GROUPS:
             yield (
-                f"{factor!r} has only {size} group{'s' * (size > 1)}, so the prior has a large "
+                f"{factor!r} has only {size} groups, so the prior has a large "
                 "say in how much its groups differ."
             )

@@ -11,6 +11,7 @@ from tallies.inference.target import Need
 from tallies.regression import likelihood
 from tallies.regression.blocks import Blocks
 from tallies.regression.layout import FreeCoordinates, Layout
+from tallies.regression.packing import pack_local, pack_shared
 from tallies.regression.priors import JointPrior, Prior
 
 
@@ -31,7 +32,7 @@ class Expansion(NamedTuple):
 
 
 class Posterior:
-    """A `Target` in free coordinates. It reports what is shown, then the natural vector."""
+    """A `Target` in free coordinates."""
 
     def __init__(
         self, blocks: Blocks, layout: Layout, coordinates: FreeCoordinates, priors: Sequence[Prior]
@@ -61,7 +62,10 @@ class Posterior:
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:
         natural = self.coordinates.natural(points)[0]
-        return np.hstack([self.layout.shown(natural), natural]), np.empty((len(points), 0))
+        return pack_shared(self.layout, natural), pack_local((), len(points))
+
+    def rebuilt(self, points: Floats) -> None:
+        """These coordinates do not depend on where the posterior lies."""
 
     def moments(self, free: Floats, factor: Floats) -> tuple[Floats, Floats]:
         """The natural mean and covariance for a free one of `factor @ factor.T`, to first order."""

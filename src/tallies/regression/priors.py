@@ -72,7 +72,11 @@ def choose_priors(
             priors.append(_default(name, own, own @ centres, family, totals))
         else:
             template = positive_template(distribution) if name.is_positive else "{}"
-            priors.append(Prior(distribution, in_user_units, template, 0, name.is_positive, False))
+            priors.append(
+                Prior(
+                    distribution, in_user_units, template, logged=name.is_positive, is_default=False
+                )
+            )
     return priors
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.inference.record import CHAINS, Draws, local_draws
-from tallies.regression.groups.covariance import Covariance, reported
+from tallies.regression.groups.covariance import Covariance
 from tallies.regression.layout import Layout
 from tallies.regression.model import Model
+from tallies.regression.packing import pack_local, pack_shared
 from tallies.regression.priors import Prior, correlation_root
 
 MAX_ROUNDS = 1000
@@ -19,23 +20,24 @@ MAX_ROUNDS = 1000
 def draw_prior(
     model: Model, priors: Sequence[Prior], count: int, rng: np.random.Generator
 ) -> Draws:
-    """Draws, laid out as the posteriors report theirs."""
-    natural = _top_level(model.layout, priors, count, rng)
-    factors = [_factor(covariance, count, rng) for covariance in model.covariances]
-    top = np.hstack([model.layout.shown(natural), natural])
-    shared = reported(top, len(priors), model.covariances, factors)
-    sizes = [(each.width, len(each.term.labels)) for each in model.covariances]
-    thinning = max(count // local_draws(sum(width * groups for width, groups in sizes)), 1)
-    length = count // CHAINS // thinning
-    kept = np.arange(count).reshape(CHAINS, -1)[:, : length * thinning]
+    """About `count` draws, thinned for the group effects as a posterior's are."""
+    covariances = model.covariances
+    shapes = [(each.width, len(each.term.labels)) for each in covariances]
+    thinning = max(count // local_draws(sum(width * groups for width, groups in shapes)), 1)
+    kept = count // thinning // CHAINS * CHAINS
+    natural = _top_level(model.layout, priors, kept * thinning, rng)
+    factors = [_factor(covariance, len(natural), rng) for covariance in covariances]
     effects = [
-        (each.from_frame @ factor[kept[:, ::thinning].ravel()]).astype(np.float32)
-        @ rng.standard_normal((CHAINS * length, *size), dtype=np.float32)
-        for each, factor, size in zip(model.covariances, factors, sizes, strict=True)
+        covariance.from_frame @ factor[::thinning] @ rng.standard_normal((kept, *shape))
+        for covariance, factor, shape in zip(covariances, factors, shapes, strict=True)
     ]
-    local = [np.empty((CHAINS, length, 0)), *(each.reshape(CHAINS, length, -1) for each in effects)]
+    shared = pack_shared(model.layout, natural, covariances, factors).T
+    local = pack_local(effects, kept).astype(np.float32)
     return Draws(
-        shared.T[:, kept], np.concatenate(local, 2, dtype=np.float32), thinning, "independent"
+        shared.reshape(len(shared), CHAINS, -1),
+        local.reshape(CHAINS, kept // CHAINS, local.shape[1]),
+        thinning,
+        "independent",
     )
 
 

@@ -1,13 +1,13 @@
 """Summaries of draws."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tallies.arrays import Floats, spans
 from tallies.design import GroupTerm
+from tallies.distributions import checks
 from tallies.errors import InputError
 from tallies.inference.diagnostics import diagnose, sorted_quantiles
 from tallies.inference.record import CHAINS
@@ -25,8 +25,7 @@ HEAVY_TAIL = 0.5
 
 def describe(draws: Floats, mass: float) -> dict[str, Floats]:
     """The median, interval, mean and sd along the last axis."""
-    if not isinstance(mass, Real) or not 0 < mass < 1:
-        raise InputError(f"mass is {mass!r}; give a number between 0 and 1, such as 0.95.")
+    mass = checks.mass(mass)
     ordered = np.sort(draws, axis=-1)
     with np.errstate(all="ignore"):
         median, lower, upper = sorted_quantiles(ordered, (0.5, (1 - mass) / 2, (1 + mass) / 2))
@@ -49,7 +48,7 @@ def _tail_index(ordered: Floats, median: Floats) -> Floats:
 def statistics(draws: Floats, mass: float) -> Floats:
     """`COLUMNS` for each of (quantity, chain, draw)."""
     described = describe(draws.reshape(len(draws), -1), mass)
-    diagnostics = diagnose(draws[..., : draws.shape[-1] // 2 * 2])
+    diagnostics = diagnose(draws)
     return np.column_stack([*described.values(), diagnostics.bulk, diagnostics.rhat])
 
 

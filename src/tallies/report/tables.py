@@ -11,12 +11,12 @@ from tallies.answers.marginals import (
     least_informed,
     mixing,
     parameter_band,
-    parameter_kinds,
 )
 from tallies.answers.presentation import figure
 from tallies.arrays import Floats
 from tallies.regression.display import rounded
 from tallies.regression.fitting import prior_of
+from tallies.regression.names import parameter_kinds
 from tallies.report import sketches
 from tallies.report.wording import Wording, label, signed
 
@@ -85,7 +85,7 @@ def contrast_lines(wording: Wording) -> Iterator[Line]:
 
 def estimate_lines(fit: "Fit") -> Iterator[Line]:
     """Every parameter, with a bar on a scale of its own for coefficients and correlations."""
-    kinds, names = parameter_kinds(fit), list(fit.draws)
+    kinds, names = parameter_kinds(fit.family, fit.design.recipe), list(fit.draws)
     for name, values in zip(names, parameter_band(fit, names).T, strict=True):
         has_direction = kinds[name] in DIRECTED and not name.endswith(":Intercept")
         bar = sketches.bar(values, abs(values).max()) if has_direction else None

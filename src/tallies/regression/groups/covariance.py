@@ -6,7 +6,7 @@ the last entries of those unit vectors, the LKJ(η) density of w for q effects i
 Π c^(q - 1 + 2η) Π cosh w, its Jacobian included.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Covariance:
         self.texts = {name: text + suffix for name, text in zip(self.names, texts, strict=True)}
 
     def start(self, log_sd: float) -> Floats:
-        """The coordinates at which the standardised columns' effects are independent, of this sd."""
+        """The point at which the standardised columns' effects are independent, with this sd."""
         factor = np.linalg.qr(self._frame.T).R.T
         factor = factor * np.sign(factor.diagonal())
         slopes = (factor / factor.diagonal()[:, None])[self._below]
@@ -106,13 +106,3 @@ class Covariance:
             return sds
         rows /= sds[..., None]
         return np.hstack([sds, (rows @ rows.mT)[:, *np.triu_indices(self.width, 1)]])
-
-
-def reported(
-    top: Floats, shown: int, covariances: Sequence[Covariance], factors: Sequence[Floats]
-) -> Floats:
-    """What is shown of the top level and the covariances; the natural vector; and the factors."""
-    pairs = list(zip(covariances, factors, strict=True))
-    spreads = [covariance.shown(factor) for covariance, factor in pairs]
-    roots = [(covariance.from_frame @ factor).reshape(len(top), -1) for covariance, factor in pairs]
-    return np.hstack([top[:, :shown], *spreads, top[:, shown:], *roots])

@@ -1,6 +1,7 @@
 """The log posterior of a model with group terms."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -9,12 +10,13 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.design import Rows
 from tallies.inference import Whitening
-from tallies.inference.target import Need
+from tallies.inference.target import GRADIENT, Need
 from tallies.regression.groups.conditionals import Steps
-from tallies.regression.groups.covariance import Covariance, reported
+from tallies.regression.groups.covariance import Covariance
 from tallies.regression.groups.elimination import eliminate
 from tallies.regression.groups.order import Order, times
 from tallies.regression.groups.quadratic import expand_around
+from tallies.regression.packing import pack_local, pack_shared
 from tallies.regression.posterior import Posterior
 
 
@@ -22,7 +24,6 @@ class GroupPosterior:
     """A `Target` whose points are the covariances' coordinates, the top level, then each z.
 
     Its coordinates are built around one estimate of everything, and are exact whatever that is.
-    It reports as `reported` does; and, as local, the effects.
 
     Attributes:
         hyper: The number of the covariances' coordinates.
@@ -37,8 +38,13 @@ class GroupPosterior:
         hyper: Floats,
         free: Floats,
         effects: Sequence[Floats],
+        slopes: tuple[Floats, list[Floats]] | None = None,
     ) -> None:
-        """`hyper`, `free` and `effects` (column, group) are the estimate."""
+        """`hyper`, `free` and `effects` (column, group) are the estimate.
+
+        `slopes` stand in for the gradient there: some draws' own, as `Posterior.given` has them.
+        """
+        self._rows = rows
         self.top, self.covariances, self.hyper = top, covariances, len(hyper)
         self.names = top.names + [name for each in covariances for name in each.names]
         edges = accumulate((len(each.names) for each in covariances), initial=0)
@@ -52,9 +58,10 @@ class GroupPosterior:
         ]
         self.order = Order([each.term for each in covariances], bases, len(free))
         self.estimate = self.order.values(free, effects)
-        self.conditionals = eliminate(
-            expand_around(self.estimate, top, rows, self.order), self.order
-        )
+        quadratic = expand_around(self.estimate, top, rows, self.order)
+        if slopes is not None:
+            quadratic = replace(quadratic, gradient=self.order.slopes(*slopes).mean(axis=0))
+        self.conditionals = eliminate(quadratic, self.order)
         self.cost = top.cost * (1 + len(covariances) / 2) + 2 * self.order.size
 
     def at_zero(self, hyper: Floats) -> Floats:
@@ -70,6 +77,21 @@ class GroupPosterior:
         joint[: self.hyper, : self.hyper] = precision
         joint[self._top, self._top] = self.conditionals.top_precision
         return Whitening.from_precision(self.at_zero(hyper[None])[0], joint)
+
+    def rebuilt(self, points: Floats) -> tuple["GroupPosterior", Whitening] | None:
+        """Coordinates around the mean of some draws.
+
+        With many groups of a few binary rows the mode has far too small an sd, and coordinates
+        built there tie every effect to it. With few groups the mode serves better.
+        """
+        if not self.order.large:
+            return None
+        values, hyper = self.values(points), points[:, : self.hyper]
+        free, effects = values[:, self.order.top], self.order.effects(values)
+        slopes = self.top.given(effects, free, GRADIENT)[1:]
+        means = hyper.mean(axis=0), free.mean(axis=0), [term.mean(axis=0) for term in effects]
+        posterior = GroupPosterior(self.top, self.covariances, self._rows, *means, slopes)
+        return posterior, posterior.whitening(means[0], np.diag(1 / hyper.var(axis=0)))
 
     def top_moments(self, whitening: Whitening) -> tuple[Floats, Floats]:
         """The top level's mean, and a factor of its covariance, at the centre's covariances."""
@@ -101,9 +123,9 @@ class GroupPosterior:
     def report(self, points: Floats) -> tuple[Floats, Floats]:
         factors = self._factors(points)
         values = self._forward(points, factors)[0]
-        top = self.top.report(values[:, self.order.top])[0]
-        effects = [term.reshape(len(points), -1) for term in self.order.effects(values)]
-        return reported(top, len(self.top.names), self.covariances, factors), np.hstack(effects)
+        natural = self.top.coordinates.natural(values[:, self.order.top])[0]
+        shared = pack_shared(self.top.layout, natural, self.covariances, factors)
+        return shared, pack_local(self.order.effects(values), len(points))
 
     def _factors(self, points: Floats) -> list[Floats]:
         pairs = zip(self.covariances, self._spans, strict=True)

@@ -8,7 +8,7 @@ DENSE_GROUPS = 8
 DENSE_CELLS = 20_000
 
 
-class Grouping:
+class Membership:
     """The matrix that has `values[row]` at (index[row], row), and zeros elsewhere."""
 
     def __init__(self, index: Integers, size: int, values: Floats) -> None:
