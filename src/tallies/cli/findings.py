@@ -69,7 +69,7 @@ class Findings:
         fields = {
             "formula": fit.formula,
             "family": fit.family.name,
-            "observations": fit.observations,
+            "observations": round(fit.observations),
             "mass": self.mass,
             "parameters": parameters(fit, self.mass),
             "priors": dict(fit.priors),

@@ -68,8 +68,8 @@ def approximate(density: Density, size: int, ess: int, rng: np.random.Generator)
     error = Skew().error(density, rng.standard_normal((PILOT, size)))
     if error < tolerance:
         return Skew()
-    # What the skew leaves is of the order of the error squared, and its cost must be worth it.
-    if not error**2 < tolerance or size > MAX_SKEWED_SIZE or size**2 / 4 > ess:
+    # What the skew leaves is about a quarter of the error squared, and its cost must be worth it.
+    if not error**2 / 4 < tolerance or size > MAX_SKEWED_SIZE or size**2 / 4 > ess:
         return None
     skew = Skew(third_derivatives(density, size))
     return skew if skew.error(density, rng.standard_normal((PILOT, size))) < tolerance else None

@@ -36,7 +36,8 @@ class Target(Protocol):
 
     Attributes:
         names: The quantities that must reach the effective sample size.
-        cost: The work of one point, in rows of a simple likelihood. It sets the number of chains.
+        cost: The work of one more point, where a batch's own overhead is 4,000: about its number
+            of rows, for a simple likelihood. It sets the number of chains.
     """
 
     names: list[str]

@@ -14,6 +14,8 @@ from tallies.regression.layout import FreeCoordinates, Layout
 from tallies.regression.packing import pack_local, pack_shared
 from tallies.regression.priors import JointPrior, Prior
 
+STREAMED_CELLS = 400_000  # take about as long to read as Python takes over one batch
+
 
 class Expansion(NamedTuple):
     """The log posterior to second order around one point.
@@ -41,7 +43,9 @@ class Posterior:
         self.priors = priors
         self.prior = JointPrior(priors, layout)
         self.names = [name.text for name in layout.names]
-        self.cost = blocks.size * len(layout.spans) / 2 + len(self.names)
+        # A batch reads the whole matrix once, however many points it has.
+        overhead = 1 + blocks.size * len(self.names) / STREAMED_CELLS
+        self.cost = (blocks.size * len(layout.spans) / 2 + len(self.names)) / overhead
 
     def given(
         self, effects: tuple[Floats, ...], free: Floats, need: Need
