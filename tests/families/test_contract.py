@@ -50,7 +50,8 @@ def test_it_still_is_at_the_extremes(family):
     if family.dispersion:
         linear.dispersion[2:] = [[-30], [9], [9.5], [35]]
     if family.outcome == "ratings":
-        linear.mean[2:4] += [[-1000], [1000]]
+        linear.mean[2:5] += [[-1000], [1000], [900]]
+        linear.cutpoints[4] += 900
     assert_kernel_is_the_log_mass(family, linear, observed)
 
 

@@ -30,6 +30,7 @@ def test_one_trial_a_row():
         ("y ~ x", {"y": [3, 5, 0] * 9, "x": ["a", "b", "c"] * 9}, "poisson"),
         ("y ~ x", {"y": [1, 2, 3, 3] * 9, "x": [0, 0, 0, 1] * 9}, "ordinal"),
         ("y ~ x", {"y": np.arange(30) // 10, "x": range(30)}, "ordinal"),
+        ("y ~ x", {"y": [3, 2, 2, 2, 2, 1, 0, 0, 0, 0], "x": np.arange(10) ** 1.5}, "ordinal"),
         ("y ~ 1", {"y": [0] * 30}, "poisson"),
     ],
 )

@@ -1,7 +1,9 @@
 """Ratings on an ordered scale."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, log_expit, logit
 
 from tallies.arrays import Floats
 from tallies.distributions import OrderedLogit
@@ -50,21 +52,10 @@ class OrdinalFamily(Family):
         counts = level.total(np.ones((1, len(observed.outcome))))
 
         def evaluate(linear: Linear) -> Terms:
-            eta = linear.mean
-            extreme = max(eta.max(), -eta.min()) > MAX_LOG_ODDS
-            held = eta.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS) if extreme else eta
-            odds = np.exp(held)
-            edges = np.empty((len(eta), observed.levels + 1))
+            edges = np.empty((len(linear.mean), observed.levels + 1))
             edges[:, 0], edges[:, 1:-1], edges[:, -1] = -np.inf, linear.cutpoints, np.inf
-            edge_odds = np.exp(edges)
-            below_upper = 1 / (1 + odds * level.pick(1 / edge_odds[:, 1:]))
-            above_lower = odds / (odds + level.pick(edge_odds[:, :-1]))
             width = -np.expm1(edges[:, :-1] - edges[:, 1:])
-
-            def value() -> Floats:
-                log = np.log(below_upper * above_lower * level.pick(width))
-                # Beyond the limit, the log likelihood is a straight line.
-                return log + (below_upper - above_lower) * (eta - held) if extreme else log
+            below_upper, above_lower, value = _factors(linear.mean, edges, width, level)
 
             def slopes() -> Linear:
                 by_gap = counts / width  # the slope of log(width), plus the 1 of each logistic's
@@ -76,3 +67,17 @@ class OrdinalFamily(Family):
             return Terms(value, slopes)
 
         return evaluate
+
+
+def _factors(
+    eta: Floats, edges: Floats, width: Floats, level: Membership
+) -> tuple[Floats, Floats, Callable[[], Floats]]:
+    """The two logistic factors of each row, and a function for the log of all three."""
+    if max(eta.max(), -eta.min(), np.abs(edges[:, 1:-1]).max()) > MAX_LOG_ODDS / 2:
+        upper, lower = level.pick(edges[:, 1:]) - eta, eta - level.pick(edges[:, :-1])
+        log = log_expit(upper) + log_expit(lower) + level.pick(np.log(width))
+        return expit(upper), expit(lower), lambda: log
+    odds, edge_odds = np.exp(eta), np.exp(edges)  # where nothing overflows, one exp a row will do
+    below_upper = 1 / (1 + odds * level.pick(1 / edge_odds[:, 1:]))
+    above_lower = odds / (odds + level.pick(edge_odds[:, :-1]))
+    return below_upper, above_lower, lambda: np.log(below_upper * above_lower * level.pick(width))

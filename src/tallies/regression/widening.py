@@ -15,7 +15,7 @@ FAR = 1.7  # prior sds between the prior's centre and an estimate that it does n
 PULL = 0.25  # posterior sds by which a prior may move such an estimate
 FELT = 0.3  # a posterior this wide, as a share of the prior, may owe its place to the prior
 CLEAR = 2.5  # sds by which the data alone must set an estimate apart
-ROUNDS = 8
+ROUNDS = 12
 
 
 def widen(
@@ -61,7 +61,7 @@ def _normal_sds(model: Model, found: Approximation, separated: Booleans) -> dict
         return {}
     vague = dict.fromkeys([*defaults, *_default_cutpoints(model)], VAGUE)
     distance, spread = departures(under(model, vague, found))
-    overruled = (distance > FAR) & (distance > CLEAR * spread)
+    overruled = (distance > FAR) & (distance > CLEAR * spread) & (spread * sds < VAGUE / 10)
     return {
         name: float(np.ceil(2 * far))
         for name, far, needed in zip(defaults, distance * sds, overruled, strict=True)
@@ -108,6 +108,8 @@ def _with_cutpoints(
         wider = under(model, widened | dict.fromkeys(names, scale), wider)
         if scale < 1.03 * before:
             break
+    else:
+        return widened, found  # the data ask for ever more, as they do near separation
     # Under the default, a cutpoint's distance from zero has a mean of 1.39 and an sd of 1.17.
     surprise = (np.abs(_centred(model, wider)) - 1.39).sum() / 1.17 / math.sqrt(len(names))
     if surprise > CLEAR and scale > 1:
