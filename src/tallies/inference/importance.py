@@ -18,7 +18,7 @@ from tallies.inference.whitening import Whitening, beyond_noise
 PILOT = 600
 # The effective share of the weights that ends each round of adapting. Below the last,
 # trajectories are faster.
-EFFICIENCIES = (0.72, 0.6, 0.45, 0.25)
+EFFICIENCIES = (0.72, 0.6, 0.5, 0.4)
 BATCH_CELLS = 30_000
 
 

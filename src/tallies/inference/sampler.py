@@ -91,7 +91,8 @@ def _from_proposals(
         white, log_weights = map(np.concatenate, zip(*parts, strict=True))
         shortfall = shares(log_weights).max() / missable
         if shortfall <= 1:
-            length = min(drawn, math.ceil(spread * ess)) // CHAINS
+            worth = max(spread * ess, 1.3 * efficiency(log_weights) * drawn)
+            length = min(drawn, math.ceil(worth)) // CHAINS
             by_chain = resample(log_weights, CHAINS * length, rng).reshape(CHAINS, length)
             record = Record(target, CHAINS)
             record.add(proposal.whitening.points(white[by_chain.T.ravel()]))
