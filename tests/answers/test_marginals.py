@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 import tallies as tl
-from tallies.answers.marginals import densities, parameter_band, parameter_kinds, ranked_groups
+from tallies.answers.marginals import densities, parameter_band, ranked_groups
+from tallies.regression.names import parameter_kinds
 
 BAND = ["median", "lower", "upper"]
 
@@ -23,7 +24,7 @@ def test_parameter_bands_are_those_of_the_summary(slopes):
 
 
 def test_every_parameter_has_a_kind(slopes):
-    kinds = parameter_kinds(slopes)
+    kinds = parameter_kinds(slopes.family, slopes.design.recipe)
     assert [kinds[name] for name in slopes.draws] == [
         "Intercept",
         "coefficients",

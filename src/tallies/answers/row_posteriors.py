@@ -35,11 +35,11 @@ class Resolution(NamedTuple):
 
 def resolution_for(rows: int, draws: int) -> Resolution:
     """A component for every draw in a small table; fewer where many rows have taught the prior."""
-    draws = min(draws, 4096)
     if rows <= 50:
+        draws = min(draws, 16_384)
         return Resolution(draws, draws, 1)
     if rows <= 10_000:
-        return Resolution(draws // 64 * 64, 16, 4)
+        return Resolution(min(draws, 4096) // 64 * 64, 16, 4)
     return Resolution(min(draws, 256) // 8 * 8, 8, 1)
 
 

@@ -7,13 +7,14 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.design import Rows
 from tallies.errors import ConvergenceError
+from tallies.inference.diagnostics import sorted_quantiles
 from tallies.inference.target import VALUE
 from tallies.regression.blocks import LocalBlocks
 from tallies.regression.model import Approximation, Model
 from tallies.regression.priors import Prior
 
 SKETCH_ROWS = 30_000  # a large table's first Newton steps are taken on about this many
-UNEVEN = 100  # the largest row or group, as a multiple of a small one
+UNEVEN = 100  # a large row or group, as a multiple of a small one
 APART = 4.0  # two modes' distance, in the sum of their sds
 DECISIVE = 6.0  # the log of the ratio of two modes' masses
 
@@ -48,8 +49,12 @@ def _sizes(rows: Rows) -> Floats:
 
 
 def _uneven(sizes: np.ndarray) -> bool:
-    """Large units that agree beside small ones that differ make two modes: tight and wide."""
-    return bool(sizes.max() > UNEVEN and sizes.max() > UNEVEN * np.quantile(sizes, 0.25))
+    """Large units that agree beside small ones that differ make two modes: tight and wide.
+
+    It takes a fair share of large ones to outweigh the rest.
+    """
+    small, large = sorted_quantiles(np.sort(sizes), (0.25, 0.99))
+    return bool(large > UNEVEN * max(small, 1))
 
 
 def _heavier(first: Approximation, second: Approximation) -> Approximation:
