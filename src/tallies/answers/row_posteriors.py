@@ -15,7 +15,7 @@ from tallies.regression.parameters import Parameters
 from tallies.regression.threads import one_blas_thread
 
 BLOCK_CELLS = 2**17
-PILOT_DRAWS = 16
+FEW_ROWS, MANY_ROWS = 50, 10_000
 # One distribution stands for a mixture whose components' means add less than this share to its
 # variance, and whose parameters vary by less than this fraction.
 SAME_MEANS, SAME_SHAPES = 0.02, 0.05
@@ -35,10 +35,10 @@ class Resolution(NamedTuple):
 
 def resolution_for(rows: int, draws: int) -> Resolution:
     """A component for every draw in a small table; fewer where many rows have taught the prior."""
-    if rows <= 50:
+    if rows <= FEW_ROWS:
         draws = min(draws, 16_384)
         return Resolution(draws, draws, 1)
-    if rows <= 10_000:
+    if rows <= MANY_ROWS:
         return Resolution(min(draws, 4096) // 64 * 64, 16, 4)
     return Resolution(min(draws, 256) // 8 * 8, 8, 1)
 
@@ -85,9 +85,13 @@ class RowPosteriors:
 
     def _single(self, result: Floats, rows: Rows, counts: Pair) -> Booleans:
         """Fill in, and mark, the rows for which the draws of the prior hardly differ."""
-        pilot = _recentred(self.parameters, self._spread_draws(PILOT_DRAWS))
-        done = np.empty(len(rows), bool)
-        for span in spans(len(rows), BLOCK_CELLS // PILOT_DRAWS):
+        done = np.zeros(len(rows), bool)
+        if len(rows) <= FEW_ROWS:
+            return done
+        # The fewer the rows, the vaguer the prior, and the more draws it takes to describe it.
+        draws = 128 if len(rows) <= MANY_ROWS else 16
+        pilot = _recentred(self.parameters, self._spread_draws(draws))
+        for span in spans(len(rows), BLOCK_CELLS // draws):
             a, b = self._updated(pilot, rows[span], _take(counts, span))
             means, variances = self.conjugate.moments(a, b)
             mean, between, within = means.mean(axis=0), means.var(axis=0), variances.mean(axis=0)
