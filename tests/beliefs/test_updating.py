@@ -78,7 +78,8 @@ def test_only_a_real_conflict_is_noted(prior, data, conflict):
 
 def test_a_prior_is_cut_to_where_the_unknown_can_be():
     result = tl.update(tl.Normal(0, 1), events=0, exposure=0)
-    assert result.posterior.mean() == result.prior.mean() == pytest.approx(np.sqrt(2 / np.pi))
+    means = [result.prior.mean(), result.posterior.mean()]
+    np.testing.assert_allclose(means, np.sqrt(2 / np.pi), rtol=1e-13)
     assert result.log_evidence == pytest.approx(0, abs=1e-10)
     assert "50% of its mass outside" in result.notes[0]
 
