@@ -3,6 +3,9 @@ site_description: Bayesian analysis of proportions, counts and ratings
 theme:
   name: readthedocs
   navigation_depth: 2
+extra_css: [theme/style.css]
+hooks: [docs/theme/hooks.py]
+exclude_docs: "*.py"
 plugins:
   - search
   - mkdocstrings:
