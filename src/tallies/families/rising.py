@@ -10,6 +10,9 @@ from tallies.special.rising import log_rising, log_rising_slope
 
 # A base that underflows to zero would turn a count of zero, which is then certain, into NaN.
 SMALLEST_BASE = 1e-300
+# Multiplying out this many factors is cheaper than two log gammas, and does not overflow.
+MAX_FACTORS, LARGEST_FACTOR = 32, 1e9
+LOOP_CELLS = 4000  # with fewer, Python's loop over the factors costs more than it saves
 
 
 class Rising:
@@ -18,19 +21,56 @@ class Rising:
     def __init__(self, counts: Floats) -> None:
         self.counts = counts
 
+    def log(self, base: Floats) -> Floats:
+        return self._apply(log_rising, _log_of_factors, base)
+
+    def slope(self, base: Floats) -> Floats:
+        return self._apply(log_rising_slope, _slope_of_factors, base)
+
+    def _apply(
+        self,
+        in_general: Callable[[Floats, Floats], Floats],
+        by_factors: Callable[[Floats, Integers], Floats],
+        base: Floats,
+    ) -> Floats:
+        base = np.maximum(base, SMALLEST_BASE)
+        if base.shape[1] == 1:  # all rows share the base: once per distinct count
+            counts, position = self._distinct
+            return in_general(base, counts).take(position, axis=1)
+        order, back, starts, small = self._by_count
+        if small * len(base) < LOOP_CELLS or not base.max() < LARGEST_FACTOR:
+            return in_general(base, self.counts)
+        by_row = base.T.take(order, axis=0)
+        by_row[:small] = by_factors(by_row[:small], starts)
+        if small < len(order):
+            by_row[small:] = in_general(by_row[small:], self.counts[order[small:], None])
+        return by_row.take(back, axis=0).T
+
     @cached_property
     def _distinct(self) -> tuple[Floats, Integers]:
         return np.unique(self.counts, return_inverse=True)
 
-    def log(self, base: Floats) -> Floats:
-        return self._apply(log_rising, base)
+    @cached_property
+    def _by_count(self) -> tuple[Integers, Integers, Integers, int]:
+        """The rows in order, the way back, the first with each factor, and how many have few."""
+        factors = np.minimum(self.counts, MAX_FACTORS + 1).astype(np.uint8)
+        order = np.argsort(factors, kind="stable")
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        starts = np.bincount(factors, minlength=MAX_FACTORS + 1).cumsum()
+        small = int(starts[MAX_FACTORS])
+        return order, back, starts[starts < small], small
 
-    def slope(self, base: Floats) -> Floats:
-        return self._apply(log_rising_slope, base)
 
-    def _apply(self, function: Callable[[Floats, Floats], Floats], base: Floats) -> Floats:
-        base = np.maximum(base, SMALLEST_BASE)
-        if base.shape[1] > 1:
-            return function(base, self.counts)
-        counts, position = self._distinct  # all rows share the base: once per distinct count
-        return function(base, counts).take(position, axis=1)
+def _log_of_factors(base: Floats, starts: Integers) -> Floats:
+    product = np.ones_like(base)
+    for step, start in enumerate(starts):
+        product[start:] *= base[start:] + step
+    return np.log(product)
+
+
+def _slope_of_factors(base: Floats, starts: Integers) -> Floats:
+    total = np.zeros_like(base)
+    for step, start in enumerate(starts):
+        total[start:] += 1 / (base[start:] + step)
+    return total * base
