@@ -23,7 +23,7 @@ TOLERANCE = 5e-4  # of interpolation, as a share of an interval's width
 
 
 class Resolution(NamedTuple):
-    """Draws are sorted into strata by dispersion, and within those by the row's mean.
+    """Draws are sorted into strata by dispersion, and within those by the row's prior mean.
 
     Each stratum becomes one component of the mixture, with the stratum's mean and variance.
     """
@@ -70,13 +70,11 @@ class RowPosteriors:
 
     def _with_one_prior(self, rows: Rows, counts: Pair) -> Floats:
         """Rows differ only in their two counts, of which the answer is a smooth function."""
-        prior = self.conjugate.prior(in_own_groups(self.parameters, rows[:1], 0))
+        prior = self._prior(self.parameters, rows[:1])
         a, b = (np.quantile(parameter, 0.05) for parameter in prior)
 
         def surface(u: Floats, v: Floats) -> Floats:
-            values = self._mixed(
-                rows[np.zeros(len(u), np.intp)], (a * np.expm1(u), b * np.expm1(v))
-            )
+            values = self._mixed(rows[:1], (a * np.expm1(u), b * np.expm1(v)))
             values[0] = self.conjugate.point(values[0])
             return values
 
@@ -92,7 +90,8 @@ class RowPosteriors:
         draws = 128 if len(rows) <= MANY_ROWS else 16
         pilot = _recentred(self.parameters, self._spread_draws(draws))
         for span in spans(len(rows), BLOCK_CELLS // draws):
-            a, b = self._updated(pilot, rows[span], _take(counts, span))
+            a, b = self._prior(pilot, rows[span])
+            a, b = a + counts[0][span], b + counts[1][span]
             means, variances = self.conjugate.moments(a, b)
             mean, between, within = means.mean(axis=0), means.var(axis=0), variances.mean(axis=0)
             steady = [each.std(axis=0) < SAME_SHAPES * each.mean(axis=0) for each in (a, b)]
@@ -111,18 +110,18 @@ class RowPosteriors:
         return done
 
     def _mixed(self, rows: Rows, counts: Pair) -> Floats:
-        """The mean, and the interval on the link's scale, from the whole mixture."""
-        draws, *strata = resolution_for(len(rows), len(self.parameters))
-        components = strata[0] * strata[1]
-        parameters = self.parameters[self._spread_draws(draws)]
-        result = np.empty((3, len(rows)))
-        for span in spans(len(rows), 4 * BLOCK_CELLS // draws):
-            updated = self._updated(parameters, rows[span], _take(counts, span))
-            a, b = (each.T.reshape(-1, strata[0], draws // strata[0]) for each in updated)
-            if strata[1] > 1:
-                order = np.argsort(a / b)
-                a, b = (np.take_along_axis(each, order, axis=-1) for each in (a, b))
-            a, b = (each.reshape(len(each), components, -1) for each in (a, b))
+        """The mean, and the interval on the link's scale, from the whole mixture.
+
+        A single row's prior serves for any number of counts.
+        """
+        size = len(counts[0])
+        resolution = resolution_for(size, len(self.parameters))
+        parameters = self.parameters[self._spread_draws(resolution.draws)]
+        shared = self._strata(parameters, rows, resolution) if len(rows) == 1 else None
+        result = np.empty((3, size))
+        for span in spans(size, 4 * BLOCK_CELLS // resolution.draws):
+            a, b = shared or self._strata(parameters, rows[span], resolution)
+            a, b = a + counts[0][span, None, None], b + counts[1][span, None, None]
             a, b = self.conjugate.merged(a, b, axis=-1)
             ends = [
                 mixture_quantile(self.conjugate, a, b, self._tail, end) for end in (False, True)
@@ -130,9 +129,21 @@ class RowPosteriors:
             result[:, span] = [self.conjugate.moments(a, b)[0].mean(axis=1), *ends]
         return result
 
-    def _updated(self, parameters: Parameters, rows: Rows, counts: Pair) -> Pair:
-        a, b = self.conjugate.prior(in_own_groups(parameters, rows, 0))
-        return a + counts[0], b + counts[1]
+    def _strata(self, parameters: Parameters, rows: Rows, resolution: Resolution) -> Pair:
+        """The priors' a and b, (row, stratum, draw)."""
+        _, by_dispersion, by_mean = resolution
+        a, b = (
+            each.T.reshape(len(rows), by_dispersion, -1) for each in self._prior(parameters, rows)
+        )
+        if by_mean > 1:
+            order = np.argsort(a / b)
+            a, b = (np.take_along_axis(each, order, axis=-1) for each in (a, b))
+        shape = len(rows), by_dispersion * by_mean, -1
+        return a.reshape(shape), b.reshape(shape)
+
+    def _prior(self, parameters: Parameters, rows: Rows) -> Pair:
+        a, b = np.broadcast_arrays(*self.conjugate.prior(in_own_groups(parameters, rows, 0)))
+        return a, b
 
     def _spread_draws(self, count: int) -> Integers:
         """Draws at even quantiles of the dispersion, in its order."""
