@@ -62,7 +62,7 @@ class Source(ABC):
     def _summarise_draws(self, rows: Rows, mass: float) -> Floats:
         result = np.empty((len(STATISTICS), len(rows), *self.level_axis))
         for span, draws in self.blocks(rows):
-            described = self._describe(np.ascontiguousarray(np.moveaxis(draws, 0, -1)), mass)
+            described = self._describe(np.moveaxis(draws, 0, -1), mass)
             result[:, span] = [described[name] for name in STATISTICS]
         return result
 
@@ -139,6 +139,7 @@ class Outcomes(Source):
 
     def _describe(self, draws: Floats, mass: float) -> dict[str, Floats]:
         """Quantiles that are themselves possible outcomes; for ratings, moments of the levels."""
+        draws = np.ascontiguousarray(draws)
         draws.sort(axis=-1)
         shares = {"median": 0.5, "lower": (1 - mass) / 2, "upper": (1 + mass) / 2}
         last = draws.shape[-1] - 1

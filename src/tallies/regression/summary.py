@@ -26,12 +26,14 @@ HEAVY_TAIL = 0.5
 def describe(draws: Floats, mass: float) -> dict[str, Floats]:
     """The median, interval, mean and sd along the last axis."""
     mass = checks.mass(mass)
-    ordered = np.sort(draws, axis=-1)
+    ordered = np.array(draws, float, order="C")
+    ordered.sort(axis=-1)
     with np.errstate(all="ignore"):
         median, lower, upper = sorted_quantiles(ordered, (0.5, (1 - mass) / 2, (1 + mass) / 2))
         heavy = _tail_index(ordered, median) > HEAVY_TAIL
-        mean = np.where(heavy, np.nan, ordered.mean(axis=-1, dtype=float))
-        sd = np.where(heavy, np.nan, ordered.std(axis=-1, ddof=1, dtype=float))
+        mean = np.where(heavy, np.nan, ordered.mean(axis=-1))
+        ordered -= mean[..., None]
+        sd = np.sqrt(np.vecdot(ordered, ordered) / (ordered.shape[-1] - 1))
     return {"median": median, "lower": lower, "upper": upper, "mean": mean, "sd": sd}
 
 
