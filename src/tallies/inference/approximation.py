@@ -35,23 +35,32 @@ class Skew:
         ]
         return normal + (np.concatenate(bent) / 2 + np.trace(self.third)) / 3
 
-    def error(self, density: Density, normal: Floats) -> float:
+    def error(self, density: Density, normal: Floats, negligible: float = 0.0) -> float:
         """About the most by which any mean is off, in posterior sds.
 
         That is the sd of log w, where w is the ratio of the exact density to the approximate
         one. The gradient of log w gives a second estimate, which sees a fault in a single
         direction more surely. (A cubic's squared gradient has three times its variance.)
+        The second half of the points is spared if the first shows a `negligible` error.
         """
+        seen = np.empty((2, 0))
+        for half in np.array_split(normal, 2):
+            log_ratio, steepness = seen = np.hstack([seen, self._log_ratio(density, half)])
+            error = float(np.sqrt(np.maximum(np.var(log_ratio, ddof=1), steepness.mean() / 3)))
+            if error < negligible:
+                break
+        return error
+
+    def _log_ratio(self, density: Density, normal: Floats) -> Floats:
+        """log w up to a constant, and the squared length of its gradient."""
         log_ratio, gradient = density(self(normal), BOTH)
         if self.third is not None:
             jacobian = np.eye(normal.shape[1]) + np.tensordot(normal, self.third, 1) / 3
             log_ratio = log_ratio + np.linalg.slogdet(jacobian)[1]
             gradient = np.vecdot(jacobian, gradient[:, None, :])
             gradient += np.tensordot(np.linalg.inv(jacobian), self.third, 2) / 3
-        spread = np.var(log_ratio + np.vecdot(normal, normal) / 2, ddof=1)
-        return float(
-            np.sqrt(np.maximum(spread, np.sum((gradient + normal) ** 2) / len(normal) / 3))
-        )
+        gradient = gradient + normal
+        return np.array([log_ratio + np.vecdot(normal, normal) / 2, np.vecdot(gradient, gradient)])
 
     def holds_along(self, density: Density, directions: Floats) -> bool:
         """Whether no wall cuts off the tails in these directions, which a pilot could miss."""
@@ -65,14 +74,15 @@ class Skew:
 def approximate(density: Density, size: int, ess: int, rng: np.random.Generator) -> Skew | None:
     """A map whose error is under the Monte Carlo error of `ess` draws, if there is one."""
     tolerance = ess**-0.5
-    error = Skew().error(density, rng.standard_normal((PILOT, size)))
+    error = Skew().error(density, rng.standard_normal((PILOT, size)), tolerance / 4)
     if error < tolerance:
         return Skew()
     # What the skew leaves is about a quarter of the error squared, and its cost must be worth it.
     if not error**2 / 4 < tolerance or size > MAX_SKEWED_SIZE or size**2 / 4 > ess:
         return None
     skew = Skew(third_derivatives(density, size))
-    return skew if skew.error(density, rng.standard_normal((PILOT, size))) < tolerance else None
+    error = skew.error(density, rng.standard_normal((PILOT, size)), tolerance / 4)
+    return skew if error < tolerance else None
 
 
 def third_derivatives(density: Density, size: int) -> Floats:
