@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
 
 from tallies.arrays import Floats, Integers
 from tallies.design.rows import Rows
@@ -40,8 +43,10 @@ class Parameters:
 
 def linear_predictors(parameters: Parameters, rows: Rows) -> Linear:
     """Each draw's linear predictors on `rows`. Without `effects`, groups are left at zero."""
+    # NumPy is quickest along memory, so a much longer axis of draws is laid out that way.
+    order: Literal["C", "F"] = "F" if len(parameters) > 64 * len(rows) else "C"
     linear = {
-        name: values @ narrowed(name, rows.matrices[name])
+        name: np.matmul(values, narrowed(name, rows.matrices[name]), order=order)
         for name, values in parameters.coefficients.items()
     }
     mean = linear["mean"]

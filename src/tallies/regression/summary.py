@@ -21,13 +21,14 @@ BATCH_CELLS = 1_000_000
 # A tail like x^(-1 / k) has no variance from k = 1/2. The estimate is near 0.17 for a normal,
 # and 0.3 for an exponential.
 HEAVY_TAIL = 0.5
+TAIL = 0.025  # the share of the draws on each side that the estimate uses
 
 
 def describe(draws: Floats, mass: float) -> dict[str, Floats]:
     """The median, interval, mean and sd along the last axis."""
     mass = checks.mass(mass)
     ordered = np.array(draws, float, order="C")
-    ordered.sort(axis=-1)
+    _sort_ends_and_middle(ordered, max((1 - mass) / 2, TAIL))
     with np.errstate(all="ignore"):
         median, lower, upper = sorted_quantiles(ordered, (0.5, (1 - mass) / 2, (1 + mass) / 2))
         heavy = _tail_index(ordered, median) > HEAVY_TAIL
@@ -37,9 +38,24 @@ def describe(draws: Floats, mass: float) -> dict[str, Floats]:
     return {"median": median, "lower": lower, "upper": upper, "mean": mean, "sd": sd}
 
 
+def _sort_ends_and_middle(draws: Floats, share: float) -> None:
+    """Put the median's neighbours and just over `share` at each end in their sorted places."""
+    size = draws.shape[-1]
+    half, end = size // 2, int(size * share) + 3
+    if size < 8 * end:
+        draws.sort()
+        return
+    draws.partition(half)
+    draws[..., :half].partition(end)
+    draws[..., half + 1 :].partition(-end)
+    draws[..., end:half].partition(-1)
+    draws[..., :end].sort()
+    draws[..., -end:].sort()
+
+
 def _tail_index(ordered: Floats, median: Floats) -> Floats:
-    """Hill's estimate of k for the heavier tail, from its outer 2.5% of the draws."""
-    count = max(ordered.shape[-1] // 40, 2)
+    """Hill's estimate of k for the heavier tail."""
+    count = max(int(ordered.shape[-1] * TAIL), 2)
     tails = np.abs(
         np.array([ordered[..., count::-1], ordered[..., -count - 1 :]]) - median[..., None]
     )
