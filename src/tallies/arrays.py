@@ -55,3 +55,12 @@ def spans(length: int, size: int) -> Iterator[slice]:
     """Consecutive slices of at most `size` (at least one) that cover `length` items."""
     size = max(size, 1)
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
+def over_rows(left: Floats, right: Floats) -> Floats:
+    """`left @ right` for a long inner axis, in a way that lets other threads run.
+
+    `@` keeps Python's lock if the result has at most 500 numbers, however long it takes. `dot`
+    never does, but it copies a slice of a wider matrix first.
+    """
+    return left.dot(right) if len(left) * right[0].size <= 500 else left @ right

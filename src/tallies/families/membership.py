@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tallies.arrays import Floats, Integers
+from tallies.arrays import Floats, Integers, over_rows
 
 DENSE_GROUPS = 8
 DENSE_CELLS = 20_000
@@ -29,4 +29,4 @@ class Membership:
 
     def total(self, by_row: Floats) -> Floats:
         """Sums of (draw, row) times the values, as (draw, group)."""
-        return by_row @ self._matrix.T if self._is_dense else (self._matrix @ by_row.T).T
+        return over_rows(by_row, self._matrix.T) if self._is_dense else (self._matrix @ by_row.T).T

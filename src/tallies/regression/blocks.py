@@ -15,6 +15,8 @@ from tallies.regression.parameters import narrowed
 from tallies.regression.threads import threaded_map
 
 BLOCK_ROWS = 8192
+# Beyond this many blocks they grow, up to four times, so that threads seldom wait for each other.
+ENOUGH_BLOCKS = 16
 ROWS_PER_GROUP = 4  # every block returns a slope for every group, so it must have more rows
 
 
@@ -64,7 +66,8 @@ class LocalBlocks:
         np.empty(30 << 20, dtype=np.uint8)
         self.size = len(rows)
         groups = sum(len(term.labels) for term in recipe.groups)
-        count = -(-self.size // max(BLOCK_ROWS, ROWS_PER_GROUP * groups))
+        grown = min(self.size // ENOUGH_BLOCKS, 4 * BLOCK_ROWS)
+        count = -(-self.size // max(BLOCK_ROWS, grown, ROWS_PER_GROUP * groups))
         count += count % 2 if count > 1 else 0
         self._blocks = [
             Block(rows[span], family, recipe) for span in spans(self.size, -(-self.size // count))

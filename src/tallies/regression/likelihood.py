@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tallies.arrays import Floats, spans
+from tallies.arrays import Floats, over_rows, spans
 from tallies.families import Linear
 from tallies.inference.target import Need
 from tallies.regression.blocks import Block
@@ -13,6 +13,7 @@ from tallies.regression.parameters import Parameters, linear_predictors
 DIFFERENCE = 1e-6
 LOOSE_SD, LOOSE_ROWS = 0.3, 8
 BATCH_CELLS = 70_000  # draws × rows at a time, so that temporaries stay in the cache
+MIN_BATCH = 8  # draws that share one pass over the columns
 
 
 def totals(block: Block) -> tuple[Any, ...]:
@@ -39,7 +40,7 @@ def loose_rows(block: Block, name: str, root: Floats) -> tuple[list[Floats]]:
 
 def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[Any, ...]:
     """The value, the slopes in coefficients and cutpoints, and those in each column of effects."""
-    batch = max(BATCH_CELLS // len(block.weights), 1)
+    batch = max(BATCH_CELLS // len(block.weights), MIN_BATCH)
     if len(parameters) <= batch:
         value, slopes = block.kernel(linear_predictors(parameters, block.narrow_rows))
         return _summed(block, value() if need.value else None, slopes() if need.gradient else None)
@@ -52,10 +53,10 @@ def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[An
 
 
 def _summed(block: Block, value: Any, slopes: Linear | None) -> tuple[Any, ...]:
-    total = None if value is None else value @ block.weights
+    total = None if value is None else over_rows(value, block.weights)
     if slopes is None:
         return total, None
-    top = [getattr(slopes, name) @ columns for name, columns in block.weighted.items()]
+    top = [over_rows(getattr(slopes, name), columns) for name, columns in block.weighted.items()]
     if slopes.cutpoints is not None:
         top.append(slopes.cutpoints)
     return (
@@ -94,9 +95,11 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
         here = slice(edges[i], edges[i + 1])
         for j, other in enumerate(matrices.values()):
             if j >= i:
-                hessian[here, edges[j] : edges[j + 1]] = (matrix * by_row[name][j]) @ other.T
+                hessian[here, edges[j] : edges[j + 1]] = over_rows(
+                    by_row[name][j] * matrix, other.T
+                )
         if len(directions):
-            hessian[here, edges[count] :] = matrix @ by_row[name][count:].T
+            hessian[here, edges[count] :] = over_rows(matrix, by_row[name][count:].T)
     if len(directions):
         hessian[edges[count] :, edges[count] :] = change["cutpoints"][count:] @ directions.T
     hessian = np.triu(hessian) + np.triu(hessian, 1).T
