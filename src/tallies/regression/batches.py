@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from tallies.arrays import spans
+from tallies.regression.threads import one_blas_thread
 
 J = TypeVar("J")
 R = TypeVar("R")
@@ -71,6 +72,7 @@ def _collect(batches: dict[Future[Any], int]) -> list[Any]:
     return results
 
 
+@one_blas_thread()  # those of several workers would spin against each other
 def _run_batch(function: Callable[[J], R], jobs: Sequence[J]) -> list[R | Exception]:
     results: list[R | Exception] = []
     for job in jobs:

@@ -12,6 +12,7 @@ from tallies.errors import InputError
 from tallies.inference.diagnostics import diagnose, sorted_quantiles
 from tallies.inference.record import CHAINS
 from tallies.regression.parameters import Parameters
+from tallies.regression.threads import one_blas_thread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,6 +64,7 @@ def _tail_index(ordered: Floats, median: Floats) -> Floats:
     return np.log(np.maximum(tails[..., 1:] / reach[..., None], 1)).mean(axis=-1).max(axis=0)
 
 
+@one_blas_thread()
 def statistics(draws: Floats, mass: float) -> Floats:
     """`COLUMNS` for each of (quantity, chain, draw)."""
     described = describe(draws.reshape(len(draws), -1), mass)
