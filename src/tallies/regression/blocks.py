@@ -15,8 +15,9 @@ from tallies.regression.parameters import narrowed
 from tallies.regression.threads import threaded_map
 
 BLOCK_ROWS = 8192
-# Beyond this many blocks they grow, up to four times, so that threads seldom wait for each other.
-ENOUGH_BLOCKS = 16
+# Beyond this many blocks they grow, so that threads seldom wait for each other, for as long as
+# their columns and the temporaries, which are worth about eight more, stay in the cache.
+ENOUGH_BLOCKS, CACHE_CELLS = 16, 500_000
 ROWS_PER_GROUP = 4  # every block returns a slope for every group, so it must have more rows
 
 
@@ -66,7 +67,8 @@ class LocalBlocks:
         np.empty(30 << 20, dtype=np.uint8)
         self.size = len(rows)
         groups = sum(len(term.labels) for term in recipe.groups)
-        grown = min(self.size // ENOUGH_BLOCKS, 4 * BLOCK_ROWS)
+        width = sum(map(len, rows.matrices.values())) + 8
+        grown = min(self.size // ENOUGH_BLOCKS, CACHE_CELLS // width)
         count = -(-self.size // max(BLOCK_ROWS, grown, ROWS_PER_GROUP * groups))
         count += count % 2 if count > 1 else 0
         self._blocks = [

@@ -13,7 +13,7 @@ from tallies.regression.parameters import Parameters, linear_predictors
 DIFFERENCE = 1e-6
 LOOSE_SD, LOOSE_ROWS = 0.3, 8
 BATCH_CELLS = 70_000  # draws × rows at a time, so that temporaries stay in the cache
-MIN_BATCH = 8  # draws that share one pass over the columns
+MIN_BATCH = 16  # draws that share one pass over the columns
 
 
 def totals(block: Block) -> tuple[Any, ...]:
