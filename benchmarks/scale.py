@@ -105,7 +105,7 @@ def cores(folder):
         runs = []
         for count in (2, 1):  # threads keep the cores that they started with
             use_cores(count)
-            runs.append(timed(fit))
+            runs.append(min((timed(fit) for _ in range(3)), key=lambda run: run[0]))
         (two, second), (one, first) = runs
         same = all(np.array_equal(first.draws[each], second.draws[each]) for each in first.draws)
         yield name, duration(one), duration(two), ratio(one / two), "yes" if same else "NO"
