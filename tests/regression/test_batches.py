@@ -10,7 +10,8 @@ def blas_threads(_=None):
 
 
 def test_jobs_have_one_blas_thread_and_the_setting_comes_back():
-    with ThreadPoolExecutor(2) as executor:
-        before = blas_threads()
-        assert all(found <= {1} for found in run_all(blas_threads, range(6), executor))
-        assert blas_threads() == before
+    before = blas_threads()
+    with ThreadPoolExecutor(2) as pool:
+        for executor in (None, pool, None):
+            assert all(found <= {1} for found in run_all(blas_threads, range(6), executor))
+            assert blas_threads() == before

@@ -18,13 +18,24 @@ _limits: list[Any] = []
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread, so that it neither fights ours nor changes the order of sums."""
-    with _lock:
+    with _turn():
         _limits.append(_controller().limit(limits=1, user_api="blas"))
     try:
         yield
     finally:
-        with _lock:  # last in, first out, whichever of several concurrent fits ends first
+        with _turn():  # last in, first out, whichever of several concurrent fits ends first
             _limits.pop().restore_original_limits()
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """The right to change BLAS's limit.
+
+    threadpoolctl leaves that with the first thread to use it, and ignores the others, until a
+    `with` block of its own ends. This block covers no library, so its end restores nothing.
+    """
+    with _lock, _controller().select(user_api=[]).limit():
+        yield
 
 
 def threaded_map(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
