@@ -5,10 +5,10 @@ import tallies as tl
 from tallies.regression.summary import describe
 
 
-@pytest.mark.parametrize("size", [200, 399, 4000, 4001])
+@pytest.mark.parametrize(("shape", "size"), [(1, 4001), (9, 200), (9, 399), (9, 4000), (9, 4001)])
 @pytest.mark.parametrize("mass", [0.1, 0.8, 0.95, 0.9999])
-def test_quantiles_and_moments(size, mass):
-    draws = np.random.default_rng(0).gamma(9, size=(3, size))
+def test_quantiles_and_moments(shape, size, mass):
+    draws = np.random.default_rng(0).gamma(shape, size=(3, size))
     found = describe(draws, mass)
     shares = [0.5, (1 - mass) / 2, (1 + mass) / 2]
     expected = [*np.quantile(draws, shares, axis=1), draws.mean(1), draws.std(1, ddof=1)]

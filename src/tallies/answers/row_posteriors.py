@@ -142,8 +142,7 @@ class RowPosteriors:
         return a.reshape(shape), b.reshape(shape)
 
     def _prior(self, parameters: Parameters, rows: Rows) -> Pair:
-        a, b = np.broadcast_arrays(*self.conjugate.prior(in_own_groups(parameters, rows, 0)))
-        return a, b
+        return self.conjugate.prior(in_own_groups(parameters, rows, 0))
 
     def _spread_draws(self, count: int) -> Integers:
         """Draws at even quantiles of the dispersion, in its order."""

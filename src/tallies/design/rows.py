@@ -84,6 +84,11 @@ class Rows:
     def __len__(self) -> int:
         return len(self.weights)
 
+    @property
+    def width(self) -> int:
+        """The number of columns in all the matrices."""
+        return sum(map(len, self.matrices.values()))
+
     def __getitem__(self, rows: slice | Integers) -> "Rows":
         def pick(array: np.ndarray) -> np.ndarray:
             return array[..., rows] if isinstance(rows, slice) else array.take(rows, axis=-1)

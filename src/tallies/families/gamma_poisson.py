@@ -42,7 +42,7 @@ class GammaMixture:
         self._rising, self._log_scale = rising, log_scale
         self._shape, self._scale = np.exp(log_shape), np.exp(log_scale)
         self._total = 1 + self._scale
-        # log1p, by adding back what the sum rounded off. NumPy's own is twice as slow on most CPUs.
+        # log1p, by adding back what the sum rounded off. NumPy's own is slow without AVX-512.
         self._log_total = np.log(self._total)
         self._log_total += (self._scale - (self._total - 1)) / self._total
         self._minus_log_zero = self._shape * self._log_total

@@ -45,7 +45,8 @@ class Skew:
         """
         seen = np.empty((2, 0))
         for half in np.array_split(normal, 2):
-            log_ratio, steepness = seen = np.hstack([seen, self._log_ratio(density, half)])
+            seen = np.hstack([seen, self._log_ratio(density, half)])
+            log_ratio, steepness = seen
             error = float(np.sqrt(np.maximum(np.var(log_ratio, ddof=1), steepness.mean() / 3)))
             if error < negligible:
                 break
@@ -74,15 +75,18 @@ class Skew:
 def approximate(density: Density, size: int, ess: int, rng: np.random.Generator) -> Skew | None:
     """A map whose error is under the Monte Carlo error of `ess` draws, if there is one."""
     tolerance = ess**-0.5
-    error = Skew().error(density, rng.standard_normal((PILOT, size)), tolerance / 4)
+
+    def pilot(skew: Skew) -> float:
+        return skew.error(density, rng.standard_normal((PILOT, size)), tolerance / 4)
+
+    error = pilot(Skew())
     if error < tolerance:
         return Skew()
     # What the skew leaves is about a quarter of the error squared, and its cost must be worth it.
     if not error**2 / 4 < tolerance or size > MAX_SKEWED_SIZE or size**2 / 4 > ess:
         return None
     skew = Skew(third_derivatives(density, size))
-    error = skew.error(density, rng.standard_normal((PILOT, size)), tolerance / 4)
-    return skew if error < tolerance else None
+    return skew if pilot(skew) < tolerance else None
 
 
 def third_derivatives(density: Density, size: int) -> Floats:

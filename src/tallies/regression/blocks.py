@@ -67,8 +67,7 @@ class LocalBlocks:
         np.empty(30 << 20, dtype=np.uint8)
         self.size = len(rows)
         groups = sum(len(term.labels) for term in recipe.groups)
-        width = sum(map(len, rows.matrices.values())) + 8
-        grown = min(self.size // ENOUGH_BLOCKS, CACHE_CELLS // width)
+        grown = min(self.size // ENOUGH_BLOCKS, CACHE_CELLS // (rows.width + 8))
         count = -(-self.size // max(BLOCK_ROWS, grown, ROWS_PER_GROUP * groups))
         count += count % 2 if count > 1 else 0
         self._blocks = [

@@ -31,7 +31,7 @@ class Partition:
 
     def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
         self.size = len(rows)
-        self._width = sum(map(len, rows.matrices.values()))
+        self._width = rows.width
         self._blocks = [Block(rows[span], family, recipe) for span in spans(len(rows), BLOCK_ROWS)]
 
     def __sizeof__(self) -> int:
