@@ -14,6 +14,10 @@ Booleans: TypeAlias = NDArray[np.bool_]
 Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
 Value = TypeVar("Value")
 
+# The relative error that a count may have from arithmetic, in single precision too; and the most
+# that is forgiven in all, so that a fraction of a large count is still seen.
+ROUNDING, MOST_ROUNDING = 1e-7, 1e-3
+
 
 def generator(rng: Seed) -> np.random.Generator:
     """The random generator for an `rng=` argument."""
@@ -30,6 +34,16 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def without_rounding_error(values: Floats) -> Floats:
+    """The values, with any that only just miss a whole number, as 0.07 * 100 does, set to it."""
+    whole = np.rint(values)
+    if (whole == values).all():
+        return values
+    with np.errstate(invalid="ignore"):
+        near = abs(values - whole) <= (ROUNDING * abs(whole)).clip(ROUNDING, MOST_ROUNDING)
+    return np.where(near, whole + 0.0, values)[()]  # no negative zero
 
 
 class FrozenMapping(Mapping[str, Value]):

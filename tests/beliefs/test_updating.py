@@ -120,3 +120,11 @@ def test_the_first_steps_load_no_heavy_library():
         "print(*heavy & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_rounding_error_in_a_count_is_forgiven():
+    assert tl.update(tl.Beta(1, 1), successes=0.07 * 100, trials=7).posterior == tl.Beta(8, 1)
+    rows = tl.update(tl.Gamma(1, 1), events=[0.29 * 100, 0.3 - 0.1 - 0.2], exposure=1)
+    assert rows.posterior == tl.Gamma(30, 3)
+    with pytest.raises(tl.InputError, match=r"successes is 7\.00001"):
+        tl.update(tl.Beta(1, 1), successes=7.00001, trials=100)

@@ -132,3 +132,19 @@ def test_an_exposure_without_its_log_is_refused():
 def test_an_offset_that_looks_like_an_exposure_gets_a_note(offset, t, noted):
     design = build_design(f"y ~ offset({offset})", {"y": [1, 2], "t": t}, outcome="counts")
     assert sum("write offset(log(t))" in note for note in design.notes) == noted
+
+
+@pytest.mark.parametrize("precision", [np.float64, np.float32])
+def test_rounding_error_in_a_count_is_forgiven(precision):
+    data = {"p": np.array([0.07, 0.29, 0.57, 1], precision), "n": 100}
+    design = build_design("I(p * n) | trials(n) + weights(p * n) ~ 1", data, outcome="successes")
+    assert outcomes(design) == [7, 29, 57, 100]
+    assert design.recipe.weights_of(design.table).tolist() == [7, 29, 57, 100]
+    data = {"y": [0.3 - 0.1 - 0.2, (1 - 0.9993) * 10_000, 0.07 * 1e11]}
+    assert outcomes(build_design("y ~ 1", data, outcome="counts")) == [0, 7, 7e9]
+
+
+@pytest.mark.parametrize("count", [1e-6, 7.00001, 1e11 + 0.01])
+def test_a_small_fraction_is_not_rounding_error(count):
+    with pytest.raises(InputError, match=f"is {count} in row 0"):
+        build_design("y ~ 1", {"y": [count]}, outcome="counts")

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from tallies.arrays import Booleans, Floats
+from tallies.arrays import Booleans, Floats, without_rounding_error
 from tallies.design import limits
 from tallies.design.column import are_numbers, label_of
 from tallies.design.expressions import Expression
@@ -27,7 +27,7 @@ def ones(length: int) -> Floats:
 
 
 def whole_numbers(expression: Expression, table: Table, subject: str, fix: str = "") -> Floats:
-    values = expression.evaluate(table, {}).astype(float, copy=False)
+    values = without_rounding_error(expression.evaluate(table, {}).astype(float, copy=False))
     table.refuse(
         (values < 0) | (values > limits.COUNT) | (values != np.floor(values)),
         lambda row: expression.describe(table, row, values[row]),

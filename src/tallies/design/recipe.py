@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tallies.arrays import Floats, Integers
+from tallies.arrays import Floats, Integers, without_rounding_error
 from tallies.design import limits
 from tallies.design.basis import Basis
 from tallies.design.description import Variable, describe_variable
@@ -164,8 +164,9 @@ class Recipe:
         """How many observations each row of a table stands for; NaN where that is missing."""
         if table.weights is not None:
             return table.weights
-        weights = self.model.weights
-        return weights.evaluate(table, {}).astype(float) if weights else ones(len(table))
+        if weights := self.model.weights:
+            return without_rounding_error(weights.evaluate(table, {}).astype(float))
+        return ones(len(table))
 
     def _rows(self, table: Table, outcome: Floats, trials: Floats, weights: Floats) -> Rows:
         width = sum(len(basis.columns) for basis in self.bases)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tallies.arrays import Booleans, Floats, frozen
+from tallies.arrays import Booleans, Floats, frozen, without_rounding_error
 from tallies.errors import InputError
 from tallies.special.patching import everywhere
 
@@ -49,7 +49,8 @@ def fraction(name: str, value: ArrayLike | None) -> Floats:
 
 def whole(name: str, value: ArrayLike | None) -> Floats:
     allowed = "a whole number from 0 to 9e15"
-    counts = _checked(name, value, lambda x: (x >= 0) & (x < LARGEST_COUNT), allowed)
+    counts = without_rounding_error(numbers(name, value))
+    counts = _checked(name, counts[()], lambda x: (x >= 0) & (x < LARGEST_COUNT), allowed)
     require(counts == np.floor(counts), name, counts, allowed)
     return counts
 
