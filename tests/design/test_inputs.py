@@ -108,3 +108,25 @@ def test_later_edits_do_not_reach_the_table(rows):
 def test_a_bad_table_says_what_is_wrong(data, message):
     with pytest.raises(InputError, match=message):
         build_design("y ~ x", data, outcome="counts")
+
+
+BANDS = pd.DataFrame({"x": pd.cut([1, 15, np.nan, 3], [0, 5, 10, 20])})
+SIZES = pl.Series("x", ["low", "high", None, "low"], pl.Enum(["low", "middle", "high"])).to_frame()
+
+
+@pytest.mark.parametrize(
+    ("made", "source"),
+    [
+        (pa.table(SIZES), SIZES),
+        (pa.concat_tables([pa.table(SIZES[:1]), pa.table(SIZES[1:])]), SIZES),
+        (pa.table(SIZES.cast(pl.Categorical)), SIZES.cast(pl.String)),
+        (pa.Table.from_pandas(BANDS), BANDS),
+        (pa.Table.from_pandas(BANDS).to_pandas(types_mapper=pd.ArrowDtype), BANDS),
+        (pl.DataFrame({"x": [1, None, 2**100]}, {"x": pl.Int128}), {"x": [1, None, 2.0**100]}),
+        (pl.DataFrame({"x": [1, 2]}, {"x": pl.Int128}), {"x": [1, 2]}),
+    ],
+)
+def test_a_column_is_the_same_whichever_library_holds_it(made, source):
+    found, expected = (Table.read(each, ["x"]).columns["x"] for each in (made, source))
+    assert (found.kind, found.labels) == (expected.kind, expected.labels)
+    assert found.to_list() == expected.to_list()

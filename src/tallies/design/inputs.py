@@ -162,6 +162,10 @@ def _from_pandas(name: str, series: pd.Series) -> Column:
 
 def _from_narwhals(name: str, series: nw.Series[Any]) -> Column:
     dtype = series.dtype
+    if series.implementation.is_pyarrow() and dtype == nw.Categorical:
+        return _from_dictionary(series.to_native())
+    if dtype in (nw.Int128, nw.UInt128):  # which NumPy lacks
+        return _from_pandas(name, pd.Series(series.to_list(), dtype=object))
     if dtype.is_integer() or dtype.is_float() or dtype == nw.Boolean:
         if not series.null_count():
             return _shared_or_copied(series.to_numpy(), series)
@@ -171,21 +175,23 @@ def _from_narwhals(name: str, series: nw.Series[Any]) -> Column:
         return _from_pandas(name, pd.Series(series.to_list(), dtype=object))
     if dtype == nw.String and len(series) <= SHORT:
         return _from_text(series.to_list())
-    declared = _declared_order(series)
+    declared = dtype.categories if isinstance(dtype, nw.Enum) else ()
     text = series.cast(nw.String).fill_null("")
     levels = list(dict.fromkeys(["", *declared, *text.unique().to_list()]))
     codes = text.replace_strict(levels, list(range(len(levels))), return_dtype=nw.Int32)
     return Column.of_labels(codes.to_numpy(), levels, "ordered" if declared else "text")
 
 
-def _declared_order(series: nw.Series[Any]) -> list[str]:
-    """The categories of a polars Enum or an ordered Arrow dictionary."""
-    if isinstance(series.dtype, nw.Enum):
-        return list(series.dtype.categories)
-    native = series.to_native()
-    if series.implementation.is_pyarrow() and getattr(native.type, "ordered", False):
-        return list(native.combine_chunks().dictionary.cast("string").to_pylist())
-    return []
+def _from_dictionary(chunks: Any) -> Column:
+    """Arrow's labels are read from its dictionaries, for many of whose types it has no casts."""
+    codes, levels = [np.empty(0, np.int64)], list[Any]()
+    for chunk in chunks.chunks:
+        found = chunk.indices.cast("int64").fill_null(-1).to_numpy()
+        codes.append(np.where(found < 0, -1, found + len(levels)))
+        values = chunk.dictionary.to_pandas()
+        levels += values.astype(object).where(values.notna(), "").tolist()
+    kind: Kind = "ordered" if chunks.type.ordered else "text"
+    return Column.of_labels(np.concatenate(codes), levels, kind)
 
 
 def _from_text(text: list[Any]) -> Column:
