@@ -70,6 +70,7 @@ def test_ratings_always_have_an_intercept():
         ("y ~ poly(x, n)", "written out"),
         ("y ~ poly(x, 1000)", "from 1 to 20"),
         ("y ~ bs(x, df=10000)", "df must be"),
+        ("y ~ cr(x, df=2)", "df must be from 3"),
         ("y ~ bs(x, dof=4)", "unexpected keyword"),
         ("y ~ bs(x, knots=0)", "must be a list"),
         ("y ~ I(x * 1e999)", "is over"),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from formulaic.transforms import basis_spline, natural_cubic_spline
@@ -47,11 +48,7 @@ class BSpline:
             degree=self.degree,
             include_intercept=self.include_intercept,
             extrapolation="extend",
-            _state={
-                "lower_bound": knots[0],
-                "upper_bound": knots[-1],
-                "knots": np.pad(knots, self.degree, mode="edge").tolist(),
-            },
+            **_placed(knots),
         )
         return np.array([basis[field] for field in self.fields])
 
@@ -70,7 +67,7 @@ class NaturalSpline:
     def __post_init__(self) -> None:
         require(self.constraints in (None, "center"), "constraints can only be 'center'")
         require(self.df or self.knots, "it needs df or knots")
-        _check(self, 2)
+        _check(self, 3 - bool(self.constraints))  # two knots would give a straight line
 
     @property
     def fields(self) -> Sequence[int]:
@@ -95,12 +92,9 @@ class NaturalSpline:
         knots = state["knots"]
         basis = natural_cubic_spline(
             _bounded(x, knots, self.extrapolation),
-            _state={
-                "lower_bound": knots[0],
-                "upper_bound": knots[-1],
-                "knots": knots,
-                "constraints": np.array([state["means"]]) if "means" in state else None,
-            },
+            constraints=np.array([state["means"]]) if "means" in state else None,
+            extrapolation="extend",
+            **_placed(knots),
         )
         return np.array(list(basis.values()))
 
@@ -132,6 +126,11 @@ def _place_knots(spline: BSpline | NaturalSpline, data: Histogram, inner: int) -
     if not all(low <= knot <= high for knot in knots):
         raise InputError(f"its knots must lie from {low:g} to {high:g}")
     return [float(knot) for knot in (low, *knots, high)]
+
+
+def _placed(knots: list[float]) -> dict[str, Any]:
+    """formulaic's arguments for these knots, which leave it nothing to learn from the rows."""
+    return {"lower_bound": knots[0], "knots": knots[1:-1], "upper_bound": knots[-1]}
 
 
 def _bounded(x: Floats, knots: list[float], extrapolation: str) -> Floats:
