@@ -106,3 +106,12 @@ def test_a_column_can_be_set_to_a_level():
     expected = design.recipe.apply(DATA.iloc[[4, 0]].assign(**{"class": 2}))
     assert_array_equal(changed.rows.matrices["mean"], expected.rows.matrices["mean"])
     assert changed.index.tolist() == [4, 0]
+
+
+def test_labels_that_hold_colons_stay_distinct():
+    data = {"y": 1, "a": ["p:q", "p", '"p', "r"], "b": ["r", "q:r", 'q":r', "10:30"]}
+    labels = build_design("y ~ (1 | a:b)", data, outcome="counts").recipe.groups[0].labels
+    assert set(labels) == {'"p:q":r', 'p:"q:r"', '"""p":"q"":r"', 'r:"10:30"'}
+    data = {"y": 1, "a": ["p", "q"], "b": "10:30"}
+    labels = build_design("y ~ (1 | a:b)", data, outcome="counts").recipe.groups[0].labels
+    assert labels == ("p:10:30", "q:10:30")

@@ -16,6 +16,7 @@ from tallies.design.terms import (
     expand,
     factor_of,
     read_formula,
+    squared,
     summands,
     symbol_of,
     tree_of,
@@ -57,6 +58,14 @@ class Model:
         """The factors of every term, varying ones too."""
         sums = [*self.predictors.values(), *(group.terms for group in self.groups)]
         return list(dict.fromkeys(factor for terms in sums for term in terms for factor in term))
+
+    @cached_property
+    def squared(self) -> list[Factor]:
+        """The factors that the formulas multiply by themselves."""
+        texts = [self.dispersion, self.zero_inflation]
+        trees = [read_formula(self.formula), *(_read_terms(text) for text in texts if text)]
+        found = [factor for tree in trees for factor in squared(tree.args[-1])]
+        return [factor for factor in self.factors if factor in found]
 
     @cached_property
     def grouping(self) -> list[Factor]:
@@ -198,9 +207,12 @@ def _group_terms(node: Node) -> list[Varying]:
     return [Varying(terms, by, correlated=symbol_of(node) == "|") for by in groupings]
 
 
+def _read_terms(text: str) -> Node:
+    return read_formula("~ " + text.strip().removeprefix("~"))
+
+
 def _further_predictor(name: str, text: str) -> tuple[Term, ...]:
-    tree = read_formula("~ " + text.strip().removeprefix("~"))
-    terms, offsets, groups = _right_side(tree.args[-1])
+    terms, offsets, groups = _right_side(_read_terms(text).args[-1])
     if offsets or groups or not terms:
         raise FormulaError(
             f"{name}={text!r} cannot be used: it takes an intercept and predictors, as in '1' or "

@@ -29,7 +29,14 @@ class Grouping:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        pairs = zip(self.levels, self.cells.tolist(), strict=True)
+        """Parts joined by colons. Where that would repeat a label, their own are in quotes."""
+        labels = self._joined(self.levels)
+        if len(self.parts) > 1 and len(set(labels)) < len(labels):
+            return self._joined([tuple(map(_in_quotes, known)) for known in self.levels])
+        return labels
+
+    def _joined(self, levels: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
+        pairs = zip(levels, self.cells.tolist(), strict=True)
         parts = [map(known.__getitem__, positions) for known, positions in pairs]
         return tuple(map(":".join, zip(*parts, strict=True)))
 
@@ -62,3 +69,7 @@ class Grouping:
 
 def distinct_cells(cells: Integers) -> Integers:
     return cells[:, distinct_rows(list(cells), cells.shape[1])[1]]
+
+
+def _in_quotes(label: str) -> str:
+    return '"{}"'.format(label.replace('"', '""')) if ":" in label or '"' in label else label

@@ -12,6 +12,7 @@ from tallies.design.basis import Basis
 from tallies.design.expressions import Expression, Name, Transformed, named
 from tallies.design.formula import Model, Varying
 from tallies.design.grouping import distinct_cells
+from tallies.design.intent import check_intent
 from tallies.design.learned import Learned
 from tallies.design.levels import check_comparisons, learn_levels
 from tallies.design.outcomes import Outcome
@@ -48,7 +49,9 @@ def learn_recipe(model: Model, outcome: Outcome, gather: Gather) -> Recipe:
     _learn_moments(model, sources.values(), learned, gather)
     bases = learned.bases(model, codings, sources)
     _learn_means(bases, learned, gather)
-    return Recipe.assemble(model, outcome, learned, bases, tuple(notes))
+    recipe = Recipe.assemble(model, outcome, learned, bases, tuple(notes))
+    check_intent(recipe)
+    return recipe
 
 
 def _unlogged_exposures(model: Model, gather: Gather) -> Iterator[str]:

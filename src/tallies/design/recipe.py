@@ -1,6 +1,5 @@
 """The recipe that turns any table into a model's rows, as it did the training data."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,7 +19,7 @@ from tallies.design.outcomes import Outcome, Support, ones, whole_numbers
 from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
 from tallies.design.sample import Sample
 from tallies.design.table import RowError, Table
-from tallies.errors import FormulaError, InputError
+from tallies.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +80,7 @@ class Recipe:
             for group, whole in zip(model.groups, columns[len(predictors) :], strict=True)
             for part in _split(len(whole.names), group.correlated)
         )
-        _check_group_terms(groups)
+        _check_size(groups)
         return cls(predictors, groups, notes, model, outcome, learned, bases, groupings)
 
     @property
@@ -193,19 +192,13 @@ class Recipe:
         return Rows(outcome, trials, weights, offset, predictors, groups)
 
 
-def _check_group_terms(terms: Sequence[GroupTerm]) -> None:
-    effects = Counter((name, term.factor) for term in terms for name in term.columns.names)
-    if len(effects) > limits.VARYING_EFFECTS:
+def _check_size(terms: Sequence[GroupTerm]) -> None:
+    effects = sum(len(term.columns.names) for term in terms)
+    if effects > limits.VARYING_EFFECTS:
         raise InputError(
-            f"{len(effects):,} effects vary by group; the limit is {limits.VARYING_EFFECTS}. For "
+            f"{effects:,} effects vary by group; the limit is {limits.VARYING_EFFECTS}. For "
             "a variable with many levels, write (1 | g) + (1 | g:a) in place of (a | g)."
         )
-    for (name, factor), count in effects.items():
-        if count > 1:
-            raise FormulaError(
-                f"{name!r} varies by {factor!r} in two group terms. Join them, or start one "
-                f"with 0 +, as in (1 | {factor}) + (0 + x | {factor})."
-            )
 
 
 def _split(width: int, correlated: bool) -> list[slice]:

@@ -131,6 +131,24 @@ def expand(node: Node, depth: int = 0) -> list[Term]:
     return _distinct([*parents, *_products([every_parent], nested)])
 
 
+def squared(tree: Node) -> list[Factor]:
+    """The factors that a formula multiplies by themselves, as x ** 2 and x:x do."""
+    found: list[Factor] = []
+    nodes = [tree]
+    while nodes:
+        node = nodes.pop()
+        symbol = symbol_of(node)
+        if symbol in ("*", ":"):
+            left, right = ([each for term in expand(arg) for each in term] for arg in node.args)
+            found += filter(set(right).__contains__, left)
+        elif symbol in ("**", "^") and _exponent(node.args[1]) > 1:
+            terms = [term for term in expand(node.args[0]) if term]
+            found += terms[0] if len(terms) == 1 else ()
+        if symbol is not None:
+            nodes += node.args[:1] if symbol in BARS else node.args
+    return found
+
+
 def factor_of(token: Token) -> Factor:
     if token.kind is Token.Kind.NAME:
         name = token.token
