@@ -51,7 +51,7 @@ def test_class_one_in_two_schools_is_two_classes():
 
 
 def test_new_groups_are_numbered_after_the_known():
-    data = {"school": ["n2", "A", "n2", "n1", "b"], "class": ["1", "3", "1", "1", "2"]}
+    data = {"school": ["n2", "A", "n2", "n1", "B "], "class": ["1", "3", "1", "1", "2"]}
     new = recipe("y ~ (1 | school/class)").apply(data)
     assert [group.index.tolist() for group in new.rows.groups] == [[2, 0, 2, 3, 1], [4, 5, 4, 6, 3]]
 
@@ -115,3 +115,19 @@ def test_labels_that_hold_colons_stay_distinct():
     data = {"y": 1, "a": ["p", "q"], "b": "10:30"}
     labels = build_design("y ~ (1 | a:b)", data, outcome="counts").recipe.groups[0].labels
     assert labels == ("p:10:30", "q:10:30")
+
+
+@pytest.mark.parametrize("label", ["Ab", "aB."])
+def test_a_label_is_never_taken_for_one_that_it_resembles(label):
+    def apply(terms):
+        data = {"y": 1, "g": ["aB", "cd", "aB"], "h": [1, 1, 2]}
+        trained = build_design(f"y ~ {terms}", data, outcome="counts").recipe
+        return trained.apply({"g": ["cd", label], "h": 1}).rows
+
+    for terms in ["(1 | g)", "(1 | h:g)"]:
+        with pytest.raises(InputError, match=r"nearly the group 'aB', in row 1.*C\(g\)"):
+            apply(terms)
+    assert apply("(1 | C(g))").groups[0].index.tolist() == [1, 2]
+    for terms in ["g", "C(g)", "C(g, levels=['cd', 'aB'])"]:
+        with pytest.raises(InputError, match="row 1, but its levels are"):
+            apply(terms)

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from tallies.arrays import Integers
-from tallies.design.expressions import Expression, States
-from tallies.design.labels import positions_among
+from tallies.design.calls import Factor
+from tallies.design.expressions import States
+from tallies.design.labels import positions_among, refuse_lookalikes
 from tallies.design.merging import distinct_rows
 from tallies.design.table import Table
 
@@ -23,7 +24,7 @@ class Grouping:
         cells: (part, group): the combinations of levels in the training data, in order.
     """
 
-    parts: Sequence[Expression]
+    parts: Sequence[Factor]
     levels: Sequence[tuple[str, ...]]
     cells: Integers
 
@@ -59,9 +60,12 @@ class Grouping:
         """(part, row): positions among each part's levels, to which unseen labels are added."""
         positions = []
         for part, known in zip(self.parts, self.levels, strict=True):
-            codes, labels = part.column(table, states).coded
+            column = part.expression.column(table, states)
+            codes, labels = column.coded
             found = positions_among(labels, known)
             unseen = np.flatnonzero(found < 0)
+            if len(unseen) and not part.contrast:
+                refuse_lookalikes(part.expression, column, known, table)
             found[unseen] = len(known) + np.arange(len(unseen))
             positions.append(found[codes])
         return np.array(positions)

@@ -29,7 +29,7 @@ def _check_group_terms(recipe: Recipe) -> None:
     seen = set()
     for term in recipe.groups:
         factor = term.factor
-        parts = frozenset(part.text for part in recipe.groupings[factor].parts)
+        parts = frozenset(part.expression.text for part in recipe.groupings[factor].parts)
         for name in term.columns.names:
             if (key := (tuple(sorted(name.split(":"))), parts)) in seen:
                 raise FormulaError(

@@ -1,12 +1,13 @@
 """Matching labels to known levels."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from tallies.arrays import Integers
 from tallies.design.column import Column
+from tallies.design.expressions import Expression
 from tallies.design.table import Table
 from tallies.errors import listing
 
@@ -28,28 +29,60 @@ def near_twins(labels: Sequence[str]) -> str | None:
 
 
 def positions_among(labels: Sequence[str], known: Sequence[str]) -> Integers:
-    """Each label's position among the known ones, or -1.
-
-    Their gist is enough, unless two known labels have the same.
-    """
+    """Each label's position among the known ones, or -1."""
     if tuple(labels) == tuple(known):
         return np.arange(len(known))
     exact = {label: position for position, label in enumerate(known)}
-    positions = np.array([exact.get(label, -1) for label in labels], np.intp)
-    if unmatched := np.flatnonzero(positions < 0).tolist():
-        loose = {gist(label): position for label, position in exact.items()}
-        if len(loose) == len(exact):
-            positions[unmatched] = [loose.get(gist(labels[at]), -1) for at in unmatched]
-    return positions
+    return np.array([exact.get(label, -1) for label in labels], np.intp)
 
 
-def encode(name: str, column: Column, known: Sequence[str], table: Table) -> Integers:
-    """Each row's position among the known levels. Any other label is an error."""
+def lookalikes(labels: Iterable[str], known: Sequence[str]) -> dict[str, str]:
+    """For each label that is not known but has the gist of one that is, that one."""
+    if not (unknown := set(labels).difference(known)):
+        return {}
+    by_gist = {gist(label): label for label in known}
+    return {label: by_gist[gist(label)] for label in unknown if gist(label) in by_gist}
+
+
+def respelt(labels: Iterable[str], declared: Sequence[str]) -> dict[str, str]:
+    """The labels of the training data that are plainly other spellings of declared levels."""
+    return {} if near_twins(declared) else lookalikes(labels, declared)
+
+
+def encode(
+    name: str,
+    column: Column,
+    known: Sequence[str],
+    table: Table,
+    spellings: Mapping[str, str] | None = None,
+) -> Integers:
+    """Each row's position among the known levels. Any other label is an error.
+
+    `spellings` are the other labels that stand for levels; by default, all that look like one.
+    """
     codes, labels = column.coded
-    positions = positions_among(labels, known)[codes]
+    if spellings is None:
+        spellings = respelt(labels, known)
+    positions = positions_among([spellings.get(label, label) for label in labels], known)[codes]
     table.refuse(
         positions < 0,
         lambda row: f"{name!r} is {labels[codes[row]]!r}",
         f"its levels are {listing(known)}",
     )
     return positions
+
+
+def refuse_lookalikes(part: Expression, column: Column, known: Sequence[str], table: Table) -> None:
+    """A label that is nearly a known group's may be that group or a new one; only users know."""
+    codes, labels = column.coded
+    if twins := lookalikes(labels, known):
+
+        def found(row: int) -> str:
+            label = labels[codes[row]]
+            return f"{part.title!r} is {label!r}, which is nearly the group {twins[label]!r},"
+
+        table.refuse(
+            np.array([label in twins for label in labels])[codes],
+            found,
+            f"they differ in {SLIPS}. Spell them alike, or fit with C({part.text}) if they differ",
+        )

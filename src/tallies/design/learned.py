@@ -67,6 +67,6 @@ class Learned:
         ]
 
     def grouping(self, group: Varying) -> Grouping:
-        parts = [factor.expression for factor in group.by]
-        cells = self.cells.get(group.factor, np.empty((len(parts), 0), np.intp))
-        return Grouping(parts, [self.levels[part.text].labels for part in parts], cells)
+        cells = self.cells.get(group.factor, np.empty((len(group.by), 0), np.intp))
+        levels = [self.levels[factor.expression.text].labels for factor in group.by]
+        return Grouping(group.by, levels, cells)

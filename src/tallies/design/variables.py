@@ -13,7 +13,7 @@ from tallies.design import limits
 from tallies.design.calls import Factor
 from tallies.design.contrasts import Contrast
 from tallies.design.expressions import Constant, Expression, Operation, States, Transformed
-from tallies.design.labels import encode
+from tallies.design.labels import encode, respelt
 from tallies.design.layout import FULL, Coding, Named, Piece
 from tallies.design.splines import BSpline
 from tallies.design.summaries import Levels, Moments
@@ -30,10 +30,11 @@ class Categorical:
     levels: tuple[str, ...]
     weights: Floats
     coding: Floats
+    spellings: Mapping[str, str]
 
     def read(self, table: Table, states: States) -> NDArray[Any]:
         column = self.expression.column(table, states)
-        return encode(self.expression.title, column, self.levels, table)
+        return encode(self.expression.title, column, self.levels, table, self.spellings)
 
     def moments(self, learned: Mapping[str, Sequence[Moments]]) -> Sequence[Moments]:
         return [Moments.of(column, self.weights) for column in self.coding.T]
@@ -112,9 +113,9 @@ def _code_labels(factor: Factor, observed: Levels) -> tuple[Coding, dict[str, So
     weights = np.array([totals.get(level, 0.0) for level in levels])
     key = f"{name}[]"  # never the text of a numeric variable
     full = _columns(key, [f"{name}[{level}]" for level in levels], FULL)
-    source = Categorical(
-        factor.expression, levels, weights if weights.any() else weights + 1, matrix
-    )
+    weights = weights if weights.any() else weights + 1
+    spellings = respelt(observed.labels, levels)
+    source = Categorical(factor.expression, levels, weights, matrix, spellings)
     return Coding(_columns(key, names, 1), full), {key: source}
 
 
