@@ -1,4 +1,5 @@
 import pytest
+from matplotlib.figure import Figure
 
 
 def test_two_proportions(tallies):
@@ -7,6 +8,22 @@ def test_two_proportions(tallies):
     assert document["arms"]["B"]["p_best"] == pytest.approx(0.975173, abs=1e-6)
     assert document["differences"]["B - A"]["mean"] == pytest.approx(10 / 102)
     assert "Beta(1, 1)" in tallies("compare A=10/100 B=20/100").stdout
+
+
+@pytest.mark.parametrize("count", [2, 3, 8])
+def test_the_figure_makes_the_comparisons_of_the_table(tallies, monkeypatch, count):
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    arms = " ".join(f"arm{at}={30 - 9 * (at == 1) + 2 * at}/200" for at in range(count))
+    table = tallies.json(f"compare {arms} --plot arms.png")["differences"]
+    ax = figures[0].axes[1]
+    if count == 2:
+        assert [ax.get_xlabel().replace("−", "-")] == list(table)
+        return
+    names = [each.get_text().split(":")[0].replace("−", "-") for each in ax.get_yticklabels()]
+    assert sorted(names) == list(table)
+    for name, line in zip(names, ax.collections[0].get_segments(), strict=True):
+        assert line[:, 0] == pytest.approx([table[name]["lower"], table[name]["upper"]])
 
 
 def test_rates(tallies):

@@ -76,11 +76,14 @@ class Comparison:
         """The distribution of arm `a` divided by arm `b`."""
         return Ratio(*self._pair(a, b), names=(a, b))
 
-    def plot(self) -> "Figure":
-        """Draw the arms, and the difference between the two that are most probably best."""
+    def plot(self, control: Hashable = None) -> "Figure":
+        """Draw the arms, and each one's difference from the arm `control`.
+
+        Without a control, the difference is between the two that are most probably best.
+        """
         from tallies.plots.arms import plot_arms
 
-        return plot_arms(self)
+        return plot_arms(self, control)
 
     def __repr__(self) -> str:
         digits = max(display.digits_between(row.lower, row.upper) for row in self.rows)

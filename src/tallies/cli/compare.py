@@ -44,9 +44,9 @@ def compare(
         shared = beliefs.prior_of_proportion(prior)
     updates = {name: _update(name, shared, *data, rates) for name, data in seen.items()}
     comparison = tl.compare_arms(updates, mass=mass)
-    if plot:
-        save_figure(comparison.plot(), plot)
     first, *others = updates
+    if plot:
+        save_figure(comparison.plot(control=first), plot)
     rows = [row._asdict() for row in comparison.rows]
 
     def differences() -> dict[str, dict[str, Any]]:
