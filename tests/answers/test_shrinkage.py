@@ -50,6 +50,38 @@ def test_each_row_is_the_mixture_of_conjugate_updates(size, proportions, covaria
         assert covered.mean() == pytest.approx(0.9, abs=0.012)
 
 
+@pytest.mark.parametrize("size", [400, 12_000])
+def test_group_effects_are_carried_into_the_bounds_at_any_size(size):
+    rng = np.random.default_rng(size)
+    g, n = np.arange(size) // 20, rng.integers(1, 30, size)
+    mean = expit(rng.normal(-2, 0.6, size)[g])
+    data = pd.DataFrame(
+        {"y": rng.binomial(n, rng.beta(150 * mean, 150 * (1 - mean))), "n": n, "g": g}
+    )
+    result = tl.shrink(data, successes="y", trials="n", covariates="(1 | g)", ess=200, rng=0)
+    some, found = data[:: size // 100], result.table[:: size // 100]
+    prior, weight = result.fit.predict(some).draws, result.fit.draws["concentration"].reshape(-1, 1)
+    y, n = some.y.to_numpy(), some.n.to_numpy()
+    mixture = stats.beta(weight * prior + y, weight * (1 - prior) + n - y)
+    assert mixture.cdf(found.lower).mean(axis=0) == pytest.approx(0.025, abs=0.001)
+    assert mixture.sf(found.upper).mean(axis=0) == pytest.approx(0.025, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    "names", [{"successes": "y", "trials": "n"}, {"events": "y", "exposure": "n"}]
+)
+def test_a_row_without_data_keeps_its_own_size_as_a_covariate(names):
+    data = pd.DataFrame({"y": [0, 1, 4, 2, 7, 9], "n": [0, 3, 6, 9, 12, 15]})
+    logged = tl.shrink(data, **names, covariates="log(n)", ess=200, rng=0)
+    assert logged.table["mean"].isna().tolist() == [True] + [False] * 5
+    assert "log of 0" in logged.notes[0]
+    assert logged.notes[0].endswith("1 of 6.")
+    plain = tl.shrink(data, **names, covariates="n", ess=200, rng=0)
+    inverse_link = expit if "trials" in names else np.exp
+    at_zero = inverse_link(plain.fit.draws["Intercept"]).mean()
+    assert plain.table["mean"][0] == pytest.approx(at_zero)
+
+
 def test_rows_keep_their_index_and_gaps_are_counted():
     data = pd.DataFrame({"y": [3, 0, None, 8, 1, 3], "n": [10, 0, 5, 9, 12, 10]}, list("fedcba"))
     result = tl.shrink(data, successes="y", trials="n", ess=200, rng=0)

@@ -50,11 +50,6 @@ class Conjugate(ABC):
     def point(self, rate: Floats) -> Floats:
         """The inverse of `rate`."""
 
-    def merged(self, a: Floats, b: Floats, axis: int) -> Pair:
-        """One distribution with the mean and variance of an equal mixture along an axis."""
-        means, variances = self.moments(a, b)
-        return self.matching(means.mean(axis), variances.mean(axis) + means.var(axis))
-
 
 class BetaRates(Conjugate):
     """Beta(a, b), updated by successes and failures."""

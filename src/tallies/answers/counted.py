@@ -10,6 +10,7 @@ from tallies.answers.conjugates import BetaRates, Conjugate, GammaRates
 from tallies.answers.observations import pool
 from tallies.answers.row_posteriors import RowPosteriors
 from tallies.design import Table, columns_used
+from tallies.design.formula import parse_model
 from tallies.design.parts import partitions
 from tallies.errors import InputError
 from tallies.regression.result import Fit
@@ -54,18 +55,18 @@ class Counted:
         return pd.concat(parts)
 
     def shrink_rows(self, fit: Fit, table: Table, mass: float) -> pd.DataFrame:
-        """`Shrinkage.table` for any part of the data, with each row's `size` and `prior` mean."""
+        """`Shrinkage.table` for any part of the data, with three columns more.
+
+        They are each row's `size`, its `prior` mean, and whether it is `incomplete`.
+        """
         recipe = fit.design.recipe
         outcome = table.numbers(self.outcome)
         size = np.ones(len(table)) if self.size is None else table.numbers(self.size)
-        exposure = np.where(size > 0, size, 1)
-        if not self.proportions and self.size in recipe.offset_names:
-            table = table.replace(self.size, exposure)  # a prior needs no exposure
+        exposures = parse_model(self.model(None)[0], None, None).offsets
+        offsets = tuple(each for each in recipe.model.offsets if each not in exposures)
+        recipe = replace(recipe, model=replace(recipe.model, offsets=offsets))  # the prior's own
         new = recipe.apply(table, lenient=True)
         rows, kept = new.rows, new.kept
-        if rows.offset is not None and not self.proportions:
-            offset = rows.offset - np.log(exposure[kept])
-            rows = replace(rows, offset=offset if offset.any() else None)
 
         conjugate: Conjugate = BetaRates() if self.proportions else GammaRates()
         posteriors = RowPosteriors(conjugate, fit.parameters, mass)
@@ -82,7 +83,8 @@ class Counted:
                 values[at][kept] = column[position]
         columns = dict(zip(["mean", "lower", "upper", "prior"], values, strict=True))
         raw = outcome / np.where(size > 0, size, np.nan)
-        return pd.DataFrame({"raw": raw, **columns, "size": size}, table.index, copy=False)
+        extra = {"size": size, "incomplete": table.incomplete()}
+        return pd.DataFrame({"raw": raw, **columns, **extra}, table.index, copy=False)
 
 
 def right_side(covariates: str | None) -> str:

@@ -1,46 +1,30 @@
 """Each row's posterior rate: the conjugate update, mixed over the draws of the learned prior."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
+from scipy.special import ndtr
 
 from tallies.answers.conjugates import Conjugate, Pair
 from tallies.answers.interpolation import interpolated
 from tallies.answers.linear import in_own_groups
-from tallies.answers.mixtures import mixture_quantile
+from tallies.answers.mixtures import Mixtures
 from tallies.arrays import Booleans, Floats, Integers, spans
 from tallies.design import Rows
 from tallies.regression.parameters import Parameters
 from tallies.regression.threads import one_blas_thread
 
 BLOCK_CELLS = 2**17
-FEW_ROWS, MANY_ROWS = 50, 10_000
+# Draws are cut into bands by dispersion, and each band into strata by the row's prior mean. The
+# cuts are at evenly spaced normal scores (first, last, count), so the strata are smallest in the
+# tails. These keep the 2.5% beyond a bound within 0.1 points; a table of fewer rows than
+# `CHEAP_ROWS`, whose prior is vaguer, has as many more cuts as the same work allows.
+BY_DISPERSION, BY_MEAN, CHEAP_ROWS = (-2.5, 1.75, 7), (-2.5, 2.5, 11), 500
 # One distribution stands for a mixture whose components' means add less than this share to its
 # variance, and whose parameters vary by less than this fraction.
 SAME_MEANS, SAME_SHAPES = 0.02, 0.05
 TOLERANCE = 5e-4  # of interpolation, as a share of an interval's width
-
-
-class Resolution(NamedTuple):
-    """Draws are sorted into strata by dispersion, and within those by the row's prior mean.
-
-    Each stratum becomes one component of the mixture, with the stratum's mean and variance.
-    """
-
-    draws: int
-    by_dispersion: int
-    by_mean: int
-
-
-def resolution_for(rows: int, draws: int) -> Resolution:
-    """A component for every draw in a small table; fewer where many rows have taught the prior."""
-    if rows <= FEW_ROWS:
-        draws = min(draws, 16_384)
-        return Resolution(draws, draws, 1)
-    if rows <= MANY_ROWS:
-        return Resolution(min(draws, 4096) // 64 * 64, 16, 4)
-    return Resolution(min(draws, 256) // 8 * 8, 8, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +42,20 @@ class RowPosteriors:
             if rows.offset is None and not rows.groups and (rows.matrices["mean"] == 1).all():
                 return self._with_one_prior(rows, counts)
             result = np.empty((3, len(rows)))
-            rest = np.flatnonzero(~self._single(result, rows, counts))
-            result[:, rest] = self._mixed(rows[rest], _take(counts, rest))
+            rest = np.arange(len(rows))
+            if not rows.groups:
+                rest = rest[~self._single(result, rows, counts)]
+            result[:, rest] = self._mixed(rows[rest], (counts[0][rest], counts[1][rest]), len(rows))
             result[1:] = self.conjugate.rate(result[1:])
             return result
 
     def prior_mean(self, rows: Rows) -> Floats:
         """The mean of each row's prior, at the centre of the posterior."""
-        centre = _recentred(self.parameters, np.zeros(1, np.intp))
+        centre = replace(
+            self.parameters[:1],
+            coefficients={k: v.mean(axis=0)[None] for k, v in self.parameters.coefficients.items()},
+            effects=tuple(each.mean(axis=0)[None] for each in self.parameters.effects),
+        )
         return self.conjugate.rate(in_own_groups(centre, rows, 0).mean[0])
 
     def _with_one_prior(self, rows: Rows, counts: Pair) -> Floats:
@@ -74,7 +64,7 @@ class RowPosteriors:
         a, b = (np.quantile(parameter, 0.05) for parameter in prior)
 
         def surface(u: Floats, v: Floats) -> Floats:
-            values = self._mixed(rows[:1], (a * np.expm1(u), b * np.expm1(v)))
+            values = self._mixed(rows[:1], (a * np.expm1(u), b * np.expm1(v)), len(rows))
             values[0] = self.conjugate.point(values[0])
             return values
 
@@ -84,13 +74,9 @@ class RowPosteriors:
     def _single(self, result: Floats, rows: Rows, counts: Pair) -> Booleans:
         """Fill in, and mark, the rows for which the draws of the prior hardly differ."""
         done = np.zeros(len(rows), bool)
-        if len(rows) <= FEW_ROWS:
-            return done
-        # The fewer the rows, the vaguer the prior, and the more draws it takes to describe it.
-        draws = 128 if len(rows) <= MANY_ROWS else 16
-        pilot = _recentred(self.parameters, self._spread_draws(draws))
-        for span in spans(len(rows), BLOCK_CELLS // draws):
-            a, b = self._prior(pilot, rows[span])
+        points = _sigma_points(self.parameters)
+        for span in spans(len(rows), BLOCK_CELLS // len(points)):
+            a, b = self._prior(points, rows[span])
             a, b = a + counts[0][span], b + counts[1][span]
             means, variances = self.conjugate.moments(a, b)
             mean, between, within = means.mean(axis=0), means.var(axis=0), variances.mean(axis=0)
@@ -109,49 +95,50 @@ class RowPosteriors:
             result[1][done], result[2][done] = interpolated(ends, log_a, log_b, _tolerance)
         return done
 
-    def _mixed(self, rows: Rows, counts: Pair) -> Floats:
+    def _mixed(self, rows: Rows, counts: Pair, table_rows: int) -> Floats:
         """The mean, and the interval on the link's scale, from the whole mixture.
 
-        A single row's prior serves for any number of counts.
+        Each stratum of draws becomes one component, with the stratum's mean and variance. A single
+        row's prior serves for any number of counts.
         """
-        size = len(counts[0])
-        resolution = resolution_for(size, len(self.parameters))
-        parameters = self.parameters[self._spread_draws(resolution.draws)]
-        shared = self._strata(parameters, rows, resolution) if len(rows) == 1 else None
-        result = np.empty((3, size))
-        for span in spans(size, 4 * BLOCK_CELLS // resolution.draws):
-            a, b = shared or self._strata(parameters, rows[span], resolution)
-            a, b = a + counts[0][span, None, None], b + counts[1][span, None, None]
-            a, b = self.conjugate.merged(a, b, axis=-1)
-            ends = [
-                mixture_quantile(self.conjugate, a, b, self._tail, end) for end in (False, True)
-            ]
-            result[:, span] = [self.conjugate.moments(a, b)[0].mean(axis=1), *ends]
-        return result
+        parameters = self.parameters[np.argsort(self.parameters.coefficients["dispersion"][:, 0])]
+        bands, strata = _bands_and_strata(len(parameters), table_rows)
 
-    def _strata(self, parameters: Parameters, rows: Rows, resolution: Resolution) -> Pair:
-        """The priors' a and b, (row, stratum, draw)."""
-        _, by_dispersion, by_mean = resolution
-        a, b = (
-            each.T.reshape(len(rows), by_dispersion, -1) for each in self._prior(parameters, rows)
-        )
-        if by_mean > 1:
-            order = np.argsort(a / b)
-            a, b = (np.take_along_axis(each, order, axis=-1) for each in (a, b))
-        shape = len(rows), by_dispersion * by_mean, -1
-        return a.reshape(shape), b.reshape(shape)
+        def sorted_prior(rows: Rows) -> Pair:
+            a, b = (each.T for each in self._prior(parameters, rows))
+            means = a / b
+            order = np.hstack([lo + np.argsort(means[:, lo:hi]) for lo, hi in pairwise(bands)])
+            return np.take_along_axis(a, order, axis=1), np.take_along_axis(b, order, axis=1)
+
+        shared = sorted_prior(rows) if len(rows) == 1 else None
+        result = np.empty((3, len(counts[0])))
+        for span in spans(result.shape[1], 4 * BLOCK_CELLS // len(parameters)):
+            a, b = shared or sorted_prior(rows[span])
+            a, b = a + counts[0][span, None], b + counts[1][span, None]
+            mixtures = Mixtures.of_strata(self.conjugate, a, b, strata)
+            ends = [mixtures.quantile(self._tail, upper) for upper in (False, True)]
+            result[:, span] = [mixtures.moments()[0], *ends]
+        return result
 
     def _prior(self, parameters: Parameters, rows: Rows) -> Pair:
         return self.conjugate.prior(in_own_groups(parameters, rows, 0))
 
-    def _spread_draws(self, count: int) -> Integers:
-        """Draws at even quantiles of the dispersion, in its order."""
-        order = np.argsort(self.parameters.coefficients["dispersion"][:, 0])
-        return order[((np.arange(count) + 0.5) / count * len(order)).astype(int)]
-
     @property
     def _tail(self) -> float:
         return (1 - self.mass) / 2
+
+
+def _bands_and_strata(draws: int, rows: int) -> tuple[Integers, Integers]:
+    """The bounds of both, as positions among the sorted draws."""
+    fineness = max(CHEAP_ROWS / rows, 1) ** 0.5
+
+    def cut(start: int, stop: int, scores: tuple[float, float, int]) -> Integers:
+        first, last, count = scores
+        shares = np.r_[0, ndtr(np.linspace(first, last, round(count * fineness))), 1]
+        return np.unique(np.rint(start + (stop - start) * shares).astype(np.intp))
+
+    bands = cut(0, draws, BY_DISPERSION)
+    return bands, np.unique(np.hstack([cut(lo, hi, BY_MEAN) for lo, hi in pairwise(bands)]))
 
 
 def _tolerance(points: Floats) -> Floats:
@@ -159,18 +146,11 @@ def _tolerance(points: Floats) -> Floats:
     return TOLERANCE * (points[-1] - points[-2]).clip(max=4)
 
 
-def _take(counts: Pair, rows: slice | Integers) -> Pair:
-    return counts[0][rows], counts[1][rows]
-
-
-def _recentred(parameters: Parameters, draws: Integers) -> Parameters:
-    """Some of the draws, shifted to have the mean of all."""
-
-    def shifted(values: Floats) -> Floats:
-        return values[draws] + (values.mean(axis=0) - values[draws].mean(axis=0))
-
-    return Parameters(
-        {name: shifted(values) for name, values in parameters.coefficients.items()},
-        effects=tuple(map(shifted, parameters.effects)),
-        factors=parameters[draws].factors,
-    )
+def _sigma_points(parameters: Parameters) -> Parameters:
+    """Two points for each coefficient, which have just the mean and covariance of the draws."""
+    draws = np.hstack([parameters.coefficients[name] for name in ("mean", "dispersion")])
+    centre = draws.mean(axis=0)
+    _, lengths, axes = np.linalg.svd(draws - centre, full_matrices=False)
+    steps = axes * lengths[:, None] * np.sqrt(len(axes) / len(draws))
+    points = centre + np.vstack([steps, -steps])
+    return Parameters({"mean": points[:, :-1], "dispersion": points[:, -1:]})

@@ -107,7 +107,7 @@ def shrink(
     else:
         table = counted.shrink_partitions(fit, data, mass)
     return Shrinkage(
-        table.drop(columns=["size", "prior"]),
+        table.drop(columns=["size", "prior", "incomplete"]),
         fit,
         frozen(table["size"].to_numpy(copy=True)),
         float(table["prior"].mean()),
@@ -124,11 +124,15 @@ def _column(argument: str, name: Any) -> str:
 
 
 def _notes(table: pd.DataFrame) -> Iterable[str]:
-    missing = table["mean"].isna()
-    if empty := ((table["size"] == 0) & ~missing).sum():
-        yield f"Rows with no trials or exposure get the learned prior: {empty:,} of {len(table):,}."
-    if missing.any():
-        yield (
-            "Rows get no estimate if a value is missing, or if only rows without data share their "
-            f"level of a covariate: {missing.sum():,} of {len(table):,}."
-        )
+    estimated, incomplete = table["mean"].notna(), table["incomplete"]
+    for rows, sentence in [
+        (estimated & (table["size"] == 0), "Rows with no trials or exposure get the learned prior"),
+        (incomplete, "Rows with a missing value get no estimate"),
+        (
+            ~estimated & ~incomplete,
+            "Rows with no trials or exposure get no estimate where their covariates give no prior, "
+            "as with the log of 0, or a level that no row with data has",
+        ),
+    ]:
+        if rows.any():
+            yield f"{sentence}: {rows.sum():,} of {len(table):,}."
