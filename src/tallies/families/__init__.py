@@ -1,6 +1,6 @@
 """The likelihoods. A new family is one file here and one line in `FAMILIES`."""
 
-from tallies.errors import InputError, unknown
+from tallies.errors import InputError
 from tallies.families import (
     beta_binomial,
     binomial,
@@ -10,6 +10,7 @@ from tallies.families import (
     poisson,
 )
 from tallies.families.base import Family, Linear, Observed, Totals
+from tallies.families.naming import family_named
 from tallies.families.zero_inflated import ZeroInflated
 
 __all__ = ["FAMILIES", "Family", "Linear", "Observed", "Totals", "get_family"]
@@ -25,14 +26,11 @@ FAMILIES: dict[str, Family] = {
         ordinal.OrdinalFamily(),
     )
 }
-ALIASES = {"negative_binomial": "gamma_poisson"}
 
 
 def get_family(name: str, zero_inflated: bool = False) -> Family:
     """The family of that name, with structural zeros if asked."""
-    family = FAMILIES.get(ALIASES.get(name, name)) if isinstance(name, str) else None
-    if family is None:
-        raise unknown("family", name, [*FAMILIES, *ALIASES])
+    family = FAMILIES[family_named(name, FAMILIES)]
     if zero_inflated and family.outcome == "ratings":
         raise InputError(
             f"zero_inflation is for counts and proportions; the {name} family has no zero to "

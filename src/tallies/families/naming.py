@@ -1,0 +1,51 @@
+"""The family that a name means, in this library's words or in another's."""
+
+import re
+from collections.abc import Collection
+from difflib import get_close_matches
+
+from tallies.errors import InputError, listing
+
+# The very same models in brms, glmmTMB, gamlss, Stan, Bambi, statsmodels, MASS and ordinal. Beware
+# that gamlss's NBI is the others' NB2, and its NBII their NB1.
+OTHER_NAMES = {
+    "binomial": "bernoulli binary binom logistic logit",
+    "beta_binomial": "betabin betabinom",
+    "poisson": "pois",
+    "gamma_poisson": "negative_binomial negative_binomial_2 neg_binomial neg_binomial_2 negbin "
+    "negbinom nbinomial nbinom nbinom2 nb nb2 nbi",
+    "gamma_poisson_linear": "negative_binomial_1 nbinom1 nb1 nbii",
+    "ordinal": "cumulative cumulative_logit ordered_logit ordered_logistic ordinal_logistic "
+    "proportional_odds ologit polr clm clmm",
+}
+# Methods without a likelihood, and the families that serve their purpose.
+QUASI = {"quasipoisson": "gamma_poisson_linear", "quasibinomial": "beta_binomial"}
+_ZERO_INFLATED = re.compile("(?:zeroinflated|zi)(.+)")
+_TYPO = 0.85  # the likeness of a short name to itself with two letters swapped
+
+
+def family_named(name: object, families: Collection[str]) -> str:
+    """Which of `families` is meant. Case and punctuation do not matter."""
+    own = {_key(each): each for each in families}
+    known = {
+        _key(each): ours for ours, names in OTHER_NAMES.items() for each in names.split()
+    } | own
+    key = _key(name) if isinstance(name, str) else ""
+    if key in known:
+        return known[key]
+    inflated = _ZERO_INFLATED.fullmatch(key)
+    if inflated and (base := (known | {"p": "poisson", "b": "binomial"}).get(inflated[1])):
+        raise InputError(f"Here {name!r} is the family {base!r} with zero_inflation='1'.")
+    hint = ""
+    if key in QUASI:
+        hint = f" It has no likelihood; {QUASI[key]!r} allows for extra spread, and has one."
+    # A known name with more to it, as in hurdle_poisson or tpoisson, is another model and no typo.
+    spellings = [*own, "negativebinomial"]
+    alike = [each for each in spellings if each[0] == key[:1] and abs(len(each) - len(key)) < 2]
+    if nearest := get_close_matches(key, alike, n=1, cutoff=_TYPO):
+        hint = f" Did you mean {known[nearest[0]]!r}?"
+    raise InputError(f"tallies has no family {name!r}.{hint} Its families are {listing(families)}.")
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
