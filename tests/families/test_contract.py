@@ -91,6 +91,44 @@ def test_simulation_mass_and_mean_agree(family):
     assert stats.chisquare(counts[common], expected).pvalue > 1e-4
 
 
+def masses(family, linear):
+    """The outcomes of 12 trials, as `distribution` counts them, and the mass at each."""
+    size = {"successes": 13, "counts": 3000, "ratings": LEVELS}[family.outcome]
+    codes, trials = np.arange(size, dtype=float), np.full(size, 12.0)
+    wide = linear._replace(mean=linear.mean.repeat(size, axis=1))
+    return codes + (family.outcome == "ratings"), np.exp(family.log_mass(wide, codes, trials))
+
+
+def test_the_distribution_and_the_variance_are_those_of_the_mass(family):
+    rng, trials = np.random.default_rng(4), np.array([12.0])
+    linear = predictors(family, rng, rows=1)
+    values, mass = masses(family, linear)
+    mean = mass @ values
+    variance = mass @ values**2 - mean**2
+    whole = family.distribution(linear, trials)
+    assert family.variance(linear, trials)[:, 0] == pytest.approx(variance)
+    assert whole.mean()[:, 0] == pytest.approx(mean)
+    assert whole.pmf(values) == pytest.approx(mass)
+    below = mass.cumsum(axis=1)
+    assert whole.cdf(values[:20]) == pytest.approx(below[:, :20])
+    assert whole.sf(values[:20]) == pytest.approx(1 - below[:, :20], abs=1e-9)
+    assert whole.ppf(0.6)[:, 0].tolist() == values[(below < 0.6).sum(axis=1)].tolist()
+    drawn = whole.rvs((5000, 3, 1), rng).mean(axis=0)[:, 0]
+    assert (abs(drawn - mean) < 4.5 * np.sqrt(variance / 5000)).all()
+
+
+def test_the_marginal_mean_is_that_of_the_mass_averaged_over_normal_noise(family):
+    linear = predictors(family, np.random.default_rng(5), rows=1)
+    sd = np.array([[0.0], [0.3], [0.6]])
+    nodes, weights = np.polynomial.hermite_e.hermegauss(15)
+    found = [masses(family, linear._replace(mean=linear.mean + sd * node)) for node in nodes]
+    values, mass = found[0][0], np.average([mass for _, mass in found], axis=0, weights=weights)
+    mean = {"successes": mass @ values / 12, "counts": mass @ values, "ratings": mass}
+    assert family.marginal_mean(linear, sd**2)[:, 0] == pytest.approx(
+        mean[family.outcome], rel=1e-5
+    )
+
+
 def test_the_pooled_start_is_finite_when_all_outcomes_are_zero(family):
     totals = Totals(10, 0, 50, 10, 0, np.array([10.0, 0, 0, 0]))
     assert np.isfinite(family.pooled(totals)).all()

@@ -119,7 +119,8 @@ def _possible_outcomes(fit: "Fit", rows: Rows) -> Floats:
     if fit.family.outcome == "successes":
         return rows.trials + 1
     some = fit.parameters[:: len(fit.parameters) // 20]
-    counts = fit.family.distribution(linear_predictors(some, rows), rows.trials)
+    linear = linear_predictors(some, rows)._replace(zero_inflation=-np.inf)  # zeros reach nowhere
+    counts = fit.family.distribution(linear, rows.trials)
     mean, variance = counts.mean(), counts.var()
     # A normal body, and then a tail that shrinks by e at least every variance / mean.
     reach = (mean + 8 * np.sqrt(variance) + 20 * variance / mean).max(axis=0)

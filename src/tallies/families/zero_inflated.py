@@ -6,7 +6,44 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from tallies.arrays import Floats
+from tallies.distributions import Discrete
 from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Terms, Totals
+
+
+class ExtraZeros(Discrete):
+    """Zero with the given log odds, and otherwise a draw from `base`."""
+
+    base: Discrete
+    log_odds: Floats
+
+    def __init__(self, base: Discrete, log_odds: Floats) -> None:
+        self._define(**base._parameters, log_odds=np.asarray(log_odds))
+        self._set(base=base)
+
+    def support(self) -> tuple[Any, Any]:
+        return self.base.support()
+
+    def mean(self) -> Floats:
+        return expit(-self.log_odds) * self.base.mean()
+
+    def var(self) -> Floats:
+        between = expit(self.log_odds) * self.base.mean() ** 2
+        return expit(-self.log_odds) * (self.base.var() + between)
+
+    def _log_density(self, x: Floats) -> Floats:
+        structural = np.where(x == 0, self.log_odds, -np.inf)
+        return np.logaddexp(structural, self.base._log_density(x)) + log_expit(-self.log_odds)
+
+    def _log_tail(self, x: Floats, upper: bool) -> Floats:
+        structural = -np.inf if upper else self.log_odds
+        return np.logaddexp(structural, self.base._log_tail(x, upper)) + log_expit(-self.log_odds)
+
+    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Floats:
+        return _with_zeros(self.base._draw(rng, size), self.log_odds, rng)
+
+
+def _with_zeros(outcomes: Floats, log_odds: Floats, rng: np.random.Generator) -> Floats:
+    return outcomes * (rng.random(outcomes.shape) >= expit(log_odds))
 
 
 class ZeroInflated(Family):
@@ -17,9 +54,8 @@ class ZeroInflated(Family):
         self.name, self.outcome, self.scale = base.name, base.outcome, base.scale
         self.direction, self.dispersion, self.wider = base.direction, base.dispersion, base.wider
 
-    def distribution(self, linear: Linear, trials: Floats) -> Any:
-        """The distribution of an outcome that is not a structural zero."""
-        return self.base.distribution(linear, trials)
+    def distribution(self, linear: Linear, trials: Floats) -> ExtraZeros:
+        return ExtraZeros(self.base.distribution(linear, trials), linear.zero_inflation)
 
     def mean(self, linear: Linear) -> Floats:
         return self.base.mean(linear) * expit(-linear.zero_inflation)
@@ -27,22 +63,11 @@ class ZeroInflated(Family):
     def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
         return self.base.marginal_mean(linear, variance) * expit(-linear.zero_inflation)
 
-    def variance(self, linear: Linear, trials: Floats) -> Floats:
-        sampled = self.base.distribution(linear, trials)
-        between = expit(linear.zero_inflation) * sampled.mean() ** 2
-        return expit(-linear.zero_inflation) * (sampled.var() + between)
-
     def pooled(self, totals: Totals) -> Any:
         return self.base.pooled(totals)
 
-    def log_mass(self, linear: Linear, outcome: Floats, trials: Floats) -> Floats:
-        structural = np.where(outcome == 0, linear.zero_inflation, -np.inf)
-        either = np.logaddexp(structural, self.base.log_mass(linear, outcome, trials))
-        return either + log_expit(-linear.zero_inflation)
-
     def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
-        outcomes = self.base.simulate(linear, trials, rng)
-        return outcomes * (rng.random(outcomes.shape) >= expit(linear.zero_inflation))
+        return _with_zeros(self.base.simulate(linear, trials, rng), linear.zero_inflation, rng)
 
     def kernel(self, observed: Observed) -> Kernel:
         base = self.base.kernel(observed)
