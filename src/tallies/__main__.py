@@ -3,6 +3,8 @@
 import atexit
 import gc
 import os
+import signal
+import sys
 
 
 def run() -> None:
@@ -10,10 +12,12 @@ def run() -> None:
     gc.set_threshold(500_000)  # importing makes many objects, and no garbage
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # fits bring their own threads
+    # Unwind as for Ctrl-C, so that workers and half-written files go too.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
     from tallies.cli import main
 
-    main(prog_name="tallies")
+    main(prog_name="tallies", windows_expand_args=False)  # ~, * and [ belong to formulas
 
 
 if __name__ == "__main__":

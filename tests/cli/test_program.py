@@ -59,3 +59,25 @@ def test_a_broken_pipe_is_silent():
     result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
     os.close(writer)
     assert (result.returncode, result.stderr) == (1, b"")
+
+
+def run_with(change, *arguments):
+    script = f"import os, click, tallies.cli, tallies.__main__\n{change}\ntallies.__main__.run()"
+    command = [sys.executable, "-c", script, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_on_windows_arguments_stay_as_typed(tmp_path):
+    (tmp_path / "data1.csv").touch()
+    typed = ["~ season", "~", str(tmp_path / "data[1].csv"), "$PATH"]
+    change = (
+        "import types; click.core.os = types.SimpleNamespace(**{**vars(os), 'name': 'nt'})\n"
+        "tallies.cli.main.make_context = lambda name, words, **_: exit(print(*words, sep='|'))"
+    )
+    assert run_with(change, *typed).stdout == "|".join(typed) + "\n"
+
+
+def test_sigterm_leaves_no_half_written_file(tmp_path):
+    change = "import signal; os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)"
+    result = run_with(change, "compare", "a=1/2", "b=2/3", "--output", str(tmp_path / "out.csv"))
+    assert (result.returncode, result.stderr, list(tmp_path.iterdir())) == (143, "", [])

@@ -1,5 +1,9 @@
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from threadpoolctl import threadpool_info
 
 from tallies.regression.batches import run_all
@@ -15,3 +19,27 @@ def test_jobs_have_one_blas_thread_and_the_setting_comes_back():
         for executor in (None, pool, None):
             assert all(found <= {1} for found in run_all(blas_threads, range(6), executor))
             assert blas_threads() == before
+
+
+BUSY = """
+import os, time, loky
+from tallies.regression import batches
+
+def job(number):
+    if number:
+        os.write(1, b"working\\n")
+        time.sleep(30)
+
+loky.cpu_count = lambda: 2
+batches.TRIAL_SECONDS = batches.START_SECONDS = 0
+batches.run_all(job, range(3), None)
+"""
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)])
+def test_no_worker_outlives_its_parent(ending):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", BUSY], **pipes) as parent:
+        assert [parent.stdout.readline() for _ in range(2)] == [b"working\n"] * 2
+        parent.send_signal(ending)
+        parent.communicate(timeout=10)  # the output stays open while any worker lives

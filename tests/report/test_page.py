@@ -4,6 +4,9 @@ import os
 import re
 import shutil
 import subprocess
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib
@@ -118,6 +121,32 @@ def test_a_loaded_fit_gives_the_same_file_under_any_matplotlib_settings(admissio
         other = report(tl.load(tmp_path / "fit"), tmp_path)
         assert matplotlib.rcParams["font.size"] == 30
     assert other == report(admissions, tmp_path)
+
+
+def test_reports_in_two_threads_leave_the_global_settings_alone():
+    first_in, second_in, first_out = (threading.Event() for _ in range(3))
+
+    def first():
+        with pictures.own_settings():
+            first_in.set()
+            second_in.wait(0.2)
+        first_out.set()
+
+    def second():
+        first_in.wait()
+        with pictures.own_settings():
+            second_in.set()
+            first_out.wait()
+            return matplotlib.rcParams["svg.fonttype"]
+
+    with matplotlib.rc_context({"font.size": 31}), ThreadPoolExecutor(2) as pool:
+        filters = list(warnings.filters)
+        assert [each.result() for each in [pool.submit(second), pool.submit(first)]] == [
+            "none",
+            None,
+        ]
+        assert matplotlib.rcParams["font.size"] == 31
+        assert warnings.filters == filters
 
 
 def test_labels_stay_text_in_the_page_and_its_figures(hostile):

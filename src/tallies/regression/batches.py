@@ -1,9 +1,12 @@
 """Running many small jobs on an executor, or on this machine's cores."""
 
 import multiprocessing
+import os
+import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -27,7 +30,7 @@ def run_all(
     batches = _submit(function, jobs, executor)
     try:
         return _collect(batches)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):
         for future in batches:
             future.cancel()
         raise
@@ -45,12 +48,25 @@ def _run_locally(function: Callable[[J], R], jobs: Sequence[J]) -> list[R | Exce
         workers = min(cores, left)
         saved = elapsed / done * left * (1 - 1 / max(workers, 1))
         if workers > 1 and elapsed > TRIAL_SECONDS and saved > START_SECONDS:
-            pool = loky.ProcessPoolExecutor(workers)
-            try:
-                return results + _collect(_submit(function, jobs[done:], pool))
-            finally:
-                pool.shutdown(kill_workers=True)
+            lifeline, held = multiprocessing.Pipe(duplex=False)
+            pool = loky.ProcessPoolExecutor(workers, initializer=_end_with, initargs=(lifeline,))
+            with lifeline, held:
+                try:
+                    return results + _collect(_submit(function, jobs[done:], pool))
+                finally:
+                    pool.shutdown(kill_workers=True)
     return results
+
+
+def _end_with(lifeline: Any) -> None:
+    """End this worker when the pipe's other end closes, as it does however its parent dies."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _submit(

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -29,6 +30,8 @@ MOST_BANDS, MOST_GROUP_EFFECTS = 5, 12
 # Text stays text, which the reader's fonts can show in any script; and ids do not vary by run.
 SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "tallies"}
 NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+# The settings are global: a second report would take the first one's for the user's own.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Picture(NamedTuple):
@@ -42,7 +45,7 @@ class Picture(NamedTuple):
 @contextmanager
 def own_settings() -> Iterator[None]:
     """Draw the same pictures whatever the user's matplotlib settings, and then restore those."""
-    with style.context(["default", SETTINGS]), warnings.catch_warnings():
+    with _ONE_AT_A_TIME, style.context(["default", SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 
