@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,6 +63,10 @@ def test_the_shortcut_for_huge_tables_agrees_with_importance_sampling(large, mon
     sampled = large["gamma_poisson"].loo()
     monkeypatch.setattr(expansion, "MANY_CELLS", 0)
     quick = large["gamma_poisson"].loo()
-    assert (quick.pareto_k == 0).mean() > 0.9
+    skipped = np.isnan(quick.pareto_k)
+    assert skipped.mean() > 0.9
+    assert f"No Pareto k was computed for {skipped.sum():,} of" in quick.notes[0]
+    assert "largest Pareto k" in repr(sampled)
+    assert "largest Pareto k" not in repr(replace(quick, pareto_k=quick.pareto_k[skipped]))
     assert quick.elpd == pytest.approx(sampled.elpd, abs=0.05)
     np.testing.assert_allclose(quick.pointwise, sampled.pointwise, atol=1e-4)

@@ -25,6 +25,6 @@ def test_constant_and_wild_rows_stay_finite():
     wild = -5000 * np.random.default_rng(0).random(1000) ** 40
     found = leave_one_out(np.array([np.full(1000, -2.0), wild]))
     assert found.left_out[0] == pytest.approx(-2)
-    assert found.pareto_k[0] == 0
+    assert np.isnan(found.pareto_k[0])
     assert np.isfinite(found.left_out[1])
     assert found.pareto_k[1] > 1

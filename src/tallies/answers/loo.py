@@ -42,8 +42,8 @@ class Loo(Shown):
         index: The rows' labels in the input.
         weights: How many observations each row stands for.
         pointwise: The log predictive density of one of those observations, if left out.
-        pareto_k: Above 0.7, importance sampling fails for the row. It is 0 where leaving the row
-            out moves the posterior too little for a tail to be fitted.
+        pareto_k: Above 0.7, importance sampling fails for the row. It is missing where leaving
+            the row out moves the posterior too little for a tail to be fitted.
         refitted: Whether the row's density comes from a fit without it.
         unreliable: Whether importance sampling failed for the row and no refit replaced it.
         notes: What a reader must know, in plain sentences.
@@ -61,9 +61,9 @@ class Loo(Shown):
     notes: tuple[str, ...]
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
-        values = [self.elpd, self.se, self.effective_parameters, self.pareto_k.max()]
+        values = [self.elpd, self.se, self.effective_parameters, np.fmax.reduce(self.pareto_k)]
         names = ["elpd", "se", "effective parameters", "largest Pareto k"]
-        table = pd.DataFrame([[f"{value:,.2f}" for value in values]], [""], names)
+        table = pd.DataFrame([values], [""], names).dropna(axis=1).map("{:,.2f}".format)
         heading = f"Leave-one-out cross-validation of {self.weights.sum():,.0f} observations"
         return heading, table, self.notes
 
@@ -97,7 +97,7 @@ def loo(fit: "Fit", rng: Seed) -> Loo:
         pareto_k=frozen(pareto_k[merged]),
         refitted=frozen(refitted),
         unreliable=frozen(unreliable),
-        notes=_notes(refitted, unreliable, threshold),
+        notes=_notes(refitted, unreliable, np.isnan(pareto_k[merged]), threshold),
     )
 
 
@@ -125,7 +125,7 @@ def log_likelihood(family: Family, parameters: Parameters, rows: Rows) -> Floats
 def _estimates(fit: "Fit") -> Estimates:
     """For each merged row: by importance sampling, or in closed form where that is exact enough."""
     rows = fit.design.rows
-    result = np.zeros((3, len(rows)))
+    result = np.full((3, len(rows)), np.nan)
     done = np.zeros(len(rows), bool)
     if expansion := expansion_for(fit.parameters, len(rows)):
         for span in spans(len(rows), BLOCK_CELLS // len(expansion.points)):
@@ -150,7 +150,9 @@ def _refit_without(fit: "Fit", row: int, rng: np.random.Generator) -> float:
     return float(log_sum(values.ravel())) - math.log(len(values))
 
 
-def _notes(refitted: Booleans, unreliable: Booleans, threshold: float) -> tuple[str, ...]:
+def _notes(
+    refitted: Booleans, unreliable: Booleans, unfitted: Booleans, threshold: float
+) -> tuple[str, ...]:
     def rows(marked: Booleans) -> str:
         return f"{marked.sum():,} of {len(marked):,} rows (Pareto k above {threshold:.2g})"
 
@@ -162,5 +164,10 @@ def _notes(refitted: Booleans, unreliable: Booleans, threshold: float) -> tuple[
             f"Importance sampling is unreliable for {rows(unreliable)}, too many or too hard to "
             "refit, so elpd is probably too high. Single rows sway this fit: the family may be too "
             "narrow for the data (see check()), or groups may have only a row or two each."
+        )
+    if unfitted.any():
+        notes.append(
+            f"No Pareto k was computed for {unfitted.sum():,} of {len(unfitted):,} rows, since "
+            "leaving one of them out hardly moves the posterior."
         )
     return tuple(notes)

@@ -68,7 +68,7 @@ def _smooth(tail: Floats, cutoff: Floats) -> tuple[Floats, Floats]:
     flat = 1 - cutoff[:, 0] < FLAT_TAIL
     fitted = np.isfinite(k) & ~flat
     smoothed = np.where(fitted[:, None], np.minimum(quantiles, 1), tail)
-    return smoothed, np.select([fitted, flat], [k, 0.0], np.inf)
+    return smoothed, np.select([fitted, flat], [k, np.nan], np.inf)
 
 
 def _fit_pareto(excess: Floats) -> tuple[Floats, Floats]:
