@@ -32,6 +32,8 @@ nav:
       - distributions.md
       - one-unknown.md
       - shrinkage.md
+  - Experiments:
+      - planning.md
   - Regression:
       - models.md
       - formulas.md

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         StudentT,
     )
     from tallies.errors import ConvergenceError, FormulaError, InputError, TalliesError
+    from tallies.experiments.planning import plan
     from tallies.io.saving import load
     from tallies.io.tables import read_table
     from tallies.plots.distributions import plot_distributions
@@ -66,6 +67,7 @@ __all__ = [
     "fit",
     "fit_each",
     "load",
+    "plan",
     "plot_distributions",
     "read_table",
     "shrink",
@@ -87,6 +89,7 @@ _HOMES = {
     "fit": "regression.fitting",
     "fit_each": "regression.each",
     "load": "io.saving",
+    "plan": "experiments.planning",
     "plot_distributions": "plots.distributions",
     "read_table": "io.tables",
     "shrink": "answers.shrinkage",

@@ -9,11 +9,13 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.beliefs.axis import Axis
 from tallies.beliefs.functions import LogFunction, UserFunction
+from tallies.beliefs.observations import Tally
 from tallies.beliefs.quadrature import ImproperError, normalise
-from tallies.distributions import Continuous, checks, display
+from tallies.distributions import Beta, Continuous, Gamma, checks, display
 from tallies.distributions.continuous import LADDER
 from tallies.errors import InputError
 
+_VAGUE_EXPOSURE = 1e-6  # of the exposure at hand
 _WORTH_A_NOTE = 1e-3  # the share of a prior's mass that lies outside the support
 
 
@@ -66,6 +68,13 @@ def belief_from(prior: Any, support: Any, limits: tuple[float, float] | None = N
         note = "The prior is improper, so there is no evidence."
         return Belief("an improper function", ends, log_density, None, None, (note,))
     return Belief("a function", ends, log_density, log_total, distribution)
+
+
+def vague_prior(kind: type[Tally], size: float = 1) -> Continuous:
+    """Beta(1, 1); or Jeffreys's prior for a rate, made proper in the unit of this exposure."""
+    if kind.conjugate is Beta:
+        return Beta(1, 1)
+    return Gamma(0.5, _VAGUE_EXPOSURE * (size if 0 < size < np.inf else 1))
 
 
 def probes(support: tuple[float, float]) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tallies.arrays import Floats
+from tallies.beliefs.conjugate import is_conjugate
 from tallies.beliefs.functions import FAINTEST, LogFunction, UserFunction
 from tallies.beliefs.observations import Events, Successes, Tally
 from tallies.beliefs.priors import Belief, belief_from, probes
@@ -110,7 +111,7 @@ def _with_counts(prior: Any, counts: ArrayLike | None, support: object) -> Updat
 def _with_tally(prior: Any, tally: Tally, support: object) -> Update:
     belief = belief_from(prior, support, tally.support)
     log_evidence: float | None
-    if _is_conjugate(prior, tally) and belief.support == tally.support:
+    if is_conjugate(prior, type(tally)) and belief.support == tally.support:
         posterior, log_evidence = _in_closed_form(prior, tally)
     else:
         posterior, log_evidence = _by_quadrature(belief, tally.log_likelihood)
@@ -140,12 +141,6 @@ def _with_function(prior: Any, name: str, function: Any, support: object) -> Upd
     return Update(
         _shown(prior, belief), posterior, log_evidence, "a given likelihood", belief, log_likelihood
     )
-
-
-def _is_conjugate(prior: Continuous, tally: Tally) -> bool:
-    if isinstance(prior, Mixture):
-        return all(_is_conjugate(part, tally) for part in prior.components)
-    return isinstance(prior, tally.conjugate)
 
 
 def _in_closed_form(prior: Continuous, tally: Tally) -> tuple[Continuous, float]:

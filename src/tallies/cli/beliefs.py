@@ -1,6 +1,5 @@
 """What `elicit`, `update` and `compare` share."""
 
-import math
 import re
 from typing import Any
 
@@ -8,15 +7,15 @@ import tallies as tl
 from tallies.cli import options
 
 _DIRICHLET = re.compile(r"\s*dirichlet\s*\(\[?(.*?)\]?\)\s*", re.IGNORECASE)
-VAGUE_EXPOSURE = 1e-6
 
 
 def prior_of_rate(text: str | None, exposure: float) -> Any:
     """The prior given, or Jeffreys's made proper, in whatever unit the exposure has."""
+    from tallies.beliefs.observations import Events
+    from tallies.beliefs.priors import vague_prior
     from tallies.distributions import parse_belief
 
-    scale = exposure if 0 < exposure < math.inf else 1
-    return tl.Gamma(0.5, VAGUE_EXPOSURE * scale) if text is None else parse_belief(text)
+    return vague_prior(Events, exposure) if text is None else parse_belief(text)
 
 
 def prior_of_proportion(text: str | None) -> Any:

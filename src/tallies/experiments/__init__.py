@@ -1,0 +1,1 @@
+"""Experiments from plan to decision, and priors from earlier studies."""

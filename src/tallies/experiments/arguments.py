@@ -1,0 +1,29 @@
+"""Checks of the arguments that plans and experiments share."""
+
+from typing import Any
+
+from tallies.beliefs.result import Update
+from tallies.distributions import checks, parse_belief
+from tallies.errors import unknown
+
+SIGNS = {"higher": 1, "lower": -1}
+
+
+def sign_of(better: str) -> int:
+    if not isinstance(better, str) or better not in SIGNS:
+        raise unknown("value of better", better, SIGNS)
+    return SIGNS[better]
+
+
+def fraction(name: str, value: Any) -> float:
+    return checks.single(name, checks.fraction(name, value))
+
+
+def number(name: str, value: Any) -> float:
+    return checks.single(name, checks.finite(name, value))
+
+
+def belief(value: Any) -> Any:
+    """A distribution, from itself, its text or the update that led to it."""
+    value = value.posterior if isinstance(value, Update) else value
+    return parse_belief(value) if isinstance(value, str) else value
