@@ -24,6 +24,18 @@ def label(name: object) -> str:
     return text if text.isprintable() else harmless(text).replace("\n", r"\n").replace("\t", r"\t")
 
 
+def folded(name: str) -> str:
+    """A name without its letter case, spacing, and marks that nobody can see."""
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", name).replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(name.casefold().split())
+
+
+def in_full(number: object) -> str:
+    """The shortest text that reads back as the same number."""
+    return str(number).removesuffix(".0")
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
 

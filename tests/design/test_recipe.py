@@ -117,7 +117,7 @@ def test_labels_that_hold_colons_stay_distinct():
     assert labels == ("p:10:30", "q:10:30")
 
 
-@pytest.mark.parametrize("label", ["Ab", "aB."])
+@pytest.mark.parametrize("label", ["Ab", "aB.", "\ufeffaB", "a\u200bB"])
 def test_a_label_is_never_taken_for_one_that_it_resembles(label):
     def apply(terms):
         data = {"y": 1, "g": ["aB", "cd", "aB"], "h": [1, 1, 2]}

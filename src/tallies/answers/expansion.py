@@ -58,9 +58,19 @@ def expansion_for(parameters: Parameters, rows: int) -> Expansion | None:
     skewness, kurtosis = (scores**3).mean(axis=0), (scores**4).mean(axis=0) - 3
     if np.abs(skewness).max() > MAX_SKEWNESS or np.abs(kurtosis).max() > MAX_KURTOSIS:
         return None
+    return Expansion(along_axes(parameters, STEP))
+
+
+def along_axes(parameters: Parameters, step: float | None = None) -> Parameters:
+    """The mean, then `step` sds up each principal axis, then as many down each.
+
+    By default the step is that at which the points have the covariance of the draws.
+    """
+    draws = flatten(parameters)
+    centre = draws.mean(axis=0)
     _, lengths, axes = np.linalg.svd(draws - centre, full_matrices=False)
-    steps = STEP * axes * lengths[:, None] / np.sqrt(len(draws) - 1)
-    return Expansion(_unflatten(np.vstack([centre, centre + steps, centre - steps]), parameters))
+    steps = (step or np.sqrt(len(axes) + 0.5)) * axes * lengths[:, None] / np.sqrt(len(draws) - 1)
+    return _unflatten(np.vstack([centre, centre + steps, centre - steps]), parameters)
 
 
 def of_the_mean(parameters: Parameters) -> Parameters:

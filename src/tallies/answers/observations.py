@@ -10,6 +10,7 @@ from tallies.arrays import Floats, Integers
 from tallies.design import Design, Rows
 from tallies.design.merging import distinct_rows, worth_merging
 from tallies.errors import InputError
+from tallies.text import in_full
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
@@ -67,6 +68,6 @@ def level_values(levels: tuple[str, ...]) -> NDArray[Any]:
             numbers = [kind(level) for level in levels]
         except ValueError:
             continue
-        if all(str(n).removesuffix(".0") == text for n, text in zip(numbers, levels, strict=True)):
+        if tuple(map(in_full, numbers)) == tuple(levels):
             return np.array(numbers)
     return np.array(levels, dtype=object)

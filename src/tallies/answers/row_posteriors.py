@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from tallies.answers.conjugates import Conjugate, Pair
+from tallies.answers.expansion import along_axes
 from tallies.answers.interpolation import interpolated
 from tallies.answers.linear import in_own_groups
 from tallies.answers.mixtures import Mixtures
@@ -74,7 +75,7 @@ class RowPosteriors:
     def _single(self, result: Floats, rows: Rows, counts: Pair) -> Booleans:
         """Fill in, and mark, the rows for which the draws of the prior hardly differ."""
         done = np.zeros(len(rows), bool)
-        points = _sigma_points(self.parameters)
+        points = along_axes(self.parameters)
         for span in spans(len(rows), BLOCK_CELLS // len(points)):
             a, b = self._prior(points, rows[span])
             a, b = a + counts[0][span], b + counts[1][span]
@@ -144,13 +145,3 @@ def _bands_and_strata(draws: int, rows: int) -> tuple[Integers, Integers]:
 def _tolerance(points: Floats) -> Floats:
     """The error allowed where the last two of the points are an interval's ends."""
     return TOLERANCE * (points[-1] - points[-2]).clip(max=4)
-
-
-def _sigma_points(parameters: Parameters) -> Parameters:
-    """Two points for each coefficient, which have just the mean and covariance of the draws."""
-    draws = np.hstack([parameters.coefficients[name] for name in ("mean", "dispersion")])
-    centre = draws.mean(axis=0)
-    _, lengths, axes = np.linalg.svd(draws - centre, full_matrices=False)
-    steps = axes * lengths[:, None] * np.sqrt(len(axes) / len(draws))
-    points = centre + np.vstack([steps, -steps])
-    return Parameters({"mean": points[:, :-1], "dispersion": points[:, -1:]})

@@ -109,7 +109,7 @@ class Column:
         """Without unused labels, if there are many and they are not a scale."""
         if len(self.labels) <= SHORT or self.kind == "ordered":
             return self
-        codes, used = ranks(self.values)
+        codes, used = pd.factorize(self.values, sort=True)
         return Column.of_labels(
             codes, [self.labels[at] if at >= 0 else "" for at in used], self.kind
         )
@@ -130,17 +130,9 @@ class Column:
             return self.values, self.labels
         present = slice(None) if self.missing is None else ~self.missing
         codes = np.full(len(self), -1)
-        codes[present], numbers = ranks(self.values[present])
+        codes[present], numbers = pd.factorize(self.values[present], sort=True)
         spelt = map(label_of, numbers) if numbers.dtype.kind == "f" else map(str, numbers.tolist())
         return codes, tuple(spelt)
-
-
-def ranks(values: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
-    """Each value's position among the distinct values, and those in order."""
-    if len(values) > SHORT:
-        return pd.factorize(values, sort=True)
-    distinct, positions = np.unique(values, return_inverse=True)
-    return positions, distinct
 
 
 def _if_any(mask: Booleans | None) -> Booleans | None:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from tallies.arrays import Floats
 from tallies.design import limits
 from tallies.design.column import Column
-from tallies.design.table import Table, show_number
+from tallies.design.table import Table
 from tallies.design.transforms import State, Transform
+from tallies.text import in_full
 
 States: TypeAlias = Mapping[str, State]
 
@@ -57,7 +58,7 @@ class Expression:
         sources = ", ".join(f"{name!r} is {table.show(name, row)}" for name in self.names)
         if isinstance(self, Name):
             return sources
-        return f"{self.text} is {show_number(value)}" + (f" ({sources})" if sources else "")
+        return f"{self.text} is {in_full(value)}" + (f" ({sources})" if sources else "")
 
     def finite(self, values: Floats, table: Table) -> Floats:
         """The values, unless a row has one that is not finite."""

@@ -135,8 +135,6 @@ def _from_pandas(name: str, series: pd.Series) -> Column:
 
         arrow = pa.table({name: series.array})[name]
         return _from_narwhals(name, nw.from_native(arrow, series_only=True))
-    if isinstance(dtype, pd.StringDtype) and len(series) <= SHORT:
-        return _from_text(np.asarray(series.array).tolist())
     if hasattr(dtype, "numpy_dtype") and dtype.kind in "biuf":  # nullable
         values = series.to_numpy(dtype.numpy_dtype, copy=True, na_value=False)
         return Column.of_numbers(values, series.isna().to_numpy())
@@ -164,17 +162,14 @@ def _from_narwhals(name: str, series: nw.Series[Any]) -> Column:
     dtype = series.dtype
     if series.implementation.is_pyarrow() and dtype == nw.Categorical:
         return _from_dictionary(series.to_native())
-    if dtype in (nw.Int128, nw.UInt128):  # which NumPy lacks
-        return _from_pandas(name, pd.Series(series.to_list(), dtype=object))
-    if dtype.is_integer() or dtype.is_float() or dtype == nw.Boolean:
+    in_numpy = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
+    if in_numpy or dtype.is_float() or dtype == nw.Boolean:
         if not series.null_count():
             return _shared_or_copied(series.to_numpy(), series)
         filled = series.fill_null(False if dtype == nw.Boolean else 0)
         return Column.of_numbers(filled.to_numpy(), series.is_null().to_numpy())
-    if dtype not in (nw.String, nw.Categorical, nw.Enum):
+    if dtype not in (nw.Categorical, nw.Enum) and (dtype != nw.String or len(series) <= SHORT):
         return _from_pandas(name, pd.Series(series.to_list(), dtype=object))
-    if dtype == nw.String and len(series) <= SHORT:
-        return _from_text(series.to_list())
     declared = dtype.categories if isinstance(dtype, nw.Enum) else ()
     text = series.cast(nw.String).fill_null("")
     levels = list(dict.fromkeys(["", *declared, *text.unique().to_list()]))
@@ -192,15 +187,6 @@ def _from_dictionary(chunks: Any) -> Column:
         levels += values.astype(object).where(values.notna(), "").tolist()
     kind: Kind = "ordered" if chunks.type.ordered else "text"
     return Column.of_labels(np.concatenate(codes), levels, kind)
-
-
-def _from_text(text: list[Any]) -> Column:
-    """For a short column, in which whatever is not text is missing."""
-    levels = [each for each in set(text) if isinstance(each, str)]
-    position = {level: code for code, level in enumerate(levels)}
-    return Column.of_labels(
-        np.array([position.get(each, -1) for each in text], int), levels, "text"
-    )
 
 
 def _shared_or_copied(values: NDArray[Any], series: object) -> Column:

@@ -1,6 +1,5 @@
 """Matching labels to known levels."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -10,13 +9,14 @@ from tallies.design.column import Column
 from tallies.design.expressions import Expression
 from tallies.design.table import Table
 from tallies.errors import listing
+from tallies.text import folded
 
 SLIPS = "case, spacing or a final dot"
 
 
 def gist(label: str) -> str:
     """What is left of a label without the differences that are usually slips of typing."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+    return folded(label).rstrip(".")
 
 
 def near_twins(labels: Sequence[str]) -> str | None:

@@ -5,10 +5,10 @@ from math import isqrt
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from tallies.arrays import Integers
-from tallies.design.column import ranks
 
 ALWAYS_MERGED = 5_000
 LARGEST_KEY = 2**62
@@ -62,5 +62,5 @@ def _ranks(values: NDArray[Any]) -> tuple[Integers, int]:
 
 
 def _dense_ranks(values: NDArray[Any]) -> tuple[NDArray[np.int64], int]:
-    codes, distinct = ranks(values)
+    codes, distinct = pd.factorize(values, sort=True)
     return codes, len(distinct)

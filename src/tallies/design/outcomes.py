@@ -14,8 +14,9 @@ from tallies.design.expressions import Expression
 from tallies.design.formula import Model
 from tallies.design.labels import encode
 from tallies.design.summaries import Levels
-from tallies.design.table import Table, show_number
+from tallies.design.table import Table
 from tallies.errors import FormulaError, InputError, listing
+from tallies.text import in_full
 
 Support: TypeAlias = Literal["successes", "counts", "ratings"]
 
@@ -102,7 +103,7 @@ class Outcome:
             successes > trials,
             lambda row: (
                 expression.describe(table, row, successes[row])
-                + (f" of {show_number(trials[row])} trials" if model.trials else "")
+                + (f" of {in_full(trials[row])} trials" if model.trials else "")
             ),
             "successes cannot exceed the trials"
             if model.trials

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from tallies.arrays import Booleans, Floats, Integers
-from tallies.design.column import NUMBER, Column, label_of
+from tallies.design.column import NUMBER, Column
 from tallies.design.inputs import find_columns, read_column, read_columns
 from tallies.errors import InputError
+from tallies.text import in_full
 
 TRUTH = {"false": 0.0, "true": 1.0}
 
@@ -115,7 +116,7 @@ class Table:
         """One value, for a message."""
         column = self.columns[name]
         value = column.values[row]
-        return show_number(value) if column.kind == "number" else repr(column.labels[value])
+        return in_full(value) if column.kind == "number" else repr(column.labels[value])
 
     def refuse(self, bad: Booleans, found: Callable[[int], str], rule: str) -> None:
         """Raise "<found> in row 7, but <rule>." for the earliest of the `bad` rows, if any."""
@@ -129,7 +130,3 @@ class Table:
         error = RowError(f"{found(int(rows[origin.argmin()]))} in {place}, but {rule}.")
         error.rows = bad
         raise error
-
-
-def show_number(value: float) -> str:
-    return label_of(value) if abs(value) < 1e16 else str(value)

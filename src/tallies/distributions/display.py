@@ -6,6 +6,7 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from tallies.arrays import Floats
+from tallies.text import in_full
 
 DIGITS = 4
 
@@ -56,7 +57,7 @@ def exact(value: Floats) -> str:
     """The shortest text that reads back as the same numbers."""
     if value.ndim:
         return f"[{', '.join(map(exact, value))}]"
-    return repr(float(value)).removesuffix(".0")
+    return in_full(float(value))
 
 
 class Printed:

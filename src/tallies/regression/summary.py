@@ -29,7 +29,7 @@ def describe(draws: Floats, mass: float) -> dict[str, Floats]:
     """The median, interval, mean and sd along the last axis."""
     mass = checks.mass(mass)
     ordered = np.array(draws, float, order="C")
-    _sort_ends_and_middle(ordered, max((1 - mass) / 2, TAIL))
+    ordered.sort()
     with np.errstate(all="ignore"):
         median, lower, upper = sorted_quantiles(ordered, (0.5, (1 - mass) / 2, (1 + mass) / 2))
         heavy = _tail_index(ordered, median) > HEAVY_TAIL
@@ -37,21 +37,6 @@ def describe(draws: Floats, mass: float) -> dict[str, Floats]:
         ordered -= mean[..., None]
         sd = np.sqrt(np.vecdot(ordered, ordered) / (ordered.shape[-1] - 1))
     return {"median": median, "lower": lower, "upper": upper, "mean": mean, "sd": sd}
-
-
-def _sort_ends_and_middle(draws: Floats, share: float) -> None:
-    """Put the median's neighbours and just over `share` at each end in their sorted places."""
-    size = draws.shape[-1]
-    half, end = size // 2, int(size * share) + 3
-    if size < 8 * end:
-        draws.sort()
-        return
-    draws.partition(half)
-    draws[..., :half].partition(end)
-    draws[..., half + 1 :].partition(-end)
-    draws[..., end:half].partition(-1)
-    draws[..., :end].sort()
-    draws[..., -end:].sort()
 
 
 def _tail_index(ordered: Floats, median: Floats) -> Floats:
