@@ -82,6 +82,15 @@ def test_a_row_without_data_keeps_its_own_size_as_a_covariate(names):
     assert plain.table["mean"][0] == pytest.approx(at_zero)
 
 
+def test_rounding_error_in_the_counts_changes_nothing():
+    exact = {"y": [0, 7, 29, 3], "n": [0, 100, 100, 3]}
+    nearly = {"y": [0.3 - 0.1 * 3, 0.07 * 100, 0.29 * 100, 3], "n": [0.1 * 3 - 0.3, 100, 100, 3]}
+    tables = [
+        tl.shrink(x, successes="y", trials="n", ess=100, rng=0).table for x in (exact, nearly)
+    ]
+    pd.testing.assert_frame_equal(*tables)
+
+
 def test_rows_keep_their_index_and_gaps_are_counted():
     data = pd.DataFrame({"y": [3, 0, None, 8, 1, 3], "n": [10, 0, 5, 9, 12, 10]}, list("fedcba"))
     result = tl.shrink(data, successes="y", trials="n", ess=200, rng=0)

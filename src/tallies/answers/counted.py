@@ -9,6 +9,7 @@ import pandas as pd
 from tallies.answers.conjugates import BetaRates, Conjugate, GammaRates
 from tallies.answers.observations import pool
 from tallies.answers.row_posteriors import RowPosteriors
+from tallies.arrays import without_rounding_error
 from tallies.design import Table, columns_used
 from tallies.design.formula import parse_model
 from tallies.design.parts import partitions
@@ -60,8 +61,9 @@ class Counted:
         They are each row's `size`, its `prior` mean, and whether it is `incomplete`.
         """
         recipe = fit.design.recipe
-        outcome = table.numbers(self.outcome)
+        outcome = without_rounding_error(table.numbers(self.outcome))
         size = np.ones(len(table)) if self.size is None else table.numbers(self.size)
+        size = without_rounding_error(size) if self.proportions else size
         exposures = parse_model(self.model(None)[0], None, None).offsets
         offsets = tuple(each for each in recipe.model.offsets if each not in exposures)
         recipe = replace(recipe, model=replace(recipe.model, offsets=offsets))  # the prior's own
