@@ -1,19 +1,25 @@
 """Posterior predictive checks: does the table look like those that the fit simulates?"""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from tallies.answers.discrepancies import Measures, measure, zero_moments
-from tallies.answers.findings import Statistic, of_counts, of_ratings
+from tallies.answers.cells import Cells
+from tallies.answers.discrepancies import Measures, expectations, measure
+from tallies.answers.findings import of_counts, of_ratings
+from tallies.answers.neighbours import neighbours, why_order_is_untested
 from tallies.answers.observations import require_posterior
-from tallies.answers.presentation import Shown
-from tallies.answers.replication import Replication, observed_batches
-from tallies.answers.surprise import as_if_refitted
+from tallies.answers.patterns import patterns
+from tallies.answers.presentation import Shown, in_a_row
+from tallies.answers.replication import Batch, Replication, observed_batches
+from tallies.answers.residuals import residuals_of
+from tallies.answers.statistics import Result
 from tallies.arrays import Floats, Seed, generator
+from tallies.regression.parameters import Parameters
 from tallies.regression.threads import one_blas_thread
 
 if TYPE_CHECKING:
@@ -22,6 +28,7 @@ if TYPE_CHECKING:
 # The chance of any finding when the model is right is at most about this.
 FALSE_ALARMS = 0.03
 FEWEST_TABLES, MOST_TABLES, OUTCOME_BUDGET = 30, 1000, 3_000_000
+FEWEST_RESIDUALS, MOST_RESIDUALS, RESIDUAL_BUDGET = 4, 50, 500_000  # draws; and draws × rows
 BINS = 40
 THINNING = 4  # of the draws, for the observed spread; only its median is needed
 
@@ -33,12 +40,14 @@ class Check(Shown):
     Attributes:
         table: For each statistic: its `observed` value; the median (`replicated`) and 95% range
             (`lower`, `upper`) of the simulated ones; the `p_value`; and whether that is a `misfit`,
-            given how many statistics there are.
+            given how many statistics there are. Patterns and neighbours are in standard errors.
         findings: A plain sentence for each misfit.
         frequencies: For each level, or bin of counts from `start` to `stop`: how often it was
             `observed`, and its `expected` frequency with a 95% range (`lower`, `upper`).
         outcome: "successes", "counts" or "ratings".
         tables: How many tables were simulated.
+        tested: What was tested, in words.
+        notes: What could not be tested, and why.
     """
 
     table: pd.DataFrame
@@ -46,6 +55,8 @@ class Check(Shown):
     frequencies: pd.DataFrame
     outcome: str
     tables: int
+    tested: tuple[str, ...]
+    notes: tuple[str, ...]
 
     @property
     def passed(self) -> bool:
@@ -54,15 +65,14 @@ class Check(Shown):
 
     @property
     def verdict(self) -> str:
-        """The result in one sentence."""
-        if self.passed:
-            return "In these respects the data look like data simulated from the model."
+        """The result, and what was tested."""
         count = len(self.findings)
         respects = "one respect" if count == 1 else f"{count} respects"
-        return f"The model misses the data in {respects}."
+        result = f"The model misses the data in {respects}." if count else "No misfit was found."
+        return " ".join([result, f"The check tested {in_a_row(self.tested)}.", *self.notes])
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
-        heading = f"The data against {self.tables:,} tables simulated from the fit, with 95% ranges"
+        heading = "The data against what the fit would give by chance, with 95% ranges"
         return heading, self.table, [self.verdict, *self.findings]
 
 
@@ -73,33 +83,53 @@ def check(fit: "Fit", rng: Seed) -> Check:
     replication = Replication.of(fit)
     wanted = int(np.clip(OUTCOME_BUDGET // replication.cost, FEWEST_TABLES, MOST_TABLES))
     tables = min(wanted, len(fit.parameters))
-    parameters = fit.parameters[np.linspace(0, len(fit.parameters) - 1, tables).astype(int)]
+    parameters = _spaced(fit.parameters, tables)
     starts = _bin_starts(fit)
     replicated = measure(fit, replication.batches(parameters, generator(rng)), tables, starts)
     if fit.family.outcome == "ratings":  # nothing observed depends on the draw
-        observed = measure(fit, observed_batches(fit, parameters[:1]), 1, starts)
-        found = of_ratings(fit, observed, replicated)
+        observed = measure(fit, _observed(fit, parameters[:1]), 1, starts)
+        simulated = of_ratings(fit, observed, replicated)
     else:
         few = parameters[::THINNING]
-        observed = measure(fit, observed_batches(fit, few), len(few), starts)
-        moments = zero_moments(fit, observed_batches(fit, parameters), tables)
-        zeros = as_if_refitted(replicated.frequencies[:, 0], *moments)
-        found = of_counts(fit, observed, replicated, zeros)
-    frequencies = _frequencies(fit, starts, observed, replicated)
-    return Check(*_judge(list(found)), frequencies, fit.family.outcome, tables)
+        observed = measure(fit, _observed(fit, few), len(few), starts)
+        expected = expectations(fit, _observed(fit, parameters), tables)
+        simulated = of_counts(fit, observed, replicated, expected)
+
+    cells = Cells.of(fit.design)
+    untested = why_order_is_untested(fit.design, cells)
+    draws = np.clip(RESIDUAL_BUDGET // len(fit.design.position), FEWEST_RESIDUALS, MOST_RESIDUALS)
+    residuals = residuals_of(fit, _spaced(fit.parameters, draws))
+    results = [
+        *(each.result() for each in simulated),
+        *patterns(fit, residuals, cells),
+        *neighbours(fit.design, residuals, cells, in_order=not untested),
+    ]
+    return Check(
+        *_judge(results),
+        _frequencies(fit, starts, observed, replicated),
+        fit.family.outcome,
+        tables,
+        tuple(dict.fromkeys(each.topic for each in results)),
+        (f"The order of the rows was not tested, since {untested}.",) if untested else (),
+    )
 
 
-def _judge(found: list[Statistic]) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    threshold = FALSE_ALARMS / max(sum(not each.fitted for each in found), 1)
-    records, findings = [], []
-    for each in found:
-        p_value, sentence = each.judge()
-        records.append((each.observed, *each.quantiles, p_value, p_value < threshold))
-        if p_value < threshold:
-            findings.append(sentence)
-    index = pd.Index([each.name for each in found], name="statistic")
+def _spaced(parameters: Parameters, count: int) -> Parameters:
+    return parameters[np.linspace(0, len(parameters) - 1, count).astype(int)]
+
+
+def _observed(fit: "Fit", parameters: Parameters) -> Iterator[Batch]:
+    return (batch for _, batch in observed_batches(fit, parameters))
+
+
+def _judge(results: Sequence[Result]) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Topics share the false alarms equally, so many predictors blunt no test but their own."""
+    sizes = Counter(each.topic for each in results)
+    topics = max(len({each.topic for each in results if not each.fitted}), 2)
+    table = pd.DataFrame(results).set_index("name").rename_axis("statistic")
+    table["misfit"] = table["p_value"] < FALSE_ALARMS / topics / table["topic"].map(sizes)
     columns = ["observed", "replicated", "lower", "upper", "p_value", "misfit"]
-    return pd.DataFrame(records, index, columns), tuple(findings)
+    return table[columns], tuple(table["sentence"][table["misfit"]])
 
 
 def _bin_starts(fit: "Fit") -> Floats:

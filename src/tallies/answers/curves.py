@@ -10,6 +10,7 @@ import pandas as pd
 
 from tallies.answers import scenarios
 from tallies.answers.averaging import Averages
+from tallies.answers.cells import binned
 from tallies.answers.marginals import band, thinned
 from tallies.answers.observations import level_values
 from tallies.answers.population import Population, coded, population_of
@@ -20,7 +21,7 @@ from tallies.regression.threads import one_blas_thread
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
-GRID, BINS = 25, 12
+GRID = 25
 # Enough for a picture: with more of either, no line would move visibly.
 CURVE_ROWS, CURVE_DRAWS = 400, 1000
 BAND = ["median", "lower", "upper"]
@@ -65,7 +66,10 @@ def effect_curve(fit: "Fit", variable: str, by: str | None = None) -> Curve:
     predicted = _frame(fit, population, values).assign(**_band(means))
 
     codes, distinct = coded(fit.design, population.table, variable)
-    bins, centres = (codes, distinct) if natural else _binned(codes, distinct, population.weights)
+    bins, centres = codes, distinct
+    if not natural:
+        bins, middles = binned(codes, np.array(distinct), population.weights)
+        centres = middles.tolist()
     mean, size = _observed(fit, population, bins, len(centres), variable not in recipe.offset_names)
     observed = _frame(fit, population, centres).assign(mean=mean, size=size)
     if by and _has_exposure(fit) and {variable, by}.isdisjoint(recipe.offset_names):
@@ -99,18 +103,6 @@ def _frame(fit: "Fit", population: Population, values: Sequence[Any]) -> pd.Data
     keys = [(value, *at, *level) for value, at, level in product(values, population.strata, last)]
     names = ["value", *("by" for _ in population.by), *(["level"] if levels else [])]
     return pd.DataFrame(keys, columns=names)
-
-
-def _binned(
-    codes: Integers, values: Sequence[float], weights: Floats
-) -> tuple[Integers, list[Any]]:
-    """Each row's bin, among bins of about equal weight, and each bin's mean value."""
-    if len(values) <= BINS:
-        return codes, list(values)
-    sizes = np.bincount(codes, weights)
-    middle = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
-    _, bins = np.unique((middle * BINS).astype(int), return_inverse=True)
-    return bins[codes], (np.bincount(bins, sizes * values) / np.bincount(bins, sizes)).tolist()
 
 
 def _observed(

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tallies.answers.replication import Batch
+from tallies.answers.residuals import expected_outcome
 from tallies.arrays import Floats
 from tallies.families import Observed
 
@@ -21,6 +22,7 @@ class Measures:
     Attributes:
         frequencies: How many outcomes fall in each bin, (draw, bin).
         spread: The squared residuals and the model's variances, (draw, 2).
+        total: The sum of the outcomes.
         full: How many rows are all successes.
         largest: The largest outcome.
         by_level: For ratings, each column of the mean summed within levels, (draw, column, level).
@@ -28,6 +30,7 @@ class Measures:
 
     frequencies: Floats
     spread: Floats
+    total: Floats
     full: Floats
     largest: Floats
     by_level: Floats
@@ -41,13 +44,14 @@ def measure(fit: "Fit", batches: Iterable[Batch], draws: int, starts: Floats) ->
     """Add up the batches of `draws` tables. The bins of the outcome begin at `starts`."""
     ratings = fit.family.outcome == "ratings"
     columns = len(fit.design.rows.matrices["mean"]) if ratings else 0
-    shapes = [(len(starts),), (2,), (), (), (columns, len(starts))]
+    shapes = [(len(starts),), (2,), (), (), (), (columns, len(starts))]
     totals = Measures(*(np.zeros((draws, *shape)) for shape in shapes))
     for batch in batches:
         at, outcome, count = batch.draws, batch.outcome, batch.times
         totals.frequencies[at] += _histogram(
             np.searchsorted(starts, outcome, "right") - 1, count, len(starts)
         )
+        totals.total[at] += np.vecdot(outcome, count)
         if ratings:
             for level in range(len(starts)):
                 in_level = (outcome == level) * count
@@ -59,17 +63,25 @@ def measure(fit: "Fit", batches: Iterable[Batch], draws: int, starts: Floats) ->
     return totals
 
 
-def zero_moments(fit: "Fit", batches: Iterable[Batch], draws: int) -> tuple[Floats, Floats]:
-    """The expectation and the variance of the number of zeros, under each draw."""
-    expected, variance = np.zeros((2, draws))
+class Expected(NamedTuple):
+    """The expectation and the variance of two sums under each draw, each (2, draw)."""
+
+    zeros: Floats
+    total: Floats
+
+
+def expectations(fit: "Fit", batches: Iterable[Batch], draws: int) -> Expected:
+    """Of the number of zeros, and of the sum of the outcomes."""
+    family, sums = fit.family, np.zeros((4, draws))
     for batch in batches:
-        rows = batch.rows
+        rows, linear = batch.rows, batch.linear
         zeros = Observed(np.zeros(len(rows)), rows.trials, rows.weights, 0)
         with np.errstate(all="ignore"):
-            chance = np.exp(fit.family.kernel(zeros)(batch.linear).value())
-        expected[batch.draws] += chance @ rows.weights
-        variance[batch.draws] += (chance * (1 - chance)) @ rows.weights
-    return expected, variance
+            chance = np.exp(family.kernel(zeros)(linear).value())
+        mean = expected_outcome(family, linear, rows.trials)
+        moments = chance, chance * (1 - chance), mean, family.variance(linear, rows.trials)
+        sums[:, batch.draws] += [each @ rows.weights for each in moments]
+    return Expected(sums[:2], sums[2:])
 
 
 def _histogram(bins: np.ndarray, count: Floats, size: int) -> Floats:

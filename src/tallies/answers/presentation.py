@@ -1,7 +1,7 @@
 """How answers are worded and shown."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from textwrap import fill
 from typing import TYPE_CHECKING
@@ -70,6 +70,12 @@ def change_in_words(band: Floats, numbers: Iterable[str], unit: str, mass: float
     else:
         ends = f"{high} to {low}" if median < 0 else f"{low} to {high}"
     return f"{size}{unit} {'lower' if median < 0 else 'higher'} ({percent(mass)} interval {ends})"
+
+
+def in_a_row(phrases: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    *most, last = phrases
+    return f"{', '.join(most)} and {last}" if most else last
 
 
 def figure(value: float, digits: int = 3) -> str:

@@ -35,12 +35,12 @@ class Batch(NamedTuple):
     times: Floats
 
 
-def observed_batches(fit: "Fit", parameters: Parameters) -> Iterator[Batch]:
-    """The observed table, beside each draw's linear predictors."""
+def observed_batches(fit: "Fit", parameters: Parameters) -> Iterator[tuple[slice, Batch]]:
+    """The observed table, beside each draw's linear predictors, and which rows each batch has."""
     for span in spans(len(fit.design.rows), BLOCK_ROWS):
         rows = fit.design.rows[span]
         for draws, linear in _linear_batches(parameters, rows):
-            yield Batch(draws, rows, linear, rows.outcome[None], rows.weights[None])
+            yield span, Batch(draws, rows, linear, rows.outcome[None], rows.weights[None])
 
 
 @dataclass(frozen=True, eq=False)

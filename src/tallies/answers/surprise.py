@@ -47,6 +47,22 @@ def as_if_refitted(replicated: Floats, expected: Floats, variance: Floats) -> Fl
     return expected.mean() + np.sqrt(kept) * (replicated - expected)
 
 
+def total_as_if_refitted(replicated: Floats, expected: Floats, variance: Floats) -> Floats:
+    """`as_if_refitted` for a total, on the log scale, since a few rows can hold most of it."""
+    logs = as_if_refitted(np.log1p(replicated), np.log1p(expected), variance / (1 + expected) ** 2)
+    return np.maximum(np.expm1(logs), 0).round()
+
+
+def steadied(expected: Floats, seen: Floats) -> Floats:
+    """The variance by which to divide a sum of skewed terms, such as those of rare events.
+
+    Over the model's variance the sum keeps its skewness, and over the terms' own squares it has
+    twice that, reversed. Two parts of one to one of the other cancel it, as a signed root deviance
+    does.
+    """
+    return (2 * expected + seen) / 3
+
+
 def odds_imbalance(observed: Floats, replicated: Floats, frequencies: Floats) -> Floats:
     """How far a predictor's sums below the cutpoints are from those of the other tables.
 

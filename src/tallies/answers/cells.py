@@ -1,0 +1,75 @@
+"""The fitted rows, sorted by each variable of the model in turn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tallies.answers.observations import representatives
+from tallies.arrays import Floats, Integers
+from tallies.design import Design
+from tallies.design.column import ranks
+
+BINS = 12
+
+
+class Number(NamedTuple):
+    """Each merged row's rank among a variable's distinct values, its bin, and the bins' means."""
+
+    ranks: Integers
+    bins: Integers
+    centres: Floats
+
+    @property
+    def repeats(self) -> bool:
+        """Whether values recur as the times of several series do: twice each, on average."""
+        return bool(len(self.ranks) >= 2 * (self.ranks.max() + 1))
+
+
+class Factor(NamedTuple):
+    """Each merged row's level of a predictor, or its group."""
+
+    name: str
+    codes: Integers
+    is_group: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The variables that are not constant. A number with two values counts as a factor."""
+
+    numbers: Mapping[str, Number]
+    factors: Sequence[Factor]
+
+    @classmethod
+    def of(cls, design: Design) -> "Cells":
+        recipe, rows = design.recipe, design.rows
+        table = design.table.take(representatives(design))
+        numbers = {}
+        factors = {
+            term.factor: Factor(term.factor, group.index, True)
+            for term, group in zip(recipe.groups, rows.groups, strict=True)
+        }
+        for name, variable in recipe.variables.items():
+            if variable.kind == "group":
+                continue
+            numeric = variable.kind == "numeric"
+            codes, values = ranks(table.numbers(name) if numeric else table.labels(name)[0])
+            if numeric and len(values) > 2:
+                bins, centres = binned(codes, values, rows.weights)
+                if len(centres) > 1:
+                    numbers[name] = Number(codes, bins, centres)
+            elif len(values) > 1:
+                factors.setdefault(name, Factor(name, codes, False))
+        return cls(numbers, [each for each in factors.values() if each.name not in numbers])
+
+
+def binned(codes: Integers, values: Floats, weights: Floats) -> tuple[Integers, Floats]:
+    """Each row's bin, among bins of about equal weight, and each bin's mean value."""
+    if len(values) <= BINS:
+        return codes, values
+    sizes = np.bincount(codes, weights)
+    middle = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+    bins, _ = ranks((middle * BINS).astype(int))
+    return bins[codes], np.bincount(bins, sizes * values) / np.bincount(bins, sizes)

@@ -1,0 +1,120 @@
+"""Whether rows that follow each other, in the table or in time, miss the fit in the same way."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+from scipy.special import ndtr
+
+from tallies.answers.cells import BINS, Cells
+from tallies.answers.observations import used, used_weights
+from tallies.answers.residuals import Residuals
+from tallies.answers.statistics import Lead, Result, strongest
+from tallies.answers.surprise import steadied
+from tallies.arrays import Booleans, Floats, Integers
+from tallies.design import Design
+
+TOPIC = "likeness of neighbours"
+ALIKE = (
+    "are alike: their residuals have a correlation of {:.2f}. The model takes them as "
+    "independent, so its intervals are too narrow, above all for totals. Add what they share, such "
+    "as a trend, a season or a group for each period."
+)
+
+
+def neighbours(
+    design: Design, residuals: Residuals, cells: Cells, in_order: bool
+) -> Iterator[Result]:
+    """A result for the table's order if `in_order`, and one for each number's, as if it were time.
+
+    The rows are taken as one series, and then as a series for each level or group of a factor.
+    """
+    series: dict[str, Integers] = {"": np.zeros(len(design.rows), np.intp)}
+    series |= {f" with the same {each.name}": each.codes for each in cells.factors}
+    if in_order:
+        merged = design.position[used(design)]
+        leads = [
+            _in_the_table(residuals, merged, codes, f"Neighbouring rows{within}")
+            for within, codes in series.items()
+        ]
+        yield from strongest("neighbouring rows", TOPIC, chain(*leads))
+    for name, number in cells.numbers.items():
+        leads = [
+            _in_time(residuals, number.ranks, codes, f"Rows{within} that are neighbours in {name}")
+            for within, codes in series.items()
+            if not within or number.repeats
+        ]
+        yield from strongest(f"neighbours in {name}", TOPIC, chain(*leads))
+
+
+def why_order_is_untested(design: Design, cells: Cells) -> str | None:
+    """Neighbours are alike for no fault of the model in a table that was sorted or tallied."""
+    if design.table.weights is not None or design.table.is_sample:
+        return "the fit did not keep it"
+    if (used_weights(design) != 1).any():
+        return "they have weights"
+    rows, merged = design.rows, design.position[used(design)]
+    keys = [each.codes for each in cells.factors]
+    keys += [each.ranks for each in cells.numbers.values() if each.ranks.max() < BINS]
+    same = np.ones(len(merged) - 1, bool)
+    for key in keys:
+        same &= np.diff(key[merged]) == 0
+    exposure = rows.trials * (1 if rows.offset is None else np.exp(rows.offset))
+    for values in (rows.outcome, rows.outcome / exposure):
+        steps = np.diff(values[merged])
+        if _one_way(steps) or (2 * same.sum() >= len(same) and _one_way(steps[same])):
+            return "they are sorted by the outcome"
+    return None
+
+
+def _one_way(steps: Floats) -> bool:
+    steps = steps.round(12)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _in_the_table(
+    residuals: Residuals, merged: Integers, series: Integers, subject: str
+) -> Iterator[Lead]:
+    """Each row beside the next one of its series."""
+    merged = merged[np.argsort(series[merged], kind="stable")]
+    follows = np.diff(series[merged]) == 0
+    values = residuals.values.take(merged, axis=1)
+    yield from _likeness(values, residuals.variance[merged], follows, subject)
+
+
+def _in_time(
+    residuals: Residuals, times: Integers, series: Integers, subject: str
+) -> Iterator[Lead]:
+    """All the rows of one time and series together, beside those of the series' next time."""
+    key = series.astype(np.int64) * (times.max() + 1) + times
+    order = np.argsort(key)
+    starts = np.flatnonzero(np.diff(key[order], prepend=-1))
+    values, variance = (
+        np.add.reduceat((each * residuals.weights).take(order, axis=-1), starts, axis=-1)
+        for each in (residuals.values, residuals.variance)
+    )
+    yield from _likeness(values, variance, np.diff(series[order[starts]]) == 0, subject)
+
+
+def _likeness(values: Floats, variance: Floats, follows: Booleans, subject: str) -> Iterator[Lead]:
+    """A one-sided test of the sum of the products of each residual and the next.
+
+    Products are taken draw by draw, since what a fit absorbs makes its mean residuals correlated.
+    The average variance beside each one's own keeps rows that expect next to nothing from
+    drowning the others in noise.
+    """
+    if not follows.any() or not variance.any():
+        return
+    divisor = variance + variance.mean()
+    values, variance = values / np.sqrt(divisor), variance / divisor
+    products = values[:, 1:] * values[:, :-1] * follows
+    squares = np.square(values).mean(axis=0)
+    scale = max(squares.sum() / variance.sum(), 1)
+    expected = scale**2 * (variance[1:] * variance[:-1]) @ follows
+    total = products.sum() / len(values)
+    if total > 0:
+        score = total / np.sqrt(steadied(expected, np.square(products).sum() / len(values)))
+        correlation = total / np.sqrt((squares[1:] @ follows) * (squares[:-1] @ follows))
+        yield Lead(float(ndtr(-score)), f"{subject} {ALIKE.format(correlation)}")
+    else:
+        yield Lead(1, "")

@@ -1,0 +1,118 @@
+"""Patterns that a fit leaves in its residuals, along each predictor and among each factor's groups.
+
+Every test is of sums of residuals, so it needs no simulated tables. No credit is taken for what
+the fit has already matched, which errs towards silence.
+"""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from tallies.answers.cells import Cells, Factor
+from tallies.answers.presentation import figure
+from tallies.answers.residuals import Residuals
+from tallies.answers.statistics import Lead, Result, strongest
+from tallies.answers.surprise import steadied
+from tallies.arrays import Floats, Integers
+
+if TYPE_CHECKING:
+    from tallies.regression.result import Fit
+
+DEGREE = 2  # a trend and a bend get tests of their own, which need half the data that bins do
+ROUNDING = 1e-9  # a column with less than this share of its variance in a cell is constant there
+
+
+class Sums(NamedTuple):
+    """For each cell: the sum of its residuals, and that sum's variance by the model and as seen."""
+
+    residual: Floats
+    variance: Floats
+    squares: Floats
+
+
+def patterns(fit: "Fit", residuals: Residuals, cells: Cells) -> Iterator[Result]:
+    """A result for each variable of the model."""
+    for name, number in cells.numbers.items():
+        leads = _along(name, number.bins, number.centres, residuals)
+        yield from strongest(f"pattern in {name}", "patterns by predictor", leads)
+    for factor in cells.factors:
+        leads = chain(_among(factor, residuals), _slopes(fit, factor, residuals))
+        topic = "patterns by group" if factor.is_group else "patterns by predictor"
+        yield from strongest(f"pattern in {factor.name}", topic, leads)
+
+
+def _along(name: str, bins: Integers, centres: Floats, residuals: Residuals) -> Iterator[Lead]:
+    """The residuals in bins of a number: their trend, their bend, and any other shape."""
+    sums = _by_cell(bins, residuals.totals)
+    scores = sums.residual / np.sqrt(np.maximum(sums.variance, np.finfo(float).tiny))
+    worst = np.abs(scores).argmax()
+    sentence = (
+        f"The outcome follows {name} in a way that the model misses: it is "
+        f"{'higher' if scores[worst] > 0 else 'lower'} than fitted where {name} is about "
+        f"{figure(centres[worst], 4)}. Let the model bend in {name}, with a transform or a spline."
+    )
+    yield from _lead(sums, residuals, sentence)
+    position = (centres - centres.mean()) / np.ptp(centres)
+    for shape in _polynomials(position, sums.variance):
+        factors = np.array([shape, shape**2, shape**2])
+        yield from _lead(Sums(*(factors * sums).sum(axis=1, keepdims=True)), residuals, sentence)
+
+
+def _polynomials(position: Floats, weights: Floats) -> Iterator[Floats]:
+    """A line and a parabola, each uncorrelated with the lower powers under these weights."""
+    powers, root = np.vander(position, DEGREE + 1, increasing=True), np.sqrt(weights)
+    for degree in range(1, min(DEGREE, len(position) - 1) + 1):
+        lower, power = powers[:, :degree], powers[:, degree]
+        yield power - lower @ np.linalg.lstsq(lower * root[:, None], power * root)[0]
+
+
+def _among(factor: Factor, residuals: Residuals) -> Iterator[Lead]:
+    """The residuals in each level or group."""
+    term = f"(1 | {factor.name})" if factor.is_group else f"a term for {factor.name}"
+    sentence = (
+        f"The outcome differs by {factor.name} in a way that the model misses. Check that the "
+        f"formula has {term}, and that no prior overrules the data."
+    )
+    return _lead(_by_cell(factor.codes, residuals.totals), residuals, sentence)
+
+
+def _slopes(fit: "Fit", factor: Factor, residuals: Residuals) -> Iterator[Lead]:
+    """The residuals' slope in each column of the mean, within each level or group."""
+    codes, (residual, variance, squares) = factor.codes, residuals.totals
+    sizes = np.maximum(np.bincount(codes, variance), np.finfo(float).tiny)
+    remedy = "a slope in its group term" if factor.is_group else "an interaction"
+    names, matrix = fit.design.recipe.columns["mean"].names, fit.design.rows.matrices["mean"]
+    for name, column in zip(names, matrix, strict=True):
+        centred = column - (np.bincount(codes, variance * column) / sizes)[codes]
+        square = centred**2
+        sums = _by_cell(codes, (residual * centred, variance * square, squares * square))
+        varies = sums.variance > ROUNDING * sizes
+        sentence = (
+            f"The effect of {name} differs by {factor.name} more than the model allows, so its "
+            f"estimate may mislead. Let it vary with {factor.name}, by {remedy}."
+        )
+        if varies.sum() > 1:
+            yield from _lead(Sums(*(each[varies] for each in sums)), residuals, sentence)
+
+
+def _by_cell(codes: Integers, totals: Floats | tuple[Floats, ...]) -> Sums:
+    return Sums(*(np.bincount(codes, each).astype(float) for each in totals))
+
+
+def _lead(sums: Sums, residuals: Residuals, sentence: str) -> Iterator[Lead]:
+    """A chi-squared test that every cell's sum is zero.
+
+    Overdispersion is no pattern, so the variances are scaled up by as much of it as these cells
+    leave unexplained, as in an F test.
+    """
+    residual, variance, squares = (each[sums.variance > 0] for each in sums)
+    if not (cells := len(residual)):
+        return
+    scale, observations = residuals.dispersion, residuals.weights.sum()
+    if observations > 2 * cells:
+        scale = (scale * observations - (residual**2 / variance).sum()) / (observations - cells)
+    statistic = (residual**2 / steadied(max(scale, 1) * variance, squares)).sum()
+    yield Lead(float(chdtrc(cells, statistic)), sentence)
