@@ -58,6 +58,7 @@ def drifting(rng, size):
 
 
 RIGHT = {
+    "no predictor": Case("1", lambda d, rng: 0 * d["x"]),
     "plain": Case("x + arm", lambda d, rng: d["x"] / 2 + (d["arm"] == "b") / 2),
     "20 rows": Case("x", lambda d, rng: d["x"] / 2, rows=20),
     "rare events": Case("x + arm", lambda d, rng: d["x"] / 2 - 4, rows=600),

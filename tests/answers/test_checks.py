@@ -5,7 +5,6 @@ from scipy import stats
 from scipy.special import expit
 
 import tallies as tl
-from tallies.answers.checks import FALSE_ALARMS
 from tallies.answers.surprise import upper_tail
 
 
@@ -51,7 +50,7 @@ def checked(formula, data, family, **options):
 def test_quiet_on_data_from_the_model(formula, simulate, family):
     tables = (simulate(np.random.default_rng(seed)) for seed in range(25))
     alarms = sum(not checked(formula, data, family).passed for data in tables)
-    assert stats.binomtest(alarms, 25, FALSE_ALARMS, "greater").pvalue > 0.01
+    assert stats.binomtest(alarms, 25, 0.03, "greater").pvalue > 0.01
 
 
 @pytest.mark.parametrize(
@@ -81,6 +80,51 @@ def test_zeros_are_found_even_where_the_shape_hides_them():
 def test_the_predictor_that_breaks_proportional_odds_is_named():
     (finding,) = checked("y ~ x + z", ratings(np.random.default_rng(0), 0.5), "ordinal").findings
     assert finding.startswith("x breaks proportional odds")
+
+
+def test_a_mean_that_a_long_tailed_predictor_inflates_is_found():
+    rng = np.random.default_rng(0)
+    x = rng.exponential(size=260) ** 1.2
+    y = rng.poisson(rng.gamma(0.35, 10 * np.exp(2.6 * np.tanh(x / 1.5) - 1) / 0.35))
+    fit = tl.fit("y ~ x", {"x": x, "y": y}, family="gamma_poisson", rng=0)
+    mean = fit.check().table.loc["mean"]
+    assert mean.misfit
+    assert mean.observed == pytest.approx(y.mean())
+    assert mean.replicated == pytest.approx(np.median(fit.predict().draws.mean(axis=1)), rel=0.15)
+    assert checked("y ~ tanh", {"tanh": np.tanh(x / 1.5), "y": y}, "gamma_poisson").passed
+
+
+def test_a_misfit_lies_outside_the_range_that_is_printed():
+    found = 0
+    for seed in range(4):
+        data = counts(np.random.default_rng(seed), shape=5, zeros=0.25, size=300)
+        misfits = checked("y ~ x", data, "gamma_poisson").table.query("misfit")
+        assert not misfits.observed.between(misfits.lower, misfits.upper).any()
+        found += "zeros" in misfits.index
+    assert found >= 3
+
+
+@pytest.mark.parametrize(("dispersion", "advice"), [(None, "a dispersion formula"), ("x", "lacks")])
+def test_advice_is_a_step_that_the_model_has_not_taken(dispersion, advice):
+    data = counts(np.random.default_rng(0), shape=20, size=1000)
+    data["y"][0] = 200
+    findings = checked("y ~ x", data, "gamma_poisson", dispersion=dispersion).findings
+    (largest,) = (each for each in findings if each.startswith("The largest"))
+    assert largest.endswith(f"{advice}.")
+
+
+def test_the_verdict_says_what_was_tested(fits):
+    assert checked("y ~ 1", {"y": [0, 0, 1, 1]}, "binomial").verdict == (
+        "No misfit was found. The check tested the mean. The order of the rows was not tested, "
+        "since they are sorted by the outcome."
+    )
+    assert (
+        fits["poisson"]
+        .check()
+        .verdict.endswith(
+            "the extremes, patterns by predictor, patterns by group and likeness of neighbours."
+        )
+    )
 
 
 def test_one_wild_count_is_found():

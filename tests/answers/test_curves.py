@@ -8,7 +8,7 @@ from tallies.answers.scenarios import predictors
 
 def test_a_curve_is_the_average_prediction_along_the_range(fits, table):
     fit = fits["poisson"]
-    curve = effect_curve(fit, "x", by="arm")
+    curve = effect_curve(fit, "x", by="arm", groups="own")
     last = curve.predicted.iloc[-1]
     assert (last["value"], last["by"]) == (table.x.max(), "c")
     draws = fit.predict(table[table.arm == "c"].assign(x=table.x.max())).draws.mean(axis=1)

@@ -6,10 +6,10 @@ import tallies as tl
 from tallies.answers.averaging import Averages
 
 
-def averaged(fit, table, **changes):
+def averaged(fit, table, groups="own", **changes):
     """The average of `predict`, each trial counting once."""
     weights = table.n if fit.family.outcome == "successes" else None
-    draws = fit.predict(table.assign(**changes)).draws
+    draws = fit.predict(table.assign(**changes), groups=groups).draws
     return np.average(draws, axis=1, weights=weights).reshape(len(draws), -1)
 
 
@@ -22,15 +22,21 @@ def test_levels_are_compared_with_the_first(fit, table):
 
 def test_a_number_rises_by_one_around_each_row(fit, table):
     expected = averaged(fit, table, x=table.x + 0.5) - averaged(fit, table, x=table.x - 0.5)
-    np.testing.assert_allclose(fit.effect("x").draws, expected, atol=1e-12)
+    np.testing.assert_allclose(fit.effect("x", groups="own").draws, expected, atol=1e-12)
 
 
 def test_ratios_of_given_values_by_stratum(fit, table):
-    effect = fit.effect("x", values=[1, -2], by="arm", scale="ratio")
+    effect = fit.effect("x", values=[1, -2], by="arm", scale="ratio", groups="own")
     parts = [part for _, part in table.groupby("arm")]
     expected = [averaged(fit, part, x=-2) / averaged(fit, part, x=1) for part in parts]
     np.testing.assert_allclose(effect.draws, np.hstack(expected))
     assert effect.summary().index[0][:2] == ("a", "-2 / 1")
+
+
+@pytest.mark.parametrize("groups", ["own", "typical", "population"])
+def test_groups_mean_what_they_do_in_predict(fit, table, groups):
+    expected = averaged(fit, table, groups, x=1) - averaged(fit, table, groups, x=0)
+    np.testing.assert_allclose(fit.effect("x", [0, 1], groups=groups).draws, expected, atol=1e-9)
 
 
 def test_a_rating_has_a_row_per_level_and_they_sum_to_zero(fits):
@@ -65,17 +71,30 @@ def test_a_step_stays_where_the_model_is_defined():
     np.testing.assert_allclose(fit.effect("x").draws[:, 0], high - low)
 
 
-def test_a_unit_far_beyond_the_range_asks_for_values():
-    fit = tl.fit("y ~ x", {"y": [1, 5, 30], "x": [0, 1e-5, 2e-5]}, family="poisson", ess=100, rng=0)
-    with pytest.raises(tl.InputError, match=r"values=\[0, 2e-05\]"):
-        fit.effect("x")
+def test_a_step_does_not_go_where_a_log_is_far_from_the_data():
+    data = {"y": [1, 2, 4, 5, 9], "x": [0.50001, 1, 2, 3, 6]}
+    fit = tl.fit("y ~ log(x)", data, family="poisson", ess=100, rng=0)
+    start = np.array([0.50001, 0.50001, 1.5, 2.5, 5.5])
+    low, high = (fit.predict({"x": x}).draws.mean(axis=1) for x in (start, start + 1))
+    np.testing.assert_allclose(fit.effect("x").draws[:, 0], high - low)
+
+
+@pytest.mark.parametrize(("span", "step"), [(2e-5, 1e-5), (0.1, 0.1), (0.99, 0.1), (1, 1), (80, 1)])
+def test_the_default_step_is_one_that_the_data_span(span, step):
+    x = 0.2 + span * np.array([0, 0.5, 1])
+    fit = tl.fit("y ~ x", {"y": [1, 5, 30], "x": x}, family="poisson", ess=100, rng=0)
+    low, high = (fit.predict({"x": x + each / 2}).draws.mean(axis=1) for each in (-step, step))
+    effect = fit.effect("x")
+    np.testing.assert_allclose(effect.draws[:, 0], high - low, rtol=1e-6)
+    assert (effect.index.tolist(), effect.notes) == ([f"(x + {step:g}) - x"], ())
 
 
 def test_sentences_give_direction_size_and_interval(fits):
     effect = fits["binomial"].effect("x", [1, 0])
     median, lower, upper = -100 * effect.summary().iloc[0, :3]
     assert effect.sentences() == [
-        "On average, x = 0 rather than 1 is associated with a probability of successes that is "
+        "On average in the observed site groups, x = 0 rather than 1 is associated with a "
+        "probability of successes that is "
         f"{median:.3g} percentage points lower (95% interval {upper:.3g} to {lower:.3g})."
     ]
 
@@ -89,6 +108,8 @@ def test_sentences_give_direction_size_and_interval(fits):
         (("x", ["a", "b"]), "give numbers"),
         (("x", [0, np.nan]), "give numbers"),
         (("x", None, "nope"), "'nope'"),
+        (("x", None, None, "ratio", "all"), "'own', 'typical', 'population'"),
+        (("site", None, None, "ratio", "typical"), 'Give groups="own"'),
         (("x", None, None, "odds"), "'difference', 'ratio'"),
     ],
 )

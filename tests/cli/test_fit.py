@@ -87,3 +87,10 @@ def test_the_report_gives_a_command_without_folders(tallies, tmp_path):
     assert "--seed 1" in html
     assert tmp_path.name not in html
     assert Path("figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_groups_says_whom_effects_describe(tallies):
+    fit = "fit visits.csv 'visits ~ promotion + (1 | site)' --family poisson --ess 100"
+    answer = tallies.json(f"{fit} --effect promotion --groups population")
+    assert answer["effects_describe"] == {"promotion": "the population of site groups"}
+    assert "--effect and --report" in tallies.refusal(f"{fit} --groups typical")

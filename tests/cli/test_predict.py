@@ -36,3 +36,15 @@ def test_groups_are_matched_as_they_are_written(tallies):
 
 def test_a_file_that_is_no_model(tallies):
     assert "visits.csv" in tallies.refusal("predict visits.csv visits.csv")
+
+
+def test_percentages_are_understood_and_far_values_pointed_out(tallies):
+    Path("t.csv").write_text("discount,y\n0%,9\n10%,13\n20%,16\n30%,24\n")
+    fit = "fit t.csv 'y ~ discount' --family poisson --ess 100 --save model --effect"
+    near = tallies.json(f"{fit} discount=10%,20%")
+    assert (near["effects"]["discount"][0]["contrast"], near["notes"]) == ("0.2 - 0.1", [])
+    assert "0.1 more of discount" in tallies(f"{fit} discount").stdout
+    assert "discount = 20 is far outside" in tallies(f"{fit} discount=10,20").stdout
+    assert "far outside" in tallies(f"{fit} discount=10,20 --format csv").stderr
+    assert "far outside" in tallies("predict model - --format csv", stdin="discount\n10\n").stderr
+    assert tallies.json("predict model -", stdin="discount\n10%\n")["notes"] == []

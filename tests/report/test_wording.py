@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tallies.answers.overview import Association, Contrast, Overview
+from tallies.answers.scope import Scope
 from tallies.design import build_design
 from tallies.report.wording import Wording
 
@@ -10,7 +11,8 @@ def finding(outcome, before, *changes):
     data = {"y": [0, 1], "x": ["a", "b"]}
     design = build_design("y ~ x", data, outcome=outcome, dispersion=None, zero_inflation=None)
     contrasts = [Contrast("a", "b", before, before + each[0], np.array(each)) for each in changes]
-    overview = Overview(None, np.ones(3), (Association("x", tuple(contrasts), None),), (), False)
+    association = Association("x", tuple(contrasts), None, Scope())
+    overview = Overview(None, np.ones(3), Scope(), (association,), (), False)
     return next(Wording(design.recipe, overview).findings())
 
 

@@ -11,6 +11,7 @@ from tallies.answers.linear import in_own_groups, mean_over_new_groups
 from tallies.answers.observations import pool
 from tallies.answers.population import Population
 from tallies.answers.scenarios import Scenario
+from tallies.answers.scope import Scope
 from tallies.arrays import Floats, spans
 from tallies.design import Rows
 from tallies.regression.parameters import Parameters
@@ -35,6 +36,7 @@ class Averages:
 
     fit: "Fit"
     scenarios: Sequence[Scenario]
+    scope: Scope
 
     @one_blas_thread()
     def over(self, population: Population) -> Floats:
@@ -83,7 +85,8 @@ class Averages:
             return population
         one_draw = self.fit.parameters[:1]
         chunks = (population[chunk] for chunk in spans(len(population), ENCODED_ROWS))
-        encoded = (self._encode(self.scenarios[0], chunk) for chunk in chunks)
+        own = replace(self, scope=Scope())
+        encoded = (own._encode(self.scenarios[0], chunk) for chunk in chunks)
         predicted = np.hstack([in_own_groups(one_draw, rows, 0).mean[0] for rows in encoded])
         picks, weights = [], []
         for _, span in population.spans():
@@ -96,7 +99,8 @@ class Averages:
         return replace(population[np.hstack(picks)], weights=np.hstack(weights))
 
     def _encode(self, scenario: Scenario, population: Population) -> Rows:
-        rows = self.fit.design.recipe.apply(scenario(population.table)).rows
+        recipe = self.fit.design.recipe
+        rows = self.scope.applied(recipe, recipe.apply(scenario(population.table)).rows)
         return replace(rows, weights=population.weights)
 
     def _total(self, parameters: Parameters, rows: Rows) -> Floats:

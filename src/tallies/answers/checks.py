@@ -25,8 +25,9 @@ from tallies.regression.threads import one_blas_thread
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
-# The chance of any finding when the model is right is at most about this.
-FALSE_ALARMS = 0.03
+# The p-value that each topic's statistics share. Most tests err towards silence, so with this a
+# right model gets a finding at most about 3% of the time, as benchmarks/checks.py measures.
+SIGNIFICANCE = 0.01
 FEWEST_TABLES, MOST_TABLES, OUTCOME_BUDGET = 30, 1000, 3_000_000
 FEWEST_RESIDUALS, MOST_RESIDUALS, RESIDUAL_BUDGET = 4, 50, 500_000  # draws; and draws × rows
 BINS = 40
@@ -66,10 +67,19 @@ class Check(Shown):
     @property
     def verdict(self) -> str:
         """The result, and what was tested."""
+        return f"{self.outline} {self.extent}"
+
+    @property
+    def outline(self) -> str:
+        """The result alone."""
         count = len(self.findings)
         respects = "one respect" if count == 1 else f"{count} respects"
-        result = f"The model misses the data in {respects}." if count else "No misfit was found."
-        return " ".join([result, f"The check tested {in_a_row(self.tested)}.", *self.notes])
+        return f"The model misses the data in {respects}." if count else "No misfit was found."
+
+    @property
+    def extent(self) -> str:
+        """What was tested, and what could not be."""
+        return " ".join([f"The check tested {in_a_row(self.tested)}.", *self.notes])
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
         heading = "The data against what the fit would give by chance, with 95% ranges"
@@ -123,11 +133,10 @@ def _observed(fit: "Fit", parameters: Parameters) -> Iterator[Batch]:
 
 
 def _judge(results: Sequence[Result]) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """Topics share the false alarms equally, so many predictors blunt no test but their own."""
+    """Each topic is judged apart, so that many predictors blunt no tests but their own."""
     sizes = Counter(each.topic for each in results)
-    topics = max(len({each.topic for each in results if not each.fitted}), 2)
     table = pd.DataFrame(results).set_index("name").rename_axis("statistic")
-    table["misfit"] = table["p_value"] < FALSE_ALARMS / topics / table["topic"].map(sizes)
+    table["misfit"] = table["p_value"] < SIGNIFICANCE / table["topic"].map(sizes)
     columns = ["observed", "replicated", "lower", "upper", "p_value", "misfit"]
     return table[columns], tuple(table["sentence"][table["misfit"]])
 

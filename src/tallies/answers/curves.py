@@ -15,6 +15,7 @@ from tallies.answers.marginals import band, thinned
 from tallies.answers.observations import level_values
 from tallies.answers.population import Population, coded, population_of
 from tallies.answers.presentation import quantity_of
+from tallies.answers.scope import scope_of
 from tallies.arrays import Floats, Integers
 from tallies.regression.threads import one_blas_thread
 
@@ -36,6 +37,7 @@ class Curve:
     Attributes:
         variable: The variable's name.
         quantity: What the mean is, in words.
+        whom: The groups that the model's means describe. Empty for a model without groups.
         numeric: Whether the values are points on a continuous axis.
         predicted: The `median`, `lower` and `upper` with every row set to the value.
         observed: The `mean` of the rows at or near the value, and their `size` in observations
@@ -47,20 +49,24 @@ class Curve:
 
     variable: str
     quantity: str
+    whom: str
     numeric: bool
     predicted: pd.DataFrame
     observed: pd.DataFrame
 
 
 @one_blas_thread()
-def effect_curve(fit: "Fit", variable: str, by: str | None = None) -> Curve:
+def effect_curve(
+    fit: "Fit", variable: str, by: str | None = None, groups: str | None = None
+) -> Curve:
     """The mean at each level of a variable, or along its range, with the binned data."""
     recipe = fit.design.recipe
     known = scenarios.variable_named(recipe, variable)
     population = population_of(fit.design, by)
     natural = scenarios.natural_values(known)
     values = natural or np.linspace(known.low, known.high, GRID).tolist()
-    averages = Averages(fit, [scenarios.set_to(variable, value).scenario for value in values])
+    scope = scope_of(recipe, groups, variable, population.by)
+    averages = Averages(fit, [scenarios.set_to(variable, each).scenario for each in values], scope)
     parameters = thinned(fit.parameters, CURVE_DRAWS)
     means = averages.exactly(parameters, averages.sample(population, CURVE_ROWS))
     predicted = _frame(fit, population, values).assign(**_band(means))
@@ -77,14 +83,14 @@ def effect_curve(fit: "Fit", variable: str, by: str | None = None) -> Curve:
         for frame, columns in ((predicted, BAND), (observed, ["mean"])):
             frame[columns] *= np.resize(overall / usual, len(frame))[:, None]
     observed = observed[size > 0].reset_index(drop=True)
-    return Curve(variable, quantity_of(recipe), natural is None, predicted, observed)
+    return Curve(variable, quantity_of(recipe), scope.whom, natural is None, predicted, observed)
 
 
-def average_prediction(fit: "Fit") -> pd.DataFrame:
+def average_prediction(fit: "Fit", groups: str | None = None) -> pd.DataFrame:
     """The mean over the observed rows, or each level's share: its band and the `observed` one."""
     recipe = fit.design.recipe
     population = population_of(fit.design, None)
-    means = Averages(fit, [lambda table: table]).over(population)
+    means = Averages(fit, [lambda table: table], scope_of(recipe, groups)).over(population)
     observed, _ = _observed(fit, population, population.stratum, 1, per_exposure=False)
     index = pd.Index(
         recipe.levels or [recipe.outcome_name], name="level" if recipe.levels else None

@@ -42,9 +42,7 @@ def of_counts(
         "predictor: one with a long tail may need a log or a spline."
     )
     totals = total_as_if_refitted(replicated.total, *expected.total)
-    yield Statistic(
-        "mean", MEAN, observed.total[0] / size, totals / size, mean, mean, 1 / size, fitted=binary
-    )
+    yield Statistic("mean", MEAN, observed.total[0] / size, totals / size, mean, mean, 1 / size)
     inflation = "predictors in zero_inflation" if recipe.zero_inflation else 'zero_inflation="~ 1"'
     advice = f'family="{family.wider}" or {inflation}' if family.wider else inflation
     zeros = "{observed}, where the model expects {range}."
@@ -57,7 +55,6 @@ def of_counts(
         f"There are too many zeros: {zeros} {'Check the priors' if binary else f'Try {advice}'}.",
         f"There are too few zeros: {zeros} Check whether rows with a zero went unrecorded.",
         sharper=None if binary else refitted.round(),
-        fitted=binary,
     )
     if binary:
         return
@@ -102,14 +99,12 @@ def of_ratings(fit: "Fit", observed: Measures, replicated: Measures) -> Iterator
         "{range}. Check the priors."
     )
     means = counts @ places, replicated.frequencies @ places
-    yield Statistic("mean", MEAN, *means, mean, mean, 1 / total, fitted=True)
+    yield Statistic("mean", MEAN, *means, mean, mean, 1 / total)
     topic = "the levels' shares"
     share = "The share of the level {subject} is {observed}, where the model expects {range}."
     for at, level in enumerate(levels):
         shares = counts[at] / total, replicated.frequencies[:, at] / total
-        yield Statistic(
-            f"share of {level}", topic, *shares, share, share, 1 / total, repr(level), fitted=True
-        )
+        yield Statistic(f"share of {level}", topic, *shares, share, share, 1 / total, repr(level))
     if len(levels) < 3:
         return
     columns = recipe.columns["mean"]

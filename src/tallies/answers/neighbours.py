@@ -11,14 +11,17 @@ from tallies.answers.observations import used, used_weights
 from tallies.answers.residuals import Residuals
 from tallies.answers.statistics import Lead, Result, strongest
 from tallies.answers.surprise import steadied
-from tallies.arrays import Booleans, Floats, Integers
+from tallies.arrays import Floats, Integers
 from tallies.design import Design
 
+# How much the row just before counts, and those before it. Beside the first alone, this needs half
+# the data to find a slow drift under noise, and little more to find a quick one.
+LAGS = (1, 0.6, 0.36, 0.22)
 TOPIC = "likeness of neighbours"
 ALIKE = (
     "are alike: their residuals have a correlation of {:.2f}. The model takes them as "
     "independent, so its intervals are too narrow, above all for totals. Add what they share, such "
-    "as a trend, a season or a group for each period."
+    "as a curve, a season or a group for each period."
 )
 
 
@@ -77,9 +80,8 @@ def _in_the_table(
 ) -> Iterator[Lead]:
     """Each row beside the next one of its series."""
     merged = merged[np.argsort(series[merged], kind="stable")]
-    follows = np.diff(series[merged]) == 0
     values = residuals.values.take(merged, axis=1)
-    yield from _likeness(values, residuals.variance[merged], follows, subject)
+    yield from _likeness(values, residuals.variance[merged], series[merged], subject)
 
 
 def _in_time(
@@ -93,28 +95,30 @@ def _in_time(
         np.add.reduceat((each * residuals.weights).take(order, axis=-1), starts, axis=-1)
         for each in (residuals.values, residuals.variance)
     )
-    yield from _likeness(values, variance, np.diff(series[order[starts]]) == 0, subject)
+    yield from _likeness(values, variance, series[order[starts]], subject)
 
 
-def _likeness(values: Floats, variance: Floats, follows: Booleans, subject: str) -> Iterator[Lead]:
-    """A one-sided test of the sum of the products of each residual and the next.
+def _likeness(values: Floats, variance: Floats, series: Integers, subject: str) -> Iterator[Lead]:
+    """A one-sided test of the products of each residual and those before it in its series.
 
     Products are taken draw by draw, since what a fit absorbs makes its mean residuals correlated.
     The average variance beside each one's own keeps rows that expect next to nothing from
     drowning the others in noise.
     """
-    if not follows.any() or not variance.any():
+    follows = series[1:] == series[:-1]
+    if not (variance[1:] * variance[:-1]) @ follows:
         return
     divisor = variance + variance.mean()
     values, variance = values / np.sqrt(divisor), variance / divisor
-    products = values[:, 1:] * values[:, :-1] * follows
-    squares = np.square(values).mean(axis=0)
-    scale = max(squares.sum() / variance.sum(), 1)
-    expected = scale**2 * (variance[1:] * variance[:-1]) @ follows
-    total = products.sum() / len(values)
-    if total > 0:
-        score = total / np.sqrt(steadied(expected, np.square(products).sum() / len(values)))
-        correlation = total / np.sqrt((squares[1:] @ follows) * (squares[:-1] @ follows))
-        yield Lead(float(ndtr(-score)), f"{subject} {ALIKE.format(correlation)}")
-    else:
-        yield Lead(1, "")
+    before, variance_before = np.zeros_like(values), np.zeros_like(variance)
+    for lag, weight in enumerate(LAGS, 1):
+        weights = weight * (series[lag:] == series[:-lag])
+        before[:, lag:] += weights * values[:, :-lag]
+        variance_before[lag:] += weights**2 * variance[:-lag]
+    products, squares = values * before, np.square(values).mean(axis=0)
+    expected = max(squares.sum() / variance.sum(), 1) ** 2 * (variance @ variance_before)
+    seen = np.square(products).sum() / len(values)
+    score = products.sum() / len(values) / np.sqrt(steadied(expected, seen))
+    adjacent = (values[:, 1:] * values[:, :-1]).mean(axis=0) @ follows
+    correlation = adjacent / (np.sqrt((squares[1:] @ follows) * (squares[:-1] @ follows)) or 1)
+    yield Lead(float(ndtr(-score)), f"{subject} {ALIKE.format(correlation)}")

@@ -13,6 +13,7 @@ from tallies.answers import scenarios
 from tallies.answers.averaging import Averages
 from tallies.answers.marginals import band, thinned
 from tallies.answers.population import Population, population_of
+from tallies.answers.scope import Scope, scope_of
 from tallies.arrays import Floats
 from tallies.design import Variable
 from tallies.regression.parameters import linear_predictors
@@ -44,11 +45,12 @@ class Contrast(NamedTuple):
 
 
 class Association(NamedTuple):
-    """One predictor's contrasts, and a variable of few levels that it interacts with."""
+    """One predictor's contrasts, a variable of few levels that it interacts with, and whom for."""
 
     variable: str
     contrasts: tuple[Contrast, ...]
     partner: str | None
+    scope: Scope
 
     @property
     def leading(self) -> Contrast:
@@ -78,6 +80,7 @@ class Overview:
         threshold: For ratings, the level whose probability, with those above it, is averaged.
             It is the one that splits the observed ratings most evenly. None for other outcomes.
         average: The average with every row as it is.
+        scope: Whom that average describes.
         associations: The predictors, strongest first.
         spreads: How much the groups differ, for each factor whose intercept varies.
         sampled: Whether a sample of the rows stood in for all of them.
@@ -85,17 +88,18 @@ class Overview:
 
     threshold: str | None
     average: Floats
+    scope: Scope
     associations: tuple[Association, ...]
     spreads: tuple[Spread, ...]
     sampled: bool
 
 
-def overview(fit: "Fit") -> Overview:
+def overview(fit: "Fit", groups: str | None = None) -> Overview:
     """Each level against the first, and each number's 90th percentile against its 10th."""
     fit = replace(fit, parameters=thinned(fit.parameters, ENOUGH_DRAWS))
     recipe = fit.design.recipe
     everyone = population_of(fit.design, None)
-    as_observed = Averages(fit, [lambda table: table])
+    as_observed = Averages(fit, [lambda table: table], scope_of(recipe, groups))
     many = as_observed.sample(everyone, FIRST_SAMPLE)
     values = {name: _values(fit, name, many) for name in scenarios.predictors(fit)}
     size = _affordable_rows(fit, sum(map(len, values.values())))
@@ -104,14 +108,16 @@ def overview(fit: "Fit") -> Overview:
 
     associations = []
     for name, points in values.items():
-        averages = Averages(fit, [scenarios.set_to(name, point).scenario for point in points])
+        scope = scope_of(recipe, groups, name)
+        averages = Averages(fit, [scenarios.set_to(name, each).scenario for each in points], scope)
         means = averages.over(averages.sample(many, size))[:, :, 0, cut:].sum(axis=-1).T
         if (means != means[0]).any():
             contrasts = _contrasts(points, means, recipe.variables[name].kind == "numeric")
-            associations.append(Association(name, contrasts, _partner(fit, name)))
+            associations.append(Association(name, contrasts, _partner(fit, name), scope))
     return Overview(
         recipe.levels[cut] if recipe.levels else None,
         band(as_observed.over(population)[:, 0, 0, cut:].sum(axis=-1)),
+        as_observed.scope,
         tuple(sorted(associations, key=_strength, reverse=True)),
         tuple(_spreads(fit, as_observed.sample(population, SPREAD_ROWS), cut)),
         len(population) < len(everyone) or fit.design.table.is_sample,

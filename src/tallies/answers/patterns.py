@@ -1,7 +1,7 @@
 """Patterns that a fit leaves in its residuals, along each predictor and among each factor's groups.
 
-Every test is of sums of residuals, so it needs no simulated tables. No credit is taken for what
-the fit has already matched, which errs towards silence.
+Every test is of sums of residuals, so it needs no simulated tables. Whatever a fit has
+bent to match makes those sums smaller than chance would, so the tests err towards silence.
 """
 
 from collections.abc import Iterator
@@ -54,11 +54,11 @@ def _along(name: str, bins: Integers, centres: Floats, residuals: Residuals) -> 
         f"{'higher' if scores[worst] > 0 else 'lower'} than fitted where {name} is about "
         f"{figure(centres[worst], 4)}. Let the model bend in {name}, with a transform or a spline."
     )
-    yield from _lead(sums, residuals, sentence)
     position = (centres - centres.mean()) / np.ptp(centres)
+    yield from _lead(sums, residuals, sentence, np.vander(position, 2))
     for shape in _polynomials(position, sums.variance):
-        factors = np.array([shape, shape**2, shape**2])
-        yield from _lead(Sums(*(factors * sums).sum(axis=1, keepdims=True)), residuals, sentence)
+        along = Sums(*(np.array([shape, shape**2, shape**2]) * sums).sum(axis=1, keepdims=True))
+        yield from _lead(along, residuals, sentence, np.empty((1, 0)))
 
 
 def _polynomials(position: Floats, weights: Floats) -> Iterator[Floats]:
@@ -94,25 +94,32 @@ def _slopes(fit: "Fit", factor: Factor, residuals: Residuals) -> Iterator[Lead]:
             f"The effect of {name} differs by {factor.name} more than the model allows, so its "
             f"estimate may mislead. Let it vary with {factor.name}, by {remedy}."
         )
-        if varies.sum() > 1:
-            yield from _lead(Sums(*(each[varies] for each in sums)), residuals, sentence)
+        yield from _lead(Sums(*(each[varies] for each in sums)), residuals, sentence)
 
 
 def _by_cell(codes: Integers, totals: Floats | tuple[Floats, ...]) -> Sums:
     return Sums(*(np.bincount(codes, each).astype(float) for each in totals))
 
 
-def _lead(sums: Sums, residuals: Residuals, sentence: str) -> Iterator[Lead]:
+def _lead(
+    sums: Sums, residuals: Residuals, sentence: str, aside: Floats | None = None
+) -> Iterator[Lead]:
     """A chi-squared test that every cell's sum is zero.
 
+    The shapes in `aside`, (cell, shape), are left to other tests; by default, a shift of all cells.
     Overdispersion is no pattern, so the variances are scaled up by as much of it as these cells
     leave unexplained, as in an F test.
     """
-    residual, variance, squares = (each[sums.variance > 0] for each in sums)
-    if not (cells := len(residual)):
+    informed = sums.variance > 0
+    residual, variance, squares = (each[informed] for each in sums)
+    cells = len(residual)
+    shapes = np.ones((cells, 1)) if aside is None else aside[informed]
+    if (freedom := cells - shapes.shape[1]) < 1:
         return
     scale, observations = residuals.dispersion, residuals.weights.sum()
     if observations > 2 * cells:
         scale = (scale * observations - (residual**2 / variance).sum()) / (observations - cells)
-    statistic = (residual**2 / steadied(max(scale, 1) * variance, squares)).sum()
-    yield Lead(float(chdtrc(cells, statistic)), sentence)
+    sd = np.sqrt(steadied(max(scale, 1) * variance, squares))
+    scores, shapes = residual / sd, shapes * (variance / sd)[:, None]
+    left = scores - shapes @ np.linalg.lstsq(shapes, scores)[0]
+    yield Lead(float(chdtrc(freedom, left @ left)), sentence)

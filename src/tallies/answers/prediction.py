@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tallies.answers.extrapolation import far_outside
 from tallies.answers.observations import level_values, pool
 from tallies.answers.presentation import STATISTICS, Shown, quantity_of
+from tallies.answers.scope import checked_groups
 from tallies.answers.sources import Means, Outcomes, Source
 from tallies.arrays import Integers, Seed, frozen, generator
 from tallies.design import Table
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
 KINDS = ("mean", "outcome")
-GROUPS = ("own", "typical", "population")
 MAX_DRAWN_CELLS = 10**9
 PRINTED_ROWS = 20
 
@@ -36,11 +37,13 @@ class Prediction(Shown):
         quantity: What is predicted, in words.
         index: The input's index.
         levels: The levels of a rating, in order. Empty for other outcomes.
+        notes: A sentence for each predictor that some row takes far outside the data.
     """
 
     quantity: str
     index: pd.Index
     levels: tuple[str, ...]
+    notes: tuple[str, ...]
     _source: Source
     _position: Integers  # each input row's place among the source's rows; -1 if incomplete
 
@@ -111,6 +114,7 @@ class Prediction(Shown):
         head = replace(self, index=self.index[:PRINTED_ROWS], _source=source, _position=position)
         table, hidden = head.summary(), len(self.index) - PRINTED_ROWS
         notes = [f"{hidden:,} more rows are in .summary()."] if hidden > 0 else []
+        notes += self.notes
         if source.level_axis:
             heading = f"Predictions of the {self.quantity}: medians (.summary() has the intervals)"
             return heading, table["median"], notes
@@ -140,7 +144,8 @@ def predict(fit: "Fit", data: Any, kind: str, groups: str, rng: Seed) -> Predict
     else:
         position[new.kept] = np.arange(len(new.kept))
         source, quantity = Outcomes(fit, new.rows, groups, seed), f"value of {recipe.outcome_name}"
-    return Prediction(quantity, new.index, tuple(recipe.levels or ()), source, position)
+    notes = () if data is None else tuple(far_outside(recipe, table.take(new.kept)))
+    return Prediction(quantity, new.index, tuple(recipe.levels or ()), notes, source, position)
 
 
 def _read(fit: "Fit", data: Any, needed: list[str]) -> Table:
@@ -160,8 +165,7 @@ def needed_columns(fit: "Fit", kind: str = "mean", groups: str = "own") -> list[
     """The columns that `predict` reads from new data."""
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
-    if groups not in GROUPS:
-        raise unknown("choice of groups", groups, GROUPS)
+    checked_groups(groups)
     recipe = fit.design.recipe
     names = [
         name

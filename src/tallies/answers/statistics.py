@@ -21,7 +21,6 @@ class Result(NamedTuple):
         topic: What is tested, in words. Results of one topic share their chance of a false alarm.
         replicated: The median of what chance gives; `lower` and `upper` hold 95% of it.
         sentence: What to say if the p-value is too small.
-        fitted: Whether parameters match it directly, so that it raises no alarm by chance.
     """
 
     name: str
@@ -32,7 +31,6 @@ class Result(NamedTuple):
     upper: float
     p_value: float
     sentence: str
-    fitted: bool = False
 
 
 class Lead(NamedTuple):
@@ -73,7 +71,6 @@ class Statistic:
     resolution: float = 1
     subject: str = ""
     sharper: Floats | None = None
-    fitted: bool = False
 
     def result(self) -> Result:
         """Each end of the range is from the reference that judges that side."""
@@ -87,7 +84,7 @@ class Statistic:
             p_value = min(2 * p_value, 2 * below, 1)
         values = self.observed, median, lower, upper
         sentence = self._filled(sentence, values)
-        return Result(self.name, self.topic, *values, p_value, sentence, self.fitted)
+        return Result(self.name, self.topic, *values, p_value, sentence)
 
     def _filled(self, sentence: str, values: tuple[float, ...]) -> str:
         enough = (n for n in range(3, 9) if len({figure(x, n) for x in values}) == len(set(values)))

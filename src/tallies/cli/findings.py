@@ -30,8 +30,12 @@ class Findings:
     groups: "pd.DataFrame | None" = None
 
     def answer(self) -> Answer:
-        notes = (*self.fit.notes, *(self.check.findings if self.check else ()))
+        notes = (*self.fit.notes, *self.far, *(self.check.findings if self.check else ()))
         return Answer(self.text, lambda: Table.of_rows(self.rows()), self.document, notes)
+
+    @property
+    def far(self) -> list[str]:
+        return [note for effect in self.effects for note in effect.notes]
 
     def text(self) -> Iterator[str | Table]:
         intervals = f"with {equal_tailed(self.mass)}s"
@@ -46,9 +50,9 @@ class Findings:
             if len(effect.index) <= MOST_SENTENCES:
                 yield bullets(f"Effect of {effect.variable}", effect.sentences(self.mass))
             else:
-                change = f"Average {effect.scale} by {effect.variable} in the {effect.quantity}"
-                yield paragraph(f"{change}, {intervals}")
+                yield paragraph(f"{effect.title}, {intervals}")
                 yield _brief(effect.summary(self.mass))
+        yield bullets("Far outside the data", self.far)
         if self.check:
             yield str(self.check)
 
@@ -80,8 +84,14 @@ class Findings:
             fields["effects"] = {
                 effect.variable: rows_of(effect.summary(self.mass)) for effect in self.effects
             }
+            if whom := {effect.variable: effect.whom for effect in self.effects if effect.whom}:
+                fields["effects_describe"] = whom
         if self.check:
-            fields["check"] = {"passed": self.check.passed, "statistics": rows_of(self.check.table)}
+            fields["check"] = {
+                "passed": self.check.passed,
+                "verdict": self.check.verdict,
+                "statistics": rows_of(self.check.table),
+            }
         return fields
 
 

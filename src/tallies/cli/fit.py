@@ -55,6 +55,12 @@ def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> lis
     default="difference",
     help="How effects are measured.  [default: difference]",
 )
+@click.option(
+    "--groups",
+    type=click.Choice(["own", "typical", "population"]),
+    help="Whom effects and the report describe: the observed groups, a typical one, or all.  "
+    "[default: population where the slope varies, else own]",
+)
 @click.option("--group-effects", is_flag=True, help="Show how each group differs.")
 @click.option("--check", is_flag=True, help="Compare the data with data simulated from the fit.")
 @options.report
@@ -99,12 +105,14 @@ def fit(source: Source, formula: str, output: Output, **given: Any) -> None:
         fitted = tl.fit(formula, data, **arguments)
     if given["save"]:
         fitted.save(given["save"])
-    effects = [_effect(fitted, *contrast, given["scale"]) for contrast in contrasts]
+    effects = [
+        _effect(fitted, *contrast, given["scale"], given["groups"]) for contrast in contrasts
+    ]
     check = fitted.check() if given["check"] else None
     groups = fitted.group_effects(given["mass"]) if given["group_effects"] else None
     if given["report"]:
         command = command_line(click.get_current_context(), without=NOT_IN_A_REPORT)
-        fitted.report(given["report"], command=command)
+        fitted.report(given["report"], command=command, groups=given["groups"])
     if given["plot"]:
         save_figure(fitted.plot(), given["plot"])
     output.write(Findings(fitted, given["mass"], effects, check, groups).answer())
@@ -120,6 +128,8 @@ def _model_arguments(given: dict[str, Any]) -> dict[str, Any]:
             "--by gives one table of estimates. It cannot go with --effect, --group-effects, "
             "--check, --report, --plot or --save."
         )
+    if given["groups"] and not (given["effects"] or given["report"]):
+        raise click.UsageError("--groups says whom --effect and --report describe; add one.")
     return {
         **{name: given[name] for name in ("family", "dispersion", "zero_inflation", "ess")},
         "levels": None if given["levels"] is None else options.split(given["levels"]),
@@ -151,8 +161,11 @@ def _parse_effect(text: str, columns: dict[str, str]) -> tuple[str, list[str]]:
     return name, options.split(values)
 
 
-def _effect(fitted: "Fit", name: str, texts: list[str], scale: str) -> "Effect":
+def _effect(fitted: "Fit", name: str, texts: list[str], scale: str, groups: str | None) -> "Effect":
     variable = fitted.design.recipe.variables.get(name)
     numeric = variable is not None and variable.kind == "numeric"
-    values = [options.number(text, "--effect") if numeric else text for text in texts]
-    return fitted.effect(name, values or None, scale=scale)
+    values = [
+        options.number(text, "--effect") if numeric and not text.endswith("%") else text
+        for text in texts
+    ]
+    return fitted.effect(name, values or None, scale=scale, groups=groups)

@@ -53,7 +53,7 @@ def predict(
     data = _read(source, fit, kind, groups)
     prediction = fit.predict(data, kind, groups, rng=seed)
     summary = prediction.summary(mass)
-    notes = _notes(summary)
+    notes = [*prediction.notes, *_notes(summary)]
     table = Table.of_frames([_rows(data, summary)])
     heading = f"Predicted {prediction.quantity}, with {equal_tailed(mass)}s"
     output.write(

@@ -13,7 +13,7 @@ from tallies.answers.curves import Curve, effect_curve
 from tallies.answers.population import population_of
 from tallies.arrays import Floats
 from tallies.errors import InputError, listing
-from tallies.plots.labelling import add_title, name_x_axis, name_y_axis
+from tallies.plots.labelling import add_footnote, add_title, name_x_axis, name_y_axis
 from tallies.plots.panels import grid
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Part(NamedTuple):
     observed: pd.DataFrame
 
 
-def curve_for(fit: "Fit", variable: str | None, by: str | None) -> Curve:
+def curve_for(fit: "Fit", variable: str | None, by: str | None, groups: str | None) -> Curve:
     """The curve to draw. A model's only predictor need not be named."""
     if variable is None:
         names = scenarios.predictors(fit)
@@ -48,7 +48,7 @@ def curve_for(fit: "Fit", variable: str | None, by: str | None) -> Curve:
                 f"by={by!r} has {count:,} values; a figure can show {MOST_PANELS}. Use a variable "
                 "with fewer, or fit.effect for a table."
             )
-    return effect_curve(fit, variable, by)
+    return effect_curve(fit, variable, by, groups)
 
 
 def values_of(curve: Curve, column: str) -> list[Any]:
@@ -81,6 +81,12 @@ def name_rows(ax: Axes, curve: Curve) -> None:
     """Name the axes of a panel that has a row for each value, and may be low."""
     name_x_axis(ax, curve.quantity)
     name_y_axis(ax, curve.variable, 18)
+
+
+def say_whom(axes: Sequence[Axes], whom: str) -> None:
+    """A line under the figure, for a model with groups."""
+    if whom:
+        add_footnote(axes, f"Model: the average in {whom}")
 
 
 def level_colours(count: int) -> Floats:

@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 MOST_SERIES, MOST_INTERVALS = 6, 80
 
 
-def plot_effect(fit: "Fit", variable: str | None, by: str | None, ax: Axes | None) -> Figure:
+def plot_effect(
+    fit: "Fit", variable: str | None, by: str | None, groups: str | None, ax: Axes | None
+) -> Figure:
     """The mean along a variable, for each value of `by`."""
-    return draw_effect(fit, curves.curve_for(fit, variable, by), by, ax)
+    return draw_effect(fit, curves.curve_for(fit, variable, by, groups), by, ax)
 
 
 def draw_effect(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> Figure:
@@ -48,6 +50,7 @@ def draw_effect(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> Fi
     if not fit.prior_only:
         entries.append((Line2D([], [], **intervals.observed_marker()), "observed"))
     drop_inner_names(axes)
+    curves.say_whom(axes, curve.whom)
     add_legend(axes, entries, None if apart else by)
     return figure_of(axes[0])
 

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 KINDS: dict[str, tuple[Callable[..., Figure], tuple[str, ...]]] = {
     "estimates": (plot_estimates, ("variable",)),
     "prior": (plot_prior, ("variable",)),
-    "effect": (plot_effect, ("variable", "by")),
-    "levels": (plot_levels, ("variable", "by")),
+    "effect": (plot_effect, ("variable", "by", "groups")),
+    "levels": (plot_levels, ("variable", "by", "groups")),
     "groups": (plot_groups, ("variable",)),
     "check": (plot_check, ()),
     "trace": (plot_trace, ("variable",)),
@@ -29,13 +29,18 @@ KINDS: dict[str, tuple[Callable[..., Figure], tuple[str, ...]]] = {
 
 
 def plot_fit(
-    fit: "Fit", kind: str, variable: str | Sequence[str] | None, by: str | None, ax: Axes | None
+    fit: "Fit",
+    kind: str,
+    variable: str | Sequence[str] | None,
+    by: str | None,
+    groups: str | None,
+    ax: Axes | None,
 ) -> Figure:
     """See `Fit.plot`."""
     if not isinstance(kind, str) or kind not in KINDS:
         raise unknown("kind of plot", kind, KINDS)
     draw, taken = KINDS[kind]
-    given = {"variable": variable, "by": by}
+    given = {"variable": variable, "by": by, "groups": groups}
     for name, value in given.items():
         if value is not None and name not in taken:
             kinds = listing(each for each, (_, names) in KINDS.items() if name in names)

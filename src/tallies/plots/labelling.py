@@ -71,6 +71,25 @@ def add_title(ax: Axes, text: str) -> None:
     ax.set_title(fitted(text, letters_across(ax) - 2), loc="left", fontsize=9.5, color=_ink(ax))
 
 
+def add_footnote(axes: Sequence[Axes], text: str) -> None:
+    """Small text under the name of one panel's horizontal axis, or under a figure of several."""
+    ax = axes[0]
+    style: dict[str, Any] = {"fontsize": "small", "color": _ink(ax)}
+    if len(axes) > 1:
+        ax.figure.supxlabel(fitted(text, LETTERS_PER_INCH * 6), **style)
+        return
+    ax.annotate(
+        fitted(text, int(0.8 * letters_across(ax)), 3),
+        (0.5, 0),
+        (0, -4),
+        xycoords=ax.xaxis.label,
+        textcoords="offset points",
+        ha="center",
+        va="top",
+        **style,
+    )
+
+
 def add_legend(
     axes: Sequence[Axes], entries: Sequence[tuple[Artist, Any]], title: str | None = None
 ) -> None:

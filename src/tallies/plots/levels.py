@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from tallies.answers.curves import BAND, Curve, average_prediction
+from tallies.answers.scope import scope_of
 from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.plots import curves, intervals
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
 SMALLEST_LABELLED = 0.12
 
 
-def plot_levels(fit: "Fit", variable: str | None, by: str | None, ax: Axes | None) -> Figure:
+def plot_levels(
+    fit: "Fit", variable: str | None, by: str | None, groups: str | None, ax: Axes | None
+) -> Figure:
     """Each level's share with its interval, or the medians stacked at each value of a variable."""
     recipe = fit.design.recipe
     if not recipe.levels:
@@ -33,12 +36,13 @@ def plot_levels(fit: "Fit", variable: str | None, by: str | None, ax: Axes | Non
     if variable is None:
         variable, by = by, None
     if variable is not None:
-        return draw_stacked(fit, curves.curve_for(fit, variable, by), by, ax)
-    table = average_prediction(fit)
+        return draw_stacked(fit, curves.curve_for(fit, variable, by, groups), by, ax)
+    table = average_prediction(fit, groups)
     (panel,) = grid(1, (6.4, bars_height(recipe.levels)), ax)
     observed = None if fit.prior_only else table["observed"].to_numpy()
     band = table[BAND].to_numpy().T
     draw_bars(panel, recipe.levels, observed, band, recipe.outcome_name, "share", as_percent)
+    curves.say_whom([panel], scope_of(recipe, groups).whom)
     return figure_of(panel)
 
 
@@ -53,6 +57,7 @@ def draw_stacked(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> F
         draw(panel, curve, medians / medians.sum(axis=0), colours)
     patches = [Patch(color=colour) for colour in colours]
     drop_inner_names(axes)
+    curves.say_whom(axes, curve.whom)
     add_legend(axes, list(zip(patches, levels, strict=True)))
     return figure_of(axes[0])
 

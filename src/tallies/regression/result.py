@@ -109,28 +109,35 @@ class Fit:
         values: Sequence[Any] | None = None,
         by: str | Sequence[str] | None = None,
         scale: str = "difference",
+        groups: str | None = None,
     ) -> "Effect":
         """The change in the mean when one variable changes, averaged over the observed rows.
 
-        Each trial, or each observation, counts once, and keeps its other values and its groups.
+        Each trial, or each observation, counts once, and keeps its other values.
 
         Args:
             variable: A column that the model uses.
             values: The value to start from, then one or more to compare with it. By default, each
                 level is compared with the first, a two-valued number goes from low to high, and
-                any other number rises by one unit, centred on each row's value.
+                any other number rises by one step, centred on each row's value. The step is one
+                unit, or the largest power of ten that the data span if they span less.
             by: One or more of the model's columns, within whose values to average apart.
             scale: `"difference"` or `"ratio"` of the two averages.
+            groups: `"own"`, `"typical"` or `"population"`, as in `predict`. By default, the
+                population of each factor over which the variable's slope varies, so that the
+                answer holds beyond the observed groups; and each row's own group otherwise.
         """
         from tallies.answers.effects import effect
 
-        return effect(self, variable, values, by, scale)
+        return effect(self, variable, values, by, scale, groups)
 
     def check(self, *, rng: Seed = 0) -> "Check":
         """Compare the data with tables simulated from the fit, and name each misfit.
 
-        Counts and successes are checked for spread, zeros and extremes; ratings for the shares
-        of their levels, and for proportional odds in each coefficient.
+        Every fit is checked for its mean, for patterns in its residuals by each predictor and
+        grouping factor, and for likeness of neighbouring rows or times. Counts and successes are
+        also checked for spread, zeros and extremes; ratings for the shares of their levels, and
+        for proportional odds in each coefficient.
         """
         from tallies.answers.checks import check
 
@@ -152,6 +159,7 @@ class Fit:
         variable: str | Sequence[str] | None = None,
         *,
         by: str | None = None,
+        groups: str | None = None,
         ax: "Axes | None" = None,
     ) -> "Figure":
         """Draw the fit, with 95% intervals.
@@ -163,22 +171,26 @@ class Fit:
             variable: The predictor, for `"effect"` and `"levels"`; the factor, for `"groups"`;
                 or one or more parameters, each by its name or a word in it, such as `"sd"`.
             by: A second variable, for whose values `"effect"` and `"levels"` are drawn apart.
+            groups: Whom those two describe, as in `effect`.
             ax: The axes to draw on, for a figure of one panel.
         """
         from tallies.plots.fits import plot_fit
 
-        return plot_fit(self, kind, variable, by, ax)
+        return plot_fit(self, kind, variable, by, groups, ax)
 
-    def report(self, path: str | PathLike[str], *, command: str | None = None) -> None:
+    def report(
+        self, path: str | PathLike[str], *, command: str | None = None, groups: str | None = None
+    ) -> None:
         """Write the findings, figures, checks and priors as one self-contained HTML file.
 
         Args:
             path: The file to write. It is replaced only once the report is whole.
             command: What the report shows as the way to reproduce it; by default, a call to `fit`.
+            groups: Whom the findings and their figures describe, as in `effect`.
         """
         from tallies.report.page import write_report
 
-        write_report(self, path, command)
+        write_report(self, path, command, groups)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit, with the columns that it used, to one file for `tallies.load`."""

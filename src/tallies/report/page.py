@@ -23,12 +23,14 @@ if TYPE_CHECKING:
 MOST_STATISTICS = 10
 
 
-def write_report(fit: "Fit", path: str | os.PathLike[str], command: str | None) -> None:
+def write_report(
+    fit: "Fit", path: str | os.PathLike[str], command: str | None, groups: str | None
+) -> None:
     """See `Fit.report`."""
     require_posterior(fit, "report()")
     check_writable(path)
     with pictures.own_settings():
-        page = _environment().get_template("report.html").render(_sections(fit, command))
+        page = _environment().get_template("report.html").render(_sections(fit, command, groups))
     with atomic_write(path) as file:
         file.write(harmless(page).encode())
 
@@ -45,15 +47,15 @@ def _environment() -> Environment:
     return environment
 
 
-def _sections(fit: "Fit", command: str | None) -> dict[str, Any]:
-    wording, check = Wording(fit.design.recipe, overview(fit)), fit.check(rng=0)
+def _sections(fit: "Fit", command: str | None, groups: str | None) -> dict[str, Any]:
+    wording, check = Wording(fit.design.recipe, overview(fit, groups)), fit.check(rng=0)
     associations = wording.overview.associations
     surprising = check.table["p_value"].rank(method="first") <= MOST_STATISTICS
     return {
         "fit": fit,
         "wording": wording,
         "notes": fit.notes,
-        "effects": list(pictures.of_effects(fit, associations)),
+        "effects": list(pictures.of_effects(fit, associations, groups)),
         "contrasts": list(tables.contrast_lines(wording)) if associations else [],
         "guide": display.guide(fit),
         "estimates": list(tables.estimate_lines(fit)),

@@ -50,12 +50,14 @@ def own_settings() -> Iterator[None]:
         yield
 
 
-def of_effects(fit: "Fit", associations: Sequence[Association]) -> Iterator[Picture]:
+def of_effects(
+    fit: "Fit", associations: Sequence[Association], whose: str | None
+) -> Iterator[Picture]:
     """The strongest predictors. Ratings are stacked, unless a few bands can show them."""
-    for variable, _, partner in associations[:HEADLINES]:
+    for variable, _, partner, _ in associations[:HEADLINES]:
         ratings = fit.family.outcome == "ratings"
         by = None if ratings else partner
-        curve = effect_curve(fit, variable, by)
+        curve = effect_curve(fit, variable, by, whose)
         stacked = ratings and (not curve.numeric or len(values_of(curve, "level")) > MOST_BANDS)
         height = levels.levels_height(curve) if stacked else effects.effect_height(curve)
         ax = _panel(TALLEST_CURVE if curve.numeric else height)

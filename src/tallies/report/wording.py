@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tallies.answers.overview import Association, Contrast, Overview, Spread
-from tallies.answers.presentation import change_in_words, quantity_of
+from tallies.answers.presentation import change_in_words, in_a_row, quantity_of
 from tallies.arrays import Floats
 from tallies.design import Recipe
 
@@ -63,7 +63,8 @@ class Wording:
 
     def opening(self) -> str:
         average = self._average(self.overview.average)
-        return f"Over all rows, the {self.quantity} averages {average}."
+        whom = self.overview.scope.opening("Over all rows")
+        return f"{whom}, the {self.quantity} averages {average}."
 
     def findings(self) -> Iterator[Finding]:
         """The strongest associations, then how much the groups differ."""
@@ -82,13 +83,24 @@ class Wording:
         others = "One more predictor is" if len(rest) == 1 else f"{len(rest):,} more predictors are"
         return f"{others} listed under Effects, {clear or 'none'} with a clear direction."
 
+    def whom(self) -> Iterator[str]:
+        """Whom the predictors' changes describe, a sentence for each scope."""
+        names: dict[str, list[str]] = {}
+        for each in self.overview.associations:
+            names.setdefault(each.scope.whom, []).append(each.variable)
+        for whom, variables in names.items():
+            if whom:
+                which = f"Those by {in_a_row(variables)}" if len(names) > 1 else "The changes"
+                yield f"{which} are averages in {whom}."
+
     def _of_contrast(self, association: Association, contrast: Contrast, numeric: bool) -> Finding:
         name, start, end = association.variable, label(contrast.start), label(contrast.end)
         before, after = self.ends(contrast)
         article = "a" if self.in_percent else "an"
         sentences = [
-            f"On average, {name} = {end} rather than {start} is associated with {article} "
-            f"{self.quantity} that is {self._change(contrast)}: {after} against {before}."
+            f"{association.scope.opening()}, {name} = {end} rather than {start} is associated "
+            f"with {article} {self.quantity} that is {self._change(contrast)}: {after} against "
+            f"{before}."
         ]
         among = len(association.contrasts)
         if not contrast.is_clear():

@@ -1,0 +1,96 @@
+"""Whom an average describes: the observed groups, a typical one, or their whole population."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tallies.answers.presentation import in_a_row
+from tallies.design import GroupRows, Recipe, Rows
+from tallies.design.terms import Term
+from tallies.errors import InputError, unknown
+
+GROUPS = {
+    "own": "the observed {} groups",
+    "typical": "a typical {} group",
+    "population": "the population of {} groups",
+}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """One of `GROUPS` for each grouping factor. One that is not listed keeps its own effects."""
+
+    choices: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def whom(self) -> str:
+        """As in "the observed site groups"; nothing for a model without groups."""
+        factors: dict[str, list[str]] = {}
+        for factor, choice in self.choices.items():
+            factors.setdefault(choice, []).append(factor)
+        phrases = [GROUPS[choice].format(in_a_row(names)) for choice, names in factors.items()]
+        return in_a_row(phrases) if phrases else ""
+
+    def opening(self, words: str = "On average") -> str:
+        """The first words of a sentence, followed by whom it describes."""
+        return f"{words} in {self.whom}" if self.choices else words
+
+    def applied(self, recipe: Recipe, rows: Rows) -> Rows:
+        """The rows in a group that the fit never saw, or in none, for each factor that asks so."""
+        groups = []
+        for term, group in zip(recipe.groups, rows.groups, strict=True):
+            choice = self.choices.get(term.factor, "own")
+            if choice == "own":
+                groups.append(group)
+            elif choice == "typical":
+                groups.append(GroupRows(np.zeros_like(group.index), np.zeros_like(group.matrix)))
+            else:
+                groups.append(GroupRows(np.full_like(group.index, len(term.labels)), group.matrix))
+        return replace(rows, groups=tuple(groups))
+
+
+def checked_groups(groups: str) -> str:
+    if groups not in list(GROUPS):
+        raise unknown("choice of groups", groups, GROUPS)
+    return groups
+
+
+def scope_of(
+    recipe: Recipe, groups: str | None, variable: str | None = None, by: Collection[str] = ()
+) -> Scope:
+    """The scope of averages along a variable.
+
+    Where its slope varies, the observed groups' average slope is known far better than the one
+    that other groups will show, and it is the latter that a reader takes away. So by default those
+    factors stand for their population, unless `by` asks for each of their groups.
+    """
+    terms = recipe.model.groups
+    if groups is not None:
+        if checked_groups(groups) != "own" and variable and _is_group(recipe, variable):
+            raise InputError(
+                f"groups={groups!r} sets aside the groups of {variable!r}, so they cannot be "
+                'compared. Give groups="own".'
+            )
+        return Scope({term.factor: groups for term in terms})
+    varying = []  # the columns of each factor over which the slope varies
+    if variable and not _is_group(recipe, variable):
+        for term in terms:
+            columns = _columns(term.by)
+            as_cells = variable in columns and len(columns) > 1  # as in (1 | g) + (1 | g:x)
+            if as_cells or any(variable in _columns(each) for each in term.terms):
+                varying.append(columns - {variable})
+    choices = {}
+    for term in terms:
+        columns = _columns(term.by) - {variable}
+        general = columns in varying and not columns.issubset(by)
+        choices[term.factor] = "population" if general else "own"
+    return Scope(choices)
+
+
+def _is_group(recipe: Recipe, name: str) -> bool:
+    return recipe.variables[name].kind == "group"
+
+
+def _columns(term: Term) -> set[str]:
+    return {name for factor in term for name in factor.expression.names}
