@@ -16,25 +16,29 @@ from threadpoolctl import threadpool_limits
 import tallies as tl
 from benchmarks.harness import print_table
 
-# Each outcome's family, and how it is drawn from a linear predictor.
+# Each outcome's family, and how it is drawn from a linear predictor; k narrows its extra spread.
 OUTCOMES = {
-    "0 or 1": ("binomial", lambda eta, rng: rng.binomial(1, expit(eta))),
-    "binomial": ("binomial", lambda eta, rng: rng.binomial(12, expit(eta))),
+    "0 or 1": ("binomial", lambda eta, k, rng: rng.binomial(1, expit(eta))),
+    "binomial": ("binomial", lambda eta, k, rng: rng.binomial(12, expit(eta))),
     "beta_binomial": (
         "beta_binomial",
-        lambda eta, rng: rng.binomial(12, rng.beta(8 * expit(eta), 8 * expit(-eta))),
+        lambda eta, k, rng: rng.binomial(12, rng.beta(8 * k * expit(eta), 8 * k * expit(-eta))),
     ),
-    "poisson": ("poisson", lambda eta, rng: rng.poisson(4 * np.exp(eta))),
+    "poisson": ("poisson", lambda eta, k, rng: rng.poisson(4 * np.exp(eta))),
     "gamma_poisson": (
         "gamma_poisson",
-        lambda eta, rng: rng.poisson(rng.gamma(1.5, 4 * np.exp(eta) / 1.5)),
+        lambda eta, k, rng: rng.poisson(rng.gamma(1.5 * k, 4 * np.exp(eta) / (1.5 * k))),
     ),
     "gamma_poisson_linear": (
         "gamma_poisson_linear",
-        lambda eta, rng: rng.poisson(rng.gamma(2 * np.exp(eta), 2)),
+        lambda eta, k, rng: rng.poisson(rng.gamma(2 * k * np.exp(eta), 2 / k)),
     ),
-    "ordinal": ("ordinal", lambda eta, rng: np.digitize(rng.logistic(eta), [-1.5, -0.5, 0.5, 2])),
+    "ordinal": (
+        "ordinal",
+        lambda eta, k, rng: np.digitize(rng.logistic(eta), [-1.5, -0.5, 0.5, 2]),
+    ),
 }
+SPREAD = ("beta_binomial", "gamma_poisson", "gamma_poisson_linear")
 
 
 class Case(NamedTuple):
@@ -45,6 +49,7 @@ class Case(NamedTuple):
     rows: int = 200
     groups: int = 10
     zeros: float = 0
+    narrower: float = 1  # in the arm b
     statistic: str = ""
 
 
@@ -60,6 +65,7 @@ def drifting(rng, size):
 RIGHT = {
     "no predictor": Case("1", lambda d, rng: 0 * d["x"]),
     "plain": Case("x + arm", lambda d, rng: d["x"] / 2 + (d["arm"] == "b") / 2),
+    "5,000 rows that merge": Case("arm", lambda d, rng: (d["arm"] == "b") / 2, rows=5000),
     "20 rows": Case("x", lambda d, rng: d["x"] / 2, rows=20),
     "rare events": Case("x + arm", lambda d, rng: d["x"] / 2 - 4, rows=600),
     "a long-tailed predictor": Case("skewed + t", lambda d, rng: d["skewed"] / 5 - 1),
@@ -82,6 +88,9 @@ WRONG = {
     "varying slopes left out": Case(
         "x + (1 | g)", lambda d, rng: d["x"] * by_group(d, rng, 0.6), 400, statistic="pattern in g"
     ),
+    "one arm with a quarter of the spread": Case(
+        "arm", lambda d, rng: 0 * d["x"], 400, narrower=4, statistic="spread by arm"
+    ),
     "AR(0.8) noise down the rows": Case(
         "x", lambda d, rng: drifting(rng, 400), 400, statistic="neighbouring rows"
     ),
@@ -102,8 +111,9 @@ def misfits(case, outcome, seed):
         "g": np.arange(size) * case.groups // size,
         "n": np.full(size, 12),
     }
+    narrower = np.where(data["arm"] == "b", case.narrower, 1)
     family, draw = OUTCOMES[outcome]
-    data["y"] = draw(case.truth(data, rng), rng) * (rng.random(size) >= case.zeros)
+    data["y"] = draw(case.truth(data, rng), narrower, rng) * (rng.random(size) >= case.zeros)
     left = "y | trials(n)" if "binomial" in outcome else "y"
     options = {"zero_inflation": "1"} if case.zeros else {}
     options |= {"levels": range(5)} if family == "ordinal" else {}
@@ -117,7 +127,8 @@ def rows(cases, sets, alarms):
     for number, (name, case) in enumerate(cases.items()):
         shares = []
         for column, outcome in enumerate(OUTCOMES):
-            if case.zeros and outcome in ("0 or 1", "ordinal"):
+            no_zeros, no_spread = outcome in ("0 or 1", "ordinal"), outcome not in SPREAD
+            if (case.zeros and no_zeros) or (case.narrower != 1 and no_spread):
                 shares.append("")
                 continue
             first = (number * len(OUTCOMES) + column) * 10**6

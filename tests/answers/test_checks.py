@@ -83,15 +83,15 @@ def test_the_predictor_that_breaks_proportional_odds_is_named():
 
 
 def test_a_mean_that_a_long_tailed_predictor_inflates_is_found():
-    rng = np.random.default_rng(0)
-    x = rng.exponential(size=260) ** 1.2
-    y = rng.poisson(rng.gamma(0.35, 10 * np.exp(2.6 * np.tanh(x / 1.5) - 1) / 0.35))
+    rng = np.random.default_rng(3)
+    x = rng.exponential(size=260) ** 1.3
+    y = rng.poisson(rng.gamma(0.5, 4 * np.exp(4 * np.tanh(x / 2))))
     fit = tl.fit("y ~ x", {"x": x, "y": y}, family="gamma_poisson", rng=0)
     mean = fit.check().table.loc["mean"]
     assert mean.misfit
     assert mean.observed == pytest.approx(y.mean())
     assert mean.replicated == pytest.approx(np.median(fit.predict().draws.mean(axis=1)), rel=0.15)
-    assert checked("y ~ tanh", {"tanh": np.tanh(x / 1.5), "y": y}, "gamma_poisson").passed
+    assert checked("y ~ tanh", {"tanh": np.tanh(x / 2), "y": y}, "gamma_poisson").passed
 
 
 def test_a_misfit_lies_outside_the_range_that_is_printed():

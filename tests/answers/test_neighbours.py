@@ -57,3 +57,10 @@ def test_a_league_table_sorted_by_rate_raises_no_alarm():
     data = pd.DataFrame({"n": rng.integers(20, 200, 80)})
     data["y"] = rng.binomial(data.n, 0.3)
     assert checked("y | trials(n) ~ 1", data.iloc[np.argsort(data.y / data.n)], "binomial").passed
+
+
+@pytest.mark.parametrize(("parts", "is_sorted"), [(8, True), (30, False)])
+def test_a_table_counts_as_sorted_if_most_moves_go_one_way(parts, is_sorted):
+    y = np.random.default_rng(0).poisson(1000, (parts, 120 // parts))
+    check = checked("y ~ 1", {"y": np.sort(y).ravel()}, "poisson")
+    assert ("sorted by the outcome" in check.verdict) == is_sorted

@@ -78,3 +78,16 @@ def test_weights_give_the_patterns_of_repeated_rows():
     repeated = checked("y ~ x", short.loc[short.index.repeat(short.w)], "binomial").table
     assert tallied.misfit["pattern in x"]
     pd.testing.assert_frame_equal(tallied, repeated)
+
+
+@pytest.mark.parametrize("name", ["arm", "x"])
+def test_a_spread_that_changes_with_a_predictor_is_named(name):
+    rng = np.random.default_rng(1)
+    data = {"x": rng.uniform(size=300), "arm": rng.integers(2, size=300)}
+    shape = 10 ** (1 - data[name])
+    data["y"] = rng.poisson(rng.gamma(shape, 20 / shape))
+    check = checked("y ~ x + arm", data, "gamma_poisson")
+    assert misfits(check) - {"largest"} == {f"spread by {name}"}
+    assert check.findings[-1].endswith("Add it to the dispersion formula.")
+    right = tl.fit("y ~ x + arm", data, family="gamma_poisson", dispersion=name, ess=100, rng=0)
+    assert right.check().passed

@@ -9,7 +9,6 @@ import numpy as np
 from tallies.answers.observations import representatives
 from tallies.arrays import Floats, Integers
 from tallies.design import Design
-from tallies.design.column import ranks
 
 BINS = 12
 
@@ -55,9 +54,10 @@ class Cells:
             if variable.kind == "group":
                 continue
             numeric = variable.kind == "numeric"
-            codes, values = ranks(table.numbers(name) if numeric else table.labels(name)[0])
+            column = table.numbers(name) if numeric else table.labels(name)[0]
+            values, codes = np.unique(column, return_inverse=True)
             if numeric and len(values) > 2:
-                bins, centres = binned(codes, values, rows.weights)
+                bins, centres = binned(codes, values.astype(float), rows.weights)
                 if len(centres) > 1:
                     numbers[name] = Number(codes, bins, centres)
             elif len(values) > 1:
@@ -71,5 +71,5 @@ def binned(codes: Integers, values: Floats, weights: Floats) -> tuple[Integers, 
         return codes, values
     sizes = np.bincount(codes, weights)
     middle = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
-    bins, _ = ranks((middle * BINS).astype(int))
+    _, bins = np.unique((middle * BINS).astype(int), return_inverse=True)
     return bins[codes], np.bincount(bins, sizes * values) / np.bincount(bins, sizes)

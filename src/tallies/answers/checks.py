@@ -13,10 +13,10 @@ from tallies.answers.discrepancies import Measures, expectations, measure
 from tallies.answers.findings import of_counts, of_ratings
 from tallies.answers.neighbours import neighbours, why_order_is_untested
 from tallies.answers.observations import require_posterior
-from tallies.answers.patterns import patterns
+from tallies.answers.patterns import patterns, spread_patterns
 from tallies.answers.presentation import Shown, in_a_row
 from tallies.answers.replication import Batch, Replication, observed_batches
-from tallies.answers.residuals import residuals_of
+from tallies.answers.residuals import residuals_of, spread_residuals_of
 from tallies.answers.statistics import Result
 from tallies.arrays import Floats, Seed, generator
 from tallies.regression.parameters import Parameters
@@ -94,8 +94,8 @@ def check(fit: "Fit", rng: Seed) -> Check:
     wanted = int(np.clip(OUTCOME_BUDGET // replication.cost, FEWEST_TABLES, MOST_TABLES))
     tables = min(wanted, len(fit.parameters))
     parameters = _spaced(fit.parameters, tables)
-    starts = _bin_starts(fit)
-    replicated = measure(fit, replication.batches(parameters, generator(rng)), tables, starts)
+    starts, random = _bin_starts(fit), generator(rng)
+    replicated = measure(fit, replication.batches(parameters, random), tables, starts)
     if fit.family.outcome == "ratings":  # nothing observed depends on the draw
         observed = measure(fit, _observed(fit, parameters[:1]), 1, starts)
         simulated = of_ratings(fit, observed, replicated)
@@ -107,12 +107,9 @@ def check(fit: "Fit", rng: Seed) -> Check:
 
     cells = Cells.of(fit.design)
     untested = why_order_is_untested(fit.design, cells)
-    draws = np.clip(RESIDUAL_BUDGET // len(fit.design.position), FEWEST_RESIDUALS, MOST_RESIDUALS)
-    residuals = residuals_of(fit, _spaced(fit.parameters, draws))
     results = [
         *(each.result() for each in simulated),
-        *patterns(fit, residuals, cells),
-        *neighbours(fit.design, residuals, cells, in_order=not untested),
+        *_of_residuals(fit, cells, not untested, random),
     ]
     return Check(
         *_judge(results),
@@ -122,6 +119,18 @@ def check(fit: "Fit", rng: Seed) -> Check:
         tuple(dict.fromkeys(each.topic for each in results)),
         (f"The order of the rows was not tested, since {untested}.",) if untested else (),
     )
+
+
+def _of_residuals(
+    fit: "Fit", cells: Cells, in_order: bool, rng: np.random.Generator
+) -> Iterator[Result]:
+    draws = np.clip(RESIDUAL_BUDGET // len(fit.design.position), FEWEST_RESIDUALS, MOST_RESIDUALS)
+    parameters = _spaced(fit.parameters, draws)
+    residuals = residuals_of(fit, parameters)
+    yield from patterns(fit, residuals, cells)
+    if "dispersion" in parameters.coefficients:
+        yield from spread_patterns(fit, spread_residuals_of(fit, parameters, rng), cells)
+    yield from neighbours(fit.design, residuals, cells, in_order)
 
 
 def _spaced(parameters: Parameters, count: int) -> Parameters:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tallies.answers.presentation import figure
+from tallies.answers.presentation import measurement
 from tallies.design import Recipe, Table
 from tallies.design.expressions import Expression, Name, named
 
@@ -35,9 +35,9 @@ def far_outside(recipe: Recipe, table: Table, variable: str | None = None) -> li
             in_percent = isinstance(expression, Name) and 0 <= low <= value / 100 <= high <= 1
             hint = f" If that means {value:g}%, write {value / 100:g}." if in_percent else ""
             notes.append(
-                f"{expression.title} = {_shown(value)} is far outside the data, where it runs from "
-                f"{_shown(low)} to {_shown(high)}. The answer there rests on the formula alone, "
-                f"and may be far off.{hint}"
+                f"{expression.title} = {measurement(value)} is far outside the data, where it runs "
+                f"from {measurement(low)} to {measurement(high)}. The answer there rests on the "
+                f"formula alone, and may be far off.{hint}"
             )
             told.update(names)
     return notes
@@ -57,8 +57,3 @@ def _numbers(recipe: Recipe) -> Iterator[Expression]:
         moments = recipe.learned.moments.get(expression.text, ())
         if len(moments) == 1 and expression.text not in seen and not factor.contrast:
             yield expression
-
-
-def _shown(value: float) -> str:
-    """A year is written without a comma."""
-    return f"{value:.4g}" if abs(value) < 9999 else figure(value, 4)

@@ -17,7 +17,11 @@ from tallies.design import Design
 # How much the row just before counts, and those before it. Beside the first alone, this needs half
 # the data to find a slow drift under noise, and little more to find a quick one.
 LAGS = (1, 0.6, 0.36, 0.22)
+# A series falls about as often as it rises. One with this share of its moves in one direction was
+# sorted, perhaps within parts or with some rows out of place.
+SORTED = 0.8
 TOPIC = "likeness of neighbours"
+UNLESS_SORTED = " If the rows are only listed by their outcome, shuffle them."
 ALIKE = (
     "are alike: their residuals have a correlation of {:.2f}. The model takes them as "
     "independent, so its intervals are too narrow, above all for totals. Add what they share, such "
@@ -72,7 +76,8 @@ def why_order_is_untested(design: Design, cells: Cells) -> str | None:
 
 def _one_way(steps: Floats) -> bool:
     steps = steps.round(12)
-    return bool((steps >= 0).all() or (steps <= 0).all())
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(max(rises, falls) >= SORTED * (rises + falls))
 
 
 def _in_the_table(
@@ -81,7 +86,8 @@ def _in_the_table(
     """Each row beside the next one of its series."""
     merged = merged[np.argsort(series[merged], kind="stable")]
     values = residuals.values.take(merged, axis=1)
-    yield from _likeness(values, residuals.variance[merged], series[merged], subject)
+    for lead in _likeness(values, residuals.variance[merged], series[merged], subject):
+        yield lead._replace(sentence=lead.sentence + UNLESS_SORTED)
 
 
 def _in_time(

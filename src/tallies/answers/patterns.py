@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from tallies.answers.cells import Cells, Factor
-from tallies.answers.presentation import figure
+from tallies.answers.cells import Cells, Factor, Number
+from tallies.answers.presentation import measurement
 from tallies.answers.residuals import Residuals
 from tallies.answers.statistics import Lead, Result, strongest
 from tallies.answers.surprise import steadied
@@ -21,6 +21,7 @@ from tallies.arrays import Floats, Integers
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
+BY_PREDICTOR = "patterns by predictor"
 DEGREE = 2  # a trend and a bend get tests of their own, which need half the data that bins do
 ROUNDING = 1e-9  # a column with less than this share of its variance in a cell is constant there
 
@@ -36,25 +37,53 @@ class Sums(NamedTuple):
 def patterns(fit: "Fit", residuals: Residuals, cells: Cells) -> Iterator[Result]:
     """A result for each variable of the model."""
     for name, number in cells.numbers.items():
-        leads = _along(name, number.bins, number.centres, residuals)
-        yield from strongest(f"pattern in {name}", "patterns by predictor", leads)
+        sums = _by_cell(number.bins, residuals.totals)
+        scores = sums.residual / np.sqrt(np.maximum(sums.variance, np.finfo(float).tiny))
+        worst = np.abs(scores).argmax()
+        sentence = (
+            f"The outcome follows {name} in a way that the model misses: it is "
+            f"{'higher' if scores[worst] > 0 else 'lower'} than fitted where {name} is about "
+            f"{measurement(number.centres[worst])}. Let the model bend in {name}, with a "
+            "transform or a spline."
+        )
+        yield from strongest(
+            f"pattern in {name}", BY_PREDICTOR, _along(number, residuals, sentence)
+        )
     for factor in cells.factors:
-        leads = chain(_among(factor, residuals), _slopes(fit, factor, residuals))
-        topic = "patterns by group" if factor.is_group else "patterns by predictor"
+        term = f"(1 | {factor.name})" if factor.is_group else f"a term for {factor.name}"
+        sentence = (
+            f"The outcome differs by {factor.name} in a way that the model misses. Check that the "
+            f"formula has {term}, and that no prior overrules the data."
+        )
+        leads = chain(_among(factor, residuals, sentence), _slopes(fit, factor, residuals))
+        topic = "patterns by group" if factor.is_group else BY_PREDICTOR
         yield from strongest(f"pattern in {factor.name}", topic, leads)
 
 
-def _along(name: str, bins: Integers, centres: Floats, residuals: Residuals) -> Iterator[Lead]:
+def spread_patterns(fit: "Fit", residuals: Residuals, cells: Cells) -> Iterator[Result]:
+    """A result for each predictor, from the residuals of the dispersion."""
+    terms = fit.design.recipe.model.predictors["dispersion"]
+    present = {name for term in terms for each in term for name in each.expression.names}
+
+    def sentence(name: str) -> str:
+        remedy = "Give it a freer form in" if name in present else "Add it to"
+        return (
+            f"The spread changes with {name} in a way that the model misses, so some intervals are "
+            f"too narrow and others too wide. {remedy} the dispersion formula."
+        )
+
+    leads = {name: _along(each, residuals, sentence(name)) for name, each in cells.numbers.items()}
+    for factor in cells.factors:
+        if not factor.is_group:
+            leads[factor.name] = _among(factor, residuals, sentence(factor.name))
+    for name, each in leads.items():
+        yield from strongest(f"spread by {name}", "the spread by predictor", each)
+
+
+def _along(number: Number, residuals: Residuals, sentence: str) -> Iterator[Lead]:
     """The residuals in bins of a number: their trend, their bend, and any other shape."""
-    sums = _by_cell(bins, residuals.totals)
-    scores = sums.residual / np.sqrt(np.maximum(sums.variance, np.finfo(float).tiny))
-    worst = np.abs(scores).argmax()
-    sentence = (
-        f"The outcome follows {name} in a way that the model misses: it is "
-        f"{'higher' if scores[worst] > 0 else 'lower'} than fitted where {name} is about "
-        f"{figure(centres[worst], 4)}. Let the model bend in {name}, with a transform or a spline."
-    )
-    position = (centres - centres.mean()) / np.ptp(centres)
+    sums = _by_cell(number.bins, residuals.totals)
+    position = (number.centres - number.centres.mean()) / np.ptp(number.centres)
     yield from _lead(sums, residuals, sentence, np.vander(position, 2))
     for shape in _polynomials(position, sums.variance):
         along = Sums(*(np.array([shape, shape**2, shape**2]) * sums).sum(axis=1, keepdims=True))
@@ -69,13 +98,8 @@ def _polynomials(position: Floats, weights: Floats) -> Iterator[Floats]:
         yield power - lower @ np.linalg.lstsq(lower * root[:, None], power * root)[0]
 
 
-def _among(factor: Factor, residuals: Residuals) -> Iterator[Lead]:
+def _among(factor: Factor, residuals: Residuals, sentence: str) -> Iterator[Lead]:
     """The residuals in each level or group."""
-    term = f"(1 | {factor.name})" if factor.is_group else f"a term for {factor.name}"
-    sentence = (
-        f"The outcome differs by {factor.name} in a way that the model misses. Check that the "
-        f"formula has {term}, and that no prior overrules the data."
-    )
     return _lead(_by_cell(factor.codes, residuals.totals), residuals, sentence)
 
 

@@ -83,5 +83,10 @@ def figure(value: float, digits: int = 3) -> str:
     return display.number(value, digits, ",")
 
 
+def measurement(value: float) -> str:
+    """A predictor's value for a sentence, with no comma if it could be a year."""
+    return f"{value:.4g}" if abs(value) < 9999 else figure(value, 4)
+
+
 def _cell(value: float) -> str:
     return figure(value, 4)

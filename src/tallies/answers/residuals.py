@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tallies.answers.replication import observed_batches
-from tallies.arrays import Floats
-from tallies.families import Family, Linear
-from tallies.regression.parameters import Parameters
+from tallies.answers.replication import BLOCK_ROWS, observed_batches
+from tallies.arrays import Floats, spans
+from tallies.families import Family, Linear, Observed
+from tallies.regression.parameters import Parameters, linear_predictors
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
@@ -19,10 +19,9 @@ NUDGE = 1e-4  # of a linear predictor, for the slope of the expected outcome
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """(y - E y) × slope / Var y for each merged row, where slope is that of E y in η.
+    """How hard each merged row pulls on one linear predictor, so that sums are score tests.
 
-    This is how hard the row pulls on its linear predictor, so sums of them are score tests. Under
-    a draw from the posterior of a right model, they are uncorrelated and have a mean of zero.
+    Under a draw from the posterior of a right model, they are uncorrelated and have a mean of zero.
 
     Attributes:
         values: Those of one observation in the row, (draw, row).
@@ -48,7 +47,7 @@ class Residuals:
 
 
 def residuals_of(fit: "Fit", parameters: Parameters) -> Residuals:
-    """The residuals under each of these draws."""
+    """For the mean: (y - E y) × slope / Var y, where slope is that of E y in η."""
     family, weights = fit.family, fit.design.rows.weights
     values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
     for span, batch in observed_batches(fit, parameters):
@@ -59,6 +58,24 @@ def residuals_of(fit: "Fit", parameters: Parameters) -> Residuals:
         pull = np.divide(slope, variance, out=np.zeros_like(slope), where=variance > 0)
         values[batch.draws, span] = (batch.outcome - expected) * pull
         variances[span] += (slope * pull).sum(axis=0)
+    return Residuals(values, variances / len(parameters), weights)
+
+
+def spread_residuals_of(fit: "Fit", parameters: Parameters, rng: np.random.Generator) -> Residuals:
+    """For the dispersion: the log likelihood's slope, with the variance of simulated outcomes'."""
+    family, weights = fit.family, fit.design.rows.weights
+    values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
+    for span in spans(len(weights), BLOCK_ROWS):
+        rows = fit.design.rows[span]
+        observed = Observed(rows.outcome, rows.trials, rows.weights, 0)
+        values[:, span] = (
+            family.kernel(observed)(linear_predictors(parameters, rows)).slopes().dispersion
+        )
+        for draw in spans(len(parameters), 1):
+            linear = linear_predictors(parameters[draw], rows)
+            outcome = family.simulate(linear, rows.trials, rng)[0].astype(float)
+            slopes = family.kernel(observed._replace(outcome=outcome))(linear).slopes()
+            variances[span] += slopes.dispersion[0] ** 2
     return Residuals(values, variances / len(parameters), weights)
 
 
