@@ -145,3 +145,13 @@ def test_a_label_cannot_act_on_a_terminal():
 def test_a_ratio_in_words(fits):
     (sentence,) = fits["poisson"].effect("days", [1, 3], scale="ratio").sentences(0.9)
     assert sentence.endswith("that is 3 times as high (90% interval 3 to 3).")
+
+
+def test_a_population_of_groups_over_many_rows_is_as_good_as_exact():
+    rng = np.random.default_rng(0)
+    x, g = rng.uniform(-1, 1, 2400), rng.integers(30, size=2400)
+    y = rng.poisson(np.exp(1 + x * rng.normal(0.3, 0.3, 30)[g]))
+    fit = tl.fit("y ~ x + (1 + x | g)", {"x": x, "g": g, "y": y}, family="poisson", ess=100, rng=0)
+    low, high = (fit.predict({"x": x + step}, groups="population").draws for step in (-0.5, 0.5))
+    exact = (high - low).mean(axis=1)
+    np.testing.assert_allclose(fit.effect("x").draws[:, 0], exact, atol=0.05 * exact.std())

@@ -44,13 +44,16 @@ class Averages:
 
         Many rows are first stood in for by a sample. Where the posterior is narrow, the sample's
         error is a linear function of the parameters, which a few exact draws pin down and others
-        verify. If they do not, every draw is computed exactly.
+        verify. If they do not, every draw is computed exactly; so it is with the rows' own group
+        effects, which are too many parameters.
         """
         parameters = of_the_mean(self.fit.parameters)
-        flat = flatten(parameters)
+        factors = [each.reshape(len(each), -1) for each in parameters.factors]
+        flat = np.hstack([flatten(parameters), *factors])
         probes = 2 * flat.shape[1] + 20
         sampled = SAMPLE_ROWS * len(population.strata)
-        if parameters.effects or len(population) < 4 * sampled or 4 * probes > len(parameters):
+        few = len(population) < 4 * sampled or 4 * probes > len(parameters)
+        if few or self.scope.has_own:
             return self.exactly(parameters, population)
 
         rough = self.exactly(parameters, self.sample(population, SAMPLE_ROWS))
@@ -85,8 +88,7 @@ class Averages:
             return population
         one_draw = self.fit.parameters[:1]
         chunks = (population[chunk] for chunk in spans(len(population), ENCODED_ROWS))
-        own = replace(self, scope=Scope())
-        encoded = (own._encode(self.scenarios[0], chunk) for chunk in chunks)
+        encoded = (self._encode(self.scenarios[0], chunk) for chunk in chunks)
         predicted = np.hstack([in_own_groups(one_draw, rows, 0).mean[0] for rows in encoded])
         picks, weights = [], []
         for _, span in population.spans():

@@ -19,9 +19,14 @@ GROUPS = {
 
 @dataclass(frozen=True)
 class Scope:
-    """One of `GROUPS` for each grouping factor. One that is not listed keeps its own effects."""
+    """One of `GROUPS` for each grouping factor."""
 
     choices: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def has_own(self) -> bool:
+        """Whether the effects of particular groups matter."""
+        return "own" in self.choices.values()
 
     @property
     def whom(self) -> str:
@@ -40,7 +45,7 @@ class Scope:
         """The rows in a group that the fit never saw, or in none, for each factor that asks so."""
         groups = []
         for term, group in zip(recipe.groups, rows.groups, strict=True):
-            choice = self.choices.get(term.factor, "own")
+            choice = self.choices[term.factor]
             if choice == "own":
                 groups.append(group)
             elif choice == "typical":
