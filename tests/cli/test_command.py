@@ -22,7 +22,7 @@ def no_work(monkeypatch):
         ("--save twin", "is an input"),
         ("--save one --report ./one", "Two outputs"),
         ("--output nowhere/result.csv", "no folder"),
-        ("--output result.xlsx", "but not .xlsx"),
+        ("--output result.ods", "but not .ods"),
         ("--plot figure.doc", "should end in .png"),
     ],
 )

@@ -18,7 +18,7 @@ def test_help_loads_no_numerical_library():
     command = [sys.executable, "-X", "importtime", "-m", "tallies", "fit", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert result.stdout.startswith("Usage: tallies fit")
-    assert not re.search("numpy|scipy|pandas|matplotlib|duckdb", result.stderr)
+    assert not re.search("numpy|scipy|pandas|matplotlib|pyarrow", result.stderr)
 
 
 def test_version(tallies):

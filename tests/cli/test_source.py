@@ -10,7 +10,7 @@ SHRINK = "shrink visits.parquet --events visits --exposure days --ess 200"
 
 @pytest.fixture(autouse=True)
 def table_of_several_parts(tallies, monkeypatch):
-    tl.dataset("visits").to_parquet("visits.parquet")
+    tl.dataset("visits").to_parquet("visits.parquet", row_group_size=50)
     monkeypatch.setattr(parquet, "PART_CELLS", 200)
 
 

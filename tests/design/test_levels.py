@@ -66,3 +66,11 @@ def test_a_stray_word_counts_in_a_row_that_is_left_out():
         build_design(
             "y ~ x", {"x": ["1", "2", "3", "oops"], "y": [1, 2, 3, None]}, outcome="counts"
         )
+
+
+@pytest.mark.parametrize("form", ["2024-01-{:02}", "{}/1/2024", "Jan {}, 2024"])
+def test_dates_as_text_are_dates(form):
+    data = {"y": range(20), "day": [form.format(day) for day in range(1, 21)]}
+    with pytest.raises(InputError, match="holds dates"):
+        build_design("y ~ day", data, outcome="counts")
+    build_design("y ~ C(day)", data, outcome="counts")

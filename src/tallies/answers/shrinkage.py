@@ -9,6 +9,7 @@ import pandas as pd
 from tallies.answers.counted import Counted
 from tallies.answers.presentation import Shown, figure
 from tallies.arrays import Floats, Seed, frozen
+from tallies.design.inputs import notes_on
 from tallies.distributions import checks
 from tallies.errors import InputError
 from tallies.regression import fitting
@@ -98,6 +99,7 @@ def shrink(
     else:
         size = None if exposure is None else _column("exposure", exposure)
         counted = Counted(_column("events", events), size, False)
+    read = notes_on(data)
     if "`" in counted.quantity:
         counted, data = counted.without_backticks(data, covariates)
     formula, family = counted.model(covariates)
@@ -113,7 +115,7 @@ def shrink(
         float(table["prior"].mean()),
         counted.quantity,
         mass,
-        (*_notes(table), *(note for note in fit.notes if note not in fit.design.notes)),
+        (*read, *_notes(table), *(note for note in fit.notes if note not in fit.design.notes)),
     )
 
 

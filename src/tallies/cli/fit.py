@@ -1,5 +1,6 @@
 """`tallies fit`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -103,6 +104,7 @@ def fit(source: Source, formula: str, output: Output, **given: Any) -> None:
             output.write(answer_for_each(results, given["mass"]))
             return
         fitted = tl.fit(formula, data, **arguments)
+    fitted = replace(fitted, notes=tuple(dict.fromkeys((*source.notes, *fitted.notes))))
     if given["save"]:
         fitted.save(given["save"])
     effects = [

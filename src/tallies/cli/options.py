@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any
@@ -8,11 +9,13 @@ from typing import Any
 import click
 
 from tallies.cli.command import OutputFile
-from tallies.cli.output import FORMATS, Output
+from tallies.cli.output import FORMATS, Output, file_notes
 from tallies.cli.source import Source
 from tallies.errors import InputError
 
 Callback = Callable[..., None]
+
+MOST_LINES = 10_000_000
 
 
 def _checked_mass(ctx: click.Context, parameter: click.Parameter, value: float) -> float:
@@ -76,7 +79,7 @@ def output(command: Callback) -> Callback:
         type=click.Choice(FORMATS, case_sensitive=False),
         help="The form of the result.  [default: table, or as --output ends]",
     )
-    @click.option("-o", "--output", type=OutputFile(), help="Write the result to a file.")
+    @click.option("-o", "--output", type=OutputFile(), help="Write text, .csv, .json or .xlsx.")
     @wraps(command)
     def wrapped(format: str | None, output: str | None, **rest: Any) -> None:
         command(output=Output.choose(format, output), **rest)
@@ -94,15 +97,50 @@ def source(command: Callback) -> Callback:
         "--decimal", type=click.Choice(".,"), help="The decimal mark, if 1,234 is unclear."
     )
     @click.option(
-        "--missing", metavar="A,B", help="What means missing, in place of NA and the like."
+        "--date-order", type=click.Choice(["dmy", "mdy"]), help="If 01/02/2024 is unclear."
     )
+    @click.option("--missing", metavar="A,B", help="What means missing, besides NA and the like.")
+    @click.option("--only-missing", metavar="A,B", help="The same, in place of NA and the like.")
+    @click.option(
+        "--fill",
+        multiple=True,
+        metavar="COLUMN=VALUE",
+        help="What a blank counts as, such as converted=no. Repeatable.",
+    )
+    @click.option("--skip", multiple=True, metavar="LINES", help="Leave out lines, such as 2,7-9.")
+    @click.option("--keep", multiple=True, metavar="LINES", help="Take lines as data.")
     @wraps(command)
-    def wrapped(file: str, missing: str | None, **rest: Any) -> None:
-        hints = {name: rest.pop(name) for name in ("sheet", "encoding", "separator", "decimal")}
-        hints["missing"] = None if missing is None else split(missing)
-        command(source=Source(file, hints), **rest)
+    def wrapped(file: str, fill: tuple[str, ...], **rest: Any) -> None:
+        plain = ("sheet", "encoding", "separator", "decimal", "date_order")
+        hints = {name: rest.pop(name) for name in plain}
+        for name in ("missing", "only_missing"):
+            hints[name] = None if (text := rest.pop(name)) is None else split(text)
+        for name in ("skip", "keep"):
+            hints[name] = _lines(rest.pop(name), f"--{name}")
+        command(source=Source(file, hints, dict(map(_filling, fill)), file_notes()), **rest)
 
     return wrapped
+
+
+def _lines(texts: Iterable[str], option: str) -> list[int]:
+    """The numbers of `2,7-9`."""
+    lines: list[int] = []
+    for item in (item for text in texts for item in split(text)):
+        ends = re.fullmatch(r"(\d{1,12})(?: ?- ?(\d{1,12}))?", item)
+        span = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else ()
+        if not span:
+            raise InputError(f"{option} has {item!r}; give the numbers of lines, such as 2,7-9.")
+        if len(lines) + len(span) > MOST_LINES:
+            raise InputError(f"{option} takes up to {MOST_LINES:,} lines.")
+        lines += span
+    return lines
+
+
+def _filling(text: str) -> tuple[str, str]:
+    name, _, value = (part.strip() for part in text.rpartition("="))
+    if not name or not value:
+        raise InputError(f"--fill is {text!r}; give a column and a value, as in converted=no.")
+    return name.strip("`"), value
 
 
 def split(text: str) -> list[str]:

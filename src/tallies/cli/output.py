@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,13 +18,13 @@ from tallies.cli.command import STANDARD_STREAM
 from tallies.cli.table import Columns, Table, as_text
 from tallies.errors import InputError
 from tallies.io.atomic import atomic_write
-from tallies.text import harmless
+from tallies.text import bullets, harmless
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = ("table", "csv", "json")
-_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".gz", ".html", ".pdf", ".png")
+_NOT_WRITTEN = (".xlsm", ".xls", ".ods", ".parquet", ".tsv", ".gz", ".html", ".pdf", ".png")
 _FORMULA = re.compile(r"(?![+-]?[\d.,]+(?:[eE][+-]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
@@ -33,7 +34,7 @@ class Answer:
 
     Attributes:
         text: The sections to read.
-        table: The rows for CSV.
+        table: The rows for CSV and workbooks.
         document: The fields for JSON, in which a `Table` becomes a list of rows.
         notes: What a reader must know. They are in the text already; JSON gets them as a field,
             and CSV has no place for them, so they go to standard error.
@@ -56,21 +57,33 @@ class Output:
     def choose(cls, format: str | None, path: str | None) -> "Output":
         suffix = Path(path or "").suffix.lower()
         if suffix in _NOT_WRITTEN:
-            raise InputError(f"--output writes .csv, .json or text, but not {suffix}.")
+            raise InputError(f"--output writes .csv, .json, .xlsx or text, but not {suffix}.")
+        if suffix == ".xlsx":
+            if format is not None:
+                raise InputError(f"--format {format} cannot be written to an .xlsx file.")
+            return cls("xlsx", path)
         if path is None and sys.stdout is None:
             raise InputError("Standard output is closed; name a file with --output.")
         implied = suffix[1:] if suffix[1:] in FORMATS else "table"
         return cls(format or implied, None if path == STANDARD_STREAM else path)
 
     def write(self, answer: Answer) -> None:
+        on_file = [note for note in file_notes() if note not in answer.notes]
+        notes = [*on_file, *answer.notes]
+        if self.format == "xlsx":
+            from tallies.cli.workbook import write_workbook
+
+            with atomic_write(self.path or "") as file:
+                write_workbook(file, answer.table(), notes)
+            return
         if self.format == "json":
-            pieces = _json({**answer.document(), "notes": answer.notes})
+            pieces = _json({**answer.document(), "notes": notes})
         elif self.format == "csv":
             pieces = _csv(answer.table())
-            for note in answer.notes:
+            for note in notes:
                 say(f"Note: {note}")
         else:
-            pieces = _text(answer.text())
+            pieces = _text(chain(answer.text(), [bullets("Notes on the file", on_file)]))
         if self.path is None:
             self._print(pieces)
         else:
@@ -83,6 +96,12 @@ class Output:
         for piece in map(harmless, pieces) if watched else pieces:
             sys.stdout.buffer.write(piece.encode(encoding, "backslashreplace"))
         sys.stdout.buffer.flush()
+
+
+def file_notes() -> list[str]:
+    """The running command's notes on what it has read, which no answer may leave out."""
+    context = click.get_current_context(silent=True)
+    return [] if context is None else context.meta.setdefault("tallies.notes", [])
 
 
 def say(message: str) -> None:

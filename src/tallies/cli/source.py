@@ -1,12 +1,13 @@
 """Where a command's rows come from, and where they are worked on."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from tallies.errors import InputError, TalliesError
+from tallies.errors import InputError, TalliesError, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,10 +17,18 @@ CONNECT_SECONDS = 10
 
 @dataclass(frozen=True)
 class Source:
-    """A file, and the arguments of `read_table` that say how to read it."""
+    """A file, and how to read it.
+
+    Attributes:
+        hints: The arguments of `read_table`.
+        fill: What a missing value counts as, by column.
+        notes: What has been passed over or assumed in reading. `Output` gives them in any answer.
+    """
 
     path: str
     hints: Mapping[str, Any]
+    fill: Mapping[str, str]
+    notes: list[str]
 
     def read(
         self, columns: Mapping[str, str], *, keep_others: bool = False, labels: Iterable[str] = ()
@@ -28,22 +37,50 @@ class Source:
         from tallies.io.tables import MISSING_LABELS, read_table
 
         hints = dict(self.hints)
-        if hints["missing"] is None and (meant := MISSING_LABELS.intersection(labels)):
-            hints["missing"] = MISSING_LABELS - meant
-        return read_table(self.path, columns=columns, keep_others=keep_others, **hints)
+        if hints["only_missing"] is None and (meant := MISSING_LABELS.intersection(labels)):
+            hints["only_missing"] = MISSING_LABELS - meant
+        data = read_table(self.path, columns=columns, keep_others=keep_others, **hints)
+        data = self._finished(data, data.attrs["notes"])
+        data.attrs["notes"] = list(self.notes)
+        return data
 
-    def in_parts(self, columns: Mapping[str, str], *, for_cluster: bool) -> Any | None:
+    def in_parts(
+        self, columns: Mapping[str, str], *, for_cluster: bool, keep_others: bool = False
+    ) -> Any | None:
         """A Dask frame of Parquet that is large, or that a cluster can read for itself."""
         from tallies.io.tables import read_in_parts
 
-        return read_in_parts(self.path, columns, always=for_cluster)
+        found = read_in_parts(self.path, columns, keep_others, for_cluster, **self.hints)
+        return None if found is None else self._finished(*found)
 
     def each_part(self, columns: Mapping[str, str]) -> "Iterator[pd.DataFrame]":
         """Every column of the Parquet that `in_parts` took, one part at a time, read here."""
-        from tallies.io.tables import read_in_parts
-
-        frame: Any = read_in_parts(self.path, columns, keep_others=True, always=True)
+        frame: Any = self.in_parts(columns, for_cluster=True, keep_others=True)
         return (part.compute(scheduler="sync") for part in frame.partitions)
+
+    def _finished(self, data: Any, notes: list[str]) -> Any:
+        """A pandas or Dask frame with its blanks filled. Its notes are kept for the answer."""
+        for name, text in self.fill.items():
+            if name not in data.columns:
+                raise unknown("column for --fill", name, data.columns)
+            data = data.assign(**{name: data[name].fillna(_as_value(text, data[name].dtype, name))})
+        filled = [f"A blank in {name!r} counts as {text!r}." for name, text in self.fill.items()]
+        self.notes[:] = [*notes, *filled]
+        return data
+
+
+def _as_value(text: str, dtype: Any, name: str) -> Any:
+    """`text` as a value that a column of this type can hold."""
+    if dtype.kind not in "biuf":
+        return text
+    truths = {"no": 0, "false": 0, "yes": 1, "true": 1}
+    try:
+        value = float(truths.get(text.lower(), text))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value) or (dtype.kind != "f" and not value.is_integer()):
+        raise InputError(f"--fill gives {text!r} to {name!r}, which holds other values; try 0.")
+    return bool(value) if dtype.kind == "b" else value
 
 
 @contextmanager

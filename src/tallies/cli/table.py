@@ -14,7 +14,7 @@ PART_ROWS = 50_000
 _NUMBER = re.compile(r"[-+.,\de]*|-?inf")
 
 Columns = dict[str, list[Any]]
-"""Numbers, text and truths by column. None is a missing value."""
+"""Numbers, text, dates and truths by column. None is a missing value."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,8 @@ def _columns(frame: "pd.DataFrame") -> Columns:
 
 
 def _plain(column: "pd.Series") -> list[Any]:
+    if column.dtype.kind == "M" and column.dt.normalize().equals(column):
+        return column.dt.date.where(column.notna(), None).tolist()
     values = column.astype(object).where(column.notna(), None).tolist()
     if column.dtype != object:
         return values

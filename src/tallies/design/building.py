@@ -1,12 +1,13 @@
 """From formulas and a table to a design."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Integers
 from tallies.design.formula import Model, parse_model
+from tallies.design.inputs import notes_on
 from tallies.design.learning import learn_recipe
 from tallies.design.levels import check_whole_columns
 from tallies.design.outcomes import Outcome, Support
@@ -14,6 +15,7 @@ from tallies.design.recipe import Recipe
 from tallies.design.rows import Rows
 from tallies.design.sample import describe_omitted, take_sample
 from tallies.design.table import Table
+from tallies.design.ticks import check_outcome
 from tallies.errors import InputError
 
 
@@ -64,7 +66,11 @@ def build_design(
     """
     model = parse_model(formula, dispersion, zero_inflation, intercept=outcome == "ratings")
     reading = Outcome.declare(model, outcome, levels, need_outcome or _has_outcome(model, data))
-    return design_of(model, reading, Table.read(data, reading.columns(model)))
+    table = Table.read(data, reading.columns(model))
+    if need_outcome and not isinstance(data, Table):
+        check_outcome(model, reading, table)
+    design = design_of(model, reading, table)
+    return replace(design, notes=(*notes_on(data), *design.notes))
 
 
 def rebuild_design(recipe: Recipe, table: Table) -> Design:

@@ -39,6 +39,12 @@ def read_columns(data: Any, names: Collection[str]) -> tuple[dict[str, Column], 
     return columns, pd.RangeIndex(len(frame))
 
 
+def notes_on(data: Any) -> tuple[str, ...]:
+    """What `read_table` passed over, if it read this table."""
+    notes = data.attrs.get("notes") if isinstance(data, pd.DataFrame) else None
+    return tuple(map(str, notes)) if isinstance(notes, list) else ()
+
+
 def is_dask(data: object) -> bool:
     module = sys.modules.get("dask.dataframe")
     return module is not None and isinstance(data, module.DataFrame)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tallies.design.column import NUMBER
+from tallies.design.dates import DATE
 from tallies.design.expressions import Expression, Membership, States, named
 from tallies.design.formula import Model
 from tallies.design.labels import SLIPS, gist, near_twins
@@ -117,7 +118,7 @@ def _check_implied_levels(expression: Expression, levels: Levels, gather: Gather
     name, labels = expression.text, levels.labels
     if levels.has_stray_words():
         gather(lambda sample: _refuse_words(expression, sample.table))
-    if levels.kind == "date":
+    if levels.kind == "date" or (levels.kind == "text" and _mostly_dates(labels)):
         raise InputError(
             f"{name!r} holds dates or times. Turn them into numbers, such as days since the "
             f"start, or write C({name}) for one effect each."
@@ -129,6 +130,10 @@ def _check_implied_levels(expression: Expression, levels: Levels, gather: Gather
             f"{name!r} holds numbers as text: {listing(labels[:3])}. Convert the column to "
             f"numbers, or write C({name}) if they are labels."
         )
+
+
+def _mostly_dates(labels: Sequence[str]) -> bool:
+    return 2 * sum(bool(re.fullmatch(DATE, label)) for label in labels) > len(labels)
 
 
 def _check_not_an_id(name: str, levels: Levels) -> None:

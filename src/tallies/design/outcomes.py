@@ -14,13 +14,21 @@ from tallies.design.expressions import Expression
 from tallies.design.formula import Model
 from tallies.design.labels import encode
 from tallies.design.summaries import Levels
-from tallies.design.table import Table
+from tallies.design.table import RowError, Table
 from tallies.errors import FormulaError, InputError, listing
 from tallies.text import in_full
 
 Support: TypeAlias = Literal["successes", "counts", "ratings"]
 
-PLAIN_ANSWERS = [("no", "yes"), ("false", "true"), ("n", "y"), ("failure", "success")]
+PLAIN_ANSWERS = [
+    ("no", "yes"),
+    ("false", "true"),
+    ("n", "y"),
+    ("f", "t"),
+    ("failure", "success"),
+    ("unchecked", "checked"),
+]
+QUOTES = """Put a label that holds a comma in quotes, as in --levels 'No,"Yes, often"'."""
 
 
 def ones(length: int) -> Floats:
@@ -70,9 +78,13 @@ class Outcome:
             raise InputError(f"levels is {levels!r}; give a list, from lowest to highest.")
         labels = tuple(map(label_of, islice(levels, limits.RATING_LEVELS + 1)))
         if len(set(labels)) < len(labels) or "" in labels:
-            raise InputError(f"The levels must all differ, and none be blank: {listing(labels)}.")
+            raise InputError(
+                f"The levels must all differ, and none be blank: {listing(labels)}. {QUOTES}"
+            )
         if support == "successes" and len(labels) != 2:
-            raise InputError(f"levels must be [failure, success] here, not {listing(labels)}.")
+            raise InputError(
+                f"levels must be [failure, success] here, not {listing(labels)}. {QUOTES}"
+            )
         if not 2 <= len(labels) <= limits.RATING_LEVELS:
             raise InputError(f"Ratings need from 2 to {limits.RATING_LEVELS} levels.")
         return cls(support, labels, observed)
@@ -95,8 +107,7 @@ class Outcome:
         if self.support == "counts":
             return whole_numbers(expression, table, "counts")
         if levels := self.levels or (not model.trials and _plain_answers(expression, table)):
-            positions = encode(expression.title, expression.column(table, {}), levels, table)
-            return positions.astype(float)
+            return _positions(expression, levels, table)
         fix = ". For a proportion, give the count of successes: y | trials(n)"
         successes = whole_numbers(expression, table, "successes", fix)
         table.refuse(
@@ -145,6 +156,17 @@ def _check_offset(offset: Expression, values: Floats, table: Table) -> None:
         f"an offset is a logarithm, of at most {limits.OFFSET}. For an exposure, write "
         f"offset(log({offset.text}))",
     )
+
+
+def _positions(expression: Expression, levels: tuple[str, ...], table: Table) -> Floats:
+    column = expression.column(table, {})
+    try:
+        return encode(expression.title, column, levels, table).astype(float)
+    except RowError as error:
+        codes, labels = column.coded
+        if any("," in labels[code] for code in np.unique(codes[error.rows])):
+            error.args = (f"{error} {QUOTES}",)
+        raise
 
 
 def _plain_answers(expression: Expression, table: Table) -> tuple[str, str] | None:

@@ -6,7 +6,9 @@ from tallies.design import limits
 from tallies.design.column import are_numbers, in_order
 from tallies.design.expressions import Expression
 from tallies.design.levels import count_levels
+from tallies.design.outcomes import QUOTES
 from tallies.design.sample import Gather
+from tallies.design.scales import in_standard_order
 from tallies.design.summaries import Levels
 from tallies.errors import InputError, listing
 
@@ -17,20 +19,33 @@ def learn_ratings(outcome: Expression, gather: Gather) -> tuple[tuple[str, ...],
     if levels.observed().has_stray_words():  # reading them as numbers names the row
         gather(lambda sample: outcome.numbers(sample.table, {}).size)
     labels = _in_rising_order(outcome.title, levels)
-    return labels, [] if levels.kind == "ordered" else _describe_gaps(labels)
+    if levels.kind == "ordered":
+        return labels, []
+    if in_standard_order(labels):
+        return labels, [
+            f"The ratings were taken to rise in the order {listing(labels)}. Give levels for "
+            "another order, or to add answers that nobody chose."
+        ]
+    return labels, _describe_gaps(labels)
 
 
 def _in_rising_order(name: str, levels: Levels) -> tuple[str, ...]:
-    """The levels from lowest to highest: the categories if they are ordered, or else numbers."""
+    """The levels from lowest to highest: the categories if ordered, numbers, or a known scale."""
     labels = levels.labels
     if levels.kind != "ordered":
         labels = levels.observed().labels
-        if not are_numbers(labels) and labels != ("False", "True"):
+        if are_numbers(labels) or labels == ("False", "True"):
+            labels = in_order(labels, "number")
+        elif standard := in_standard_order(labels):
+            labels = standard
+        else:
             raise InputError(
                 f"The ratings in {name!r} are text with no order: {listing(labels)}. Give "
-                "levels, from lowest to highest (levels=[...], or --levels a,b,c)."
+                "levels, from lowest to highest (levels=[...], or --levels a,b,c). An answer off "
+                "the scale, such as Don't know, can be made missing (--missing)."
+                + f" {QUOTES}"
+                * any("," in label for label in labels)
             )
-        labels = in_order(labels, "number")
     if len(labels) > limits.RATING_LEVELS:
         raise InputError(
             f"{name!r} has {len(labels):,} distinct values; ratings may have up to "

@@ -9,12 +9,15 @@ import numpy as np
 
 from tallies.design.building import Design, design_of, rebuild_design, require_rows
 from tallies.design.column import Column
+from tallies.design.expressions import named
 from tallies.design.formula import Model, parse_model
 from tallies.design.learning import learn_recipe
+from tallies.design.levels import count_levels
 from tallies.design.outcomes import Outcome, Support
 from tallies.design.parts import Parts, on_cluster, partitions
 from tallies.design.sample import Sample, describe_omitted, take_sample
 from tallies.design.table import Table
+from tallies.design.ticks import check_outcome, refuse_ticks, ticked_columns
 from tallies.errors import InputError
 
 LOCAL_ROWS = 500_000  # with a cluster, more merged rows than this stay on its workers
@@ -57,16 +60,18 @@ def spread_design(
     few = min(LOCAL_ROWS, LOCAL_CELLS // max(len(names), 1))
     found = parts.gather(lambda sample: _census(sample, few // frame.npartitions))
     if sum(each.rows for each in found) <= few:
-        return design_of(model, reading, Table.read(frame, names)), None
+        check_outcome(model, reading, table := Table.read(frame, names))
+        return design_of(model, reading, table), None
 
-    omitted = describe_omitted(
-        sum((each.omitted for each in found), Counter[str]()),
-        sum((each.missing for each in found), Counter[str]()),
-    )
+    missing = sum((each.missing for each in found), Counter[str]())
+    omitted = describe_omitted(sum((each.omitted for each in found), Counter[str]()), missing)
     parts, found = parts.where([each.merged for each in found]), [x for x in found if x.merged]
     merged = sum(each.merged for each in found)
     require_rows(merged, omitted)
     _check_types(found)
+    for name in filter(missing.get, ticked_columns(model, reading)):
+        labels = count_levels(named(name), {}, parts.gather).observed().labels
+        refuse_ticks(name, missing[name], labels, reading.levels)
     fits_here = merged * len(names) <= LOCAL_CELLS
     if fits_here and (merged <= LOCAL_ROWS or model.groups or not on_cluster()):
         samples = [each.sample for each in found if each.sample is not None]

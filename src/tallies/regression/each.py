@@ -14,7 +14,9 @@ from tallies.arrays import Floats, Seed, generator
 from tallies.design import Table, label_of
 from tallies.design.formula import parse_model
 from tallies.design.levels import check_whole_columns
+from tallies.design.outcomes import Outcome
 from tallies.design.splitting import common_ratings, split_rows
+from tallies.design.ticks import check_outcome
 from tallies.distributions import checks
 from tallies.errors import ConvergenceError, InputError, TalliesError
 from tallies.families import get_family
@@ -85,6 +87,7 @@ def fit_each(
     if not labelled:
         raise InputError(f"No row has a value of {by!r}, so there is nothing to fit.")
     check_whole_columns(model, table)
+    check_outcome(model, Outcome.declare(model, get_family(family).outcome, levels, True), table)
     if levels is None and get_family(family).outcome == "ratings":
         levels = common_ratings(model, table)
 

@@ -1,7 +1,6 @@
 import pytest
 
 from tallies import InputError
-from tallies.io.tables import delimited
 
 
 def test_rows_are_indexed_by_their_line(read):
@@ -21,14 +20,33 @@ def test_rows_are_indexed_by_their_line(read):
         ('",2,x\n",3,x\n', "quote .* on line 3"),
     ],
 )
-@pytest.mark.parametrize("bulk_bytes", [0, 10**6])
-def test_a_row_whose_cells_may_have_slipped_is_refused(
-    read, monkeypatch, rows, message, bulk_bytes
-):
-    monkeypatch.setattr(delimited, "BULK_BYTES", bulk_bytes)
+def test_a_row_whose_cells_may_have_slipped_is_refused(read, rows, message):
     with pytest.raises(InputError, match=message):
         read(f"name,n,note\na,1,\n{rows}d,4,x\n", columns=["name", "n"])
 
 
 def test_empty_cells_may_be_left_off_the_ends_of_rows(read):
     assert read("name,n,note\na,1\nb,2,odd\nc,3\n", columns=["n"])["n"].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("columns", [None, ["n"], ["days (open; paid)", "n"]])
+def test_a_semicolon_in_a_name_does_not_make_it_the_separator(read, columns):
+    assert read("days (open; paid),n\n3,1\n4,2\n", columns=columns)["n"].tolist() == [1, 2]
+
+
+def test_a_quoted_cell_may_follow_a_space(read):
+    table = read('a, b\n1, "x, y"\n2,"he said, ""no"""\n')
+    assert table["b"].tolist() == ["x, y", 'he said, "no"']
+
+
+def test_a_separator_of_any_character(read):
+    assert read("a§b\n1§2\n", separator="§").to_dict("list") == {"a": [1], "b": [2]}
+
+
+def test_line_breaks_in_short_rows_are_counted(read):
+    assert read('a,b,c\n"x\ny",1\nz,2\n"u\n\nv",3,4\nw,5,6\n').index.tolist() == [2, 4, 5, 8]
+
+
+def test_a_quote_that_the_last_line_leaves_open(read):
+    with pytest.raises(InputError, match=r"quote .* on line 3"):
+        read('a,b\nx,1\ny,"2')

@@ -1,3 +1,6 @@
+import io
+
+import pandas as pd
 import pytest
 
 from tallies import InputError
@@ -9,6 +12,9 @@ ROWS = "dept,sex,k,n\nA,f,5,10\nA,m,6,20\nB,f,7,30\nB,m,9,45\n"
     "text",
     [
         ROWS + "TOTAL,,27,105\n",
+        ROWS + "Total,f,12,40\nTotal,m,15,65\n",
+        ROWS.replace("B,f", "A,All,11,30\nB,f") + "B,All,16,75\n",
+        ROWS.replace("B,f", "A Total,,11,30\nB,f") + "B Total,,16,75\nGrand Total,,27,105\n",
         ROWS + ",Gesamt,27,105\n",
         ROWS.replace("A,f", "Overall,,27,105\nA,f"),
         ROWS.replace("B,f", "A,Subtotal,11,30\nB,f") + "B,Subtotal,16,75\nGrand total,,27,105\n",
@@ -23,11 +29,15 @@ def test_a_caption_does_not_turn_numbers_into_text(read):
 
 
 @pytest.mark.parametrize(
-    "rows", ["All,,27,105\n", ",,27,105\n", "Total,,25,100\n", "Total,f,12,40\nTotal,m,15,65\n"]
+    "rows",
+    ["All,,27,105\n", ",,27,105\n", "Total,,25,100\n", "Europe,x,27,105\n", "Average,,7,26\n"],
 )
 def test_what_may_be_totals_is_refused(read, rows):
-    with pytest.raises(InputError, match="Line 6 looks like a row of totals"):
+    with pytest.raises(InputError, match=r"Line 6 looks like a row of .*--skip 6.*--keep 6"):
         read(ROWS + rows, columns=["k", "n"])
+    assert len(read(ROWS + rows, columns=["k", "n"], skip=[6])) == 4
+    kept = read(ROWS + rows, columns=["k", "n"], keep=[6])
+    assert (len(kept), kept.attrs["notes"]) == (5, [])
 
 
 def test_totals_of_measurements_and_beside_averages(read):
@@ -46,3 +56,45 @@ def test_total_can_be_a_label(read):
     brands = read("brand,k,n\nShell,3,100\nEsso,5,100\nBP,4,100\nTotal,6,100\n")
     assert brands["brand"].tolist() == ["Shell", "Esso", "BP", "Total"]
     assert len(read("surgery,n\n" + "total,3\npartial,3\npartial,0\n" * 2 + "total,1\n")) == 7
+
+
+@pytest.mark.parametrize("name", ["Total", "All"])
+def test_the_margins_of_a_pivot_table(read, name):
+    clean = pd.read_csv(io.StringIO(ROWS))
+    options = {"index": "dept", "columns": "sex", "margins": True, "margins_name": name}
+    table = read(clean.pivot_table(aggfunc="sum", **options).stack().to_csv())
+    assert table.to_dict("list") == clean.to_dict("list")
+    assert table.attrs["notes"] == ["Passed over lines 4,7-10: totals of other rows."]
+    with pytest.raises(InputError, match="--skip 4,7-10"):
+        read(clean.pivot_table(aggfunc="mean", **options).stack().to_csv())
+
+
+def test_a_first_row_that_nearly_adds_up(read):
+    with pytest.raises(InputError, match="--skip 2"):
+        read(ROWS.replace("A,f", "Total,,28,107\nA,f"))
+
+
+def test_margins_by_a_column_of_numbers(read):
+    rows = "year,sex,k\n2020,f,5\n2021,f,7\n2020,m,6\n2021,m,9\n2020,Total,11\n2021,Total,16\n"
+    with pytest.raises(InputError, match="--skip 6-7"):
+        read(rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "op,k\nPartial knee,1\nPartial hip,2\nTotal knee,3\nShoulder,0\nTotal hip,0\nAnkle,1",
+        "site,k,comment\na,1,\nb,2,\nc,3,a total waste\nd,0,\ne,1,\nf,4,\n",
+        "grade,k\nAverage,12\nGood,30\nPoor,5\n",
+        "grade,k\n" + "Good,1\nPoor,0\nAverage,1\nAverage,0\n" * 3,
+    ],
+)
+def test_rows_that_only_resemble_totals_stay(read, text):
+    table = read(text, columns=["k"])
+    assert (len(table), table.attrs["notes"]) == (len(text.splitlines()) - 1, [])
+
+
+def test_a_small_sum_under_a_caption_may_be_chance(read):
+    with pytest.raises(InputError, match="--keep 4"):
+        read("removal,k\nNone,1\nPartial,2\nTotal,3\n")
+    assert len(read("sex,k\nf,10\nm,20\nTotal,30\n")) == 2

@@ -49,9 +49,18 @@ def test_roles(column):
     assert column(["01", "12"], role="number") == [1, 12]
 
 
-def test_the_spellings_of_missing_can_be_replaced(column):
-    assert column(["1", "-99"], missing=["-99"]) == [1, None]
-    assert column(["good", "N/A"], missing=[]) == ["good", "N/A"]
+def test_the_spellings_of_missing_can_be_added_to_or_replaced(column):
+    assert column(["1", "-99", "-99.0", "NA"], missing=[-99]) == [1, None, None, None]
+    assert column(["good", "No answer", "NA"], missing="No answer") == ["good", None, None]
+    assert column(["EU", "NA"], missing=["NA"]) == ["EU", None]
+    assert column(["good", "N/A", "?"], only_missing=["?"]) == ["good", "N/A", None]
+
+
+@pytest.mark.parametrize("rows", [5, 30_000])
+@pytest.mark.parametrize("odd", ["inf", "0012"])
+def test_the_size_of_a_file_changes_no_value(column, odd, rows):
+    values = column([f"{row}.25" for row in range(rows)] + [odd])
+    assert (values[1], values[-1]) == ("1.25", odd)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import datetime
+import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
 
 import tallies as tl
@@ -61,4 +63,59 @@ def test_a_merged_label_belongs_to_each_of_its_rows(workbook):
 
 def test_dates_and_truths(workbook):
     path = workbook(Data=[["day", "won"], [datetime.date(2024, 2, 1), True]])
-    assert tl.read_table(path).to_dict("list") == {"day": ["2024-02-01"], "won": [True]}
+    assert tl.read_table(path).to_dict("list") == {
+        "day": [datetime.datetime(2024, 2, 1)],
+        "won": [True],
+    }
+
+
+def test_merged_years_and_dates(tmp_path):
+    levels = [[2022, 2023], pd.to_datetime(["2024-01-01", "2024-02-01"]), ["a", "b"]]
+    index = pd.MultiIndex.from_product(levels, names=["year", "day", "site"])
+    frame = pd.DataFrame({"n": range(8)}, index)
+    frame.to_excel(tmp_path / "book.xlsx")
+    table = tl.read_table(tmp_path / "book.xlsx")
+    assert table.to_dict("list") == frame.reset_index().to_dict("list")
+
+
+def test_a_chart_sheet_is_no_table(workbook):
+    book = openpyxl.load_workbook(path := workbook(Data=TABLE))
+    chart = openpyxl.chart.BarChart()
+    chart.add_data(openpyxl.chart.Reference(book["Data"], 3, 2, 3, 4))
+    book.create_chartsheet("Chart", 0).add_chart(chart)
+    book.save(path)
+    assert tl.read_table(path).to_dict("list") == EXPECTED
+
+
+def test_merged_cells_in_ods(tmp_path):
+    def cell(text, rows=1):
+        return (
+            f'<table:table-cell office:value-type="string" table:number-rows-spanned="{rows}">'
+            f"<text:p>{text}</text:p></table:table-cell>"
+        )
+
+    margin, covered = (
+        '<table:table-cell table:number-columns-repeated="2"/>',
+        "<table:covered-table-cell/>",
+    )
+    rows = [
+        cell("site") + cell("n"),
+        cell("a", 2) + cell(1),
+        covered + cell(2),
+        cell("b") + cell(4),
+    ]
+    kinds = ("office", "table", "text")
+    spaces = (f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"' for each in kinds)
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>"
+            '<table:table table:name="Data"><table:table-row table:number-rows-repeated="3">'
+            f"{margin}</table:table-row>"
+            + "".join(f"<table:table-row>{margin}{row}</table:table-row>" for row in rows)
+            + "</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+    table = tl.read_table(tmp_path / "book.ods")
+    assert table.to_dict("list") == {"site": ["a", "a", "b"], "n": [1, 2, 4]}

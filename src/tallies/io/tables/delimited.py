@@ -1,78 +1,116 @@
 """CSV and TSV."""
 
-import csv
 import io
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import replace
-from functools import cache, partial
 from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from tallies.errors import InputError
-from tallies.io.tables.bulk import read_in_bulk
-from tallies.io.tables.grid import Grid, Layout, Record, gather
-from tallies.io.tables.header import HEAD_ROWS, names_held
+from tallies.io.tables.grid import HEAD_ROWS, Grid
+from tallies.io.tables.header import names_held
 from tallies.io.tables.request import Request
-from tallies.io.tables.source import decode
+from tallies.io.tables.source import as_utf8
 
 SEPARATORS = "\t;,|"  # in order of preference: a comma is also common inside a name
-BULK_BYTES = 200_000
+MAX_COLUMNS, MAX_PADDING = 50_000, 200_000_000
 _PIECES = re.compile(f'[{SEPARATORS}"]')
 _NOT_PROSE = re.compile(r"[\t;|]\S|,\S")
+_QUOTED = rb'"(?:[^"]++|"")*+"'
 
 
 def read_delimited(data: bytes, request: Request) -> Grid:
     """Split a text file into cells."""
-    data = decode(data, request.encoding).encode(errors="replace")
-    separator = request.separator or _separator(data, request.roles)
-    records = _records(data, separator)
-    layout = Layout.find(records, request)
-    grid = read_in_bulk(data, separator, layout, request) if len(data) > BULK_BYTES else None
-    return replace(grid or gather(layout, records, "line"), separator=separator)
+    data = as_utf8(data, request.encoding)
+    separator, usual = _separator(data, request)
+    if not (mark := separator.encode()).isascii():  # the parser takes one byte
+        data, mark = data.replace(mark, b"\x1f"), b"\x1f"
+    if b'"' in data and b' "' in data:  # the parser opens a quote only at the start of a cell
+        data = re.sub(rb"(?<![^%b\n]) *(%b)" % (re.escape(mark), _QUOTED), rb"\1", data)
+    table, others = _split(data, mark, usual)
+    odd = np.zeros(len(table) + len(others), bool)
+    odd[[row.number - 1 for row in others]] = True
+    lengths, heights = np.full(len(odd), usual), np.ones(len(odd), int)
+    lengths[odd] = [row.actual_columns for row in others]
+    if b'"' in data and data.count(b"\n") > len(odd):
+        heights[odd] += np.array([row.text.count("\n") for row in others], int)
+        heights[~odd] += sum(np.asarray(pc.count_substring(each, "\n")) for each in table.columns)
+    lines = np.cumsum(heights) - heights + 1
+    _check_quotes(data, mark, zip(lines[heights > 1], heights[heights > 1], strict=True), lines[-1])
+    if others:
+        width = max(usual, int(lengths.max()))
+        if width > MAX_COLUMNS or width * len(odd) - lengths.sum() > MAX_PADDING:
+            raise InputError(f"Line {lines[lengths.argmax()]} has {width:,} cells: too many.")
+        padded = (row.text.encode() + mark * (width - row.actual_columns) + b"\n" for row in others)
+        for position in range(usual, width):
+            table = table.append_column(str(position), pa.repeat("", len(table)))
+        table = pa.concat_tables([table, _split(b"".join(padded), mark, width)[0]])
+        table = table.take(np.where(odd, (~odd).sum() + np.cumsum(odd), np.cumsum(~odd)) - 1)
+    return Grid(table, pd.Index(lines, name="line"), lengths, request, separator)
 
 
-def _lines(data: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
+def _split(data: bytes, separator: bytes, width: int) -> tuple[pa.Table, list[Any]]:
+    """The rows that have `width` cells, and the parser's account of the others."""
+    names, others = list(map(str, range(width))), list[Any]()
+
+    def set_aside(row: Any) -> str:
+        others.append(row)
+        return "skip"
+
+    layout = csv.ReadOptions(use_threads=False, block_size=1 << 30, column_names=names)
+    syntax = csv.ParseOptions(
+        delimiter=separator.decode(),
+        newlines_in_values=True,
+        ignore_empty_lines=False,
+        invalid_row_handler=set_aside,
+    )
+    types = csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "string"))
+    return csv.read_csv(pa.BufferReader(data), layout, syntax, types), others
 
 
-def _separator(data: bytes, names: Collection[str]) -> str:
-    """The separator in the header's line, where decimal commas and titles cannot mislead."""
-    pieces = [piece for name in names for piece in _PIECES.split(name)]
+def _separator(data: bytes, request: Request) -> tuple[str, int]:
+    """Of the separators in the header, the one that the rows agree with; and their usual width."""
+    head = enumerate(islice(io.BytesIO(data), HEAD_ROWS), 1)
+    lines = [line.decode() for number, line in head if number not in request.skip] or [""]
+    pieces = [piece for name in request.roles for piece in _PIECES.split(name)]
 
     def likeness(line: str) -> tuple[int, bool, bool]:
         held = names_held(_PIECES.split(line), pieces)
         return held, bool(_NOT_PROSE.search(line)), bool(_PIECES.search(line))
 
-    header = max(islice(_lines(data), HEAD_ROWS), key=likeness, default="")
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(SEPARATORS)
-    try:
-        return sniffer.sniff(header[:2000].strip(), SEPARATORS).delimiter
-    except csv.Error:  # there is one column, whose commas are then part of its values
-        return "\t"
+    start = lines.index(max(lines, key=likeness))
+    header, *below = re.sub('"[^"]*"', "", "".join(lines[start:])).split("\n")
+
+    def agreement(mark: str) -> tuple[int, int, int]:
+        held = names_held(lines[start].replace('"', "").split(mark), request.roles)
+        counts = [line.count(mark) for line in below]
+        return held, counts.count(header.count(mark)), sum(map(bool, counts))
+
+    found = [mark for mark in SEPARATORS if mark in header] or ["\t"]  # or there is one column
+    mark = request.separator or max(found, key=agreement)
+    return mark, min(
+        int(np.median([each.count(mark) for each in (header, *below)])) + 1, MAX_COLUMNS
+    )
 
 
-def _records(data: bytes, separator: str) -> Iterator[Record]:
-    split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
-    reader = split(_lines(data))
-    all_lines = cache(lambda: list(_lines(data)))
-    line = 1
-    try:
-        for row in reader:
-            if reader.line_num > line:  # a line break in a cell, or a stray quote?
-                next(split(all_lines()[line - 1 : reader.line_num], strict=True))
-                if any(_lies_between_ditto_marks(cell, separator) for cell in row):
-                    raise csv.Error
-            if "".join(row).strip():
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f'A quote (") on line {line} is not closed, and swallows the lines below. Close it '
-            "or remove it."
-        ) from None
-
-
-def _lies_between_ditto_marks(cell: str, separator: str) -> bool:
-    ends = (separator, "\n")
-    return "\n" in cell and separator in cell and cell.startswith(ends) and cell.endswith(ends)
+def _check_quotes(data: bytes, mark: bytes, tall: Any, last: int) -> None:
+    """Whether the rows of several lines, and the last, hold line breaks or a stray quote."""
+    if b'"' not in data:
+        return
+    ends = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
+    mark = re.escape(mark)
+    between_ditto_marks = rb'"[%b\n][^"]*\n(?:[^"]*%b)?"' % (mark, mark)
+    cell = rb'(?:(?!%b)%b *|(?!")[^%b\n]*+)' % (between_ditto_marks, _QUOTED, mark)
+    row = re.compile(rb"(?:%b%b)*+%b\n" % (cell, mark, cell))
+    for line, height in (*tall, (last, len(ends) - last)):
+        text = data[ends[line - 1] : ends[min(line + height, len(ends)) - 1]]
+        if (height > 1 or text.count(b'"') % 2) and not row.fullmatch(text):
+            raise InputError(
+                f'A quote (") on line {line} is not closed, and swallows the lines below. Close '
+                "it or remove it."
+            )

@@ -1,23 +1,14 @@
 """Which row is the header, and which of its cells are the columns asked for."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
 from tallies.errors import InputError, listing, unknown
+from tallies.io.tables.cells import tidy
+from tallies.io.tables.grid import Row
 from tallies.io.tables.numbers import is_number
 from tallies.io.tables.request import Request
-
-HEAD_ROWS = 200
-
-Row = Sequence[str]
-
-
-def tidy(text: str) -> str:
-    """Text without the differences that nobody can see."""
-    if text.isascii():
-        return text.strip()
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\ufeff\u200b \t").strip()
+from tallies.io.tables.surveys import short_names
 
 
 def folded(name: str) -> str:
@@ -35,13 +26,11 @@ def find_header(head: Sequence[Row], names: Collection[str]) -> int:
 
     It is the row that holds most of `names`. A title may hold one too, so the fullest row wins.
     """
-    if not head:
-        raise InputError("The file is empty.")
-    scores = [(names_held(row, names), len(_filled(row))) for row in head]
-    if max(scores)[0]:
+    scores = [(names_held(row, names), len(_filled(row))) for row in head if names]
+    if names and max(scores)[0]:
         return scores.index(max(scores))
     header = _first_full_row(head)
-    if all(is_number(cell) for cell in head[header] if cell.strip()):
+    if all(is_number(cell) for cell in head[header] if cell):
         raise InputError(
             f"The table starts with numbers ({listing(head[header])}). Add a first row that "
             "names the columns."
@@ -49,10 +38,12 @@ def find_header(head: Sequence[Row], names: Collection[str]) -> int:
     return header
 
 
-def choose_columns(header: Row, request: Request) -> dict[int, str]:
+def choose_columns(header: Row, request: Request, wording: Row = ()) -> dict[int, str]:
     """The name of each column to read, by position, in the file's order."""
     cells = [tidy(cell) for cell in header]
-    chosen = {_position(cells, name, request.roles): name for name in request.roles}
+    chosen = {
+        _position(cells, wording or cells, name, request.roles): name for name in request.roles
+    }
     if len(chosen) < len(request.roles):
         raise InputError(f"Two of {listing(request.roles)} name the same column; use one spelling.")
     if not request.reads_all:
@@ -66,15 +57,17 @@ def choose_columns(header: Row, request: Request) -> dict[int, str]:
     return dict(sorted(chosen.items()))
 
 
-def _position(cells: Row, name: str, names: Collection[str]) -> int:
-    """Where `name` stands: as it is spelt, or else in another letter case or spacing."""
-    matches = [position for position, cell in enumerate(cells) if cell == tidy(name)] or [
-        position
-        for position, cell in enumerate(cells)
-        if folded(cell) == folded(name) and cell not in names
-    ]
+def _position(cells: Row, wording: Row, name: str, names: Collection[str]) -> int:
+    """Where `name` stands: as it is spelt, in another case or spacing, or as a question."""
+    key, free = folded(name), [at for at, cell in enumerate(cells) if cell not in names]
+    matches = (
+        [at for at, cell in enumerate(cells) if cell == tidy(name)]
+        or [at for at in free if folded(cells[at]) == key]
+        or [at for at in free if folded(wording[at]) == key]
+        or [at for at in free if key in short_names(folded(wording[at]))]
+    )
     if not matches:
-        raise unknown("column", name, filter(None, cells))
+        raise unknown("column", name, dict.fromkeys(filter(None, (*cells, *wording))))
     if len(matches) > 1:
         raise _repeated(name, matches)
     return matches[0]
@@ -104,4 +97,4 @@ def _first_full_row(head: Sequence[Row]) -> int:
 
 
 def _filled(row: Row) -> set[int]:
-    return {position for position, cell in enumerate(row) if cell.strip()}
+    return {position for position, cell in enumerate(row) if cell}

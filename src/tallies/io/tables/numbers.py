@@ -1,59 +1,41 @@
 """Numbers as they are written with a decimal point, and with a decimal comma."""
 
-import math
 import re
-from collections.abc import Iterable
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tallies.arrays import Floats
 
 MARKS = (".", ",")
-_TYPOGRAPHY = str.maketrans("−’\u202f\u2009\xa0．", "-'   .")
+_TYPOGRAPHY = str.maketrans("−’\u202f\u2009\xa0．０１２３４５６７８９", "-'   .0123456789")
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _PATTERNS = {
-    ".": re.compile(
-        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[, ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}"
-    ),
-    ",": re.compile(rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}"),
+    ".": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[, ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}",
+    ",": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}",
 }
-_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
-
-
-def parse(text: str, mark: str) -> float:
-    """The value of `text` where `mark` is the decimal mark, or NaN if it is then no number."""
-    if text.isdecimal():
-        return float(text)
-    if not text.isascii():
-        text = text.translate(_TYPOGRAPHY)
-    return float(text.translate(_TO_PLAIN[mark])) if _PATTERNS[mark].fullmatch(text) else math.nan
-
-
-def parse_all(texts: list[str]) -> dict[str, Floats]:
-    """The values of many texts under each mark. Digits alone, and words, need no parsing."""
-    if all(map(str.isdecimal, texts)):
-        return dict.fromkeys(MARKS, np.array(texts, dtype=float))
-    candidates = np.flatnonzero(~np.strings.isalpha(np.array(texts, dtype="U1"))).tolist()
-    readings = {mark: np.full(len(texts), np.nan) for mark in MARKS}
-    for mark, values in readings.items():
-        values[candidates] = [parse(texts[position], mark) for position in candidates]
-    return dict(readings)
-
-
-def possible_marks(text: str) -> set[str]:
-    """The decimal marks under which `text` is a number: both for 12 and for 1,234."""
-    return {mark for mark in MARKS if not math.isnan(parse(text, mark))}
+_NUMBER = re.compile("|".join(_PATTERNS.values()))
 
 
 def is_number(text: str) -> bool:
-    return bool(possible_marks(text.strip()))
+    return bool(_NUMBER.fullmatch(text.translate(_TYPOGRAPHY)))
 
 
-def proven_mark(texts: Iterable[str]) -> str | None:
-    """The decimal mark, if there is just one under which all of `texts` are numbers."""
-    marks = set(MARKS)
-    for text in texts:
-        marks &= possible_marks(text)
-        if not marks:
-            return None
-    return marks.pop() if len(marks) == 1 else None
+def parse(texts: pa.Array) -> dict[str, Floats]:
+    """The values of texts under each decimal mark; NaN for what is then no number."""
+    if pc.all(pc.ascii_is_decimal(texts)).as_py():
+        return dict.fromkeys(MARKS, texts.cast("float64").to_numpy())
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pa.array([text.translate(_TYPOGRAPHY) for text in texts.to_pylist()], "string")
+    readings = {}
+    for mark, other in zip(MARKS, reversed(MARKS), strict=True):
+        fits = pc.match_substring_regex(texts, f"^{_PATTERNS[mark]}$")
+        plain = texts.filter(fits)
+        written = (plain.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+        for old, new in {other: "", " ": "", "'": "", mark: "."}.items():
+            if old != new and old.encode() in written:
+                plain = pc.replace_substring(plain, old, new)
+        readings[mark] = np.full(len(texts), np.nan)
+        readings[mark][np.asarray(fits)] = plain.cast("float64")
+    return readings

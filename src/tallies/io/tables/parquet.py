@@ -1,141 +1,137 @@
 """Parquet: one file, or a folder of them."""
 
-import glob
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import duckdb
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.dataset as ds
+from pyarrow.fs import LocalFileSystem
 
-from tallies.arrays import spans
-from tallies.errors import InputError
+from tallies.errors import InputError, listing
+from tallies.io.tables.grid import passed_over
 from tallies.io.tables.header import choose_columns
 from tallies.io.tables.request import Request
 
 PART_CELLS = 4_000_000
+LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
 
-@dataclass(frozen=True)
 class ParquetTable:
-    """Parquet files that together hold one table.
+    """Parquet files that together hold one table. No row is read until it is asked for."""
 
-    Attributes:
-        files: The number of rows in each file, by its absolute path.
-        columns: The name to give each column that is read, by DuckDB's name for it.
-        partitioned: Whether folders named like `year=2024` add columns.
-    """
+    def __init__(self, source: Path | bytes, request: Request) -> None:
+        self.request, self.notes = request, list[str]()
+        if isinstance(source, bytes):
+            self.files = [ds.ParquetFileFormat().make_fragment(pa.py_buffer(source))]
+            self.schema = pa.schema(map(_plain, self.files[0].physical_schema))
+        else:
+            dataset = self._open(source.resolve())
+            self.files, self.schema = list(dataset.get_fragments()), dataset.schema
+        chosen = choose_columns(self.schema.names, request)
+        self.names = {self.schema.names[at]: name for at, name in chosen.items()}
+        rows = sum(file.metadata.num_rows for file in self.files)
+        self.cells = rows * len(self.names)
+        if skip := sorted(set(request.skip)):
+            if skip[0] < 1 or skip[-1] > rows:
+                raise InputError(f"The rows to skip must lie from 1 to {rows:,}.")
+            self.notes.append(passed_over(pd.Index(skip, name="row"), "left out as asked"))
 
-    files: dict[str, int]
-    columns: dict[str, str]
-    partitioned: bool
-
-    @classmethod
-    def open(cls, path: Path, request: Request) -> "ParquetTable":
-        """Read only what the files say about themselves."""
-        partitioned = path.is_dir()
-        paths = [str(file.absolute()) for file in (files_in(path) if partitioned else [path])]
-        with _connection() as connection:
-            header = _scan(connection, paths, partitioned).columns
-            spelt = _as_spelt(connection, paths[0], header)
-            files = {file: len(_scan(connection, [file], partitioned)) for file in paths}
-        names = choose_columns(spelt, request)
-        return cls(files, {header[position]: name for position, name in names.items()}, partitioned)
-
-    @property
-    def cells(self) -> int:
-        return sum(self.files.values()) * len(self.columns)
+    def _open(self, path: Path) -> ds.Dataset:
+        """Folders named like `year=2024`, under `path`, add the columns that are not stored."""
+        found = files_in(path) if path.is_dir() else [path]
+        for place in {parent for file in found for parent in file.parents if path.is_dir()}:
+            for kind in (kind for log, kind in LOGS.items() if any(place.glob(log))):
+                raise InputError(
+                    f"{place.name!r} is a table of {kind}, whose files also hold rows that its log "
+                    "has deleted or replaced. Export it as plain Parquet."
+                )
+        parts = [file.as_posix() for file in found if _is_part(file)]
+        if not parts:
+            raise InputError("This is a folder with no Parquet files in it; give a file's name.")
+        if others := [file.name for file in found if not _is_part(file)]:
+            self.notes.append(f"Passed over {listing(others)}: not Parquet.")
+        files = _dataset(parts, schema=pa.schema([])).get_fragments()
+        schemas = [pa.schema(map(_plain, file.physical_schema)) for file in files]
+        stored = pa.unify_schemas(schemas, promote_options="permissive")
+        written: dict[str, list[str]] = {}
+        for folder in (part for file in found for part in file.relative_to(path).parts[:-1]):
+            key, equals, value = folder.partition("=")
+            if equals and key not in stored.names:
+                written.setdefault(key, []).append(value)
+        keys = pa.schema({key: _type_of(values) for key, values in written.items()})
+        hive = {"partitioning": ds.HivePartitioning(keys), "partition_base_dir": path.as_posix()}
+        return _dataset(parts, schema=pa.unify_schemas([stored, keys]), **hive)
 
     def read(self) -> pd.DataFrame:
         """The whole table, with its rows numbered from 1."""
-        with _connection() as connection:
-            return self._fetch(_scan(connection, list(self.files), self.partitioned), 0)
+        frame = _read_part((self.files, 0), self.schema, self.names, self.request)
+        frame.attrs["notes"] = self.notes
+        return frame
 
     def read_in_parts(self) -> Any:
-        """The table as a Dask frame, of which no row is read until it is needed."""
+        """The table as a Dask frame, each part of which is a run of a file's row groups."""
         import dask.dataframe as dd
 
         parts, before = [], 0
-        for file, rows in self.files.items():
-            size = PART_CELLS // len(self.columns)
-            parts += [(file, span.start, span.stop, before) for span in spans(rows, size)]
-            before += rows
-        empty = self._read_part((next(iter(self.files)), 0, 0, 0))
-        return dd.from_map(self._read_part, parts, meta=empty, enforce_metadata=False)
-
-    def _read_part(self, part: tuple[str, int, int, int]) -> pd.DataFrame:
-        file, start, stop, before = part
-        with _connection() as connection:
-            rows = _scan(connection, [file], self.partitioned, numbered=True)
-            inside = f"file_row_number >= {start} AND file_row_number < {stop}"
-            return self._fetch(rows.filter(inside), before + start)
-
-    def _fetch(self, rows: duckdb.DuckDBPyRelation, before: int) -> pd.DataFrame:
-        quoted = ", ".join('"' + name.replace('"', '""') + '"' for name in self.columns)
-        frame = rows.project(quoted).df()
-        frame.columns = list(self.columns.values())
-        frame.index = pd.RangeIndex(before + 1, before + 1 + len(frame), name="row")
-        return frame
+        for file in self.files:
+            sizes = np.array([group.num_rows for group in file.row_groups], int)
+            part_of = (np.cumsum(sizes) - sizes) * len(self.names) // PART_CELLS
+            for groups in (list(run) for _, run in groupby(range(len(sizes)), part_of.item)):
+                parts.append(([file.subset(row_group_ids=groups)], before))
+                before += int(sizes[groups].sum())
+        how = (self.schema, self.names, self.request)
+        empty = _read_part(([], 0), *how)
+        return dd.from_map(_read_part, parts, args=how, meta=empty, enforce_metadata=False)
 
 
-def read_parquet_bytes(data: bytes, request: Request) -> pd.DataFrame:
-    """Read Parquet that came through a pipe or out of a gzip file."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.parquet")
-        path.write_bytes(data)
-        return ParquetTable.open(path, request).read()
+def _read_part(
+    part: tuple[list[Any], int], schema: pa.Schema, names: dict[str, str], request: Request
+) -> pd.DataFrame:
+    files, before = part
+    dataset = ds.FileSystemDataset(files, schema, ds.ParquetFileFormat())
+    table = dataset.to_table(columns=list(names)).rename_columns(list(names.values()))
+    frame = table.to_pandas(date_as_object=False)
+    frame.index = pd.RangeIndex(before + 1, before + 1 + len(frame), name="row")
+    for name, column in zip(frame, table.columns, strict=True):
+        if column.null_count and pa.types.is_integer(column.type):  # floats would round long ids
+            frame[name] = pd.array(column.to_pandas(integer_object_nulls=True).to_numpy())
+        if request.declared_missing and request.role(name) != "verbatim":
+            spelt = frame[name].astype(str).str.removesuffix(".0")
+            frame[name] = frame[name].mask(spelt.isin(request.declared_missing))
+    return frame[~frame.index.isin(request.skip)] if request.skip else frame
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The data files, without the hidden and bookkeeping ones that writers leave beside them."""
-    files = sorted(
-        file
-        for file in folder.rglob("*")
-        if file.suffix.lower() in (".parquet", ".parq", ".pq")
-        and file.is_file()
-        and not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
-    )
-    if not files:
-        raise InputError("This is a folder with no Parquet files in it; give the name of a file.")
-    return files
+    """The files under a folder, without the hidden and bookkeeping ones that writers leave."""
+    return list(map(Path, _dataset(folder.resolve().as_posix(), schema=pa.schema([])).files))
 
 
-def _as_spelt(connection: duckdb.DuckDBPyConnection, file: str, header: list[str]) -> list[str]:
-    """The file's own names. DuckDB ignores letter case, and calls N beside n `N_1`."""
-    query = "SELECT name, num_children FROM parquet_schema(?)"
-    names, nested = [], 0
-    for name, children in connection.execute(query, [glob.escape(file)]).fetchall()[1:]:
-        if not nested:
-            names.append(name)
-        nested = max(nested - 1, 0) + (children or 0)
-    own = [
-        name if known.startswith(name) else known
-        for name, known in zip(names, header, strict=False)
-    ]
-    return own + header[len(own) :]
+def _dataset(source: str | list[str], **how: Any) -> ds.Dataset:
+    return ds.dataset(source, format="parquet", filesystem=LocalFileSystem(), **how)  # never a URL
 
 
-def _scan(
-    connection: duckdb.DuckDBPyConnection,
-    files: list[str],
-    partitioned: bool,
-    numbered: bool = False,
-) -> duckdb.DuckDBPyRelation:
-    literal = [glob.escape(file) for file in files]  # DuckDB would expand * ? and [
-    return connection.read_parquet(
-        literal, hive_partitioning=partitioned, union_by_name=True, file_row_number=numbered
-    )
+def _is_part(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return file.suffix.lower() in (".parquet", ".parq", ".pq") or stream.read(4) == b"PAR1"
 
 
-@contextmanager
-def _connection() -> Iterator[duckdb.DuckDBPyConnection]:
-    try:
-        with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-            connection.execute("SET enable_progress_bar = false")
-            yield connection
-    except duckdb.Error as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(f"The Parquet data cannot be read: {reason}") from None
+def _plain(field: pa.Field) -> pa.Field:
+    """With the type in which it is read: labels as text, and decimals as floats."""
+    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    if kind in (pa.binary(), pa.large_binary(), pa.string(), pa.string_view()):
+        kind = pa.large_string()
+    return pa.field(field.name, pa.float64() if pa.types.is_decimal(kind) else kind)
+
+
+def _type_of(values: list[str]) -> pa.DataType:
+    """The narrowest type that Arrow reads a partition's values as. A code such as 007 is text."""
+    known = [value for value in values if value != "__HIVE_DEFAULT_PARTITION__"]
+    for kind in (pa.int64(), pa.float64(), pa.date32()):
+        with suppress(pa.ArrowInvalid):
+            if not any(value[0:1] == "0" and value[1:2].isdecimal() for value in known):
+                return pa.array(known, "string").cast(kind).type
+    return pa.string()

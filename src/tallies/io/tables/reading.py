@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from tallies.errors import InputError
 from tallies.io.tables.delimited import read_delimited
+from tallies.io.tables.layout import find_table
 from tallies.io.tables.request import Request
 from tallies.io.tables.source import STANDARD_INPUT, read_bytes
 from tallies.io.tables.totals import without_totals
 from tallies.io.tables.units import without_row_of_units
-from tallies.io.tables.values import missing_numbers, to_frame
+from tallies.io.tables.values import to_frame
 
 PARQUET_MAGIC = b"PAR1"
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -31,7 +33,11 @@ def read_table(
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    date_order: str | None = None,
     missing: Iterable[str] | None = None,
+    only_missing: Iterable[str] | None = None,
+    skip: Iterable[int] | None = None,
+    keep: Iterable[int] | None = None,
 ) -> pd.DataFrame:
     """Read a table from CSV, TSV, a workbook or Parquet, which may be packed with gzip.
 
@@ -49,59 +55,61 @@ def read_table(
         encoding: The encoding of text that is not Unicode or Windows-1252.
         separator: What separates cells, if not a comma, semicolon, tab or bar.
         decimal: The decimal mark, `"."` or `","`, where the numbers do not show it.
-        missing: What stands for a missing value besides an empty cell, in place of `NA`, `N/A`,
-            `NaN` and the like.
+        date_order: `"dmy"` or `"mdy"`, where dates such as 01/02/2024 do not show it.
+        missing: What stands for a missing value, besides an empty cell, `NA`, `NaN` and the like.
+        only_missing: The same, in place of `NA` and the like.
+        skip: The numbers of lines to leave out.
+        keep: The numbers of lines that are data, whatever they look like.
 
     Returns:
         A frame indexed by each row's line in the file, or its row in the sheet, so that later
-        messages lead to the right place.
+        messages lead to the right place. `.attrs["notes"]` says what was passed over.
 
     Raises:
         InputError: If the file cannot be read, or could be misread.
     """
-    spellings = None if missing is None else frozenset(_as_list(missing))
-    request = Request(_roles(columns), keep_others, sheet, encoding, separator, decimal, spellings)
+    text = {"sheet": sheet, "encoding": encoding, "separator": separator, "decimal": decimal}
+    values = {"date_order": date_order, "missing": missing, "only_missing": only_missing}
+    request = Request(columns, keep_others, **text, **values, skip=skip, keep=keep)
     name = os.fspath(path)
     with _naming(name):
         return _read(name, request)
 
 
 def read_in_parts(
-    path: str, columns: Mapping[str, str], *, keep_others: bool = False, always: bool = False
-) -> Any | None:
+    path: str,
+    columns: Mapping[str, str],
+    keep_others: bool = False,
+    always: bool = False,
+    **how: Any,
+) -> tuple[Any, list[str]] | None:
     """Parquet that is too large to read at once, or `always` any Parquet, as a Dask frame.
 
-    Gives None for other files, and where Dask is not installed.
+    The notes on it come second. Gives None for other files, and where Dask is not installed.
     """
     with _naming(path):
         if not _is_parquet(path) or not find_spec("dask"):
             return None
         from tallies.io.tables.parquet import ParquetTable
 
-        table = ParquetTable.open(Path(path), Request(columns, keep_others))
-        return (
-            table.read_in_parts() if table.cells > (0 if always else CELLS_READ_AT_ONCE) else None
-        )
+        table = ParquetTable(Path(path), Request(columns, keep_others, **how))
+        large = table.cells > (0 if always else CELLS_READ_AT_ONCE)
+        return (table.read_in_parts(), table.notes) if large else None
 
 
 def _read(name: str, request: Request) -> pd.DataFrame:
-    if _is_parquet(name):
+    data = None if _is_parquet(name) else read_bytes(name)
+    if data is None or (data.startswith(PARQUET_MAGIC) and data.endswith(PARQUET_MAGIC)):
         from tallies.io.tables.parquet import ParquetTable
 
-        return ParquetTable.open(Path(name), request).read()
-    data = read_bytes(name)
-    if data.startswith(PARQUET_MAGIC) and data.endswith(PARQUET_MAGIC):
-        from tallies.io.tables.parquet import read_parquet_bytes
-
-        return read_parquet_bytes(data, request)
+        return ParquetTable(data or Path(name), request).read()
     if data.startswith(WORKBOOK_MAGIC):
         from tallies.io.tables.workbook import read_workbook
 
         grid = read_workbook(data, request)
     else:
         grid = read_delimited(data, request)
-    grid = without_row_of_units(grid, missing_numbers(request))
-    return to_frame(without_totals(grid, request), request)
+    return to_frame(without_totals(without_row_of_units(find_table(grid))))
 
 
 def _is_parquet(name: str) -> bool:
@@ -114,16 +122,6 @@ def _is_parquet(name: str) -> bool:
     return start.startswith(PARQUET_MAGIC) and not start.decode("latin-1").isprintable()
 
 
-def _roles(columns: Iterable[str] | Mapping[str, str] | None) -> dict[str, str]:
-    if isinstance(columns, Mapping):
-        return dict(columns)
-    return dict.fromkeys(_as_list(() if columns is None else columns), "either")
-
-
-def _as_list(texts: Iterable[str]) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(map(str, texts))
-
-
 @contextmanager
 def _naming(name: str) -> Iterator[None]:
     """Put the file's name in front of whatever goes wrong."""
@@ -133,6 +131,8 @@ def _naming(name: str) -> Iterator[None]:
     except FileNotFoundError:
         raise InputError(f"There is no file {name!r}.") from None
     except OSError as error:
-        raise InputError(f"Cannot read {name!r}: {error.strerror}.") from None
+        raise InputError(f"Cannot read {name!r}: {error.strerror or error}.") from None
+    except pa.ArrowException as error:
+        raise InputError(f"{shown}: The Parquet data cannot be read: {error}") from None
     except InputError as error:
         raise InputError(f"{shown}: {error}") from None

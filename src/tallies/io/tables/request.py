@@ -1,41 +1,59 @@
 """What the caller of `read_table` knows about the table."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
 
 from tallies.errors import InputError, unknown
 
 ROLES = ("number", "label", "either")
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+MISSING_LABELS = frozenset(
+    ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "\\N", *_SPREADSHEET_ERRORS)
+)
+MISSING_NUMBERS = MISSING_LABELS | {"na", "n.a.", "NAN", "null", "Null", "."}
 
 
-@dataclass(frozen=True)
 class Request:
-    """The columns wanted, by name and role, and how to read them. No names means all columns."""
+    """The arguments of `read_table`, checked. No `roles` means all columns."""
 
-    roles: Mapping[str, str] = field(default_factory=dict)
-    keep_others: bool = False
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    missing: frozenset[str] | None = None
-
-    def __post_init__(self) -> None:
-        for role in self.roles.values():
-            if role not in ROLES:
-                raise unknown("kind of column", role, ROLES)
+    def __init__(self, columns: Any, keep_others: bool, **given: Any) -> None:
+        named = isinstance(columns, Mapping)
+        self.roles = dict(columns) if named else dict.fromkeys(map(str, _listed(columns)), "either")
+        self.reads_all = keep_others or not self.roles
+        self.sheet, self.encoding = given.get("sheet"), given.get("encoding")
+        self.decimal, self.date_order = given.get("decimal"), given.get("date_order")
+        self.separator = given.get("separator")
+        self.skip, self.keep = _listed(given.get("skip")), _listed(given.get("keep"))
+        only = given.get("only_missing")
+        self.declared_missing = {
+            str(each) for each in _listed(given.get("missing")) + _listed(only)
+        }
+        self.missing_labels = {
+            "",
+            *self.declared_missing,
+            *(MISSING_LABELS if only is None else ()),
+        }
+        self.missing_numbers = self.missing_labels.union(MISSING_NUMBERS if only is None else ())
+        for role in set(self.roles.values()).difference(ROLES):
+            raise unknown("kind of column", role, ROLES)
         if self.decimal not in (None, ".", ","):
             raise InputError(f"decimal is {self.decimal!r}; give '.' or ','.")
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise InputError(f"date_order is {self.date_order!r}; give 'dmy' or 'mdy'.")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise InputError(f"separator is {self.separator!r}; give one character, such as ';'.")
-
-    @property
-    def reads_all(self) -> bool:
-        return self.keep_others or not self.roles
+        if not all(isinstance(line, Integral) for line in self.skip + self.keep):
+            raise InputError("skip and keep take the numbers of lines, such as [2, 40].")
+        for line in set(self.skip).intersection(self.keep):
+            raise InputError(f"Line {line} is in both skip and keep; choose one.")
 
     def role(self, name: str) -> str:
         """How to read a column. One that is only carried along stays as it is written."""
         return self.roles.get(name, "verbatim" if self.roles else "either")
 
-    def may_be_numbers(self, name: str) -> bool:
-        return self.role(name) in ("number", "either")
+
+def _listed(items: Any) -> list[Any]:
+    if isinstance(items, Iterable) and not isinstance(items, str):
+        return list(items)
+    return [] if items is None else [items]

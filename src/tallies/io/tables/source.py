@@ -33,8 +33,8 @@ def read_bytes(name: str) -> bytes:
     return data
 
 
-def decode(data: bytes, encoding: str | None) -> str:
-    """Text in the encoding given; otherwise in Unicode or Windows-1252."""
+def as_utf8(data: bytes, encoding: str | None) -> bytes:
+    """Text in the encoding given, or else in Unicode or Windows-1252, with plain line ends."""
     text = _decode_as(data, encoding) if encoding else _decode_usual(data)
     start = text[:1000]
     if start.count("\0") > len(start) / 5:
@@ -42,7 +42,10 @@ def decode(data: bytes, encoding: str | None) -> str:
             "This is not text, a workbook or Parquet. If it is UTF-16 without a byte-order mark, "
             "name its encoding, as in --encoding utf-16-le."
         )
-    return text.removeprefix("\ufeff").replace("\0", "")
+    text = text.removeprefix("\ufeff").replace("\0", "")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return (text.rstrip("\n") + "\n").encode(errors="replace")
 
 
 def _decode_as(data: bytes, encoding: str) -> str:

@@ -1,31 +1,40 @@
 """Units, written beside each number or in a row under the header."""
 
 import re
-from collections.abc import Collection
 
 import numpy as np
+import pyarrow.compute as pc
 
 from tallies.arrays import Booleans
 from tallies.errors import InputError
-from tallies.io.tables.grid import Cells, Grid
+from tallies.io.tables.cells import Cells
+from tallies.io.tables.grid import Grid
 from tallies.io.tables.numbers import is_number
 
 MOST_LEVELS_WITH_A_UNIT = 8
-_DECORATED = re.compile(r"([-−]?)([$€£¥₹]?) ?([-−]?\d[\d.,' ]*?) ?([%$€£¥₹]|[^\W\d][\w/]{0,7})?")
+_DECORATED = r"([-−]?)([$€£¥₹]?) ?([-−]?\d[\d.,' ]*?) ?([%$€£¥₹]|[A-Za-zµμ°][\w/]{0,7})?"
+_UNIT = re.compile(
+    r"(?i)[(\[]\D.*[)\]]|(per|in) .+|[^\W\d]+/\w+|[%#$€£¥₹]|°[CF]?|[kcmµμn]?[gmls]|[nh]|min|usd|eur"
+    r"|gbp|(count|number|unit|percent|year|yr|month|week|day|hour|minute|second|person)s?"
+)
 
 
-def without_row_of_units(grid: Grid, missing: Collection[str]) -> Grid:
-    """Drop a first row that has only words, and has them only above columns of numbers."""
-    (number, first), *below = grid.layout.sample
-    words = [position for position, cell in enumerate(first) if cell.strip() not in missing]
-    if len(first) < 2 or not words or len(grid.index) < 3 or any(map(is_number, first)):
+def without_row_of_units(grid: Grid) -> Grid:
+    """Pass over a first row that has only units, above columns of numbers."""
+    (first, *below), missing = grid.head, grid.request.missing_numbers | {"-"}
+    if len(first) < 2 or not below or any(map(is_number, first)):
         return grid
-    for position in words:
-        cells = {row[position].strip() for _, row in below if position < len(row)}
-        kinds = [is_number(cell) for cell in cells.difference(missing)]
-        if 2 * sum(kinds) <= len(kinds):
-            return grid
-    return grid[grid.index != number]
+    words, labels = list[str](), list[str]()
+    for at, cell in enumerate(first):
+        if cell not in missing:
+            kinds = [is_number(text) for text in {row[at] for row in below} - missing]
+            (words if 2 * sum(kinds) > len(kinds) else labels).append(cell)
+    if words and all(map(_UNIT.fullmatch, words + labels)):
+        return grid.without(grid.at([0]), "units")
+    plain = not re.search(r"\d", "".join(words))  # 5+ and <5 are values, for the model to judge
+    if any(map(_UNIT.fullmatch, words)) or (plain and len(words) > bool(labels)):
+        grid.doubt(grid.at([0]), "units or more of the header")
+    return grid
 
 
 def without_symbol(cells: Cells, missing: Booleans, name: str) -> tuple[Cells, int]:
@@ -34,20 +43,18 @@ def without_symbol(cells: Cells, missing: Booleans, name: str) -> tuple[Cells, i
     Raises:
         InputError: If the column holds many numbers with some other unit.
     """
-    texts, symbols = list(cells.texts), set()
-    for code in np.flatnonzero(~missing):
-        parts = _DECORATED.fullmatch(texts[code])
-        if not parts or not (parts[2] or parts[4]) or not is_number(parts[1] + parts[3]):
-            return cells, 1
-        texts[code] = parts[1] + parts[3]
-        symbols.add(parts[2] + (parts[4] or ""))
-    if len(symbols) != 1:
+    if not np.isnan(cells.amounts).all() or not cells.matching(_DECORATED)[~missing].all():
         return cells, 1
-    if len(symbol := symbols.pop()) == 1 and not symbol.isalpha():
-        return Cells(cells.codes, texts), 100 if symbol == "%" else 1
-    if np.count_nonzero(~missing) > MOST_LEVELS_WITH_A_UNIT:
+    bare = Cells(cells.codes, pc.replace_substring_regex(cells.texts, f"^{_DECORATED}$", r"\1\3"))
+    present = cells.texts.filter(~missing)
+    symbols = pc.replace_substring_regex(present, f"^{_DECORATED}$", r"\2\4").unique().to_pylist()
+    if len(symbols) != 1 or np.isnan(bare.amounts[~missing]).any():
+        return cells, 1
+    if len(symbol := symbols[0]) == 1 and not symbol.isalpha():
+        return bare, 100 if symbol == "%" else 1
+    if len(present.unique()) > MOST_LEVELS_WITH_A_UNIT:
         raise InputError(
-            f"Column {name!r} holds numbers with a unit, such as {cells.texts[code]!r}. Remove "
+            f"Column {name!r} holds numbers with a unit, such as {present[0].as_py()!r}. Remove "
             f"{symbol!r} from its cells; or, to use them as labels, write C(...) around its name."
         )
     return cells, 1

@@ -1,26 +1,31 @@
 """Spreadsheets: xlsx, xlsm, xlsb, xls and ods."""
 
 import io
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+import re
 from typing import Any
+from xml.etree.ElementTree import iterparse
+from zipfile import ZipFile
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     MergedCellsNotSupported,
+    SheetTypeEnum,
     SheetVisibleEnum,
 )
 
 from tallies.errors import InputError, listing, unknown
-from tallies.io.tables.grid import Grid, Layout, Record, gather
-from tallies.io.tables.header import HEAD_ROWS, folded, names_held
-from tallies.io.tables.numbers import possible_marks
+from tallies.io.tables.grid import HEAD_ROWS, Grid
+from tallies.io.tables.header import folded, names_held
 from tallies.io.tables.request import Request
 
 MAX_SHEET_CELLS = 50_000_000
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}.\d{3}")
 
 
 def read_workbook(data: bytes, request: Request) -> Grid:
@@ -33,25 +38,30 @@ def read_workbook(data: bytes, request: Request) -> Grid:
             "too large, or some other archive. Save the table again as xlsx or CSV."
         ) from None
     rows = sheet.to_python(skip_empty_area=False)
-    _fill_merged_labels(sheet, rows)
-    records = _records(rows, request.decimal or ".")
-    return gather(Layout.find(records, request), records, "row")
+    if not rows:
+        raise InputError("The sheet is empty.")
+    _fill_merged_cells(data, sheet, rows)
+    mark = request.decimal or "."
+    columns = [[_spell(value, mark) for value in column] for column in zip(*rows, strict=True)]
+    table = pa.table(columns, names=list(map(str, range(len(columns)))))
+    index = pd.RangeIndex(1, len(rows) + 1, name="row")
+    return Grid(table, index, np.full(len(rows), len(columns)), request)
 
 
 def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
+    known = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     if request.sheet is not None:
-        for name in book.sheet_names:
-            if folded(name) == folded(request.sheet):
-                return _load(book, name)
-        raise unknown("sheet", request.sheet, book.sheet_names)
+        for each in known:
+            if folded(each.name) == folded(request.sheet):
+                return _load(book, each.name)
+        raise unknown("sheet", request.sheet, (each.name for each in known))
 
     def promise(sheet: CalamineSheet) -> tuple[int, bool, bool]:
-        head = islice(_records(sheet.to_python(nrows=HEAD_ROWS), "."), HEAD_ROWS)
-        held = max((names_held(row, request.roles) for _, row in head), default=0)
+        head = ([_spell(value, ".") for value in row] for row in sheet.to_python(nrows=HEAD_ROWS))
+        held = max((names_held(row, request.roles) for row in head), default=0)
         return held, sheet.height > 1, sheet.width > 1
 
-    visible = [each for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-    sheets = [_load(book, each.name) for each in visible]
+    sheets = [_load(book, each.name) for each in known if each.visible == SheetVisibleEnum.Visible]
     scores = list(map(promise, sheets))
     best = [sheet for sheet, score in zip(sheets, scores, strict=True) if score == max(scores)]
     if not any(sheet.height for sheet in best):
@@ -76,27 +86,39 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
     return sheet
 
 
-def _fill_merged_labels(sheet: CalamineSheet, rows: list[list[Any]]) -> None:
-    """A label in a cell that is merged over several rows belongs to each of them."""
-    with suppress(MergedCellsNotSupported):
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-            if top < len(rows) and left < len(rows[top]) and isinstance(rows[top][left], str):
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left] = rows[top][left]
+def _fill_merged_cells(data: bytes, sheet: CalamineSheet, rows: list[list[Any]]) -> None:
+    """What a cell holds that is merged over several rows belongs to each of them."""
+    try:
+        ranges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        ranges = _merged_in_ods(data, sheet.name)
+    for (top, left), (bottom, _) in ranges:
+        if top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
 
 
-def _records(rows: list[list[Any]], mark: str) -> Iterator[Record]:
-    for number, row in enumerate(rows, 1):
-        if row.count("") == len(row):
-            continue
-        cells = [_spell(value, mark) if isinstance(value, float) else str(value) for value in row]
-        if "".join(cells).strip():
-            yield number, cells
+def _merged_in_ods(data: bytes, name: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    """The merged ranges, which calamine does not give for this format."""
+    ranges, sheet, top = [], None, 0
+    content = io.BytesIO(ZipFile(io.BytesIO(data)).read("content.xml"))
+    for event, tag in iterparse(content, ("start", "end")):
+        if event == "start" and tag.tag == f"{_ODS}table":
+            sheet, top = tag.get(f"{_ODS}name"), 0
+        elif event == "end" and tag.tag == f"{_ODS}table-row":
+            left = 0
+            for cell in tag if sheet == name else ():
+                if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                    ranges.append(((top, left), (top + height - 1, left)))
+                left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+            top += int(tag.get(f"{_ODS}number-rows-repeated", 1))
+            tag.clear()
+    return ranges
 
 
-def _spell(value: float, mark: str) -> str:
+def _spell(value: Any, mark: str) -> str:
     """Write a number so that it cannot be taken for another, as 1.234 can."""
-    if value.is_integer():
-        return str(int(value))
-    text = repr(value).replace(".", mark)
-    return text + "0" if text[-4:-3] == mark and len(possible_marks(text)) > 1 else text
+    if not isinstance(value, float):
+        return str(value)
+    text = str(int(value)) if value.is_integer() else repr(value).replace(".", mark)
+    return text + "0" if text[-4:-3] == mark and _LIKE_THOUSANDS.fullmatch(text) else text

@@ -1,0 +1,17 @@
+"""How dates are written as text. The patterns suit both `re` and Arrow."""
+
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+
+# A short year needs slashes or a month's name: 1.2.10 and 10-11-12 are as often codes.
+DAY = (
+    r"(?:[12]\d{3}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.][12]\d{3}|\d\d?/\d\d?/\d\d"
+    rf"|(?:\d\d?\.?[- ]{_MONTH}|{_MONTH}[- ]\d\d?),?[- ](?:[12]\d)?\d\d)"
+)
+CLOCK = (
+    r"(?:(?:t|,? +)(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r"\s?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|(?:gmt)?[-+][01]?\d(?::?[0-5]\d)?)?)?"
+)
+DATE = f"(?i:{DAY}{CLOCK})"

@@ -1,0 +1,56 @@
+"""Refusing an outcome that is ticked or blank, whose blanks are its failures."""
+
+import shlex
+from collections.abc import Sequence
+
+import numpy as np
+
+from tallies.design.formula import Model
+from tallies.design.labels import gist
+from tallies.design.outcomes import PLAIN_ANSWERS, Outcome
+from tallies.design.table import Table
+from tallies.errors import InputError
+from tallies.text import plural
+
+FAILURES = {"0": "1", **dict(PLAIN_ANSWERS)}
+
+
+def check_outcome(model: Model, outcome: Outcome, table: Table) -> None:
+    """Check the whole table that the user gave: one part of it may hold only ticks by chance."""
+    for name in ticked_columns(model, outcome):
+        check_column(name, table, outcome.levels)
+
+
+def ticked_columns(model: Model, outcome: Outcome) -> list[str]:
+    """The columns that could be ticked or blank. Ratings have no answer that a blank stands for."""
+    rated = outcome.support == "ratings" and len(outcome.levels or ()) != 2
+    names = list(model.outcome.names)
+    return [] if rated or not outcome.observed or len(names) > 1 else names
+
+
+def check_column(name: str, table: Table, levels: Sequence[str] | None = None) -> None:
+    if (missing := table.columns[name].missing) is not None:
+        codes, labels = table.labels(name)
+        found = [labels[code] for code in np.flatnonzero(np.bincount(codes + 1)[1:])]
+        refuse_ticks(name, int(missing.sum()), found, levels)
+
+
+def refuse_ticks(
+    name: str, blanks: int, found: Sequence[str], levels: Sequence[str] | None
+) -> None:
+    """Raise if the rows that are not blank all have one label, which is no failure."""
+    if len(set(map(gist, found))) != 1:
+        return
+    tick = gist(found[0])
+    if tick in ([gist(levels[0])] if levels else FAILURES) or (tick.isdecimal() and tick != "1"):
+        return
+    no = next((no for no, yes in FAILURES.items() if yes == tick), None)
+    blank = levels[0] if levels else no or "no"
+    in_python = {"0": "0", "false": "False"}.get(blank, repr(blank))
+    order = "" if levels or no else f", with --levels no,{found[0]} or levels=['no', {found[0]!r}]"
+    raise InputError(
+        f"{name!r} is {found[0]!r} or blank, so leaving out its {plural(blanks, 'blank')} would "
+        f"fit the ticked rows alone. To count blanks as {blank}, give --fill "
+        f"{shlex.quote(f'{name}={blank}')} or data.fillna({{{name!r}: {in_python}}}){order}. If "
+        "they are unknown, remove those rows, with --skip or data.dropna()."
+    )

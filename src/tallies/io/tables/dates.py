@@ -1,0 +1,72 @@
+"""From a column of text to dates, and whether 01/02/2024 is in January or in February."""
+
+from datetime import timedelta, timezone
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from tallies.arrays import Booleans
+from tallies.design.dates import CLOCK, DATE, DAY
+from tallies.errors import InputError
+from tallies.io.tables.cells import Cells
+from tallies.io.tables.grid import Grid
+
+
+def as_dates(cells: Cells, missing: Booleans, name: str, grid: Grid) -> Any | None:
+    """The date of each text, if all are dates. Times in several zones are given in UTC."""
+    if missing.all() or not cells.matching(DATE)[~missing].all():
+        return None
+    texts = pc.ascii_lower(pc.if_else(missing, cells.texts[missing.argmin()], cells.texts))
+    parts = pc.extract_regex(texts, f"^(?P<day>{DAY}){CLOCK}$")
+
+    def each(part: str, read: Any) -> Any:
+        coded = parts.field(part).dictionary_encode()
+        return np.asarray(read(coded.dictionary.to_pandas()))[coded.indices.to_numpy()]
+
+    orders = [grid.request.date_order] if grid.request.date_order else ["dmy", "mdy"]
+    readings = [each("day", lambda days, order=order: _days(days, order)) for order in orders]
+    fitting = [days for days in readings if not np.isnat(days).any()]
+    if not fitting:
+        unfit = dict.fromkeys(grid.example(cells, np.isnat(days) & ~missing) for days in readings)
+        raise InputError(
+            f"Column {name!r} has {' and '.join(unfit)}, so its dates cannot all be read in the "
+            f"order {' or all as '.join(orders)}. Correct them."
+        )
+    if (unclear := (fitting[0] != fitting[-1]) & ~missing).any():
+        raise InputError(
+            f"Column {name!r} has {grid.example(cells, unclear)}, where the day or the month may "
+            "come first. Say which, with --date-order dmy or --date-order mdy."
+        )
+    hour, minute, second = (each(part, _number) for part in ("hour", "minute", "second"))
+    half = each("half", lambda halves: halves.map({"am": 0, "pm": 12}))
+    seconds = 3600 * np.where(np.isnan(half), hour, hour % 12 + half) + 60 * minute + second
+    times = fitting[0] + np.rint(seconds * 1e6).astype("timedelta64[us]")
+    times[missing] = np.datetime64("NaT")
+    if parts.field("zone").unique().to_pylist() == [""]:
+        return pd.array(times)
+    ahead = each("zone", _minutes_ahead).astype(int)
+    zone = timezone(timedelta(minutes=0 if np.ptp(ahead) else int(ahead[0])))
+    return pd.array(times - ahead.astype("timedelta64[m]")).tz_localize("UTC").tz_convert(zone)
+
+
+def _days(texts: pd.Series, order: str) -> Any:
+    """NaT for what is no day in this order. A leading year, or a month's name, settles it."""
+    plain = texts.str.replace(r"([a-z]{3})[a-z]*", r"\1", regex=True)
+    plain = plain.str.replace(r"[-/., ]+", " ", regex=True)
+    days = np.full(len(texts), "NaT", "datetime64[us]")
+    starts = ("%d %m" if order == "dmy" else "%m %d", "%d %b", "%b %d")
+    for form in ("%Y %m %d", *(f"{start} {year}" for start in starts for year in ("%y", "%Y"))):
+        if (rest := np.isnat(days)).any():
+            days[rest] = pd.to_datetime(plain[rest], format=form, errors="coerce")
+    return days
+
+
+def _number(texts: pd.Series) -> Any:
+    return texts.replace("", "0").astype(float)
+
+
+def _minutes_ahead(zones: pd.Series) -> Any:
+    parts = zones.str.extract(r"([-+])(\d\d??):?(\d\d)?$").fillna("")
+    return np.where(parts[0] == "-", -1, 1) * (60 * _number(parts[1]) + _number(parts[2]))

@@ -1,0 +1,111 @@
+"""The table among what surrounds it: titles, rows of headings, blank rows and footnotes."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from tallies.errors import InputError
+from tallies.io.tables.grid import HEAD_ROWS, Grid, Row, passed_over
+from tallies.io.tables.header import choose_columns, find_header
+from tallies.io.tables.numbers import is_number
+from tallies.io.tables.surveys import signs_of_wording, survey_header
+from tallies.text import plural
+
+_MARKED = re.compile(r"(?i)# |[*†©]|```|(data )?(sources?|notes?|quelle|fuente)( ?\d+)? ?:")
+_REMARK = re.compile(r": |( \S+){4}")
+
+
+def find_table(grid: Grid) -> Grid:
+    """The rows of data, and the names of the columns to read."""
+    request = grid.request
+    for line in np.setdiff1d(request.skip + request.keep, grid.index, assume_unique=True):
+        raise InputError(f"There is no row on {grid.index.name} {line} to skip or to keep.")
+    grid = grid.without(np.isin(grid.index, request.skip), "left out as asked")
+    blank = grid.holding(dict.fromkeys(range(grid.table.num_columns), ""))
+    if blank.all():
+        raise InputError("The file is empty.")
+    filled = np.flatnonzero(~blank)[:HEAD_ROWS]
+    head = (grid[grid.at(filled)]).head
+    found = find_header(head, request.roles)
+    rows, header, wording = survey_header(head, found) or (range(found, found + 1), head[found], ())
+    top, width = filled[rows[0]], int(grid.lengths[filled[rows]].max())
+    grid = replace(grid, names=choose_columns(header[:width], request, wording[:width]))
+    if len(head) == rows.stop:
+        raise InputError("There are no rows under the header.")
+    if grid.kept[: top + 1].any():
+        raise InputError(
+            f"The header is on {grid.index.name} {grid.index[top]}; keep rows below it."
+        )
+    first, *below = head[rows.stop :]
+    for at in range(rows.start):
+        if any(map(is_number, first)) and _shape(head[at]) == _shape(first):
+            grid.doubt(grid.at([filled[at]]), "a title above the header")
+    if len(rows) == 1 and signs_of_wording(header, first, below):
+        grid.doubt(grid.at([filled[rows.stop]]), "more of the header")
+
+    lines, gaps = grid.index, grid.index[blank & (np.arange(len(grid)) > filled[rows.stop])]
+    grid = grid.without(grid.at(filled[: rows.start]), "above the header")
+    grid = grid.without(np.isin(grid.index, lines[filled[rows[1:]]]), "more of the header")
+    grid = grid[grid.index > lines[top]]
+    for at in rows:
+        grid = grid.without(grid.holding(dict(enumerate(head[at]))), "the header again")
+    if grid.table.num_columns > 1:  # in a lone column, a blank row is a missing value
+        grid = grid[~np.isin(grid.index, lines[blank])] if blank.any() else grid
+        grid = _without_footnotes(grid, gaps.to_numpy()) if sum(map(bool, header)) > 1 else grid
+        if len(inside := gaps[gaps < grid.index.max()]):
+            grid = replace(grid, notes=(*grid.notes, passed_over(inside, "blank")))
+    if not len(grid):
+        raise InputError("There are no rows under the header.")
+    _check_lengths(grid, width)
+    unused = (at for at in grid.names if not header[at] and grid.holding({at: ""}).all())
+    return replace(grid, names={at: grid.names[at] for at in sorted(grid.names.keys() - unused)})
+
+
+def _shape(row: Row) -> list[tuple[bool, bool]]:
+    return [(bool(cell), is_number(cell)) for cell in row]
+
+
+def _without_footnotes(grid: Grid, gaps: np.ndarray) -> Grid:
+    """A row of words at the end is a footnote on two signs, and is in doubt on one."""
+    run: list[tuple[int, list[str]]] = []
+    numeric = any(map(is_number, (cell for row in grid.head for cell in row)))
+    for at in range(len(grid) - 1, max(len(grid) - HEAD_ROWS, 0), -1):
+        row = grid.rows(at, 1)[0]
+        cells = list(filter(None, row))
+        words = (len(cells) == 1 or numeric) and not any(map(is_number, cells))
+        if grid.kept[at] or not (words or _MARKED.match(cells[0])):
+            break
+        if grid.holding({row.index(cells[0]): cells[0]}).sum() > 1:  # it is one of the labels
+            break
+        run.insert(0, (at, cells))
+    for at, cells in run:
+        gap = len(gaps) > 0 and grid.index[at] - 1 in gaps and gaps[0] > grid.index[run[0][0] - 1]
+        short, marked = grid.lengths[at] < grid.lengths[: run[0][0]].min(), _MARKED.match(cells[0])
+        remark, lone = marked or _REMARK.search(cells[0]), len(cells) == 1 and (gap or marked)
+        if sum(map(bool, (gap, short, remark, lone))) > 1:
+            return grid.without(np.arange(len(grid)) >= at, "notes under the table")
+        if gap or remark:
+            grid.doubt(grid.at([at]), "a footnote")
+    return grid
+
+
+def _check_lengths(grid: Grid, width: int) -> None:
+    """Refuse rows whose cells may have slipped into other columns.
+
+    Some programs leave out, or add, empty cells at the end of a row, but then in many rows.
+    """
+    short, long = grid.lengths < width, grid.lengths > width
+    short &= ~grid.kept & (short.sum() <= max(1, len(grid) / 10))
+    if long.any():
+        usual = 2 * np.bincount(grid.lengths)[grid.lengths] > len(grid)
+        ends_full = not (grid.holding({width - 1: ""}) & (grid.lengths == width)).any()
+        nothing_more = grid.holding(dict.fromkeys(range(width, grid.table.num_columns), ""))
+        long &= ~(nothing_more & (usual | ends_full | grid.kept))
+    for row in np.flatnonzero(short | long)[:1]:
+        line, cells = grid.index[row], plural(grid.lengths[row], "cell")
+        fix = "Put quotes around a value that holds the separator, name the extra column"
+        fix = fix if long[row] else "Give every column a cell, even an empty one"
+        raise InputError(
+            f"Line {line} has {cells}, but the header has {width}. {fix}, or give --skip {line}."
+        )
