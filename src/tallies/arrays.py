@@ -14,6 +14,8 @@ Booleans: TypeAlias = NDArray[np.bool_]
 Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
 Value = TypeVar("Value")
 
+BLOCK_CELLS = 2**17  # draws × rows at a time, so that a few temporaries stay in the cache
+
 # The relative error that a count may have from arithmetic, in single precision too; and the most
 # that is forgiven in all, so that a fraction of a large count is still seen.
 ROUNDING, MOST_ROUNDING = 1e-7, 1e-3

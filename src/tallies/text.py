@@ -27,7 +27,7 @@ def label(name: object) -> str:
 def folded(name: str) -> str:
     """A name without its letter case, spacing, and marks that nobody can see."""
     if not name.isascii():
-        name = unicodedata.normalize("NFKC", name).replace("\ufeff", "").replace("\u200b", "")
+        name = unicodedata.normalize("NFC", name).replace("\ufeff", "").replace("\u200b", "")
     return " ".join(name.casefold().split())
 
 

@@ -20,12 +20,12 @@ from tallies.answers.presentation import (
     change_in_words,
     figure,
     quantity_of,
-    summarise,
 )
 from tallies.answers.scope import Scope, scope_of
 from tallies.arrays import Floats, frozen
 from tallies.design import Recipe
 from tallies.errors import InputError, unknown
+from tallies.regression.summary import describe
 from tallies.text import percent
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Effect(Shown):
         the direction, after the variables of `by` and before a rating's level.
         """
         bounded = self._probabilities and self.scale == "difference"
-        return pd.DataFrame(summarise(self.draws.T, mass, bounded), self.index)
+        return pd.DataFrame(describe(self.draws.T, mass, bounded), self.index)
 
     def sentences(self, mass: float = 0.95) -> list[str]:
         """Each contrast in plain words, as an association, with its interval."""

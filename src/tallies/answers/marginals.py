@@ -8,11 +8,11 @@ import numpy as np
 from tallies.arrays import Floats, spans
 from tallies.inference.diagnostics import diagnose, sorted_quantiles
 from tallies.regression.parameters import Parameters
+from tallies.regression.summary import BATCH_CELLS
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
 
-BATCH_CELLS = 1_000_000
 GRID, SMOOTHED_DRAWS = 120, 2000
 # A positive parameter whose tail reaches this many medians is shown on a log scale.
 LONG_TAIL = 20

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tallies.answers.extrapolation import far_outside
 from tallies.answers.observations import level_values, pool
-from tallies.answers.presentation import STATISTICS, Shown, quantity_of
+from tallies.answers.presentation import Shown, quantity_of
 from tallies.answers.scope import checked_groups
 from tallies.answers.sources import Means, Outcomes, Source
 from tallies.arrays import Integers, Seed, frozen, generator
@@ -19,6 +19,7 @@ from tallies.design import Table
 from tallies.design.inputs import MissingColumnError
 from tallies.distributions import checks
 from tallies.errors import InputError, listing, unknown
+from tallies.regression.summary import STATISTICS
 from tallies.regression.threads import one_blas_thread
 
 if TYPE_CHECKING:

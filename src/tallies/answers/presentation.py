@@ -6,18 +6,14 @@ from html import escape
 from textwrap import fill
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from tallies.arrays import Floats
 from tallies.design import Recipe
 from tallies.distributions import display
-from tallies.regression.summary import describe
 from tallies.text import harmless, percent
 
 if TYPE_CHECKING:
     import pandas as pd
 
-STATISTICS = ("median", "lower", "upper", "mean", "sd")
 SHOWN_ROWS = 40
 TEXT_WIDTH = 100
 
@@ -41,15 +37,6 @@ class Shown(ABC):
         closing = "".join(f"<p>{escape(sentence)}</p>" for sentence in sentences)
         html = f"<p><strong>{escape(heading)}</strong></p>{table.to_html(float_format=_cell)}"
         return f'<div class="tex2jax_ignore mathjax_ignore">{html}{closing}</div>'
-
-
-def summarise(draws: Floats, mass: float, bounded: bool) -> dict[str, Floats]:
-    """`STATISTICS` along the last axis. What is bounded has moments, however long its tail."""
-    described = describe(draws, mass)
-    if bounded and (heavy := np.isnan(described["mean"])).any():
-        described["mean"][heavy] = draws[heavy].mean(axis=-1)
-        described["sd"][heavy] = draws[heavy].std(axis=-1, ddof=1)
-    return described
 
 
 def quantity_of(recipe: Recipe) -> str:

@@ -11,12 +11,11 @@ from tallies.answers.expansion import along_axes
 from tallies.answers.interpolation import interpolated
 from tallies.answers.linear import in_own_groups
 from tallies.answers.mixtures import Mixtures
-from tallies.arrays import Booleans, Floats, Integers, spans
+from tallies.arrays import BLOCK_CELLS, Booleans, Floats, Integers, spans
 from tallies.design import Rows
 from tallies.regression.parameters import Parameters
 from tallies.regression.threads import one_blas_thread
 
-BLOCK_CELLS = 2**17
 # Draws are cut into bands by dispersion, and each band into strata by the row's prior mean. The
 # cuts are at evenly spaced normal scores (first, last, count), so the strata are smallest in the
 # tails. These keep the 2.5% beyond a bound within 0.1 points; a table of fewer rows than

@@ -12,16 +12,14 @@ from scipy.special import expit, logit, ndtri
 from tallies.answers import linear
 from tallies.answers.expansion import expansion_for, of_the_mean
 from tallies.answers.observations import level_values
-from tallies.answers.presentation import STATISTICS, summarise
-from tallies.arrays import Booleans, Floats, Integers, spans
+from tallies.arrays import BLOCK_CELLS, Booleans, Floats, Integers, spans
 from tallies.design import Rows
 from tallies.families import Linear
 from tallies.regression.parameters import Parameters
+from tallies.regression.summary import STATISTICS, describe
 
 if TYPE_CHECKING:
     from tallies.regression.result import Fit
-
-BLOCK_CELLS = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +65,7 @@ class Source(ABC):
         return result
 
     def _describe(self, draws: Floats, mass: float) -> dict[str, Floats]:
-        return summarise(draws, mass, bounded=self.fit.family.outcome != "counts")
+        return describe(draws, mass, bounded=self.fit.family.outcome != "counts")
 
     def _linear(self, parameters: Parameters, rows: Rows) -> Linear:
         if self.groups == "own":

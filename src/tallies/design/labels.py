@@ -1,5 +1,6 @@
 """Matching labels to known levels."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -16,7 +17,7 @@ SLIPS = "case, spacing or a final dot"
 
 def gist(label: str) -> str:
     """What is left of a label without the differences that are usually slips of typing."""
-    return folded(label).rstrip(".")
+    return folded(unicodedata.normalize("NFKC", label)).rstrip(".")
 
 
 def near_twins(labels: Sequence[str]) -> str | None:

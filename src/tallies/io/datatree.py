@@ -7,7 +7,7 @@ import numpy as np
 from tallies import __version__
 from tallies.answers.loo import log_likelihood
 from tallies.answers.observations import level_values, require_all_rows, used, used_weights
-from tallies.arrays import Seed, generator, spans
+from tallies.arrays import BLOCK_CELLS, Seed, generator, spans
 from tallies.errors import InputError, TalliesError
 from tallies.regression.parameters import linear_predictors
 from tallies.regression.result import Fit
@@ -15,7 +15,6 @@ from tallies.regression.result import Fit
 if TYPE_CHECKING:
     import xarray as xr
 
-BLOCK_CELLS = 2**17
 MAX_POINTWISE_CELLS = 250_000_000
 SAMPLE = ("chain", "draw")
 OBSERVATION = "__obs__"

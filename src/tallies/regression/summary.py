@@ -17,7 +17,8 @@ from tallies.regression.threads import one_blas_thread
 if TYPE_CHECKING:
     import pandas as pd
 
-COLUMNS = ["median", "lower", "upper", "mean", "sd", "ess", "rhat"]
+STATISTICS = ("median", "lower", "upper", "mean", "sd")
+COLUMNS = [*STATISTICS, "ess", "rhat"]
 BATCH_CELLS = 1_000_000
 # A tail like x^(-1 / k) has no variance from k = 1/2. The estimate is near 0.17 for a normal,
 # and 0.3 for an exponential.
@@ -25,14 +26,14 @@ HEAVY_TAIL = 0.5
 TAIL = 0.025  # the share of the draws on each side that the estimate uses
 
 
-def describe(draws: Floats, mass: float) -> dict[str, Floats]:
-    """The median, interval, mean and sd along the last axis."""
+def describe(draws: Floats, mass: float, bounded: bool = False) -> dict[str, Floats]:
+    """`STATISTICS` along the last axis. What is bounded has moments, however long its tail."""
     mass = checks.mass(mass)
     ordered = np.array(draws, float, order="C")
     ordered.sort()
     with np.errstate(all="ignore"):
         median, lower, upper = sorted_quantiles(ordered, (0.5, (1 - mass) / 2, (1 + mass) / 2))
-        heavy = _tail_index(ordered, median) > HEAVY_TAIL
+        heavy = not bounded and _tail_index(ordered, median) > HEAVY_TAIL
         mean = np.where(heavy, np.nan, ordered.mean(axis=-1))
         ordered -= mean[..., None]
         sd = np.sqrt(np.vecdot(ordered, ordered) / (ordered.shape[-1] - 1))

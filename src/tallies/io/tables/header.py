@@ -9,11 +9,7 @@ from tallies.io.tables.grid import Row
 from tallies.io.tables.numbers import is_number
 from tallies.io.tables.request import Request
 from tallies.io.tables.surveys import short_names
-
-
-def folded(name: str) -> str:
-    """A name without its letter case and spacing."""
-    return " ".join(tidy(name).casefold().split())
+from tallies.text import folded
 
 
 def names_held(row: Row, names: Collection[str]) -> int:

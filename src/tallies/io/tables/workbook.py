@@ -20,8 +20,9 @@ from python_calamine import (
 
 from tallies.errors import InputError, listing, unknown
 from tallies.io.tables.grid import HEAD_ROWS, Grid
-from tallies.io.tables.header import folded, names_held
+from tallies.io.tables.header import names_held
 from tallies.io.tables.request import Request
+from tallies.text import folded
 
 MAX_SHEET_CELLS = 50_000_000
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
