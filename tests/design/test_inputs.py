@@ -1,5 +1,7 @@
 import datetime
+import sys
 from decimal import Decimal
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -130,3 +132,8 @@ def test_a_column_is_the_same_whichever_library_holds_it(made, source):
     found, expected = (Table.read(each, ["x"]).columns["x"] for each in (made, source))
     assert (found.kind, found.labels) == (expected.kind, expected.labels)
     assert found.to_list() == expected.to_list()
+
+
+def test_a_table_is_read_while_another_thread_imports_dask(monkeypatch):
+    monkeypatch.setitem(sys.modules, "dask.dataframe", ModuleType("dask.dataframe"))
+    assert Table.read(pd.DataFrame({"y": [1, 2]}), ["y"]).numbers("y").tolist() == [1, 2]

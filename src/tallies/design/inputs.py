@@ -46,8 +46,12 @@ def notes_on(data: Any) -> tuple[str, ...]:
 
 
 def is_dask(data: object) -> bool:
-    module = sys.modules.get("dask.dataframe")
-    return module is not None and isinstance(data, module.DataFrame)
+    return is_instance(data, "dask.dataframe", "DataFrame")
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance` without an import. Another thread may be half way through the module's."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def select(frame: Any, names: Collection[str]) -> Any:

@@ -1,6 +1,5 @@
 """Pieces of a table that Dask looks after."""
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import pandas as pd
 
-from tallies.design.inputs import select
+from tallies.design.inputs import is_instance, select
 from tallies.errors import TalliesError
 
 P = TypeVar("P")
@@ -19,9 +18,7 @@ def on_cluster() -> bool:
     """Whether a Dask client is open, and so does the work."""
     from dask.base import get_scheduler
 
-    distributed = sys.modules.get("distributed")
-    owner = getattr(get_scheduler(), "__self__", None)
-    return distributed is not None and isinstance(owner, distributed.Client)
+    return is_instance(getattr(get_scheduler(), "__self__", None), "distributed", "Client")
 
 
 @dataclass(frozen=True)
