@@ -34,6 +34,7 @@ nav:
       - shrinkage.md
   - Experiments:
       - planning.md
+      - earlier-studies.md
   - Regression:
       - models.md
       - formulas.md

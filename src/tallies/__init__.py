@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         StudentT,
     )
     from tallies.errors import ConvergenceError, FormulaError, InputError, TalliesError
+    from tallies.experiments.history import historical_prior
     from tallies.experiments.planning import plan
     from tallies.io.saving import load
     from tallies.io.tables import read_table
@@ -66,6 +67,7 @@ __all__ = [
     "dataset",
     "fit",
     "fit_each",
+    "historical_prior",
     "load",
     "plan",
     "plot_distributions",
@@ -88,6 +90,7 @@ _HOMES = {
     "dataset": "datasets",
     "fit": "regression.fitting",
     "fit_each": "regression.each",
+    "historical_prior": "experiments.history",
     "load": "io.saving",
     "plan": "experiments.planning",
     "plot_distributions": "plots.distributions",

@@ -110,3 +110,14 @@ def test_contrasts_go_by_the_names_of_their_arms():
 def test_a_prior_that_was_cut_is_shown_as_it_was_given():
     arms = {k: tl.update("Normal(0.1, 0.05)", successes=k, trials=100) for k in (10, 20)}
     assert "every arm is Normal(0.1, 0.05), cut to (0, 1)." in str(tl.compare_arms(arms))
+
+
+@pytest.mark.parametrize("contrast", ["difference", "ratio"])
+def test_the_densest_region_of_mixtures_has_level_ends_and_its_mass(contrast):
+    two_humps = "Mixture([Beta(40, 10), Beta(10, 40), Beta(1, 1)], [0.45, 0.45, 0.1])"
+    arms = tl.compare_arms({"a": two_humps, "b": tl.Beta(40, 40).robust(0.1)})
+    distribution = getattr(arms, contrast)("a", "b")
+    pieces = np.array(distribution.hdi(0.8))
+    assert pieces.shape == (2, 2)
+    assert np.diff(distribution.cdf(pieces)).sum() == pytest.approx(0.8, abs=1e-9)
+    assert np.ptp(distribution.logpdf(pieces)) < 1e-8

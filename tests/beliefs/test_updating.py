@@ -128,3 +128,25 @@ def test_rounding_error_in_a_count_is_forgiven():
     assert rows.posterior == tl.Gamma(30, 3)
     with pytest.raises(tl.InputError, match=r"successes is 7\.00001"):
         tl.update(tl.Beta(1, 1), successes=7.00001, trials=100)
+
+
+def test_the_probability_of_a_range():
+    result = tl.update("Beta(1, 1)", successes=3, trials=3)  # its cdf is p ** 4
+    assert result.probability(above=0.5) == pytest.approx(15 / 16)
+    assert result.probability(above=0.9, below=0.95) == pytest.approx(0.95**4 - 0.9**4)
+    assert result.probability(below=1e-9) == pytest.approx(1e-36, rel=1e-9, abs=0)
+    with pytest.raises(tl.InputError, match="swap"):
+        result.probability(above=0.6, below=0.4)
+
+
+def test_bayes_factors_against_a_point():
+    expected = 1 / 11 / (45 / 1024)  # a flat prior makes all 11 counts equally probable
+    rows = tl.update("Beta(1, 1)", successes=[5, 3], trials=[6, 4])
+    assert rows.bayes_factor(0.5) == pytest.approx(expected)
+    shares = tl.update(tl.Dirichlet([1, 1]), counts=[8, 2])
+    assert shares.bayes_factor([0.5, 0.5]) == pytest.approx(expected)
+    given = tl.update("Beta(1, 1)", likelihood=lambda p: p**8 * (1 - p) ** 2)
+    assert given.bayes_factor(0.5) == pytest.approx(expected)
+    assert rows.bayes_factor(0) == float("inf")
+    with pytest.raises(tl.InputError, match="cannot be"):
+        rows.bayes_factor(50)

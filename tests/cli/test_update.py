@@ -40,3 +40,15 @@ def test_shares(tallies):
 )
 def test_bad_input_gets_its_cause(tallies, arguments, cause):
     assert cause in tallies.refusal(f"update {arguments}")
+
+
+def test_a_range_and_a_bayes_factor(tallies):
+    found = tallies.json("update --successes 3 --trials 3 --above 0.5 --bayes-factor 0.5")
+    assert (found["probability"], found["bayes_factor"]) == pytest.approx((15 / 16, 2))
+
+
+def test_named_counts_and_their_score(tallies):
+    command = "update --counts no=1,maybe=2,yes=4 --scores -100,0,100"
+    assert tallies.json(command)["score"]["mean"] == pytest.approx(30)
+    assert tallies.csv(command)[2]["category"] == "yes"
+    assert "Average score: mean 30," in tallies(command).stdout

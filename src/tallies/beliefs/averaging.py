@@ -36,6 +36,7 @@ def log_average(
     log_function: Callable[[Floats, Floats], Floats],
     knots_of: Callable[[Floats], Floats],
     arguments: Floats,
+    stride: int = 1,
 ) -> Floats:
     """log E f(X, argument) for each argument.
 
@@ -44,13 +45,15 @@ def log_average(
         log_function: log f(x, argument), elementwise.
         knots_of: For a column of arguments, rows of the x between which f is smooth and simple.
         arguments: An array of any shape.
+        stride: Above 1, a quick and rough answer from only every so many knots.
     """
     own, flat = distribution.knots, np.ravel(arguments)
     result = np.empty(flat.size)
-    for span in spans(flat.size, _EDGES_AT_ONCE // own.size):
+    for span in spans(flat.size, stride * _EDGES_AT_ONCE // own.size):
         column = flat[span, None]
         extra = np.nan_to_num(knots_of(column)).clip(own[0], own[-1])
         edges = np.sort(np.hstack([extra, np.tile(own, (column.size, 1))]))
+        edges = np.hstack([edges[:, :-1:stride], edges[:, -1:]])
         points, log_masses = weighted_nodes(distribution, edges)
         terms = log_masses + log_function(points, column[..., None])
         terms = np.where(terms < np.inf, terms, -np.inf)  # a node that rounds onto a pole

@@ -10,7 +10,8 @@ from scipy.special import expit
 from tallies.arrays import Floats
 from tallies.beliefs.axis import Axis
 from tallies.beliefs.observations import Tally
-from tallies.distributions import Continuous, Mixture
+from tallies.distributions import Continuous
+from tallies.distributions.mixture import components
 from tallies.special.sums import log_sum
 
 # The tanh-sinh rule on (0, 1), which no pole or kink at an end disturbs.
@@ -19,17 +20,6 @@ _SHARES = expit(np.pi * np.sinh(_STEPS))
 _WEIGHTS = np.cosh(_STEPS) * _SHARES * _SHARES[::-1]
 _SCORES, _NORMAL_WEIGHTS = (each[:, None] for each in hermegauss(14))
 _NEARLY_NORMAL = 12  # sds from the mean to the nearest end, past which Gauss-Hermite is as good
-
-
-def components(belief: Continuous) -> list[tuple[float, Any]]:
-    """The log weight and the distribution of each part, through mixtures of mixtures."""
-    if not isinstance(belief, Mixture):
-        return [(0.0, belief)]
-    return [
-        (outer + inner, leaf)
-        for outer, part in belief._present()
-        for inner, leaf in components(part)
-    ]
 
 
 def is_conjugate(belief: Any, kind: type[Tally]) -> bool:

@@ -10,15 +10,18 @@ from scipy.special import ndtri_exp
 from tallies.arrays import Floats
 from tallies.beliefs.averaging import log_average, weighted_nodes
 from tallies.beliefs.ranking import chances_and_losses
-from tallies.distributions import Continuous
-from tallies.distributions.base import quietly
+from tallies.distributions import Continuous, checks
+from tallies.distributions.base import Pieces, quietly
 from tallies.distributions.continuous import LADDER
+from tallies.distributions.regions import region_by_newton
 from tallies.errors import InputError
 from tallies.special.roots import find_root
 from tallies.special.sums import log_sum
 from tallies.text import label
 
 _SOLID = np.log(1e-6)  # the ranking's chances are accurate relative to their size above this
+_ROUGH = 8  # every so many knots give a density well enough to start a search
+_SLIGHT = 1e-3  # of the mass outside a region, the share that a search for it may pass over
 
 
 class _Contrast(Continuous):
@@ -38,12 +41,27 @@ class _Contrast(Continuous):
     def _root(self, function: Callable[[Any], float], lower: float, upper: float) -> float:
         """A root between two values of the contrast."""
 
+    @abstractmethod
+    def _log_density(self, x: Floats, stride: int = 1) -> Floats:
+        """`stride` is that of `log_average`."""
+
+    def hdi(self, mass: float = 0.95) -> Pieces:
+        """The smallest region that holds `mass`, as a list of `(lower, upper)` pieces."""
+        mass = checks.mass(mass)
+        with quietly():
+            low, high = (self._bound(np.array((1 - mass) * _SLIGHT), up) for up in (False, True))
+            grid = np.r_[low, self.knots[(self.knots > low) & (self.knots < high)], high]
+            heights = self._log_density(grid, _ROUGH)
+            return region_by_newton(self, grid, heights, mass) or super().hdi(mass)
+
     def _call(self, show: Callable[[Floats], str]) -> str:
         return f" {self._sign} ".join(map(label, self._names))
 
-    def _average(self, log_function: Callable[[Floats, Floats], Floats], x: Floats) -> Floats:
+    def _average(
+        self, log_function: Callable[[Floats, Floats], Floats], x: Floats, stride: int = 1
+    ) -> Floats:
         return log_average(
-            self.second, log_function, lambda x: self._contrast(self.first.knots, x), x
+            self.second, log_function, lambda x: self._contrast(self.first.knots, x), x, stride
         )
 
     def _log_tail(self, x: Floats, upper: bool) -> Floats:
@@ -103,8 +121,8 @@ class Difference(_Contrast):
     def var(self) -> Floats:
         return self.first.var() + self.second.var()
 
-    def _log_density(self, x: Floats) -> Floats:
-        return self._average(lambda b, x: self.first.logpdf(x + b), x)
+    def _log_density(self, x: Floats, stride: int = 1) -> Floats:
+        return self._average(lambda b, x: self.first.logpdf(x + b), x, stride)
 
     def _root(self, function: Callable[[Any], float], lower: float, upper: float) -> float:
         return find_root(function, lower, upper, 1e-13 * min(abs(upper - lower), abs(upper)))
@@ -154,8 +172,8 @@ class Ratio(_Contrast):
             mean = moment(1, 0)
             return mean, moment(2, float(mean))
 
-    def _log_density(self, x: Floats) -> Floats:
-        return self._average(lambda b, x: self.first.logpdf(x * b) + np.log(b), x)
+    def _log_density(self, x: Floats, stride: int = 1) -> Floats:
+        return self._average(lambda b, x: self.first.logpdf(x * b) + np.log(b), x, stride)
 
     def _root(self, function: Callable[[Any], float], lower: float, upper: float) -> float:
         ends = np.log(np.clip([lower, upper], 1e-300, 1e300))

@@ -5,6 +5,7 @@ from functools import cached_property
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from tallies.beliefs.conflict import conflict_notes
@@ -12,6 +13,7 @@ from tallies.beliefs.functions import LogFunction
 from tallies.beliefs.observations import Events, Successes, Tally
 from tallies.beliefs.priors import Belief
 from tallies.distributions import Dirichlet, DirichletMultinomial, checks, display
+from tallies.distributions.base import quietly
 from tallies.errors import InputError
 from tallies.text import label, paragraph
 
@@ -68,7 +70,7 @@ class Update:
         size: Any = exposure if trials is None else trials
         if isinstance(self.posterior, Dirichlet):
             if name == "trials":
-                return DirichletMultinomial(size, self.posterior.alpha)
+                return DirichletMultinomial(size, self.posterior.alpha, self.posterior.categories)
             raise InputError("These data are counts in categories; give predictive(trials=).")
         tally = self.tally or (Successes if name == "trials" else Events)(0, 0)
         if name != tally.size_name:
@@ -79,6 +81,44 @@ class Update:
                 f"The unknown runs from {lower:g} to {upper:g}, so it is not a {tally.unknown}."
             )
         return tally.predictive(self.posterior, size)
+
+    def probability(self, *, above: float | None = None, below: float | None = None) -> float:
+        """The posterior probability that the unknown is above one value, below another, or both."""
+        checks.chosen_form(
+            "probability", ("above", "below", "above, below"), above=above, below=below
+        )
+        if isinstance(self.posterior, Dirichlet):
+            raise InputError("Shares have no one range. Ask posterior.marginal() or .score().")
+        low = -np.inf if above is None else checks.single("above", checks.finite("above", above))
+        high = np.inf if below is None else checks.single("below", checks.finite("below", below))
+        if low >= high:
+            raise InputError(f"Nothing is above {low:g} and below {high:g}; swap them for a range.")
+        if self.posterior.cdf(low) > 0.5:  # the smaller tails keep their digits
+            return float(self.posterior.sf(low) - self.posterior.sf(high))
+        return float(self.posterior.cdf(high) - self.posterior.cdf(low))
+
+    def bayes_factor(self, value: Any) -> float:
+        """How many times as probable the data are under the prior as at exactly `value`.
+
+        Above 1, they favour the prior; below 1, the value. For shares, give one for each category.
+        """
+        if self.log_evidence is None:
+            raise InputError("The prior is improper, so it has no Bayes factor. Give a proper one.")
+        with quietly():
+            return float(np.exp(self.log_evidence - self._log_likelihood_at(value)))
+
+    def _log_likelihood_at(self, value: Any) -> Any:
+        if self.log_likelihood is None:  # shares, for which Bayes' rule gives it back
+            ratio = self.posterior.logpdf(value) - self.prior.logpdf(value)
+            if np.ndim(ratio) or not np.isfinite(ratio):
+                raise InputError(f"value is {value!r}; give shares above 0 that sum to 1.")
+            return self.log_evidence + ratio
+        point = checks.single("value", checks.finite("value", value))
+        lower, upper = self.tally.support if self.tally else (-np.inf, np.inf)
+        found = self.log_likelihood(np.array([point]))[0] if lower <= point <= upper else np.nan
+        if np.isnan(found):
+            raise InputError(f"value is {point:g}, which the unknown cannot be.")
+        return found
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the prior (dotted), the scaled likelihood (dashed) and the posterior (solid)."""

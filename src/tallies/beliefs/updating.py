@@ -1,6 +1,6 @@
 """Bayes' rule for one unknown: in closed form where there is one, and else by quadrature."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from tallies.distributions import (
     parse_belief,
 )
 from tallies.distributions.base import quietly
+from tallies.distributions.categories import in_order, names_of
 from tallies.errors import InputError
 from tallies.special.sums import log_sum
 
@@ -44,7 +45,7 @@ def update(
     trials: ArrayLike | None = None,
     events: ArrayLike | None = None,
     exposure: ArrayLike | None = None,
-    counts: ArrayLike | None = None,
+    counts: ArrayLike | Mapping[Any, int] | None = None,
     likelihood: Callable[[Any], Any] | None = None,
     log_likelihood: Callable[[Any], Any] | None = None,
     support: tuple[float, float] | None = None,
@@ -60,7 +61,7 @@ def update(
         trials: The number of trials.
         events: With `exposure`, Poisson data about a rate.
         exposure: The time, area or number of units in which they were counted; 1 if left out.
-        counts: The count in each category, for a `Dirichlet` prior.
+        counts: The count in each category, as a list or by name, for a `Dirichlet` prior.
         likelihood: Any likelihood, as a function of the unknown. It need not take arrays.
         log_likelihood: Its logarithm, which is the better way where it could underflow.
         support: The `(lower, upper)` ends of the unknown, which may be infinite. Needed only if
@@ -90,13 +91,14 @@ def update(
         )
 
 
-def _with_counts(prior: Any, counts: ArrayLike | None, support: object) -> Update:
+def _with_counts(prior: Any, counts: Any, support: object) -> Update:
     if not isinstance(prior, Dirichlet) or counts is None or support is not None:
         raise InputError(
             "counts= and a Dirichlet prior go together, and with nothing else: "
             "update(Dirichlet([1, 1, 1]), counts=[5, 2, 9])."
         )
-    counts = checks.whole("counts", counts)
+    prior = prior if prior.categories else Dirichlet(prior.alpha, names_of(counts, None))
+    counts = checks.whole("counts", in_order("counts", counts, prior.categories, absent=0))
     if counts.ndim != 1 or counts.shape != prior.alpha.shape:
         raise InputError(
             f"counts has the shape {counts.shape} and the prior's alpha {prior.alpha.shape}; give "
@@ -104,7 +106,10 @@ def _with_counts(prior: Any, counts: ArrayLike | None, support: object) -> Updat
         )
     log_evidence = float(DirichletMultinomial(counts.sum(), prior.alpha).logpmf(counts))
     return Update(
-        prior, Dirichlet(prior.alpha + counts), log_evidence, f"counts {display.parameter(counts)}"
+        prior,
+        Dirichlet(prior.alpha + counts, prior.categories),
+        log_evidence,
+        f"counts {display.parameter(counts)}",
     )
 
 

@@ -17,11 +17,15 @@ from tallies.cli.table import Table
 @click.option("--trials", type=float, metavar="N", help="Out of how many.")
 @click.option("--events", type=float, metavar="K", help="For a rate: how many events were seen.")
 @click.option("--exposure", type=float, metavar="T", help="In how much time or space.")
-@click.option("--counts", metavar="K,K,K", help="For shares: the count in each category.")
+@click.option("--counts", metavar="K,K,K", help="For shares: each category's count, or NAME=K.")
+@click.option("--scores", metavar="X,X,X", help="Give the average of these scores for them too.")
 @click.option("--prior", metavar="TEXT", help='Such as "Beta(5, 5)".  [default: a vague one]')
 @click.option(
     "--predict", type=float, metavar="N", help="Predict the count in N more trials or exposure."
 )
+@click.option("--above", type=float, metavar="X", help="Give the probability of being above X.")
+@click.option("--below", type=float, metavar="X", help="Or below X; with both, between them.")
+@click.option("--bayes-factor", metavar="X", help="Weigh the prior against exactly X.")
 @options.mass
 @options.plot
 @options.output
@@ -31,8 +35,12 @@ def update(
     events: float | None,
     exposure: float | None,
     counts: str | None,
+    scores: str | None,
     prior: str | None,
     predict: float | None,
+    above: float | None,
+    below: float | None,
+    bayes_factor: str | None,
     mass: float,
     plot: str | None,
     output: Output,
@@ -44,6 +52,8 @@ def update(
       tallies update --successes 12 --trials 18 --prior "Beta(5, 5)" --plot update.png
       tallies update --events 7 --exposure 30 --prior "Gamma(2, 10)" --predict 90
       tallies update --counts 12,30,8
+      tallies update --counts detractor=12,passive=30,promoter=48 --scores -100,0,100
+      tallies update --successes 61 --trials 100 --above 0.5 --bayes-factor 0.5
     """
     given = (successes, trials, events, exposure, counts)
     match [value is not None for value in given]:
@@ -57,7 +67,7 @@ def update(
                 beliefs.prior_of_rate(prior, exposure), events=events, exposure=exposure
             )
         case [False, False, False, False, True]:
-            seen = [options.number(each, "--counts") for each in options.split(counts or "")]
+            seen = beliefs.by_category(counts or "", "--counts")
             result = tl.update(beliefs.prior_of_shares(prior, len(seen)), counts=seen)
         case _:
             raise click.UsageError(
@@ -72,11 +82,23 @@ def update(
             f"{predict:,.12g} more trials" if events is None else f"an exposure of {predict:,.12g}"
         )
         forecast = f"Predicted count in {ahead}\n{indent(parts['predictive'].describe(mass), '  ')}"
+    if scores is not None:
+        if counts is None:
+            raise click.UsageError("--scores goes with --counts.")
+        parts["score"] = result.posterior.score(beliefs.by_category(scores, "--scores"))
+    asked, sentences = _questions(result, above, below, bayes_factor)
+    if scores is not None:
+        sentences.insert(0, f"Average score: {parts['score'].describe(mass)}")
     if plot:
         save_figure(result.plot(), plot)
     output.write(
         Answer(
-            text=lambda: [result.describe(mass), forecast, beliefs.remark(prior)],
+            text=lambda: [
+                result.describe(mass),
+                forecast,
+                "\n".join(sentences),
+                beliefs.remark(prior),
+            ],
             table=lambda: Table.of_rows(
                 row for name in parts for row in _rows(name, parts[name], mass)
             ),
@@ -84,10 +106,33 @@ def update(
                 **{name: beliefs.fields(part, mass) for name, part in parts.items()},
                 "mass": mass,
                 "log_evidence": result.log_evidence,
+                **asked,
             },
             notes=result.notes,
         )
     )
+
+
+def _questions(
+    result: Any, above: float | None, below: float | None, point: str | None
+) -> tuple[dict[str, float], list[str]]:
+    """The probability and the Bayes factor that were asked for, as fields and as sentences."""
+    from tallies.distributions import display
+
+    fields, sentences = {}, []
+    ends = [f"{side} {x:g}" for side, x in [("above", above), ("below", below)] if x is not None]
+    if ends:
+        chance = fields["probability"] = result.probability(above=above, below=below)
+        sentences.append(f"It is {' and '.join(ends)} with probability {display.chance(chance)}.")
+    if point is not None:
+        shares = isinstance(result.posterior, tl.Dirichlet)
+        value = (beliefs.by_category if shares else options.number)(point, "--bayes-factor")
+        factor = fields["bayes_factor"] = result.bayes_factor(value)
+        sentences.append(
+            f"The data are {display.number(factor, 3)} times as probable under the prior as at "
+            f"exactly {point}."
+        )
+    return fields, sentences
 
 
 def _rows(name: str, distribution: Any, mass: float) -> list[dict[str, Any]]:
@@ -95,7 +140,8 @@ def _rows(name: str, distribution: Any, mass: float) -> list[dict[str, Any]]:
     summary = beliefs.summary(distribution, mass)
     if not hasattr(distribution, "marginal"):
         return [{"part": name, **summary}]
+    names = distribution.categories or range(distribution.alpha.size)
     return [
         {"part": name, "category": category, **dict(zip(summary, values, strict=True))}
-        for category, values in enumerate(zip(*summary.values(), strict=True))
+        for category, *values in zip(names, *summary.values(), strict=True)
     ]

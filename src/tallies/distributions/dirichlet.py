@@ -1,20 +1,24 @@
 """The Dirichlet distribution, and the counts that it predicts."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tallies.arrays import Floats, Integers, Seed, generator
+from tallies.distributions import categories as named
 from tallies.distributions import checks
 from tallies.distributions.base import Pieces, Size, draw_shape, quietly
 from tallies.distributions.beta import Beta
 from tallies.distributions.beta_binomial import BetaBinomial
 from tallies.distributions.gamma import Gamma
 from tallies.distributions.parametric import Parametric
-from tallies.errors import InputError
+from tallies.distributions.score import Score
+from tallies.errors import InputError, unknown
 from tallies.special.sums import sums_around
+from tallies.text import label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,6 +29,7 @@ class _Categories(Parametric, ABC):
     """A distribution over categories along the last axis, summarised one category at a time."""
 
     alpha: Floats
+    categories: tuple[Any, ...] | None
     _marginals: Beta | BetaBinomial
 
     def mean(self) -> Floats:
@@ -49,36 +54,56 @@ class _Categories(Parametric, ABC):
 
     def hdi(self, mass: float = 0.95) -> list[Pieces]:
         """The highest-density region of each category."""
-        return [self.marginal(i).hdi(mass) for i in range(self.alpha.shape[-1])]
+        return [each.hdi(mass) for each in self.marginals().values()]
 
     @abstractmethod
-    def marginal(self, i: int) -> Beta | BetaBinomial:
-        """The distribution of category `i` alone, counting from 0."""
+    def marginal(self, i: Hashable) -> Beta | BetaBinomial:
+        """The distribution of one category alone: by its name, or else counting from 0."""
+
+    def marginals(self) -> dict[Any, Any]:
+        """The distribution of each category alone, under its name or as `"category 0"`."""
+        if self.categories:
+            return {name: self.marginal(name) for name in self.categories}
+        return {f"category {i}": self.marginal(i) for i in range(self.alpha.shape[-1])}
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the distribution of each category."""
         from tallies.plots.distributions import plot_distributions
 
-        count = self.alpha.shape[-1]
-        return plot_distributions({f"category {i}": self.marginal(i) for i in range(count)}, ax=ax)
+        return plot_distributions(self.marginals(), ax=ax)
 
     def describe(self, mass: float = 0.95) -> str:
         """The mean and the equal-tailed interval of each category, in words."""
-        categories = range(self.alpha.shape[-1])
-        return "\n".join(f"category {i}: {self.marginal(i).describe(mass)}" for i in categories)
+        parts = self.marginals().items()
+        return "\n".join(f"{label(name)}: {each.describe(mass)}" for name, each in parts)
 
     def __str__(self) -> str:
         several = len(self._marginals.batch_shape) > 1
         return repr(self) if several else f"{self!r}\n{self.describe()}"
 
-    def _shapes_of(self, i: int) -> tuple[Floats, Floats]:
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) and self.categories == getattr(other, "categories", None)
+
+    __hash__ = Parametric.__hash__
+
+    def _call(self, show: Callable[[Floats], str]) -> str:
+        call = super()._call(show)
+        return f"{call[:-1]}, categories={list(self.categories)})" if self.categories else call
+
+    def _shapes_of(self, i: Hashable) -> tuple[Floats, Floats]:
         count = self.alpha.shape[-1]
+        if self.categories and i in self.categories:
+            i = self.categories.index(i)
+        elif self.categories and any(
+            isinstance(i, str) == isinstance(x, str) for x in self.categories
+        ):
+            raise unknown("category", i, self.categories)
         if not isinstance(i, int | np.integer) or not -count <= i < count:
             raise InputError(f"The category is {i!r}; give a whole number from 0 to {count - 1}.")
         return self._marginals.a[..., i], self._marginals.b[..., i]
 
     def _vectors(self, name: str, value: ArrayLike) -> Floats:
-        vectors = checks.numbers(name, value)
+        vectors = checks.numbers(name, named.in_order(name, value, self.categories))
         if vectors.shape[-1:] != self.alpha.shape[-1:]:
             raise InputError(
                 f"{name} has the shape {vectors.shape}; its last axis must hold one value for "
@@ -91,19 +116,79 @@ class _Categories(Parametric, ABC):
 class Dirichlet(_Categories):
     """The distribution with density ∝ Π xᵢ^(alphaᵢ - 1): a belief about shares that sum to 1.
 
-    The last axis of `alpha` runs over the categories.
+    The last axis of `alpha` runs over the categories. To name them, give `categories`, or `alpha`
+    as a dict. Counts, scores and shares may then be dicts too.
+
+    Attributes:
+        categories: Their names; None if they have none.
     """
 
-    def __init__(self, alpha: ArrayLike) -> None:
+    def __init__(
+        self, alpha: ArrayLike | Mapping[Any, float], categories: Iterable[Any] | None = None
+    ) -> None:
+        names = named.names_of(alpha, categories)
+        alpha = named.in_order("alpha", alpha, names)
         alpha = checks.positive("alpha", alpha)
         if alpha.ndim == 0 or alpha.shape[-1] < 2:
             raise InputError(f"alpha is {alpha}; give one number for each of 2 or more categories.")
+        if names and len(names) != alpha.shape[-1]:
+            raise InputError(f"There are {len(names)} categories, but alpha has {alpha.shape[-1]}.")
         before, after = sums_around(alpha)
+        self._set(categories=names)
         self._set(_parameters={"alpha": alpha}, alpha=alpha, _marginals=Beta(alpha, before + after))
 
-    def marginal(self, i: int) -> Beta:
-        """The Beta of share `i` alone, counting from 0."""
+    @staticmethod
+    def elicit(
+        means: ArrayLike | Mapping[Any, float],
+        lower: float | None = None,
+        upper: float | None = None,
+        mass: float = 0.95,
+        *,
+        category: Hashable = None,
+        concentration: float | None = None,
+    ) -> "Dirichlet":
+        """The Dirichlet with the shares that you expect, and as much doubt as you have of one.
+
+        Args:
+            means: The expected shares, as a list or by name. They are scaled to sum to 1.
+            lower: The low end of a plausible range for the share of `category`.
+            upper: Its high end.
+            mass: How sure you are of the range.
+            category: The one that the range is for; by default, the first.
+            concentration: In place of a range, the number of answers that the belief is worth.
+        """
+        forms = ("lower, upper", "concentration")
+        given = {"lower": lower, "upper": upper, "concentration": concentration}
+        checks.chosen_form("Dirichlet.elicit", forms, **given)
+        names = named.names_of(means, None)
+        relative = Dirichlet(checks.positive("means", named.in_order("means", means, names)), names)
+        relative._require_one("elicit")
+        shares = relative.mean()
+        if concentration is None:
+            mean = shares[0] if category is None else relative.marginal(category).mean()
+            concentration = float(Beta.elicit(lower, upper, mass, mean=float(mean)).concentration)
+        total = checks.single("concentration", checks.positive("concentration", concentration))
+        return Dirichlet(shares * total, names)
+
+    def marginal(self, i: Hashable) -> Beta:
+        """The Beta of one share alone: by its name, or else counting from 0."""
         return Beta(*self._shapes_of(i))
+
+    def score(self, scores: ArrayLike | Mapping[Any, float] | None = None) -> Score:
+        """The distribution of Σ score × share, which allows for the shares' dependence.
+
+        Args:
+            scores: A number for each category, such as `[-100, 0, 100]` for the net promoter
+                score. By default the categories' names if those are numbers, or else 1, 2, ...
+        """
+        self._require_one("score")
+        return Score(self.alpha, named.checked_scores(scores, self.categories, self.alpha.size))
+
+    def _require_one(self, job: str) -> None:
+        if self.alpha.ndim > 1:
+            raise InputError(
+                f"{job} needs one Dirichlet, but alpha has the shape {self.alpha.shape}."
+            )
 
     def mode(self) -> Floats:
         """The shares of highest density."""
@@ -143,14 +228,18 @@ class DirichletMultinomial(_Categories):
 
     trials: Floats
 
-    def __init__(self, trials: ArrayLike, alpha: ArrayLike) -> None:
-        trials, shares = checks.whole("trials", trials), Dirichlet(alpha)
+    def __init__(
+        self, trials: ArrayLike, alpha: ArrayLike, categories: Iterable[Any] | None = None
+    ) -> None:
+        trials, shares = checks.whole("trials", trials), Dirichlet(alpha, categories)
         marginals = BetaBinomial(trials[..., None], a=shares.alpha, b=shares._marginals.b)
         parameters = {"trials": trials, "alpha": shares.alpha}
-        self._set(_parameters=parameters, _marginals=marginals, **parameters)
+        self._set(
+            _parameters=parameters, _marginals=marginals, categories=shares.categories, **parameters
+        )
 
-    def marginal(self, i: int) -> BetaBinomial:
-        """The count in category `i` alone, counting from 0."""
+    def marginal(self, i: Hashable) -> BetaBinomial:
+        """The count in one category alone: by its name, or else counting from 0."""
         a, b = self._shapes_of(i)
         return BetaBinomial(self.trials, a=a, b=b)
 

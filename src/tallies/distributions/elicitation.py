@@ -9,7 +9,7 @@ import numpy as np
 
 from tallies.distributions import checks, display
 from tallies.distributions.base import quietly
-from tallies.distributions.continuous import Prior
+from tallies.distributions.continuous import Conjugate, Prior
 from tallies.distributions.matching import Family, Pair, match_mass, match_quantiles
 from tallies.errors import InputError
 from tallies.text import aligned, percent
@@ -78,7 +78,7 @@ class Request:
         return parameters
 
 
-class Elicitable(Prior):
+class Elicitable(Prior, Conjugate):
     """A prior that may have been solved for, and then remembers what was asked.
 
     Attributes:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from tallies.arrays import Floats, frozen
 from tallies.distributions import checks
 from tallies.distributions.base import Distribution, quietly
-from tallies.distributions.continuous import Continuous
+from tallies.distributions.continuous import Conjugate, Continuous
 from tallies.distributions.discrete import Discrete
 from tallies.distributions.prior_text import LONGEST_TEXT, NUMBER, parse_prior
 from tallies.errors import InputError
@@ -100,7 +100,7 @@ class _Weighted(Distribution):
         return draws
 
 
-class Mixture(_Weighted, Continuous):
+class Mixture(_Weighted, Conjugate):
     """A draw from one of several distributions, chosen with the given weights.
 
     Weights are scaled to sum to 1. A mixture of Betas or of Gammas stays conjugate. A mixture of
@@ -117,6 +117,21 @@ class Mixture(_Weighted, Continuous):
             return _DiscreteMixture(components, weights)
         return super().__new__(cls)
 
+    @staticmethod
+    def from_draws(
+        draws: ArrayLike, family: str = "beta", components: int | None = None
+    ) -> "Mixture":
+        """A conjugate mixture that matches draws, such as those of another program's posterior.
+
+        Args:
+            draws: An array of any shape.
+            family: `"beta"` for a chance, or `"gamma"` for a rate.
+            components: How many to use. By default, up to four, while each clearly fits better.
+        """
+        from tallies.distributions.from_draws import from_draws
+
+        return from_draws(draws, family, components)
+
     def _log_density(self, x: Floats) -> Floats:
         return self._log_average(lambda part: part.logpdf(x))
 
@@ -127,6 +142,17 @@ class Mixture(_Weighted, Continuous):
 class _DiscreteMixture(_Weighted, Discrete):
     def _log_density(self, x: Floats) -> Floats:
         return self._log_average(lambda part: part.logpmf(x))
+
+
+def components(belief: Continuous) -> list[tuple[float, Any]]:
+    """The log weight and the distribution of each part, through mixtures of mixtures."""
+    if not isinstance(belief, Mixture):
+        return [(0.0, belief)]
+    return [
+        (outer + inner, leaf)
+        for outer, part in belief._present()
+        for inner, leaf in components(part)
+    ]
 
 
 def parse_belief(text: str) -> Any:

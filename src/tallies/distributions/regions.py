@@ -12,6 +12,7 @@ from tallies.special.roots import find_root
 if TYPE_CHECKING:
     from tallies.distributions.continuous import Continuous
 
+_NEWTON_STEPS = 10
 _ZOOM = np.linspace(0, 1, 65)
 _HIGHEST_LOG = 1e4  # stands for a pole or, negated, for zero density
 _FLAT_TILT = 1e-6  # breaks ties along a flat stretch in favour of the middle
@@ -36,7 +37,7 @@ def highest_point(distribution: "Continuous") -> Floats:
                 return grid[end]
         around = slice(max(best - 1, 0), best + 2)
         x, y = grid[around], heights[around]
-        if x.size == 3 and 0 < y[1] - y[0] < 1e-6 and 0 <= y[1] - y[2] < 1e-6:
+        if np.unique(x).size == 3 and 0 < y[1] - y[0] < 1e-6 and 0 <= y[1] - y[2] < 1e-6:
             # Closer in, heights differ by rounding alone; a parabola's vertex does not mind.
             (left, right), (rise, fall) = np.diff(x), np.diff(y) / np.diff(x)
             return x[1] + (rise * right + fall * left) / (2 * (rise - fall))
@@ -60,6 +61,40 @@ def densest_region(distribution: "Continuous", mass: float) -> Pieces:
     with quietly():
         other = _level_set(distribution, tilted, grid, mass)
     return min(pieces, other, key=lambda each: abs(_mass_of(distribution, each) - mass))
+
+
+def region_by_newton(
+    distribution: "Continuous", grid: Floats, heights: Floats, mass: float
+) -> Pieces | None:
+    """`densest_region` with few calls of a costly density; None unless its ends are plain slopes.
+
+    Rough log densities on a grid place the pieces. Newton's steps then move the level and all the
+    ends together.
+    """
+    fine = subdivided(grid, 16)
+    rough = np.interp(fine, grid, heights)
+    if not np.isfinite(rough).all():
+        return None
+    cells = np.exp(rough - rough.max()) * np.gradient(fine)
+    level = _level_of(rough, cells / cells.sum(), mass)
+    changes = np.flatnonzero(np.diff(rough >= level))
+    if not changes.size or max(rough[0], rough[-1]) >= level:
+        return None
+    ends, nudge = fine[changes], 1e-4 * np.diff(fine)[changes]
+    signs = np.resize([-1, 1], ends.size)
+    for _ in range(_NEWTON_STEPS):
+        here, near = distribution.logpdf([ends, ends + nudge])
+        slopes = (near - here) / nudge
+        gains = signs * np.exp(here) / slopes  # the mass that each end adds as the level rises
+        if not (gains < 0).all():
+            return None
+        level = (mass - signs @ distribution.cdf(ends) + gains @ here) / gains.sum()
+        ends = ends + (level - here) / slopes
+        if abs(level - here).max() < 1e-6:
+            inside = np.searchsorted(ends, grid) % 2 == 1
+            agrees = (np.diff(ends) > 0).all() and (inside == (heights >= level)).all()
+            return [(low, high) for low, high in ends.reshape(-1, 2).tolist()] if agrees else None
+    return None
 
 
 def _level_set(

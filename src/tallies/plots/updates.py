@@ -84,15 +84,13 @@ def _draw_scaled(
 
 
 def _draw_shares(ax: Axes, prior: Dirichlet, posterior: Dirichlet) -> None:
-    categories = range(posterior.alpha.size)
-    limits = window(posterior.marginal(i) for i in categories)
+    before, after = prior.marginals(), posterior.marginals()
+    limits = window(after.values())
     lines = []
-    for i in categories:
+    for i, name in enumerate(after):
         colour = style.line_style(i)["color"]
-        draw_density(ax, prior.marginal(i), limits, color=colour, linestyle="dotted", linewidth=1.2)
-        lines.append(
-            draw_density(ax, posterior.marginal(i), limits, color=colour, label=f"category {i}")
-        )
+        draw_density(ax, before[name], limits, color=colour, linestyle="dotted", linewidth=1.2)
+        lines.append(draw_density(ax, after[name], limits, color=colour, label=style.literal(name)))
     finish_axes(ax, limits)
     ax.set_xlabel("share")
     clear_legend(ax, lines)

@@ -1,0 +1,159 @@
+"""The columns of a table that has a row for each user, day or study, checked and as numbers."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats, Integers, without_rounding_error
+from tallies.design import Table, label_of, limits
+from tallies.design.column import are_numbers
+from tallies.design.expressions import named
+from tallies.design.formula import parse_model
+from tallies.design.labels import encode, near_twins
+from tallies.design.outcomes import PLAIN_ANSWERS, Outcome, Support, ones
+from tallies.design.ratings import learn_ratings
+from tallies.design.sample import Sample
+from tallies.distributions.categories import checked_scores
+from tallies.errors import InputError, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A table, and the name of the column for each role, such as `arm` or `trials`.
+
+    `notes` gathers what was left out or assumed in reading it.
+    """
+
+    table: Table
+    names: Mapping[str, str]
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, data: Any, roles: Mapping[str, Any]) -> "Sheet":
+        """Roles whose column is None are left out."""
+        names = {}
+        for role, name in roles.items():
+            if not isinstance(name, str | int | None):
+                raise InputError(f"{role} is a {type(name).__name__}; give the name of a column.")
+            if name is not None:
+                names[role] = str(name)
+        table = Table.read(data, list(dict.fromkeys(names.values())))
+        if not len(table):
+            raise InputError("The table has no rows.")
+        return cls(table, names)
+
+    def require_complete(self, fix: str) -> None:
+        def found(row: int) -> str:
+            columns = self.table.columns.items()
+            blank = [name for name, x in columns if x.missing is not None and x.missing[row]]
+            return f"{listing(blank)} is missing"
+
+        self.table.refuse(self.table.incomplete(), found, f"it is needed. {fix}")
+
+    def labels(self, role: str) -> tuple[Integers, list[Any]]:
+        """Each row's position among the values that occur, and those values in order."""
+        name = self.names[role]
+        codes, labels = self.table.labels(name)
+        column = self.table.columns[name]
+        if column.kind == "number":
+            spelt = {"True": True, "False": False}
+            return codes, [spelt[each] if each in spelt else _number(each) for each in labels]
+        used = np.bincount(codes, minlength=len(labels)) > 0
+        values = [label for label, occurs in zip(labels, used, strict=True) if occurs]
+        if role != "item" and (twins := near_twins(values)):
+            raise InputError(f"{name!r} has {twins}. Spell them alike, or more differently.")
+        return codes if used.all() else (used.cumsum() - 1)[codes], values
+
+    def successes(self, levels: Any) -> tuple[Floats, Floats | None]:
+        """Each row's successes, and its trials unless each is one trial."""
+        name = self.names["successes"]
+        if "trials" in self.names:
+            if levels is not None:
+                raise InputError("levels is for ratings, or for an outcome of two labels.")
+            counts, trials = self._whole("successes"), self._whole("trials")
+            self.table.refuse(
+                counts > trials,
+                lambda row: f"{name!r} is {counts[row]:.0f} of {trials[row]:.0f} trials",
+                "successes cannot exceed the trials",
+            )
+            return counts, trials * 1.0
+        if answers := self._two_answers(name, levels):
+            return encode(name, self.table.columns[name], answers, self.table) * 1.0, None
+        counts = self._whole("successes")
+        if counts.max() > 1:
+            rule = "without trials it must be 0 or 1. Give trials, or give counts as events"
+            self._refuse(name, counts > 1, rule)
+        return counts, None
+
+    def events(self) -> tuple[Floats, Floats | None]:
+        """Each row's events, and its exposure unless each has one unit."""
+        counts = self._whole("events")
+        if (name := self.names.get("exposure")) is None:
+            return counts, None
+        exposure = self.table.numbers(name)
+        self._refuse(
+            name, (exposure < 0) | (exposure == np.inf), "it must be finite, and 0 or more"
+        )
+        self._refuse(
+            name, (exposure == 0) & (counts > 0), "nothing can be counted without exposure"
+        )
+        return counts, exposure
+
+    def ratings(self, levels: Any, scores: Any) -> tuple[Integers, tuple[str, ...], Floats]:
+        """Each row's position among the levels, the levels, and the score of each."""
+        name = self.names["rating"]
+        if levels is None and isinstance(scores, Mapping):
+            levels = list(scores)
+        if (labels := _declared("ratings", levels)) is None:
+            rows = Sample(self.table, ones(len(self.table)), Counter(), Counter())
+            labels, notes = learn_ratings(named(name), lambda summary: [summary(rows)])
+            self.notes.extend(notes)
+        positions = encode(name, self.table.columns[name], labels, self.table)
+        if isinstance(scores, Mapping):
+            scores = {label_of(level): score for level, score in scores.items()}
+        return positions, labels, checked_scores(scores, labels, len(labels))
+
+    def _two_answers(self, name: str, levels: Any) -> tuple[str, ...] | None:
+        """Failure and success, if they are given or the column holds words."""
+        if levels is not None:
+            return _declared("successes", levels)
+        if self.table.columns[name].kind == "number":
+            return None
+        codes, labels = self.table.labels(name)
+        seen = [labels[at] for at in np.flatnonzero(np.bincount(codes))]
+        if any(are_numbers([label]) for label in seen):
+            return None
+        folded = {label.casefold() for label in seen}
+        for pair in PLAIN_ANSWERS:
+            if folded <= set(pair) or folded > set(pair):
+                return pair
+        raise InputError(
+            f"{name!r} holds {listing(seen)}. Say which is a success: give "
+            "levels=[failure, success], or --levels failure,success."
+        )
+
+    def _whole(self, role: str) -> Floats:
+        name = self.names[role]
+        column = self.table.columns[name]
+        values = column.values
+        if column.kind != "number" or values.dtype.kind == "f":
+            values = without_rounding_error(self.table.numbers(name))
+        fractions = values != np.floor(values) if values.dtype.kind == "f" else np.False_
+        if values.min() < 0 or float(values.max()) > limits.COUNT or fractions.any():
+            rule = f"{role} must be whole numbers from 0 to {limits.COUNT:g}"
+            self._refuse(name, (values < 0) | (values * 1.0 > limits.COUNT) | fractions, rule)
+        return values
+
+    def _refuse(self, name: str, bad: Any, rule: str) -> None:
+        self.table.refuse(bad, lambda row: f"{name!r} is {self.table.show(name, row)}", rule)
+
+
+def _number(label: str) -> float:
+    return int(label) if label.lstrip("-").isdecimal() else float(label)
+
+
+def _declared(support: Support, levels: Any) -> tuple[str, ...] | None:
+    return Outcome.declare(parse_model("y ~ 1", None, None), support, levels, observed=True).levels
