@@ -50,7 +50,9 @@ class Source:
         """A Dask frame of Parquet that is large, or that a cluster can read for itself."""
         from tallies.io.tables import read_in_parts
 
-        found = read_in_parts(self.path, columns, keep_others, for_cluster, **self.hints)
+        found = read_in_parts(
+            self.path, columns, always=for_cluster, keep_others=keep_others, **self.hints
+        )
         return None if found is None else self._finished(*found)
 
     def each_part(self, columns: Mapping[str, str]) -> "Iterator[pd.DataFrame]":

@@ -82,9 +82,8 @@ def named_lines(notes):
 
 def outcome(read, seed):
     rng = np.random.default_rng(seed)
-    lookalike = seed % 2
-    rows = clean_rows(rng, lookalike)
-    text, filled = dressed(rng, rows if lookalike else with_totals(rng, rows))
+    rows = clean_rows(rng, lookalike=seed % 3 > 0)
+    text, filled = dressed(rng, rows if seed % 3 == 1 else with_totals(rng, rows))
     try:
         table = read(text, columns=pick(rng, [None, HEADER, ["arm", "k", "n"]]))
     except InputError as error:

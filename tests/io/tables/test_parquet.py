@@ -43,7 +43,7 @@ def test_gzip(read):
 
 
 def test_a_damaged_file(read):
-    with pytest.raises(tl.InputError, match="Parquet data cannot be read"):
+    with pytest.raises(tl.InputError, match="Could not open Parquet"):
         read(TABLE.to_parquet()[:-20])
 
 
@@ -51,7 +51,7 @@ def test_parts_make_up_the_whole(tmp_path, monkeypatch):
     TABLE.to_parquet(tmp_path, partition_cols=["year"], row_group_size=2)
     monkeypatch.setattr(parquet, "PART_CELLS", 4)
     columns = {"n": "number", "year": "label"}
-    assert read_in_parts(str(tmp_path), columns) is None
+    assert read_in_parts(str(tmp_path), columns, always=False) is None
     parts, _ = read_in_parts(str(tmp_path), columns, always=True)
     assert parts.npartitions == 3
     whole = tl.read_table(tmp_path, columns=columns)

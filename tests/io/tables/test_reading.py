@@ -43,6 +43,7 @@ FORMS = {
     "footnotes": CLEAN + "\nSource: a ledger\nNot audited\n",
     "footnote with no gap": CLEAN + "Source: a ledger,,\n",
     "row of units": CLEAN.replace("\n", "\n,mg,per day\n", 1),
+    "row of no units": CLEAN.replace("\n", "\n,-,-\n", 1),
     "code fence": f"```csv\n{CLEAN}```\n",
     "totals": CLEAN + "Total,,14\n",
     "repeated header": "\n".join([*LINES[:3], LINES[0], *LINES[3:]]),

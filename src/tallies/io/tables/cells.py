@@ -1,5 +1,6 @@
-"""A column of text, in which a text that repeats is interpreted once."""
+"""A column of text, in which a text that repeats is interpreted once, as a number or a label."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,9 +11,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallies.arrays import Booleans, Floats, Integers
-from tallies.io.tables.numbers import parse
 
+MARKS = (".", ",")
+_TYPOGRAPHY = str.maketrans("−’\u202f\u2009\xa0．０１２３４５６７８９", "-'   .0123456789")
+_EXPONENT = r"(?:[eE][+-]?\d+)?"
+_PATTERNS = {
+    ".": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[, ']\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}",
+    ",": rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}",
+}
+_NUMBER = re.compile("|".join(_PATTERNS.values()))
 SPACES = " \t\n\r\v\f\xa0\u2009\u200b\u202f\u3000\ufeff"
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text.translate(_TYPOGRAPHY)))
 
 
 def tidy(text: str) -> str:
@@ -39,7 +51,22 @@ class Cells:
 
     @cached_property
     def readings(self) -> dict[str, Floats]:
-        return parse(self.texts)
+        """The values of texts under each decimal mark; NaN for what is then no number."""
+        if pc.all(pc.ascii_is_decimal(texts := self.texts)).as_py():
+            return dict.fromkeys(MARKS, texts.cast("float64").to_numpy())
+        if not pc.all(pc.string_is_ascii(texts)).as_py():
+            texts = pa.array([text.translate(_TYPOGRAPHY) for text in texts.to_pylist()], "string")
+        readings = {}
+        for mark, other in zip(MARKS, reversed(MARKS), strict=True):
+            fits = pc.match_substring_regex(texts, f"^{_PATTERNS[mark]}$")
+            plain = texts.filter(fits)
+            written = (plain.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+            for old, new in {other: "", " ": "", "'": "", mark: "."}.items():
+                if old != new and old.encode() in written:
+                    plain = pc.replace_substring(plain, old, new)
+            readings[mark] = np.full(len(texts), np.nan)
+            readings[mark][np.asarray(fits)] = plain.cast("float64")
+        return readings
 
     @cached_property
     def amounts(self) -> Floats:

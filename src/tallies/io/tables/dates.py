@@ -39,16 +39,15 @@ def as_dates(cells: Cells, missing: Booleans, name: str, grid: Grid) -> Any | No
             f"Column {name!r} has {grid.example(cells, unclear)}, where the day or the month may "
             "come first. Say which, with --date-order dmy or --date-order mdy."
         )
-    hour, minute, second = (each(part, _number) for part in ("hour", "minute", "second"))
+    hour, minute, second = (each(x, pd.to_numeric) for x in ("hour", "minute", "second"))
     half = each("half", lambda halves: halves.map({"am": 0, "pm": 12}))
-    seconds = 3600 * np.where(np.isnan(half), hour, hour % 12 + half) + 60 * minute + second
-    times = fitting[0] + np.rint(seconds * 1e6).astype("timedelta64[us]")
-    times[missing] = np.datetime64("NaT")
-    if parts.field("zone").unique().to_pylist() == [""]:
-        return pd.array(times)
-    ahead = each("zone", _minutes_ahead).astype(int)
-    zone = timezone(timedelta(minutes=0 if np.ptp(ahead) else int(ahead[0])))
-    return pd.array(times - ahead.astype("timedelta64[m]")).tz_localize("UTC").tz_convert(zone)
+    minutes = 60 * np.where(np.isnan(half), hour, hour % 12 + half) + minute
+    ticks = np.rint(1e6 * (60 * np.nan_to_num(minutes) + np.nan_to_num(second)))
+    times = pd.array(fitting[0] + np.where(missing, np.nan, ticks).astype("timedelta64[us]"))
+    if (zones := parts.field("zone").unique().to_pylist()) == [""]:
+        return times
+    utc = (times - each("zone", lambda names: names.map(_offset))).tz_localize("UTC")
+    return utc.tz_convert(timezone(_offset(zones[0]))) if len(zones) == 1 else utc
 
 
 def _days(texts: pd.Series, order: str) -> Any:
@@ -63,10 +62,5 @@ def _days(texts: pd.Series, order: str) -> Any:
     return days
 
 
-def _number(texts: pd.Series) -> Any:
-    return texts.replace("", "0").astype(float)
-
-
-def _minutes_ahead(zones: pd.Series) -> Any:
-    parts = zones.str.extract(r"([-+])(\d\d??):?(\d\d)?$").fillna("")
-    return np.where(parts[0] == "-", -1, 1) * (60 * _number(parts[1]) + _number(parts[2]))
+def _offset(zone: str) -> timedelta:
+    return pd.Timestamp("2000-01-01T00:00" + (zone.lstrip("gmutcz") or "Z")).utcoffset()

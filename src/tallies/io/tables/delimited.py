@@ -3,6 +3,7 @@
 import io
 import re
 from itertools import islice
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from tallies.arrays import Integers
 from tallies.errors import InputError
 from tallies.io.tables.grid import HEAD_ROWS, Grid
 from tallies.io.tables.header import names_held
@@ -41,7 +43,8 @@ def read_delimited(data: bytes, request: Request) -> Grid:
         heights[odd] += np.array([row.text.count("\n") for row in others], int)
         heights[~odd] += sum(np.asarray(pc.count_substring(each, "\n")) for each in table.columns)
     lines = np.cumsum(heights) - heights + 1
-    _check_quotes(data, mark, zip(lines[heights > 1], heights[heights > 1], strict=True), lines[-1])
+    if b'"' in data:
+        _check_quotes(data, mark, lines, heights)
     if others:
         width = max(usual, int(lengths.max()))
         if width > MAX_COLUMNS or width * len(odd) - lengths.sum() > MAX_PADDING:
@@ -57,18 +60,11 @@ def read_delimited(data: bytes, request: Request) -> Grid:
 def _split(data: bytes, separator: bytes, width: int) -> tuple[pa.Table, list[Any]]:
     """The rows that have `width` cells, and the parser's account of the others."""
     names, others = list(map(str, range(width))), list[Any]()
-
-    def set_aside(row: Any) -> str:
-        others.append(row)
-        return "skip"
-
+    aside: Any = others.append
     layout = csv.ReadOptions(use_threads=False, block_size=1 << 30, column_names=names)
-    syntax = csv.ParseOptions(
-        delimiter=separator.decode(),
-        newlines_in_values=True,
-        ignore_empty_lines=False,
-        invalid_row_handler=set_aside,
-    )
+    syntax = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
+    syntax.delimiter = separator.decode()
+    syntax.invalid_row_handler = lambda row: aside(row) or "skip"
     types = csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "string"))
     return csv.read_csv(pa.BufferReader(data), layout, syntax, types), others
 
@@ -93,24 +89,17 @@ def _separator(data: bytes, request: Request) -> tuple[str, int]:
 
     found = [mark for mark in SEPARATORS if mark in header] or ["\t"]  # or there is one column
     mark = request.separator or max(found, key=agreement)
-    return mark, min(
-        int(np.median([each.count(mark) for each in (header, *below)])) + 1, MAX_COLUMNS
-    )
+    return mark, min(median_low(each.count(mark) + 1 for each in (header, *below)), MAX_COLUMNS)
 
 
-def _check_quotes(data: bytes, mark: bytes, tall: Any, last: int) -> None:
+def _check_quotes(data: bytes, mark: bytes, lines: Integers, heights: Integers) -> None:
     """Whether the rows of several lines, and the last, hold line breaks or a stray quote."""
-    if b'"' not in data:
-        return
     ends = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
     mark = re.escape(mark)
     between_ditto_marks = rb'"[%b\n][^"]*\n(?:[^"]*%b)?"' % (mark, mark)
     cell = rb'(?:(?!%b)%b *|(?!")[^%b\n]*+)' % (between_ditto_marks, _QUOTED, mark)
     row = re.compile(rb"(?:%b%b)*+%b\n" % (cell, mark, cell))
-    for line, height in (*tall, (last, len(ends) - last)):
+    for line, height in (*np.c_[lines, heights][heights > 1], (lines[-1], len(ends) - lines[-1])):
         text = data[ends[line - 1] : ends[min(line + height, len(ends)) - 1]]
         if (height > 1 or text.count(b'"') % 2) and not row.fullmatch(text):
-            raise InputError(
-                f'A quote (") on line {line} is not closed, and swallows the lines below. Close '
-                "it or remove it."
-            )
+            raise InputError(f'A quote (") on line {line} is not closed. Close it or remove it.')

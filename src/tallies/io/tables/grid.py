@@ -13,31 +13,23 @@ import pyarrow.compute as pc
 from tallies.arrays import Booleans, Integers
 from tallies.errors import InputError
 from tallies.io.tables.cells import SPACES, Cells, tidy
-from tallies.io.tables.numbers import is_number
 from tallies.io.tables.request import Request
 
-HEAD_ROWS = 200
-LISTED_SPANS = 20
+HEAD_ROWS, LISTED_SPANS = 200, 20
 
 Row = Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A file's cells, in a rectangle.
-
-    Attributes:
-        index: Each row's number in the file, named "line" or "row".
-        lengths: How many cells each row had before it was padded.
-        names: The columns to read, by position.
-    """
+    """A file's cells, in a rectangle."""
 
     table: pa.Table
-    index: pd.Index
-    lengths: Integers
+    index: pd.Index  # each row's number in the file, named "line" or "row"
+    lengths: Integers  # how many cells each row had before it was padded
     request: Request
     separator: str | None = None
-    names: Mapping[int, str] = field(default_factory=dict)
+    names: Mapping[int, str] = field(default_factory=dict)  # the columns to read, by position
     notes: tuple[str, ...] = ()
     _cells: dict[int, Cells] = field(default_factory=dict, init=False)
 
@@ -62,12 +54,6 @@ class Grid:
     @cached_property
     def head(self) -> list[Row]:
         return self.rows(0, HEAD_ROWS)
-
-    @cached_property
-    def worded(self) -> list[int]:
-        """The columns that have something other than a number in their first rows or their last."""
-        columns = enumerate(zip(*self.head, *self.rows(len(self) - 1, 1), strict=True))
-        return [at for at, cells in columns if not all(map(is_number, filter(None, cells)))]
 
     def holding(self, cells: Mapping[int, str]) -> Booleans:
         """Which rows have these texts at these positions."""
@@ -111,13 +97,12 @@ class Grid:
 
 
 def passed_over(lines: pd.Index, what: str) -> str:
-    listed, more = ",".join((spans := _spans(lines))[:LISTED_SPANS]), len(spans) > LISTED_SPANS
-    rest = f" and others, {len(lines):,} in all" * more
-    return f"Passed over {lines.name}{'s' * (len(lines) > 1)} {listed}{rest}: {what}."
+    spans = _spans(lines)
+    listed = ",".join(spans[:LISTED_SPANS]) + " and more" * (len(spans) > LISTED_SPANS)
+    return f"Passed over {lines.name}{'s' * (len(lines) > 1)} {listed}: {what}."
 
 
 def _spans(lines: pd.Index) -> list[str]:
     """Rising numbers as `--skip` takes them, such as 2 and 7-9."""
-    ends = lines[np.append(np.diff(lines) > 1, True)]
-    starts = lines[np.append(True, np.diff(lines) > 1)]
-    return [f"{a}-{b}" if a < b else f"{a}" for a, b in zip(starts, ends, strict=True)]
+    runs = np.split(lines.to_numpy(), np.flatnonzero(np.diff(lines) > 1) + 1)
+    return [f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs]

@@ -1,15 +1,23 @@
-"""Which row is the header, and which of its cells are the columns asked for."""
+"""Which rows are the header, of which survey tools write several; and where the columns are."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+import pandas as pd
 
 from tallies.errors import InputError, listing, unknown
-from tallies.io.tables.cells import tidy
+from tallies.io.tables.cells import is_number, tidy
 from tallies.io.tables.grid import Row
-from tallies.io.tables.numbers import is_number
 from tallies.io.tables.request import Request
-from tallies.io.tables.surveys import short_names
 from tallies.text import folded
+
+_IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
+_NO_ITEM = ("", "Response", "Open-Ended Response")
+_QUESTION = re.compile(r"\S+ \S+ .*\?( - .*)?", re.DOTALL)
+# "Question - Item" in Qualtrics, "Question [Item]" in Google Forms, "Code. Question" in LimeSurvey.
+_PARTS = re.compile(r"(.+) - (.+)|(.+) \[(.+)\]|(\S+)\. (.+)")
 
 
 def names_held(row: Row, names: Collection[str]) -> int:
@@ -18,38 +26,67 @@ def names_held(row: Row, names: Collection[str]) -> int:
 
 
 def find_header(head: Sequence[Row], names: Collection[str]) -> int:
-    """The position of the header among the first rows that are not blank.
-
-    It is the row that holds most of `names`. A title may hold one too, so the fullest row wins.
-    """
-    scores = [(names_held(row, names), len(_filled(row))) for row in head if names]
+    """The fullest row that holds most of `names`; or else the first that spans the table."""
+    scores = [(names_held(row, names), sum(map(bool, row))) for row in head if names]
     if names and max(scores)[0]:
         return scores.index(max(scores))
-    header = _first_full_row(head)
+    filled = [{at for at, cell in enumerate(row) if cell} for row in head]
+    counts = Counter(at for row in filled for at in row)
+    usual = {at for at, count in counts.items() if 2 * count >= max(counts.values())}
+    spans = [len(row & (usual - {0} or usual)) for row in filled]  # row names have no heading
+    header = next(at for at, span in enumerate(spans) if 2 * span > max(spans))
+    for below in range(header + 1, len(head)):
+        if spans[below] > spans[header]:
+            if any(map(is_number, head[below])):
+                break
+            header = below
     if all(is_number(cell) for cell in head[header] if cell):
-        raise InputError(
-            f"The table starts with numbers ({listing(head[header])}). Add a first row that "
-            "names the columns."
-        )
+        raise InputError("The table starts with numbers. Add a first row that names the columns.")
     return header
+
+
+def survey_header(head: Sequence[Row], found: int) -> tuple[range, Row, Row] | None:
+    """The rows of a header of several, its names and its wording. `found` is a likely header."""
+    for at, (above, row) in enumerate(pairwise(head), 1):
+        if all(map(_IMPORT_ID.match, filter(None, row))):  # Qualtrics: codes, wording and these
+            return range(first := max(at - 2, 0), at + 1), head[first], above
+        if re.match("Respondent ?ID,Collector ?ID", ",".join(above)) and not any(row[:2]):
+            both = zip(pd.Series(above).replace("", None).ffill(), row, strict=True)  # SurveyMonkey
+            names = [asked if item in _NO_ITEM else f"{asked} - {item}" for asked, item in both]
+            return range(at - 1, at + 1), names, ()
+    for at in range(max(found, 1), min(found + 2, len(head))):
+        above, row, *below = head[at - 1 :]
+        if signs_of_wording(above, row, below) > 1 and above.count("") <= row.count(""):
+            return range(at - 1, at + 1), above, row
+    return None
+
+
+def signs_of_wording(header: Row, row: Row, below: Sequence[Row]) -> int:
+    """How many cells are a heading again, or a question, unlike all the cells under them."""
+    if any(map(is_number, row)) or row == header:
+        return 0
+    signs = 0
+    for at, cell in enumerate(row):
+        echoes = (folded(header[at]).replace(" ", ""), "responseid")
+        if cell and (folded(cell).replace(" ", "") in echoes or cell in _NO_ITEM):
+            signs += all(other[at] != cell for other in below)
+        elif _QUESTION.fullmatch(cell):
+            signs += not any("?" in other[at] for other in below)
+    return signs
 
 
 def choose_columns(header: Row, request: Request, wording: Row = ()) -> dict[int, str]:
     """The name of each column to read, by position, in the file's order."""
-    cells = [tidy(cell) for cell in header]
-    chosen = {
-        _position(cells, wording or cells, name, request.roles): name for name in request.roles
-    }
-    if len(chosen) < len(request.roles):
-        raise InputError(f"Two of {listing(request.roles)} name the same column; use one spelling.")
-    if not request.reads_all:
-        return dict(sorted(chosen.items()))
+    cells, roles = [tidy(cell) for cell in header], request.roles
+    chosen = {_position(cells, wording or cells, name, roles): name for name in roles}
+    if len(chosen) < len(roles):
+        raise InputError(f"Two of {listing(roles)} name the same column; use one spelling.")
     counts = Counter(cells)
-    for position, cell in enumerate(cells):
-        if cell and counts[cell] > 1 and not request.roles:
-            raise _repeated(cell, [each for each, other in enumerate(cells) if other == cell])
-        distinct = cell and counts[cell] == 1
-        chosen.setdefault(position, cell if distinct else f"{cell} (column {position + 1})".strip())
+    for at, cell in enumerate(cells if request.reads_all else ()):
+        if cell and counts[cell] > 1 and not roles:
+            _position(cells, cells, cell, ())  # refuses it
+        numbered = f"{cell} (column {at + 1})".strip()
+        chosen.setdefault(at, cell if cell and counts[cell] == 1 else numbered)
     return dict(sorted(chosen.items()))
 
 
@@ -60,37 +97,13 @@ def _position(cells: Row, wording: Row, name: str, names: Collection[str]) -> in
         [at for at, cell in enumerate(cells) if cell == tidy(name)]
         or [at for at in free if folded(cells[at]) == key]
         or [at for at in free if folded(wording[at]) == key]
-        or [at for at in free if key in short_names(folded(wording[at]))]
+        or [at for at in free if (m := _PARTS.fullmatch(folded(wording[at]))) and key in m.groups()]
     )
     if not matches:
         raise unknown("column", name, dict.fromkeys(filter(None, (*cells, *wording))))
     if len(matches) > 1:
-        raise _repeated(name, matches)
+        raise InputError(
+            f"The header has {name!r} twice, in columns {matches[0] + 1} and {matches[1] + 1}. "
+            "Rename one of them, or give its heading in full."
+        )
     return matches[0]
-
-
-def _repeated(name: str, positions: Sequence[int]) -> InputError:
-    return InputError(
-        f"The header has {name!r} twice, in columns {positions[0] + 1} and {positions[1] + 1}. "
-        "Rename one of them."
-    )
-
-
-def _first_full_row(head: Sequence[Row]) -> int:
-    """The first row that spans the table, below any titles and names of groups of columns."""
-    filled = [_filled(row) for row in head]
-    counts = Counter(position for row in filled for position in row)
-    usual = {position for position, count in counts.items() if 2 * count >= max(counts.values())}
-    usual = usual - {0} or usual  # row names have no heading
-    spans = [len(row & usual) for row in filled]
-    header = next(position for position, span in enumerate(spans) if 2 * span > max(spans))
-    for below in range(header + 1, len(head)):
-        if spans[below] > spans[header]:
-            if any(map(is_number, head[below])):
-                break
-            header = below
-    return header
-
-
-def _filled(row: Row) -> set[int]:
-    return {position for position, cell in enumerate(row) if cell}

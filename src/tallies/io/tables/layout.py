@@ -1,4 +1,4 @@
-"""The table among what surrounds it: titles, rows of headings, blank rows and footnotes."""
+"""The table among what surrounds it: titles, headings, units, blank rows and footnotes."""
 
 import re
 from dataclasses import replace
@@ -6,14 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from tallies.errors import InputError
-from tallies.io.tables.grid import HEAD_ROWS, Grid, Row, passed_over
-from tallies.io.tables.header import choose_columns, find_header
-from tallies.io.tables.numbers import is_number
-from tallies.io.tables.surveys import signs_of_wording, survey_header
+from tallies.io.tables.cells import is_number
+from tallies.io.tables.grid import HEAD_ROWS, Grid, passed_over
+from tallies.io.tables.header import choose_columns, find_header, signs_of_wording, survey_header
 from tallies.text import plural
 
 _MARKED = re.compile(r"(?i)# |[*†©]|```|(data )?(sources?|notes?|quelle|fuente)( ?\d+)? ?:")
 _REMARK = re.compile(r": |( \S+){4}")
+_UNIT = re.compile(
+    r"(?i)[(\[]\D.*[)\]]|(per|in) .+|[^\W\d]+/\w+|[%#$€£¥₹]|°[CF]?|[kcmµμn]?[gmls]|[nh]|min|usd|eur"
+    r"|gbp|(count|number|unit|percent|year|yr|month|week|day|hour|minute|second|person)s?"
+)
 
 
 def find_table(grid: Grid) -> Grid:
@@ -26,44 +29,54 @@ def find_table(grid: Grid) -> Grid:
     if blank.all():
         raise InputError("The file is empty.")
     filled = np.flatnonzero(~blank)[:HEAD_ROWS]
-    head = (grid[grid.at(filled)]).head
+    head = grid[grid.at(filled)].head
     found = find_header(head, request.roles)
     rows, header, wording = survey_header(head, found) or (range(found, found + 1), head[found], ())
-    top, width = filled[rows[0]], int(grid.lengths[filled[rows]].max())
+    lines, width = grid.index, int(grid.lengths[filled[rows]].max())
     grid = replace(grid, names=choose_columns(header[:width], request, wording[:width]))
-    if len(head) == rows.stop:
-        raise InputError("There are no rows under the header.")
-    if grid.kept[: top + 1].any():
-        raise InputError(
-            f"The header is on {grid.index.name} {grid.index[top]}; keep rows below it."
-        )
-    first, *below = head[rows.stop :]
-    for at in range(rows.start):
-        if any(map(is_number, first)) and _shape(head[at]) == _shape(first):
-            grid.doubt(grid.at([filled[at]]), "a title above the header")
+    if min(request.keep, default=np.inf) <= (top := lines[filled[rows[0]]]):
+        raise InputError(f"The header is on line {top}; only rows below it can be kept.")
+    first, *below = head[rows.stop :] or [header]
+    shapes = [[(bool(x), is_number(x)) for x in row] for row in (*head[: rows.start], first)]
+    alike = [filled[at] for at in range(rows.start) if shapes[at] == shapes[-1]]
+    grid.doubt(grid.at(alike if any(map(is_number, first)) else []), "a title above the header")
     if len(rows) == 1 and signs_of_wording(header, first, below):
         grid.doubt(grid.at([filled[rows.stop]]), "more of the header")
 
-    lines, gaps = grid.index, grid.index[blank & (np.arange(len(grid)) > filled[rows.stop])]
+    grid = grid.without(grid.at(filled[rows[1:]]), "more of the header")
     grid = grid.without(grid.at(filled[: rows.start]), "above the header")
-    grid = grid.without(np.isin(grid.index, lines[filled[rows[1:]]]), "more of the header")
-    grid = grid[grid.index > lines[top]]
+    grid = grid[grid.index > top]
     for at in rows:
         grid = grid.without(grid.holding(dict(enumerate(head[at]))), "the header again")
-    if grid.table.num_columns > 1:  # in a lone column, a blank row is a missing value
-        grid = grid[~np.isin(grid.index, lines[blank])] if blank.any() else grid
-        grid = _without_footnotes(grid, gaps.to_numpy()) if sum(map(bool, header)) > 1 else grid
+    if grid.table.num_columns > 1 and len(grid):  # in a lone column, a blank is a missing value
+        gaps = lines[blank & (lines > lines[filled[rows.stop :][:1]].max())]
+        grid = _without_footnotes(grid[~np.isin(grid.index, lines[blank])], gaps.to_numpy())
         if len(inside := gaps[gaps < grid.index.max()]):
             grid = replace(grid, notes=(*grid.notes, passed_over(inside, "blank")))
     if not len(grid):
         raise InputError("There are no rows under the header.")
     _check_lengths(grid, width)
     unused = (at for at in grid.names if not header[at] and grid.holding({at: ""}).all())
-    return replace(grid, names={at: grid.names[at] for at in sorted(grid.names.keys() - unused)})
+    names = {at: grid.names[at] for at in sorted(grid.names.keys() - unused)}
+    return _without_row_of_units(replace(grid, names=names))
 
 
-def _shape(row: Row) -> list[tuple[bool, bool]]:
-    return [(bool(cell), is_number(cell)) for cell in row]
+def _without_row_of_units(grid: Grid) -> Grid:
+    """Pass over a first row that has only units, above columns of numbers."""
+    (first, *below), missing = grid.head, grid.request.missing_numbers
+    if len(first) < 2 or not below or any(map(is_number, first)):
+        return grid
+    words, labels = list[str](), list[str]()
+    for at, cell in enumerate(first):
+        if cell not in missing:
+            kinds = [is_number(text) for text in {row[at] for row in below} - missing]
+            (words if 2 * sum(kinds) > len(kinds) else labels).append(cell)
+    if words and all(cell == "-" or _UNIT.fullmatch(cell) for cell in words + labels):
+        return grid.without(grid.at([0]), "units")
+    plain = not re.search(r"\d", "".join(words))  # 5+ and <5 are values, for the model to judge
+    if any(map(_UNIT.fullmatch, words)) or (plain and len(words) > bool(labels)):
+        grid.doubt(grid.at([0]), "units or more of the header")
+    return grid
 
 
 def _without_footnotes(grid: Grid, gaps: np.ndarray) -> Grid:
@@ -91,10 +104,7 @@ def _without_footnotes(grid: Grid, gaps: np.ndarray) -> Grid:
 
 
 def _check_lengths(grid: Grid, width: int) -> None:
-    """Refuse rows whose cells may have slipped into other columns.
-
-    Some programs leave out, or add, empty cells at the end of a row, but then in many rows.
-    """
+    """Refuse rows whose cells may have slipped, unless many rows drop or add empty last cells."""
     short, long = grid.lengths < width, grid.lengths > width
     short &= ~grid.kept & (short.sum() <= max(1, len(grid) / 10))
     if long.any():

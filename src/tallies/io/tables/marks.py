@@ -1,34 +1,27 @@
-"""Whether 1,234 is about one or about a thousand."""
-
-from functools import partial
+"""The marks in and around numbers: whether 1,234 is about one or a thousand; 12% and $5."""
 
 import numpy as np
+import pyarrow.compute as pc
 
 from tallies.arrays import Booleans
 from tallies.errors import InputError
-from tallies.io.tables.cells import Cells
+from tallies.io.tables.cells import MARKS, Cells
 from tallies.io.tables.grid import HEAD_ROWS, Grid
-from tallies.io.tables.numbers import MARKS
+
+MOST_LEVELS_WITH_A_UNIT = 8
+_DECORATED = r"([-−]?)([$€£¥₹]?) ?([-−]?\d[\d.,' ]*?) ?([%$€£¥₹]|[A-Za-zµμ°][\w/]{0,7})?"
 
 
 def decimal_mark(cells: Cells, numeric: Booleans, name: str, grid: Grid) -> str:
-    """The decimal mark of the column `name`, whose texts are numbers where `numeric`.
-
-    Raises:
-        InputError: If no mark fits all its numbers, or both do and nothing tells them apart.
-    """
-    given, example = grid.request.decimal, partial(grid.example, cells)
+    """The decimal mark of the column `name`, whose texts are numbers where `numeric`."""
+    given = grid.request.decimal
     unfit = {mark: numeric & np.isnan(cells.readings[mark]) for mark in MARKS}
     fitting = [mark for mark in MARKS if not unfit[mark].any()]
-    if given and given not in fitting:
+    if not fitting or (given and given not in fitting):
+        found = " and ".join(grid.example(cells, unfit[mark]) for mark in given or MARKS)
         raise InputError(
-            f"Column {name!r} has {example(unfit[given])}, which is no number with {given!r} as "
-            "the decimal mark."
-        )
-    if not fitting:
-        raise InputError(
-            f"Column {name!r} mixes decimal commas ({example(unfit['.'])}) with decimal points "
-            f"({example(unfit[','])}). Write all its numbers one way."
+            f"Column {name!r} has {found}, so not all its numbers have the decimal mark "
+            f"{given or 'of the others'}. Write them all one way."
         )
     doubtful = numeric & (cells.readings["."] != cells.readings[","]) & ~unfit["."] & ~unfit[","]
     if given or not doubtful.any():
@@ -40,9 +33,8 @@ def decimal_mark(cells: Cells, numeric: Booleans, name: str, grid: Grid) -> str:
         # Beside 2,5 a lone 1.234 may be a slip, but beside 1.234,5 it is a thousand.
         if all(having[mark][clear].any() for mark in written):
             return fitting[0]
-    elif written == {","}:
-        if len(elsewhere := _proven_marks(grid)) == 1:
-            return elsewhere.pop()
+    elif written == {","} and len(elsewhere := _proven_marks(grid)) == 1:
+        return elsewhere.pop()
     elif written == {"."}:
         # What writes 987 with no decimals would write 12.5, not 12.500.
         like_thousands = clear.any() and cells.matching(".*0")[doubtful].any()
@@ -50,8 +42,8 @@ def decimal_mark(cells: Cells, numeric: Booleans, name: str, grid: Grid) -> str:
         if elsewhere == {"."} or not (elsewhere or like_thousands or grid.separator == ";"):
             return "."
     raise InputError(
-        f"Column {name!r} has {example(doubtful)}, where the mark may stand for thousands or for "
-        "decimals. Say which is the decimal mark, with --decimal . or --decimal ,"
+        f"Column {name!r} has {grid.example(cells, doubtful)}, where the mark may stand for "
+        "thousands or decimals. Give the decimal mark, with --decimal . or --decimal ,"
     )
 
 
@@ -63,3 +55,22 @@ def _proven_marks(grid: Grid) -> set[str]:
         fitting = {mark for mark in MARKS if not np.isnan(cells.readings[mark][digits]).any()}
         proven |= fitting if len(fitting) == 1 else set()
     return proven
+
+
+def without_symbol(cells: Cells, missing: Booleans, name: str) -> tuple[Cells, int]:
+    """Take off a currency or percent sign that every value has. Also gives what to divide by."""
+    if not np.isnan(cells.amounts).all() or not cells.matching(_DECORATED)[~missing].all():
+        return cells, 1
+    bare = Cells(cells.codes, pc.replace_substring_regex(cells.texts, f"^{_DECORATED}$", r"\1\3"))
+    present = cells.texts.filter(~missing)
+    symbols = pc.replace_substring_regex(present, f"^{_DECORATED}$", r"\2\4").unique().to_pylist()
+    if len(symbols) != 1 or np.isnan(bare.amounts[~missing]).any():
+        return cells, 1
+    if len(symbol := symbols[0]) == 1 and not symbol.isalpha():
+        return bare, 100 if symbol == "%" else 1
+    if len(present.unique()) > MOST_LEVELS_WITH_A_UNIT:
+        raise InputError(
+            f"Column {name!r} holds numbers with a unit, such as {present[0].as_py()!r}. Remove "
+            f"{symbol!r} from its cells; or, to use them as labels, write C(...) around its name."
+        )
+    return cells, 1

@@ -29,12 +29,11 @@ class ParquetTable:
             self.files = [ds.ParquetFileFormat().make_fragment(pa.py_buffer(source))]
             self.schema = pa.schema(map(_plain, self.files[0].physical_schema))
         else:
-            dataset = self._open(source.resolve())
-            self.files, self.schema = list(dataset.get_fragments()), dataset.schema
+            self.schema = (dataset := self._open(source.resolve())).schema
+            self.files = list(dataset.get_fragments())
         chosen = choose_columns(self.schema.names, request)
         self.names = {self.schema.names[at]: name for at, name in chosen.items()}
-        rows = sum(file.metadata.num_rows for file in self.files)
-        self.cells = rows * len(self.names)
+        self.cells = (rows := sum(file.metadata.num_rows for file in self.files)) * len(chosen)
         if skip := sorted(set(request.skip)):
             if skip[0] < 1 or skip[-1] > rows:
                 raise InputError(f"The rows to skip must lie from 1 to {rows:,}.")
@@ -49,20 +48,16 @@ class ParquetTable:
                     f"{place.name!r} is a table of {kind}, whose files also hold rows that its log "
                     "has deleted or replaced. Export it as plain Parquet."
                 )
-        parts = [file.as_posix() for file in found if _is_part(file)]
-        if not parts:
+        if not (parts := [file.as_posix() for file in found if _is_part(file)]):
             raise InputError("This is a folder with no Parquet files in it; give a file's name.")
         if others := [file.name for file in found if not _is_part(file)]:
             self.notes.append(f"Passed over {listing(others)}: not Parquet.")
-        files = _dataset(parts, schema=pa.schema([])).get_fragments()
-        schemas = [pa.schema(map(_plain, file.physical_schema)) for file in files]
+        schemas = [pa.schema(map(_plain, _dataset(part).schema)) for part in parts]
         stored = pa.unify_schemas(schemas, promote_options="permissive")
-        written: dict[str, list[str]] = {}
-        for folder in (part for file in found for part in file.relative_to(path).parts[:-1]):
-            key, equals, value = folder.partition("=")
-            if equals and key not in stored.names:
-                written.setdefault(key, []).append(value)
-        keys = pa.schema({key: _type_of(values) for key, values in written.items()})
+        folders = (part for file in found for part in file.relative_to(path).parts[:-1])
+        pairs = [folder.split("=", 1) for folder in dict.fromkeys(folders) if "=" in folder]
+        added = dict.fromkeys(key for key, _ in pairs if key not in stored.names)
+        keys = pa.schema({key: _type_of([v for k, v in pairs if k == key]) for key in added})
         hive = {"partitioning": ds.HivePartitioning(keys), "partition_base_dir": path.as_posix()}
         return _dataset(parts, schema=pa.unify_schemas([stored, keys]), **hive)
 
@@ -88,10 +83,8 @@ class ParquetTable:
         return dd.from_map(_read_part, parts, args=how, meta=empty, enforce_metadata=False)
 
 
-def _read_part(
-    part: tuple[list[Any], int], schema: pa.Schema, names: dict[str, str], request: Request
-) -> pd.DataFrame:
-    files, before = part
+def _read_part(part: Any, schema: pa.Schema, names: dict[str, str], request: Request) -> Any:
+    files, before = part  # and how many rows come before them
     dataset = ds.FileSystemDataset(files, schema, ds.ParquetFileFormat())
     table = dataset.to_table(columns=list(names)).rename_columns(list(names.values()))
     frame = table.to_pandas(date_as_object=False)
@@ -122,16 +115,15 @@ def _is_part(file: Path) -> bool:
 def _plain(field: pa.Field) -> pa.Field:
     """With the type in which it is read: labels as text, and decimals as floats."""
     kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
-    if kind in (pa.binary(), pa.large_binary(), pa.string(), pa.string_view()):
-        kind = pa.large_string()
+    kind = pa.large_string() if kind in (pa.binary(), pa.large_binary(), pa.string()) else kind
     return pa.field(field.name, pa.float64() if pa.types.is_decimal(kind) else kind)
 
 
 def _type_of(values: list[str]) -> pa.DataType:
     """The narrowest type that Arrow reads a partition's values as. A code such as 007 is text."""
     known = [value for value in values if value != "__HIVE_DEFAULT_PARTITION__"]
-    for kind in (pa.int64(), pa.float64(), pa.date32()):
+    codes = any(value[:1] == "0" and value[1:2].isdecimal() for value in known)
+    for kind in () if codes else (pa.int64(), pa.float64(), pa.date32()):
         with suppress(pa.ArrowInvalid):
-            if not any(value[0:1] == "0" and value[1:2].isdecimal() for value in known):
-                return pa.array(known, "string").cast(kind).type
+            return pa.array(known, "string").cast(kind).type
     return pa.string()

@@ -13,11 +13,12 @@ import pyarrow as pa
 from tallies.errors import InputError
 from tallies.io.tables.delimited import read_delimited
 from tallies.io.tables.layout import find_table
+from tallies.io.tables.parquet import ParquetTable
 from tallies.io.tables.request import Request
 from tallies.io.tables.source import STANDARD_INPUT, read_bytes
 from tallies.io.tables.totals import without_totals
-from tallies.io.tables.units import without_row_of_units
 from tallies.io.tables.values import to_frame
+from tallies.io.tables.workbook import read_workbook
 
 PARQUET_MAGIC = b"PAR1"
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -71,52 +72,28 @@ def read_table(
     text = {"sheet": sheet, "encoding": encoding, "separator": separator, "decimal": decimal}
     values = {"date_order": date_order, "missing": missing, "only_missing": only_missing}
     request = Request(columns, keep_others, **text, **values, skip=skip, keep=keep)
-    name = os.fspath(path)
-    with _naming(name):
-        return _read(name, request)
+    with _naming(name := os.fspath(path)):
+        data = None if _is_parquet(name) else read_bytes(name)
+        if data is None or (data.startswith(PARQUET_MAGIC) and data.endswith(PARQUET_MAGIC)):
+            return ParquetTable(data or Path(name), request).read()
+        reader = read_workbook if data.startswith(WORKBOOK_MAGIC) else read_delimited
+        return to_frame(without_totals(find_table(reader(data, request))))
 
 
-def read_in_parts(
-    path: str,
-    columns: Mapping[str, str],
-    keep_others: bool = False,
-    always: bool = False,
-    **how: Any,
-) -> tuple[Any, list[str]] | None:
-    """Parquet that is too large to read at once, or `always` any Parquet, as a Dask frame.
-
-    The notes on it come second. Gives None for other files, and where Dask is not installed.
-    """
+def read_in_parts(path: str, columns: Any, *, always: bool, **how: Any) -> Any | None:
+    """Parquet that is large, or `always` any, as a Dask frame and its notes; or else None."""
     with _naming(path):
         if not _is_parquet(path) or not find_spec("dask"):
             return None
-        from tallies.io.tables.parquet import ParquetTable
-
-        table = ParquetTable(Path(path), Request(columns, keep_others, **how))
+        table = ParquetTable(Path(path), Request(columns, **how))
         large = table.cells > (0 if always else CELLS_READ_AT_ONCE)
         return (table.read_in_parts(), table.notes) if large else None
 
 
-def _read(name: str, request: Request) -> pd.DataFrame:
-    data = None if _is_parquet(name) else read_bytes(name)
-    if data is None or (data.startswith(PARQUET_MAGIC) and data.endswith(PARQUET_MAGIC)):
-        from tallies.io.tables.parquet import ParquetTable
-
-        return ParquetTable(data or Path(name), request).read()
-    if data.startswith(WORKBOOK_MAGIC):
-        from tallies.io.tables.workbook import read_workbook
-
-        grid = read_workbook(data, request)
-    else:
-        grid = read_delimited(data, request)
-    return to_frame(without_totals(without_row_of_units(find_table(grid))))
-
-
 def _is_parquet(name: str) -> bool:
     """Whether `name` is Parquet that can be read where it lies."""
-    path = Path(name)
-    if name == STANDARD_INPUT or not path.is_file():
-        return name not in ("", STANDARD_INPUT) and path.is_dir()
+    if name == STANDARD_INPUT or not (path := Path(name)).is_file():
+        return name not in ("", STANDARD_INPUT) and Path(name).is_dir()
     with path.open("rb") as file:
         start = file.read(len(PARQUET_MAGIC) + 1)
     return start.startswith(PARQUET_MAGIC) and not start.decode("latin-1").isprintable()
@@ -132,7 +109,5 @@ def _naming(name: str) -> Iterator[None]:
         raise InputError(f"There is no file {name!r}.") from None
     except OSError as error:
         raise InputError(f"Cannot read {name!r}: {error.strerror or error}.") from None
-    except pa.ArrowException as error:
-        raise InputError(f"{shown}: The Parquet data cannot be read: {error}") from None
-    except InputError as error:
+    except (InputError, pa.ArrowException) as error:
         raise InputError(f"{shown}: {error}") from None

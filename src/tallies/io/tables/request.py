@@ -7,17 +7,15 @@ from typing import Any
 from tallies.errors import InputError, unknown
 
 ROLES = ("number", "label", "either")
-_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
-MISSING_LABELS = frozenset(
-    ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "\\N", *_SPREADSHEET_ERRORS)
-)
+_CELL_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+MISSING_LABELS = frozenset(("NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "\\N", *_CELL_ERRORS))
 MISSING_NUMBERS = MISSING_LABELS | {"na", "n.a.", "NAN", "null", "Null", "."}
 
 
 class Request:
     """The arguments of `read_table`, checked. No `roles` means all columns."""
 
-    def __init__(self, columns: Any, keep_others: bool, **given: Any) -> None:
+    def __init__(self, columns: Any, keep_others: bool = False, **given: Any) -> None:
         named = isinstance(columns, Mapping)
         self.roles = dict(columns) if named else dict.fromkeys(map(str, _listed(columns)), "either")
         self.reads_all = keep_others or not self.roles
@@ -26,15 +24,10 @@ class Request:
         self.separator = given.get("separator")
         self.skip, self.keep = _listed(given.get("skip")), _listed(given.get("keep"))
         only = given.get("only_missing")
-        self.declared_missing = {
-            str(each) for each in _listed(given.get("missing")) + _listed(only)
-        }
-        self.missing_labels = {
-            "",
-            *self.declared_missing,
-            *(MISSING_LABELS if only is None else ()),
-        }
-        self.missing_numbers = self.missing_labels.union(MISSING_NUMBERS if only is None else ())
+        self.declared_missing = set(map(str, _listed(given.get("missing")) + _listed(only)))
+        labels, numbers = (MISSING_LABELS, MISSING_NUMBERS) if only is None else ((), ())
+        self.missing_labels = self.declared_missing.union([""], labels)
+        self.missing_numbers = self.missing_labels.union(numbers)
         for role in set(self.roles.values()).difference(ROLES):
             raise unknown("kind of column", role, ROLES)
         if self.decimal not in (None, ".", ","):

@@ -8,22 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallies.arrays import Booleans
-from tallies.io.tables.cells import Cells
+from tallies.io.tables.cells import Cells, is_number
 from tallies.io.tables.dates import as_dates
 from tallies.io.tables.grid import Grid
-from tallies.io.tables.marks import decimal_mark
-from tallies.io.tables.numbers import is_number
-from tallies.io.tables.units import without_symbol
+from tallies.io.tables.marks import decimal_mark, without_symbol
 
 _IDENTIFIER = r"0\d+|\d{16,}"
 
 
 def to_frame(grid: Grid) -> pd.DataFrame:
     """The columns that were asked for, each as numbers, dates, true and false, or labels."""
-    columns = {
-        name: _interpret(grid.cells(at), name, grid).take(grid.cells(at).codes)
-        for at, name in grid.names.items()
-    }
+    asked = {name: grid.cells(at) for at, name in grid.names.items()}
+    columns = {name: _interpret(each, name, grid).take(each.codes) for name, each in asked.items()}
     frame = pd.DataFrame(columns, index=grid.index, copy=False)
     frame.attrs["notes"] = list(grid.notes)
     return frame
@@ -32,10 +28,8 @@ def to_frame(grid: Grid) -> pd.DataFrame:
 def _interpret(cells: Cells, name: str, grid: Grid) -> Any:
     """An array of the value of each text."""
     request, role = grid.request, grid.request.role(name)
-    if role == "verbatim":
-        return _text(cells.texts, cells.among([""]))
-    if role == "label":
-        return _labels(cells, grid)
+    if role in ("label", "verbatim"):
+        return _labels(cells, grid) if role == "label" else _text(cells.texts, cells.among([""]))
     missing = cells.among(request.missing_numbers)
     if codes := [text for text in request.declared_missing if is_number(text)]:  # -99 is -99.0
         missing |= np.isin(cells.amounts, Cells.of(pa.chunked_array([codes])).readings["."])
@@ -44,9 +38,8 @@ def _interpret(cells: Cells, name: str, grid: Grid) -> Any:
     bare, divisor = without_symbol(cells, missing, name)
     numeric = ~missing & ~np.isnan(bare.amounts)
     words = ~missing & ~numeric
-    if (words.any() and words[cells.codes].sum() > numeric[cells.codes].sum()) or (
-        role == "either" and cells.matching(_IDENTIFIER)[numeric].any()
-    ):
+    worded = words.any() and words[cells.codes].sum() > numeric[cells.codes].sum()
+    if worded or (role == "either" and cells.matching(_IDENTIFIER)[numeric].any()):
         return _labels(cells, grid)
     mark = decimal_mark(bare, numeric, name, grid)
     values = np.where(numeric, bare.readings[mark] / divisor, np.nan)

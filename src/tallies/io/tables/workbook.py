@@ -2,21 +2,16 @@
 
 import io
 import re
+from contextlib import suppress
 from typing import Any
-from xml.etree.ElementTree import iterparse
+from xml.etree.ElementTree import XML
 from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    MergedCellsNotSupported,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
+from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
 from tallies.errors import InputError, listing, unknown
 from tallies.io.tables.grid import HEAD_ROWS, Grid
@@ -33,28 +28,26 @@ def read_workbook(data: bytes, request: Request) -> Grid:
     """The cells of the sheet that was asked for, or of the only one that holds the table."""
     try:
         sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), request)
-    except CalamineError:
+    except calamine.CalamineError:
         raise InputError(
             "This is not a workbook that can be opened: it is damaged, protected by a password, "
             "too large, or some other archive. Save the table again as xlsx or CSV."
         ) from None
     rows = sheet.to_python(skip_empty_area=False)
-    if not rows:
-        raise InputError("The sheet is empty.")
-    _fill_merged_cells(data, sheet, rows)
-    mark = request.decimal or "."
-    columns = [[_spell(value, mark) for value in column] for column in zip(*rows, strict=True)]
+    for (top, left), (bottom, _) in _merged(data, sheet):  # it belongs to each of its rows
+        for row in (row for row in rows[top + 1 : bottom + 1] if left < len(row)):
+            row[left] = rows[top][left]
+    columns = [[_spell(x, request.decimal or ".") for x in xs] for xs in zip(*rows, strict=True)]
     table = pa.table(columns, names=list(map(str, range(len(columns)))))
     index = pd.RangeIndex(1, len(rows) + 1, name="row")
     return Grid(table, index, np.full(len(rows), len(columns)), request)
 
 
 def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
-    known = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    known = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
     if request.sheet is not None:
-        for each in known:
-            if folded(each.name) == folded(request.sheet):
-                return _load(book, each.name)
+        for each in (each for each in known if folded(each.name) == folded(request.sheet)):
+            return _load(book, each.name)
         raise unknown("sheet", request.sheet, (each.name for each in known))
 
     def promise(sheet: CalamineSheet) -> tuple[int, bool, bool]:
@@ -62,7 +55,8 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
         held = max((names_held(row, request.roles) for row in head), default=0)
         return held, sheet.height > 1, sheet.width > 1
 
-    sheets = [_load(book, each.name) for each in known if each.visible == SheetVisibleEnum.Visible]
+    visible = calamine.SheetVisibleEnum.Visible
+    sheets = [_load(book, each.name) for each in known if each.visible == visible]
     scores = list(map(promise, sheets))
     best = [sheet for sheet, score in zip(sheets, scores, strict=True) if score == max(scores)]
     if not any(sheet.height for sheet in best):
@@ -87,33 +81,20 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
     return sheet
 
 
-def _fill_merged_cells(data: bytes, sheet: CalamineSheet, rows: list[list[Any]]) -> None:
-    """What a cell holds that is merged over several rows belongs to each of them."""
-    try:
-        ranges = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        ranges = _merged_in_ods(data, sheet.name)
-    for (top, left), (bottom, _) in ranges:
-        if top < len(rows) and left < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
-
-
-def _merged_in_ods(data: bytes, name: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-    """The merged ranges, which calamine does not give for this format."""
-    ranges, sheet, top = [], None, 0
-    content = io.BytesIO(ZipFile(io.BytesIO(data)).read("content.xml"))
-    for event, tag in iterparse(content, ("start", "end")):
-        if event == "start" and tag.tag == f"{_ODS}table":
-            sheet, top = tag.get(f"{_ODS}name"), 0
-        elif event == "end" and tag.tag == f"{_ODS}table-row":
+def _merged(data: bytes, sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    """The corners of the merged cells, which calamine does not give for ods."""
+    with suppress(MergedCellsNotSupported):
+        return sheet.merged_cell_ranges
+    content, ranges, top = ZipFile(io.BytesIO(data)).read("content.xml"), [], 0
+    tables = XML(content).iter(f"{_ODS}table") if b"rows-spanned" in content else ()
+    for table in (each for each in tables if each.get(f"{_ODS}name") == sheet.name):
+        for row in table.iter(f"{_ODS}table-row"):
             left = 0
-            for cell in tag if sheet == name else ():
-                if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
-                    ranges.append(((top, left), (top + height - 1, left)))
+            for cell in row:
+                if height := cell.get(f"{_ODS}number-rows-spanned"):
+                    ranges.append(((top, left), (top + int(height) - 1, left)))
                 left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
-            top += int(tag.get(f"{_ODS}number-rows-repeated", 1))
-            tag.clear()
+            top += int(row.get(f"{_ODS}number-rows-repeated", 1))
     return ranges
 
 
