@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
-from scipy.special import expit, logit
+from scipy.special import expit
 
 import tallies as tl
 
@@ -33,11 +33,13 @@ class Form(NamedTuple):
     terms: str = ""
     groups: int = 1
     options: tuple = ()
+    levels: int = 4
 
 
 FORMS = {
     "plain": Form(40),
     "ten rows": Form(10),
+    "twenty levels": Form(30, levels=20),
     "dispersion formula": Form(80, options=("dispersion",)),
     "zero inflation": Form(80, options=("zero_inflation",)),
     "three groups": Form(36, "(1 | g)", 3),
@@ -54,6 +56,7 @@ CASES = [
     for family, (name, form) in product(FAMILIES, FORMS.items())
     if not ("zero_inflation" in form.options and family == "ordinal")
     and not ("dispersion" in form.options and family in ("binomial", "poisson", "ordinal"))
+    and (form.levels == 4 or family == "ordinal")
 ]
 
 
@@ -88,13 +91,15 @@ def spread(family, form, x, truth, priors, rng):
     name = {"beta_binomial": "concentration", "gamma_poisson": "shape"}.get(family, "scale")
     formula = "dispersion" in form.options
     key = f"log_{name}:Intercept" if formula else name
-    if name == "scale":  # its default depends on the pooled mean
-        priors[key], log = "Normal(0, 1.5)" if formula else "LogNormal(0, 1.5)", rng.normal(0, 1.5)
-    else:
-        log = -2 * np.log(rng.exponential())
+    if name == "shape":
+        log = -2 * np.log(abs(rng.standard_t(4)))
+    else:  # the default depends on the pooled rate
+        centre = 2 if name == "concentration" else 0
+        priors[key] = f"{'Normal' if formula else 'LogNormal'}({centre}, 1.5)"
+        log = rng.normal(centre, 1.5)
     truth[key] = log if formula else np.exp(log)
     if formula:
-        slope = truth[f"log_{name}:x"] = rng.normal()
+        slope = truth[f"log_{name}:x"] = rng.standard_t(4)
         log = log + slope * x
     return np.exp(log)
 
@@ -106,7 +111,7 @@ def simulate(family, form, rng):
     x = (x - x.mean()) / x.std(ddof=1)
     data = {"x": x, "g": rows % form.groups, "h": rows // form.groups % 3}
     data["n"] = rng.integers(1, 30, form.rows)
-    truth, priors = {"x": rng.normal(0, 2.5)}, {}
+    truth, priors = {"x": 2.5 * rng.standard_t(4)}, {}
     if family != "ordinal":
         truth["Intercept"], priors["Intercept"] = rng.normal(0, 2.5), "Normal(0, 2.5)"
     eta = truth.get("Intercept", 0) + truth["x"] * x
@@ -115,9 +120,16 @@ def simulate(family, form, rng):
 
     options = dict.fromkeys(form.options, "x")
     if family == "ordinal":
-        cutpoints = logit(rng.dirichlet(np.ones(4)).cumsum()[:-1])
-        truth |= {f"cutpoint[{k}|{k + 1}]": cutpoints[k] for k in range(3)}
-        y, options["levels"] = np.searchsorted(cutpoints, rng.logistic(eta)), range(4)
+        variance = sum(
+            value**2 * (np.mean(x**2) if name in ("x", "sd(x|g)") else 1)
+            for name, value in truth.items()
+            if name == "x" or name.startswith("sd(")
+        )
+        shares = rng.dirichlet(np.full(form.levels, min(1, 5 / form.levels)))
+        odds = shares.cumsum()[:-1] / shares[::-1].cumsum()[-2::-1]
+        cutpoints = np.log(odds) * np.sqrt(1 + 3 * variance / np.pi**2)
+        truth |= {f"cutpoint[{k}|{k + 1}]": value for k, value in enumerate(cutpoints)}
+        y, options["levels"] = np.searchsorted(cutpoints, rng.logistic(eta)), range(form.levels)
     elif "binomial" in family:
         p = expit(eta)
         if family == "beta_binomial":
@@ -133,7 +145,7 @@ def simulate(family, form, rng):
         y = rng.poisson(np.minimum(mean, 10 * LARGEST_MEAN))
     if "zero_inflation" in options:
         level = truth["zero_inflation:Intercept"] = rng.logistic()
-        slope = truth["zero_inflation:x"] = rng.normal(0, 1.5)
+        slope = truth["zero_inflation:x"] = 1.5 * rng.standard_t(4)
         y = y * (rng.random(form.rows) > expit(level + slope * x))
     if y.max() > LARGEST_MEAN:
         return None
@@ -142,8 +154,8 @@ def simulate(family, form, rng):
     return {"formula": formula, "data": data | {"y": y}, "priors": priors, **options}, truth
 
 
-def ranks(family, form, seed, ess=400):
-    """The share of draws below each true value, or None after a `ConvergenceError`."""
+def trial(family, form, seed, ess=400):
+    """Each parameter's draws and its true value, or None after a `ConvergenceError`."""
     rng = np.random.default_rng([seed, CASES.index((family, form))])
     while (simulated := simulate(family, FORMS[form], rng)) is None:
         pass
@@ -156,22 +168,36 @@ def ranks(family, form, seed, ess=400):
     if "first group" in truth:
         effects = fit.parameters.effects[0]
         draws["first group"] = effects[:, :, 0] @ fit.design.recipe.groups[0].columns.to_user[0]
-    return {name: np.mean(draws[name] < value) for name, value in truth.items()}
+    return {name: (draws[name].ravel(), value) for name, value in truth.items()}
+
+
+def ranks(result):
+    """The share of draws below each true value."""
+    return result and {name: np.mean(draws < value) for name, (draws, value) in result.items()}
+
+
+def ranks_of(job):
+    return ranks(trial(*job))
 
 
 def uniformity(results):
     """The smallest p-value over the parameters, times their number; and that parameter.
 
-    Each has two tests, of the ranks and of their distance from 1/2, which sees a wrong width.
+    Each has tests of the ranks and of their distance from 1/2, which sees a wrong width. Both are
+    uniform, in their shape and, more sharply, in their mean.
     """
     by_name = {}
     for result in filter(None, results):
         for name, rank in result.items():
             by_name.setdefault(name, []).append(rank)
     tests = [
-        (stats.kstest(values, "uniform").pvalue, name)
+        (p, name)
         for name, found in by_name.items()
-        for values in (found, np.abs(2 * np.array(found) - 1))
+        for values in (np.array(found), np.abs(2 * np.array(found) - 1))
+        for p in (
+            stats.kstest(values, "uniform").pvalue,
+            2 * stats.norm.sf(abs(values.mean() - 0.5) * np.sqrt(12 * len(values))),
+        )
     ]
     smallest, name = min(tests)
     return min(smallest * len(tests), 1), name
@@ -184,7 +210,7 @@ def main():
     options = parser.parse_args()
     jobs = [(*case, options.seed + each) for case in CASES for each in range(options.sets)]
     with ProcessPoolExecutor() as pool:
-        results = list(pool.map(ranks, *zip(*jobs, strict=True), chunksize=10))
+        results = list(pool.map(ranks_of, jobs, chunksize=10))
 
     print(
         "| data sets | fitted | true value in the 90% interval | p, uniform ranks |",

@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tallies as tl
+from tallies.regression.fitting import prior_of
 
-FORMAT_1 = Path(__file__).with_name("format_1.tallies")
+FORMAT_1 = Path(__file__).parent / "format_1" / "zero_inflated_groups.tallies"
 MODELS = [
     ("visits", "visits ~ scale(days) + season + (1 + days | site)", "gamma_poisson", {}),
     ("visits", "visits ~ bs(days, df=4)", "poisson", {"zero_inflation": "promotion"}),
@@ -62,6 +63,7 @@ def test_a_loaded_fit_does_all_that_the_original_did(tmp_path, name, formula, fa
         lambda each: each.predict(kind="outcome", rng=1).summary(),
         lambda each: each.effect(variable).summary(),
         lambda each: each.check().table,
+        lambda each: prior_of(each).summary(),
     ]:
         pd.testing.assert_frame_equal(task(loaded), task(fit))
     one_row = loaded.predict(data.iloc[[7]]).draws[:, 0]
@@ -97,7 +99,7 @@ def test_format_1_still_means_what_it_did():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest, _: manifest.update(version=2), "newer tallies"),
+        (lambda manifest, _: manifest.update(version=3), "newer tallies"),
         (lambda manifest, _: manifest.update(format="other"), "not a saved fit"),
         (lambda manifest, _: manifest.update(family="ordinal"), "damaged"),
         (lambda manifest, _: manifest.pop("notes"), "lacks 'notes'"),

@@ -1,30 +1,46 @@
-"""A quick run of `benchmarks.calibration`."""
+"""A quick run of `benchmarks.calibration`, with enough data sets of each parameter to fail."""
 
+import numpy as np
 import pytest
 
-from benchmarks.calibration import FAMILIES, ranks, uniformity
-from tallies.regression import priors
+from benchmarks.calibration import FAMILIES, ranks, trial, uniformity
+
+SETS = 170
+RUNS = {
+    "slopes and cutpoints": (["ordinal"], "ten rows"),
+    "concentration": (["beta_binomial"], "ten rows"),
+    "shape": (["gamma_poisson"], "plain"),
+    "scale": (["gamma_poisson_linear"], "ten rows"),
+    "groups": (FAMILIES, "twelve groups"),
+}
 
 
-def calibrated(families, form, sets):
-    results = [ranks(family, form, seed, ess=100) for family in families for seed in range(sets)]
-    assert all(results)
-    return uniformity(results)[0] > 0.001
+def results(run):
+    families, form = RUNS[run]
+    return [trial(families[seed % len(families)], form, seed, ess=100) for seed in range(SETS)]
 
 
-@pytest.mark.parametrize(
-    ("form", "sets"), [("ten rows", 25), ("three groups", 8), ("twelve groups", 4)]
-)
-def test_ranks_are_uniform(form, sets):
-    assert calibrated(FAMILIES, form, sets)
+def calibrated(found):
+    return uniformity(map(ranks, found))[0] > 0.001
 
 
-def test_it_fails_with_a_broken_jacobian_of_the_shape(monkeypatch):
-    right = priors.log_scale_kernel
+def shifted(draws):
+    """By half an sd, as measured on a scale where the draws are normal."""
+    median, further = np.quantile(draws, [0.5, 0.6915])
+    return draws * further / median if draws.min() > 0 else draws + further - median
 
-    def twice(distribution, log):
-        value, slope = right(distribution, log)
-        return value + log, slope + 1
 
-    monkeypatch.setattr(priors, "log_scale_kernel", twice)
-    assert not calibrated(["gamma_poisson"], "ten rows", 150)
+def narrowed(draws):
+    median = np.median(draws)
+    return np.sqrt(draws * median) if draws.min() > 0 else (draws + median) / 2
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_ranks_are_uniform_unless_one_posterior_is_shifted_or_narrowed(run):
+    found = results(run)
+    assert all(found)
+    assert calibrated(found)
+    for name in set.intersection(*map(set, found)):
+        for fault in (shifted, narrowed):
+            spoilt = [each | {name: (fault(each[name][0]), each[name][1])} for each in found]
+            assert not calibrated(spoilt), (name, fault)

@@ -15,12 +15,20 @@ def test_a_logistic_prior_on_the_intercept_gives_a_beta_posterior(assert_quantil
     assert_quantiles(expit(fit.draws["Intercept"]), grid, stats.beta(13, 7).logpdf(grid))
 
 
-@pytest.mark.parametrize("counts", [[200, 0, 0, 0, 0], [0, 1, 2, 1, 0], [250, 500, 0, 3, 250]])
+@pytest.mark.parametrize(
+    "counts",
+    [
+        [200, 0, 0, 0, 0],
+        [0, 1, 2, 1, 0],
+        [250, 500, 0, 3, 250],
+        [0, 0, 9, 0, 0, 0, 30, 0, 4, 1, 0, 0],
+    ],
+)
 def test_default_cutpoints_give_a_dirichlet_posterior(counts, assert_quantiles):
-    data = {"y": np.repeat([1, 2, 3, 4, 5], counts)}
-    fit = tl.fit("y ~ 1", data, family="ordinal", levels=range(1, 6), rng=1)
-    assert list(fit.draws) == [f"cutpoint[{k}|{k + 1}]" for k in range(1, 5)]
-    grid, alpha = np.linspace(-16, 16, 20_000), np.add(counts, 1)
+    levels = range(1, len(counts) + 1)
+    fit = tl.fit("y ~ 1", {"y": np.repeat(levels, counts)}, family="ordinal", levels=levels, rng=1)
+    assert list(fit.draws) == [f"cutpoint[{k}|{k + 1}]" for k in levels[:-1]]
+    grid, alpha = np.linspace(-40, 40, 40_000), np.add(counts, 5 / len(counts))
     for k, draws in enumerate(fit.draws.values(), 1):
         log_density = -alpha[:k].sum() * np.logaddexp(0, -grid) - alpha[k:].sum() * np.logaddexp(
             0, grid
@@ -31,11 +39,11 @@ def test_default_cutpoints_give_a_dirichlet_posterior(counts, assert_quantiles):
 @pytest.mark.parametrize("y", [[4, 5, 6] * 10, [0, 0, 1, 30, 2, 0, 9, 0]])
 def test_gamma_poisson_with_default_priors(y, assert_quantiles):
     fit = tl.fit("y ~ 1", {"y": y}, family="gamma_poisson", rng=2)
-    intercept, log_shape = np.linspace(-3, 8, 700), np.linspace(-6, 22, 500)
+    intercept, log_shape = np.linspace(-3, 14, 1000), np.linspace(-8, 22, 500)
     mean, shape = np.exp(intercept)[:, None], np.exp(log_shape)
     joint = sum(y.count(k) * stats.nbinom.logpmf(k, shape, shape / (shape + mean)) for k in set(y))
-    joint += stats.norm.logpdf(intercept, np.log((sum(y) + 0.5) / len(y)), 2.5)[:, None]
-    joint += -(shape**-0.5) - log_shape / 2
+    joint += stats.t.logpdf(intercept, 4, np.log((sum(y) + 0.5) / len(y)), 2.5)[:, None]
+    joint += stats.t.logpdf(shape**-0.5, 4) - log_shape / 2
     assert_quantiles(fit.draws["Intercept"], intercept, logsumexp(joint, axis=1))
     assert_quantiles(np.log(fit.draws["shape"]), log_shape, logsumexp(joint, axis=0))
 

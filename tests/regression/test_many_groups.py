@@ -10,7 +10,7 @@ from scipy import stats
 from tallies.design import build_design
 from tallies.families import get_family
 from tallies.inference.target import BOTH, VALUE
-from tallies.regression.model import Model
+from tallies.regression.model import Model, climb_groups
 
 PRIORS = {
     "Intercept": "Normal(1, 2)",
@@ -69,7 +69,9 @@ def test_the_sampler_sees_the_model_that_was_written(formula):
     design = build_design(f"y ~ x + {formula}", data, outcome="counts", dispersion="1")
     priors = PRIORS | ({"cor": f"LKJ({ETA})"} if "+ x" in formula else {})
     model, terms = Model(design, get_family("gamma_poisson"), priors), design.recipe.groups
-    target, whitening, *_ = model.grouped(model.priors, model.start())
+    hyper = np.concatenate([each.start(0) for each in model.covariances])
+    peak = climb_groups(model, model.start(), hyper).peak
+    target, whitening = peak.target, peak.whitening
     assert target.order.large
     named, size = len(target.names), len(whitening.centre)
     ends = np.cumsum([len(term.labels) * len(term.columns.names) for term in terms])[:-1]

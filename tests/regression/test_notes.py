@@ -37,7 +37,6 @@ def test_one_trial_a_row():
 def test_separation(formula, data, family):
     found = notes(formula, data, family)
     assert "separation" in found
-    assert "widened" not in found
 
 
 def test_a_tight_prior_is_not_separation(table):

@@ -8,7 +8,7 @@ from tallies.families import FAMILIES, get_family
 from tallies.inference import difference_curvature
 from tallies.inference.target import BOTH, GRADIENT, VALUE
 from tallies.regression import blocks
-from tallies.regression.model import Model
+from tallies.regression.model import Model, climb, climb_groups
 
 GROUPS = [
     "(1 | g)",
@@ -33,6 +33,11 @@ def model_of(formula, table, name, priors=None, extras=False):
     return Model(design, family, priors)
 
 
+def grouped(model):
+    hyper = np.concatenate([each.start(0) for each in model.covariances])
+    return climb_groups(model, model.start(), hyper).peak
+
+
 def assert_gradient(found):
     rng, density = np.random.default_rng(0), found.target.density
     points = found.whitening.points(rng.normal(size=(4, len(found.whitening.centre))) / 2)
@@ -49,7 +54,7 @@ def assert_gradient(found):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_gradient_and_curvature(name, priors, extras, table, left):
     model = model_of(f"{left[FAMILIES[name].outcome]} ~ x + kind", table, name, priors, extras)
-    found = model.plain(model.priors, model.start())
+    found = climb(model.posterior, model.start()).peak
     assert_gradient(found)
     point = found.whitening.centre + 0.05
     numeric = difference_curvature(found.target.density, point)
@@ -62,13 +67,14 @@ def test_gradient_and_curvature(name, priors, extras, table, left):
 @pytest.mark.parametrize("name", ["gamma_poisson", "ordinal"])
 def test_gradient_with_groups(name, priors, terms, table, left):
     model = model_of(f"{left[FAMILIES[name].outcome]} ~ x + {terms}", table, name, priors)
-    assert_gradient(model.grouped(model.priors, model.start()))
+    assert_gradient(grouped(model))
 
 
 @pytest.mark.parametrize("terms", ["(1 | g)", "(1 | g) + (1 | h)", "(1 | room)", "(1 | g/room)"])
 def test_group_coordinates_make_the_effects_standard_and_independent(terms, table):
     model = model_of(f"successes | trials(n) ~ x + {terms}", table, "binomial")
-    target, whitening, *_ = model.grouped(model.priors, model.start())
+    peak = grouped(model)
+    target, whitening = peak.target, peak.whitening
     origin = np.zeros(len(whitening.centre))
     precision = difference_curvature(whitening.pull(target.density), origin).precision
     values = np.linalg.eigvalsh(precision[target.hyper :, target.hyper :])
@@ -80,6 +86,7 @@ def test_blocks_add_up_to_the_whole(table, monkeypatch):
     for rows in (1000, 50):
         monkeypatch.setattr(blocks, "BLOCK_ROWS", rows)
         model = model_of("ratings ~ x + (1 | g)", table, "ordinal")
-        target, whitening, *_ = model.grouped(model.priors, model.start())
+        peak = grouped(model)
+        target, whitening = peak.target, peak.whitening
         results.append(np.hstack(target.density(whitening.centre[None] + 0.1, BOTH)[1]))
     assert results[0] == pytest.approx(results[1], abs=1e-4)

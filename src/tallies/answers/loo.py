@@ -16,7 +16,7 @@ from tallies.arrays import Booleans, Floats, Seed, frozen, generator, spans
 from tallies.design import Rows
 from tallies.errors import ConvergenceError
 from tallies.families import Family, Linear, Observed
-from tallies.regression.fitting import fit_design
+from tallies.regression.fitting import refit
 from tallies.regression.parameters import Parameters, linear_predictors
 from tallies.regression.threads import one_blas_thread
 from tallies.special.sums import log_sum
@@ -145,8 +145,7 @@ def _refit_without(fit: "Fit", row: int, rng: np.random.Generator) -> float:
     weights = rows.weights.copy()
     weights[row] = max(weights[row] - 1, 0)
     design = replace(fit.design, rows=replace(rows, weights=weights))
-    refit = fit_design(design, fit.family, priors=fit.given_priors, ess=fit.ess, rng=rng)
-    values = log_likelihood(fit.family, refit.parameters, rows[row : row + 1])
+    values = log_likelihood(fit.family, refit(fit, design, rng).parameters, rows[row : row + 1])
     return float(log_sum(values.ravel())) - math.log(len(values))
 
 

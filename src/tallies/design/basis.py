@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 from tallies.arrays import Floats
 from tallies.design.expressions import States
 from tallies.design.layout import FULL, Piece, Product
+from tallies.design.rows import LevelTerm
 from tallies.design.summaries import Moments, weighted_sum
 from tallies.design.table import Table
 from tallies.design.variables import Source
 from tallies.errors import InputError
+
+FAR = 25.0  # a product of standardised variables that one row in millions would reach
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +48,15 @@ class Basis:
         ]
 
     def sums(self, table: Table, weights: Floats) -> list[float]:
-        """The weighted sums of the columns that are off centre."""
+        """The weighted sums of the columns that are off centre, without their far tails."""
         products, out = list(self.columns.values()), np.empty(len(table))
         wanted = [(products[position], out) for position in self.off_centre]
-        return [weighted_sum(column, weights) for column in self._write(table, wanted)]
+        sums = []
+        for (pieces, _), column in zip(wanted, self._write(table, wanted), strict=True):
+            if all(piece.centred or piece.power == FULL for piece in pieces):
+                column.clip(-FAR, FAR, out=column)
+            sums.append(weighted_sum(column, weights))
+        return sums
 
     def matrix(self, table: Table, means: Sequence[float]) -> Floats:
         """The standardised columns, (column, row)."""
@@ -87,35 +95,38 @@ class Basis:
             raise InputError("Products of the predictors are too large or too small. Rescale them.")
         return result
 
-    def correlation(self) -> Floats | None:
-        """See `Columns.correlation`. It is 1/2 between contrasts with one reference level."""
-        among = {}
-        for variable, source in self.sources.items():
-            if source.coding is not None and len(source.coding) > 2:
-                levels = np.column_stack([np.ones(len(source.coding)), source.coding])
-                contrasts = np.linalg.inv(levels)[1:]
-                contrasts /= np.linalg.norm(contrasts, axis=1, keepdims=True)
-                among[variable] = contrasts @ contrasts.T
-        if not among:
-            return None
+    def levels(self) -> tuple[LevelTerm, ...]:
+        """See `Columns.levels`."""
         terms: dict[tuple[Any, ...], dict[int, Product]] = {}
         for position, pieces in enumerate(self.columns.values()):
-            terms.setdefault(tuple((p.variable, p.power) for p in pieces), {})[position] = pieces
-        result = np.zeros((len(self.columns), len(self.columns)))
-        for shape, members in terms.items():
-            block = np.ones((len(members), len(members)))
-            for index, (variable, power) in enumerate(shape):
-                at = np.array([pieces[index].position for pieces in members.values()])
-                contrasted = variable in among and power != FULL
-                block *= among[variable][np.ix_(at, at)] if contrasted else at == at[:, None]
-            result[np.ix_(list(members), list(members))] = block
-        return result
+            if any(map(self._is_contrast, pieces)):
+                shape = (p.variable if self._is_contrast(p) else p for p in pieces)
+                terms.setdefault(tuple(shape), {})[position] = pieces
+        found = []
+        for members in terms.values():
+            distances = np.ones((1, len(members)))
+            for axis in zip(*members.values(), strict=True):
+                if self._is_contrast(axis[0]):
+                    coding: Any = self.sources[axis[0].variable].coding
+                    effects = coding[:, [p.position for p in axis]] / [
+                        self._line(p)[1] for p in axis
+                    ]
+                    distances = distances[:, None] * (effects - effects.mean(axis=0))
+                    distances = distances.reshape(-1, len(members))
+            found.append(LevelTerm(list(members), distances))
+        return tuple(found)
+
+    def _is_contrast(self, piece: Piece) -> bool:
+        """Whether it compares some of three levels or more."""
+        coding = self.sources[piece.variable].coding
+        return coding is not None and len(coding) > 2 and piece.power != FULL
 
     def _line(self, piece: Piece) -> tuple[float, float]:
         """The centre and the unit of a piece."""
         if piece.power == FULL:
             return 0.0, 1.0
         moments = self.moments[piece.variable][piece.position]
+        moments = moments.bulk or moments
         return moments.mean if piece.centred else 0.0, moments.unit
 
     def _shares(self, variable: str, pieces: list[Piece]) -> tuple[Floats, Floats, Floats]:

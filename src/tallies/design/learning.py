@@ -19,7 +19,7 @@ from tallies.design.outcomes import Outcome
 from tallies.design.ratings import learn_ratings
 from tallies.design.recipe import Recipe
 from tallies.design.sample import Gather, Sample
-from tallies.design.summaries import Moments
+from tallies.design.summaries import Histogram, Moments
 from tallies.design.table import RowError
 from tallies.design.transforms import Polynomial
 from tallies.design.variables import Numeric, Source
@@ -114,13 +114,18 @@ def _learn_moments(
     made = [source.expression for source in sources if isinstance(source, Numeric)]
     numeric = {x.text: x for x in (*filter(is_numeric, map(named, model.inputs)), *made)}
 
-    def moments(sample: Sample) -> list[list[Moments]]:
+    def summaries(sample: Sample) -> list[list[tuple[Moments, Histogram]]]:
         values = (np.atleast_2d(x.numbers(sample.table, learned.states)) for x in numeric.values())
-        return [[Moments.of(column, sample.weights) for column in each] for each in values]
+        weights = sample.weights
+        return [[(Moments.of(x, weights), Histogram.sketch(x, weights)) for x in v] for v in values]
+
+    def combined(parts: Iterable[tuple[Moments, Histogram]]) -> Moments:
+        moments, sketches = zip(*parts, strict=True)
+        return replace(Moments.combine(moments), bulk=Histogram.combine(sketches).bulk())
 
     if numeric:
-        for text, *parts in zip(numeric, *gather(moments), strict=True):
-            learned.moments[text] = [Moments.combine(each) for each in zip(*parts, strict=True)]
+        for text, *parts in zip(numeric, *gather(summaries), strict=True):
+            learned.moments[text] = [combined(each) for each in zip(*parts, strict=True)]
 
 
 def _learn_means(bases: list[Basis], learned: Learned, gather: Gather) -> None:

@@ -40,7 +40,7 @@ def recipe_to_plain(recipe: Recipe) -> dict[str, Any]:
         },
         "cells": {factor: cells.tolist() for factor, cells in learned.cells.items()},
         "moments": {
-            text: [list(astuple(each)) for each in columns]
+            text: [_moment_numbers(each) for each in columns]
             for text, columns in learned.moments.items()
         },
         "means": learned.means,
@@ -71,7 +71,7 @@ def recipe_from_plain(plain: Mapping[str, Any]) -> Recipe:
             },
             {factor: np.array(cells, np.intp) for factor, cells in plain["cells"].items()},
             {
-                text: [Moments(*_numbers(each)) for each in columns]
+                text: [_moments(each) for each in columns]
                 for text, columns in plain["moments"].items()
             },
             [_numbers(means) for means in plain["means"]],
@@ -148,6 +148,16 @@ def _index_level(entry: Mapping[str, Any], arrays: Arrays) -> pd.Index:
         values = np.array([*_texts(entry["labels"]), None], object)[values]
     level = pd.Index(values, name=entry["name"])
     return level.tz_localize("UTC").tz_convert(entry["zone"]) if entry["zone"] else level
+
+
+def _moments(values: Any) -> Moments:
+    """Five numbers, and five more if the bulk differs."""
+    weight, mean, squares, low, high, *bulk = _numbers(values)
+    return Moments(weight, mean, squares, low, high, _moments(bulk) if bulk else None)
+
+
+def _moment_numbers(moments: Moments) -> list[float]:
+    return [*astuple(moments)[:5], *(_moment_numbers(moments.bulk) if moments.bulk else ())]
 
 
 def _numbers(values: Any) -> list[float]:

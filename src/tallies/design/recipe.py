@@ -66,7 +66,7 @@ class Recipe:
         notes: tuple[str, ...],
     ) -> "Recipe":
         columns = [
-            Columns(tuple(basis.columns), basis.to_user(means), basis.correlation())
+            Columns(tuple(basis.columns), basis.to_user(means), basis.levels())
             for basis, means in zip(bases, learned.means, strict=True)
         ]
         predictors = dict(zip(model.predictors, columns, strict=False))

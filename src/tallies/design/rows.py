@@ -2,10 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tallies.arrays import Floats, Integers
+
+
+class LevelTerm(NamedTuple):
+    """The contrasts of a factor, or of an interaction with one.
+
+    Attributes:
+        distances: (level or cell, column): turns their standardised coefficients into each level's
+            distance from the levels' mean, which is the same whatever the reference and coding.
+    """
+
+    columns: list[int]
+    distances: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,16 +30,15 @@ class Columns:
 
     Attributes:
         names: The formula's column names. "Intercept" comes first where there is one, and its
-            standardised column is all ones; every other column then has a mean of zero.
+            standardised column is all ones; every other column is then centred.
         to_user: Turns coefficients of the standardised columns into the user's units, as
             `to_user @ coefficients`.
-        correlation: That of the standardised coefficients, if the levels of each categorical
-            variable have independent effects. None where it is the identity.
+        levels: The terms that compare three levels or more.
     """
 
     names: tuple[str, ...]
     to_user: Floats
-    correlation: Floats | None = None
+    levels: tuple[LevelTerm, ...] = ()
 
     @property
     def has_intercept(self) -> bool:

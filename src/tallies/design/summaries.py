@@ -1,9 +1,9 @@
 """Weighted summaries that can be taken on parts of a table and then combined."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from tallies.design.column import NUMBER, Column, Kind, common_kind, in_order
 
 FEW_LEVELS = 12
 EXACT_VALUES = 100_000
+SKETCH_VALUES = 10_000
 
 
 def weighted_sum(values: Floats, weights: Floats) -> float:
@@ -21,13 +22,18 @@ def weighted_sum(values: Floats, weights: Floats) -> float:
 
 @dataclass(frozen=True)
 class Moments:
-    """The total weight, mean, sum of squared deviations and range of some numbers."""
+    """The total weight, mean, sum of squared deviations and range of some numbers.
+
+    Attributes:
+        bulk: The same without a few far values, if there are any.
+    """
 
     weight: float
     mean: float
     squares: float
     low: float
     high: float
+    bulk: "Moments | None" = None
 
     @classmethod
     def of(cls, values: Floats, weights: Floats) -> "Moments":
@@ -49,7 +55,7 @@ class Moments:
         return cls(weight, mean, squares, low, high)
 
     def sd(self, ddof: float = 1) -> float:
-        return sqrt(self.squares / (self.weight - ddof)) if self.weight > ddof else 0.0
+        return math.sqrt(self.squares / (self.weight - ddof)) if self.weight > ddof else 0.0
 
     @property
     def two_valued(self) -> bool:
@@ -137,6 +143,26 @@ class Histogram:
             return parts[0]
         values = np.concatenate([part.values for part in parts])
         return cls.of(values, np.concatenate([part.weights for part in parts]))
+
+    @classmethod
+    def sketch(cls, values: Floats, weights: Floats) -> "Histogram":
+        """That of evenly spaced rows, if there are very many."""
+        step = -(-len(values) // SKETCH_VALUES)
+        return cls.of(values[::step], weights[::step] * step)
+
+    def bulk(self) -> Moments | None:
+        """Those of the values that lie no further beyond the middle 90% than it is wide.
+
+        None if that is all of them, or if the middle has one value.
+        """
+        ends = np.cumsum(self.weights)
+        tail = math.ceil((ends[-1] - 1) / 20)
+        low = self.values[min(np.searchsorted(ends, tail, side="right"), len(ends) - 1)]
+        high = self.values[np.searchsorted(ends, ends[-1] - tail)]
+        inside = np.abs(self.values - (low + high) / 2) <= 1.5 * (high - low)
+        if high <= low or inside.all():
+            return None
+        return Moments.of(self.values[inside], self.weights[inside])
 
     def quantiles(self, shares: Floats) -> Floats:
         """What `np.quantile` gives on the values, each repeated by its weight."""

@@ -9,11 +9,11 @@ from tallies.families import (
     ordinal,
     poisson,
 )
-from tallies.families.base import Family, Linear, Observed, Totals
+from tallies.families.base import Dispersion, Family, Linear, Observed, Totals
 from tallies.families.naming import family_named
 from tallies.families.zero_inflated import ZeroInflated
 
-__all__ = ["FAMILIES", "Family", "Linear", "Observed", "Totals", "get_family"]
+__all__ = ["FAMILIES", "Dispersion", "Family", "Linear", "Observed", "Totals", "get_family"]
 
 FAMILIES: dict[str, Family] = {
     family.name: family

@@ -72,16 +72,16 @@ class Dispersion:
     Attributes:
         name: Its name in summaries and priors.
         power: `(value / unit) ** power` is the extra spread, which is 0 without overdispersion.
-        in_counts: Whether the unit is the pooled mean count. Otherwise it is 1.
         plain: The family that remains when there is no extra spread.
         meaning: A sentence on how to read it.
+        unit: The value at which rows' rates differ by about as much as the pooled rate itself.
     """
 
     name: str
     power: float
     plain: str
     meaning: str
-    in_counts: bool = False
+    unit: Callable[[Totals], float] = lambda totals: 1.0
 
 
 class Family(ABC):

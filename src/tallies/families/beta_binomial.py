@@ -12,8 +12,15 @@ from tallies.families.base import (
     Observed,
     Proportions,
     Terms,
+    Totals,
 )
 from tallies.families.rising import Rising
+
+
+def _unit_concentration(totals: Totals) -> float:
+    """The rows' log odds have a variance of about 1 / (concentration p (1 - p))."""
+    p = (totals.outcome + 0.5) / (totals.trials + 1)
+    return 1 / (p * (1 - p))
 
 
 class BetaBinomialFamily(Proportions):
@@ -28,6 +35,7 @@ class BetaBinomialFamily(Proportions):
         -0.5,
         "binomial",
         "The smaller the concentration, the more the rows' rates differ.",
+        _unit_concentration,
     )
 
     def distribution(self, linear: Linear, trials: Floats) -> BetaBinomial:

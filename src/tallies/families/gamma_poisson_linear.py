@@ -4,9 +4,13 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import GammaPoisson
-from tallies.families.base import Counts, Dispersion, Kernel, Linear, Observed, Terms
+from tallies.families.base import Counts, Dispersion, Kernel, Linear, Observed, Terms, Totals
 from tallies.families.gamma_poisson import GammaMixture
 from tallies.families.rising import Rising
+
+
+def _pooled_count(totals: Totals) -> float:
+    return (totals.outcome + 0.5) / totals.observations
 
 
 class GammaPoissonLinearFamily(Counts):
@@ -14,7 +18,7 @@ class GammaPoissonLinearFamily(Counts):
 
     name = "gamma_poisson_linear"
     dispersion = Dispersion(
-        "scale", 0.5, "poisson", "The variance is mean * (1 + scale).", in_counts=True
+        "scale", 0.5, "poisson", "The variance is mean * (1 + scale).", _pooled_count
     )
 
     def distribution(self, linear: Linear, trials: Floats) -> GammaPoisson:

@@ -44,12 +44,13 @@ class OrdinalFamily(Family):
         return super().simulate(linear, trials, rng) - 1
 
     def pooled(self, totals: Totals) -> Floats:
-        below = np.cumsum(totals.levels + 1)
+        below = np.cumsum(totals.levels + 2 / len(totals.levels))
         return logit(below[:-1] / below[-1]) + totals.offset / totals.observations
 
     def kernel(self, observed: Observed) -> Kernel:
         level = Membership(observed.outcome.astype(np.intp), observed.levels, observed.weights)
         counts = level.total(np.ones((1, len(observed.outcome))))
+        is_empty = counts == 0
 
         def evaluate(linear: Linear) -> Terms:
             edges = np.empty((len(linear.mean), observed.levels + 1))
@@ -58,7 +59,8 @@ class OrdinalFamily(Family):
             below_upper, above_lower, value = _factors(linear.mean, edges, width, level)
 
             def slopes() -> Linear:
-                by_gap = counts / width  # the slope of log(width), plus the 1 of each logistic's
+                # The slope of log(width), plus the 1 of each logistic's. A width may be 0.
+                by_gap = counts / (width + is_empty)
                 by_upper = by_gap - level.total(below_upper)
                 by_lower = level.total(above_lower) - by_gap
                 by_cutpoint = by_upper[:, :-1] + by_lower[:, 1:]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Booleans, Floats
 from tallies.inference.target import BOTH, Density
 
 DIFFERENCE = 1e-6
@@ -39,13 +39,17 @@ def covariance_factor(precision: Floats) -> Floats:
 
 
 def find_mode(
-    curvature: Callable[[Floats], Curvature], start: Floats, tolerance: float = 0.3
+    curvature: Callable[[Floats], Curvature],
+    start: Floats,
+    tolerance: float = 0.3,
+    is_known: Callable[[Floats], bool] | None = None,
 ) -> tuple[Floats, Floats]:
     """The mode and the precision there, or the best point found in bounded effort.
 
     It stops after a step shorter than `tolerance` posterior sds, which leaves a far smaller
     error if steps are shrinking fast; down an exponential slope they are short but many. Steps
     stay within a radius that grows while they succeed, as a straight tail has no curvature.
+    It also stops at a point that `is_known` to lead to an earlier result.
     """
     point, here, radius = start, curvature(start), 3.0
     if not _is_finite(here):
@@ -61,6 +65,8 @@ def find_mode(
             return point + step, here.precision
         if length > radius:
             step, length = step * (radius / length), radius
+        if is_known and is_known(point + step):
+            return point + step, here.precision
         there = curvature(point + step)
         if _is_finite(there) and there.value >= here.value - 1e-14 * abs(here.value):
             point, here, radius = point + step, there, max(radius, 2 * length)
@@ -68,6 +74,19 @@ def find_mode(
         elif (radius := length / 4) < 1e-12:
             break
     return point, here.precision
+
+
+def holding(
+    curvature: Callable[[Floats], Curvature], held: Booleans
+) -> Callable[[Floats], Curvature]:
+    """The curvature under which Newton's method leaves some coordinates where they are."""
+    free = np.outer(~held, ~held)
+
+    def restricted(point: Floats) -> Curvature:
+        value, gradient, precision = curvature(point)
+        return Curvature(value, gradient * ~held, precision * free + np.diag(held))
+
+    return restricted
 
 
 def _is_finite(curvature: Curvature) -> bool:

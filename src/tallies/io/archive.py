@@ -14,7 +14,7 @@ from tallies.arrays import frozen
 from tallies.errors import InputError
 from tallies.io.atomic import atomic_write
 
-FORMAT, VERSION = "tallies fit", 1
+FORMAT, VERSION = "tallies fit", 2
 MANIFEST = "manifest.json"
 ZIP_SIGNATURE = b"PK\x03\x04"
 

@@ -14,17 +14,20 @@ from tallies.design.plain import (
     table_from_plain,
     table_to_plain,
 )
+from tallies.distributions import parse_prior
 from tallies.errors import InputError
 from tallies.families import get_family
+from tallies.io import format_1
 from tallies.io.archive import Arrays, FilePath, damaged, read_archive, write_archive
+from tallies.regression.layout import Layout
 from tallies.regression.parameters import Parameters
+from tallies.regression.priors.joint import Statement, TopPrior
 from tallies.regression.result import Fit
 
 # The attributes of a fit that JSON holds as they are, with their types.
 FACTS: dict[str, type] = {
     "priors": dict,
     "given_priors": dict,
-    "widened": dict,
     "notes": tuple,
     "method": str,
     "ess": int,
@@ -36,7 +39,7 @@ FACTS: dict[str, type] = {
 
 def save(fit: Fit, path: FilePath) -> None:
     """See `Fit.save`."""
-    recipe, parameters = fit.design.recipe, fit.parameters
+    recipe, parameters, prior = fit.design.recipe, fit.parameters, fit.top_prior
     table, columns = table_to_plain(fit.design.table)
     manifest = {
         "written_by": f"tallies {__version__}",
@@ -46,6 +49,17 @@ def save(fit: Fit, path: FilePath) -> None:
         "columns": {key: each.names for key, each in _columns(recipe)},
         "model": recipe_to_plain(recipe),
         "table": table,
+        "top_prior": {
+            "level_weight": prior.level_weight,
+            "statements": [
+                {
+                    "distribution": each.distribution.text,
+                    "rows": len(each.rows),
+                    "logged": each.logged,
+                }
+                for each in prior.statements
+            ],
+        },
     }
     arrays = {
         "draws": np.array(list(fit.draws.values())),
@@ -54,6 +68,9 @@ def save(fit: Fit, path: FilePath) -> None:
         **{f"effects/{term}": values for term, values in enumerate(parameters.effects)},
         **{f"factors/{term}": values for term, values in enumerate(parameters.factors)},
         **{f"to_user/{key}": each.to_user for key, each in _columns(recipe)},
+        "top_prior": np.vstack(
+            [np.column_stack([s.rows, s.shifts]) for s in prior.statements] or [np.empty((0, 1))]
+        ),
         **{f"table/{name}": values for name, values in columns.items()},
     }
     write_archive(path, manifest, arrays)
@@ -98,13 +115,32 @@ def _restore(manifest: Mapping[str, Any], arrays: Arrays) -> Fit:
     names = [str(name) for name in manifest["parameters"]]
     _, chains, length = arrays["draws"].shape
     draws = _floats(arrays, "draws", len(names), chains, length)
+    design = rebuild_design(recipe, table_from_plain(manifest["table"], columns))
     return Fit(
         family=family,
-        design=rebuild_design(recipe, table_from_plain(manifest["table"], columns)),
+        design=design,
+        top_prior=format_1.top_prior(family, design, manifest)
+        if manifest["version"] == 1
+        else _top_prior(manifest["top_prior"], arrays, Layout(family, recipe)),
         draws=dict(zip(names, draws, strict=True)),
         parameters=_parameters(recipe, arrays),
         **facts,
     )
+
+
+def _top_prior(plain: Mapping[str, Any], arrays: Arrays, layout: Layout) -> TopPrior:
+    entries, weight = plain["statements"], plain["level_weight"]
+    sizes = [int(entry["rows"]) for entry in entries]
+    numbers = _floats(arrays, "top_prior", sum(sizes), layout.own.shape[1] * bool(sizes) + 1)
+    statements = (
+        Statement(
+            parse_prior(entry["distribution"]), part[:, :-1], part[:, -1], bool(entry["logged"])
+        )
+        for entry, part in zip(
+            entries, np.vsplit(numbers, np.cumsum(sizes, dtype=int)), strict=False
+        )
+    )
+    return TopPrior(tuple(statements), None if weight is None else float(weight))
 
 
 def _parameters(recipe: Recipe, arrays: Arrays) -> Parameters:

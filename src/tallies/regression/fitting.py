@@ -1,6 +1,7 @@
 """`fit` and `simulate_prior`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -10,21 +11,21 @@ from tallies.arrays import Seed, generator
 from tallies.design import Design, build_design
 from tallies.errors import ConvergenceError, InputError
 from tallies.families import Family, get_family
-from tallies.inference import Draws, sample
+from tallies.inference import Draws
+from tallies.inference.mixing import sample_modes
 from tallies.regression import notes
-from tallies.regression.blocks import Blocks
 from tallies.regression.causes import likely_cause
 from tallies.regression.cluster import prepare
+from tallies.regression.groups.covariance import added_variance
 from tallies.regression.identification import prior_share, undetermined
 from tallies.regression.model import Model
-from tallies.regression.modes import first_mode, with_groups
-from tallies.regression.packing import unpack
+from tallies.regression.modes import all_modes, plain_modes
+from tallies.regression.packing import pack_shared, unpack, unpack_shared
 from tallies.regression.parameters import Parameters
+from tallies.regression.priors.simulation import draw_prior
 from tallies.regression.progress import progress_line
 from tallies.regression.result import Fit
-from tallies.regression.simulation import draw_prior
 from tallies.regression.threads import one_blas_thread
-from tallies.regression.widening import widen
 
 MIN_ESS, MAX_ESS = 100, 1_000_000
 
@@ -64,39 +65,46 @@ def fit(
     chosen, options = _family_and_options(family, dispersion, zero_inflation, levels)
     ess, rng = _checked_ess(ess), generator(rng)
     design, blocks = prepare(formula, data, chosen, **options)
-    return fit_design(design, chosen, priors, ess=ess, rng=rng, blocks=blocks)
+    return _fitted(lambda: Model(design, chosen, priors, blocks), ess, rng)
 
 
-def fit_design(
-    design: Design,
-    family: Family,
-    priors: Mapping[str, Any] | None,
-    *,
-    ess: int,
-    rng: Seed,
-    blocks: Blocks | None = None,
-) -> Fit:
-    """`fit`, from a design. `blocks` holds the rows if `design.rows` are only a sample."""
+def refit(fitted: Fit, design: Design, rng: np.random.Generator) -> Fit:
+    """A fit of the same model, under the very same prior, to other rows."""
+    return _fitted(lambda: _model_of(fitted, design), fitted.ess, rng)
+
+
+def _fitted(make_model: Callable[[], Model], ess: int, rng: np.random.Generator) -> Fit:
     with one_blas_thread(), np.errstate(all="ignore"), progress_line() as progress:
-        model = Model(design, family, priors, blocks)
-        plain = first_mode(model)
-        flags = undetermined(model, plain)
-        widened, found = widen(model, with_groups(model, model.priors, plain), flags.separated)
-        share = prior_share(model.layout, model.widened(widened), found)
-        remarks = list(notes.on_identification(model, flags, share))
+        model = make_model()
+        plain = plain_modes(model)
+        flags = undetermined(model, plain.found[0])
+        modes = all_modes(model, plain, flags.peaks)
+        remarks = list(notes.on_identification(model, flags, prior_share(model, modes[0])))
         try:
-            draws = sample(
-                found.target, found.whitening, ess, generator(rng), progress, found.suspects
-            )
+            draws, shares = sample_modes([each.peak for each in modes], ess, rng, progress)
         except ConvergenceError as error:
             raise ConvergenceError(f"{error} {likely_cause(model, remarks)}", error.draws) from None
+        draws = _with_every_cutpoint(model, draws, rng)
         parameters = unpack(draws, model.layout, model.covariances)
         remarks += [
-            *notes.on_widening(widened),
-            *notes.on_dispersion(model, draws.named(found.target.names), parameters),
+            *notes.on_modes(model, modes, shares),
+            *notes.on_dispersion(model, draws.named(list(model.texts)), parameters),
             *notes.on_groups(model),
         ]
-    return _result(model, widened, draws, parameters, remarks, ess)
+    return _result(model, draws, parameters, remarks, ess)
+
+
+def _with_every_cutpoint(model: Model, draws: Draws, rng: np.random.Generator) -> Draws:
+    """The sampler leaves out the cutpoints between levels that nobody chose."""
+    if not model.shares or model.totals.levels.all():
+        return draws
+    layout, covariances = model.layout, model.covariances
+    natural, roots = unpack_shared(draws.shared, layout, covariances)
+    pairs = zip(covariances, roots, strict=True)
+    factors = [np.linalg.solve(each.from_frame, root) for each, root in pairs]
+    natural = model.shares.filled(natural, added_variance(covariances, factors), rng)
+    shared = pack_shared(layout, natural, covariances, factors)
+    return replace(draws, shared=shared.T.reshape(draws.shared.shape))
 
 
 def simulate_prior(
@@ -119,20 +127,23 @@ def simulate_prior(
     chosen, options = _family_and_options(family, dispersion, zero_inflation, levels)
     ess = _checked_ess(ess)
     design = build_design(formula, data, **options, need_outcome=False)
-    return _from_prior(Model(design, chosen, priors), {}, ess, rng)
+    return _from_prior(Model(design, chosen, priors), ess, rng)
 
 
 def prior_of(fitted: Fit) -> Fit:
     """Draws from the very prior that a fit used, always the same ones."""
-    model = Model(fitted.design, fitted.family, fitted.given_priors)
-    return _from_prior(model, fitted.widened, 2000, 0)
+    return _from_prior(_model_of(fitted, fitted.design), 2000, 0)
 
 
-def _from_prior(model: Model, widened: Mapping[str, float], ess: int, rng: Seed) -> Fit:
-    with one_blas_thread(), np.errstate(over="ignore"):
-        draws = draw_prior(model, model.widened(widened), 8 * -(-ess // 4), generator(rng))
+def _model_of(fitted: Fit, design: Design) -> Model:
+    return Model(design, fitted.family, fitted.given_priors, prior=fitted.top_prior)
+
+
+def _from_prior(model: Model, ess: int, rng: Seed) -> Fit:
+    with one_blas_thread(), np.errstate(over="ignore", divide="ignore"):
+        draws = draw_prior(model, 8 * -(-ess // 4), generator(rng))
     parameters = unpack(draws, model.layout, model.covariances)
-    return _result(model, widened, draws, parameters, list(notes.on_prior_alone(model)), ess)
+    return _result(model, draws, parameters, list(notes.on_prior_alone(model)), ess)
 
 
 def _family_and_options(
@@ -160,22 +171,20 @@ def _checked_ess(ess: Any) -> int:
 
 def _result(
     model: Model,
-    widened: Mapping[str, float],
     draws: Draws,
     parameters: Parameters,
     remarks: Sequence[str],
     ess: int,
 ) -> Fit:
-    texts = model.prior_texts(widened)
     return Fit(
         family=model.family,
         design=model.design,
-        draws=draws.named(list(texts)),
+        draws=draws.named(list(model.texts)),
         parameters=parameters,
         thinning=draws.thinning,
-        priors=texts,
+        priors=model.texts,
         given_priors=model.given.texts(),
-        widened=widened,
+        top_prior=model.prior,
         notes=(*model.design.notes, *remarks),
         method=notes.METHODS[draws.method],
         ess=ess,

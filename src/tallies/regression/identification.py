@@ -1,41 +1,44 @@
 """What the data cannot determine: collinear columns, separation, and the prior's share."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.distributions import Normal
-from tallies.inference import difference_curvature
 from tallies.regression import likelihood
 from tallies.regression.layout import Layout
-from tallies.regression.model import Approximation, Model
-from tallies.regression.priors import JointPrior, Prior
+from tallies.regression.model import Approximation, Model, climb, covariance_at
+from tallies.regression.priors.joint import Statement, TopPrior
 
 VAGUE = 1e4  # a prior this wide leaves the data alone
 
 
 class Undetermined(NamedTuple):
-    """Flags for each top-level parameter, from the model without its group terms."""
+    """Flags for each top-level parameter, from the model without its group terms.
+
+    Attributes:
+        peaks: The likelihood's own, as a natural vector, where the prior has a say.
+    """
 
     collinear: Booleans
     separated: Booleans
+    peaks: tuple[Floats, ...] = ()
 
 
 def undetermined(model: Model, plain: Approximation) -> Undetermined:
     layout = model.layout
-    leans_on_prior = prior_share(layout, model.priors, plain) > 0.02
+    leans_on_prior = np.abs(prior_share(model, plain)) > 0.02
     is_loose = layout.own @ plain.covariance.diagonal() > 4  # as it may be under a vague prior
     if not (layout.is_coefficient & (leans_on_prior | is_loose)).any():
         return Undetermined(*np.zeros((2, len(layout.names)), dtype=bool))
-    return Undetermined(_collinear(model), _separated(model, plain))
+    return Undetermined(_collinear(model), *_separated(model, plain))
 
 
-def prior_share(layout: Layout, priors: Sequence[Prior], found: Approximation) -> Floats:
+def prior_share(model: Model, found: Approximation) -> Floats:
     """How much of each parameter's precision comes from the prior."""
-    covariance = found.covariance
-    prior = difference_curvature(JointPrior(priors, layout), found.mode).precision
+    covariance, layout = found.covariance, model.layout
+    prior = model.posterior.prior.curvature(found.mode).precision
     return _variances(layout, covariance @ prior @ covariance) / _variances(layout, covariance)
 
 
@@ -56,15 +59,15 @@ def _collinear(model: Model) -> Booleans:
     return involved
 
 
-def _separated(model: Model, plain: Approximation) -> Booleans:
+def _separated(model: Model, plain: Approximation) -> tuple[Booleans, tuple[Floats, ...]]:
     """The coefficients of the mean whose information fades on the way to the likelihood's peak."""
     layout = model.layout
-    loosened = layout.of("mean") | layout.of("cutpoints")
-    vague = [
-        Prior(Normal(0, VAGUE), own) if loosen else prior
-        for prior, own, loosen in zip(model.priors, layout.own, loosened, strict=True)
-    ]
-    end = model.plain(vague, plain.mode, tolerance=0.01, with_jacobian=False)
+    loosened = layout.own[layout.of("mean") | layout.of("cutpoints")]
+    others = [each for each in model.prior.statements if not (each.rows @ loosened.T).any()]
+    vague = Statement(Normal(0, VAGUE), loosened, np.zeros(len(loosened)))
+    posterior = model.posterior_under(TopPrior((vague, *others)), model.blocks, False)
+    end = climb(posterior, plain.mode, tolerance=0.01) or plain
     variances = _variances(layout, end.covariance)
-    faded = variances > 400 * _variances(layout, model.covariance_at(vague, model.start()))
-    return layout.of("mean") & faded & ((layout.to_user @ end.mode) ** 2 < variances)
+    faded = variances > 400 * _variances(layout, covariance_at(posterior, model.start()))
+    separated = layout.of("mean") & faded & ((layout.to_user @ end.mode) ** 2 < variances)
+    return separated, () if separated.any() else (end.mode,)

@@ -11,6 +11,7 @@ from tallies.regression.blocks import Block
 from tallies.regression.parameters import Parameters, linear_predictors
 
 DIFFERENCE = 1e-6
+FAR = 5.0  # standardised
 LOOSE_SD, LOOSE_ROWS = 0.3, 8
 BATCH_CELLS = 70_000  # draws × rows at a time, so that temporaries stay in the cache
 MIN_BATCH = 16  # draws that share one pass over the columns
@@ -28,6 +29,17 @@ def totals(block: Block) -> tuple[Any, ...]:
 def gram(block: Block, name: str) -> tuple[Floats, Floats]:
     """The weighted cross products of a predictor's columns, and their weighted sums."""
     return block.rows.matrices[name] @ block.weighted[name], block.weighted[name].sum(axis=0)
+
+
+def spreads(block: Block) -> tuple[Floats, ...]:
+    """As `gram`, for the mean and for each group term, but with no say for far values.
+
+    The mean's first column, which is the intercept, has no spread.
+    """
+    matrices = [block.rows.matrices["mean"], *(group.matrix for group in block.rows.groups)]
+    clipped = [matrix.clip(-FAR, FAR) for matrix in matrices]
+    clipped[0][0] = 0
+    return tuple(matrix * block.weights @ matrix.T for matrix in clipped)
 
 
 def loose_rows(block: Block, name: str, root: Floats) -> tuple[list[Floats]]:

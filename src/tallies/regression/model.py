@@ -1,45 +1,48 @@
 """A family, a design and priors, put together and approximated."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Booleans, Floats
 from tallies.design import Design
 from tallies.families import Family, Totals
-from tallies.inference import Target, Whitening, find_mode
-from tallies.inference.mode import covariance_factor
-from tallies.inference.target import Suspects
+from tallies.inference import Whitening, find_mode
+from tallies.inference.mixing import Peak
+from tallies.inference.mode import covariance_factor, holding
 from tallies.regression import likelihood
 from tallies.regression.blocks import Blocks, LocalBlocks
-from tallies.regression.given import GivenPriors
+from tallies.regression.coordinates import Cutpoints, FreeCoordinates
 from tallies.regression.groups.covariance import Covariance
 from tallies.regression.groups.search import approximate_groups
-from tallies.regression.layout import FreeCoordinates, Layout
+from tallies.regression.layout import Layout
 from tallies.regression.names import parameter_kinds
 from tallies.regression.posterior import Posterior
-from tallies.regression.priors import Prior, choose_priors
+from tallies.regression.priors.cutpoints import LevelShares
+from tallies.regression.priors.defaults import choose_prior
+from tallies.regression.priors.given import GivenPriors
+from tallies.regression.priors.joint import PriorDensity, TopPrior
 
-TIGHT = -5.0  # the log of an extra spread or an sd that is next to none
+Known = Callable[[Floats], bool]
+"""Whether a search that has come to these features will end at a mode that is known already."""
 
 
 class Approximation(NamedTuple):
-    """A posterior and a normal approximation to it; `mode` is a natural vector."""
+    """One mode of a posterior. `mode` and `covariance` are those of the natural vector."""
 
-    target: Target
-    whitening: Whitening
+    peak: Peak
     mode: Floats
     covariance: Floats
-    suspects: Suspects | None = None
 
 
 class Model:
     """Everything about a fit that is known before sampling.
 
     Attributes:
-        priors: Those of the top-level parameters, before any widening.
+        prior: That of the top-level parameters.
+        texts: Every parameter's prior in words, in the order of the summary.
         covariances: One for each group term.
     """
 
@@ -49,72 +52,59 @@ class Model:
         family: Family,
         priors: Mapping[str, Any] | None,
         blocks: Blocks | None = None,
+        prior: TopPrior | None = None,
     ) -> None:
+        """`prior` is that of an earlier fit, which then stands in for today's choice."""
         self.design, self.family = design, family
         self.layout = Layout(family, design.recipe)
         self.given = GivenPriors(priors, parameter_kinds(family, design.recipe))
-        self.covariances = [Covariance(term, self.given) for term in design.recipe.groups]
         self.blocks = blocks or LocalBlocks(design.rows, family, design.recipe)
         self.totals = self._totals()
-        self.priors = choose_priors(family, self.layout, self.given, self.totals, self._constant())
+        chosen, self.texts = choose_prior(
+            family, self.layout, self.given, self.totals, self._constant()
+        )
+        self.prior = prior or chosen
+        spreads = self._spreads() if self.prior.level_weight else []
+        self.covariances = [
+            Covariance(term, self.given, spreads[1 + index] if spreads else None)
+            for index, term in enumerate(design.recipe.groups)
+        ]
+        for covariance in self.covariances:
+            self.texts |= covariance.texts
+        self.shares = self._shares(spreads[0]) if spreads else None
 
-    def start(self, tight: bool = False) -> Floats:
-        """A natural vector with all rows pooled, and a moderate extra spread or next to none."""
+    def start(self) -> Floats:
+        """A natural vector with all rows pooled, and a moderate extra spread."""
         natural = np.zeros(self.layout.own.shape[1])
-        pooled, spread = self.family.pooled(self.totals), self.family.dispersion
+        pooled = self.family.pooled(self.totals)
         if self.layout.has_cutpoints:
             natural[self.layout.spans["cutpoints"]] = pooled
-        intercepts = {"mean": pooled, "zero_inflation": -1.5}
-        intercepts["dispersion"] = TIGHT / spread.power if spread and tight else 1
+        intercepts = {"mean": pooled, "dispersion": 1, "zero_inflation": -1.5}
         for name, own in zip(self.layout.names, self.layout.own, strict=True):
             if name.is_intercept:
                 natural += own * intercepts[name.predictor]
         return natural
 
-    def plain(
-        self,
-        priors: Sequence[Prior],
-        start: Floats,
-        tolerance: float = 0.3,
-        blocks: Blocks | None = None,
-        with_jacobian: bool = True,
-    ) -> Approximation:
-        """The Laplace approximation of the model without its group terms."""
-        posterior = self._posterior(priors, blocks or self.blocks, with_jacobian)
-        free = posterior.coordinates.free(start)
-        mode, precision = find_mode(posterior.curvature, free, tolerance)
-        whitening = Whitening.from_precision(mode, precision)
-        moments = posterior.moments(mode, whitening.factor)
-        return Approximation(posterior, whitening, *moments, partial(posterior.suspects, mode))
+    @cached_property
+    def posterior(self) -> Posterior:
+        """That of the top level."""
+        return self.posterior_under(self.prior, self.blocks)
 
-    def covariance_at(self, priors: Sequence[Prior], natural: Floats) -> Floats:
-        """The inverse curvature at a point, without the group terms."""
-        posterior = self._posterior(priors, self.blocks)
-        free = posterior.coordinates.free(natural)
-        return posterior.moments(free, covariance_factor(posterior.curvature(free).precision))[1]
-
-    def grouped(self, priors: Sequence[Prior], start: Floats, tight: bool = False) -> Approximation:
-        """The approximation with the group terms, searched from sds of 1 or next to none."""
-        top = self._posterior(priors, self.blocks)
-        hyper = np.concatenate([each.start(TIGHT * tight) for each in self.covariances])
-        free, rows = top.coordinates.free(start), self.design.rows
-        target, whitening = approximate_groups(top, self.covariances, rows, hyper, free)
-        return Approximation(target, whitening, *top.moments(*target.top_moments(whitening)))
-
-    def widened(self, sds: Mapping[str, float]) -> list[Prior]:
-        """The priors, with new scales for some of the defaults."""
-        pairs = zip(self.layout.names, self.priors, strict=True)
-        return [
-            prior.widened(sds[name.text]) if name.text in sds else prior for name, prior in pairs
-        ]
-
-    def prior_texts(self, widened: Mapping[str, float]) -> dict[str, str]:
-        """Every parameter's prior, in the order of the summary."""
-        pairs = zip(self.layout.names, self.widened(widened), strict=True)
-        texts = {name.text: prior.text for name, prior in pairs}
-        for covariance in self.covariances:
-            texts |= covariance.texts
-        return texts
+    def posterior_under(
+        self, prior: TopPrior, blocks: Blocks, with_jacobian: bool = True
+    ) -> Posterior:
+        names, counts = self.layout.names, self.totals.levels
+        given = (None if n.is_positive else self.given.find(n.text, n.kind) for n in names)
+        positive = [at for at, each in enumerate(given) if each and each.support()[0] == 0]
+        guess = self.start()[self.layout.spans["cutpoints"]]
+        shares = self.shares if prior.level_weight else None
+        cutpoints = (
+            Cutpoints(guess, counts, shares.kept, shares.weights[1:-1])
+            if shares
+            else Cutpoints(guess, counts, np.arange(len(guess)), np.ones(len(guess))[1:])
+        )
+        coordinates = FreeCoordinates(self.layout, positive, cutpoints, with_jacobian)
+        return Posterior(blocks, self.layout, coordinates, PriorDensity(prior, shares))
 
     def _totals(self) -> Totals:
         totals = Totals(*self.blocks.total(likelihood.totals))
@@ -134,10 +124,61 @@ class Model:
         spans_it = coefficients @ sums > (1 - 1e-9) * self.totals.observations
         return coefficients.round(9) + 0.0 if spans_it else None
 
-    def _posterior(
-        self, priors: Sequence[Prior], blocks: Blocks, with_jacobian: bool = True
-    ) -> Posterior:
-        positive = [index for index, prior in enumerate(priors) if prior.is_constraint]
-        cutpoints = self.start()[self.layout.spans["cutpoints"]]
-        coordinates = FreeCoordinates(self.layout, positive, cutpoints, with_jacobian)
-        return Posterior(blocks, self.layout, coordinates, priors)
+    def _spreads(self) -> list[Floats]:
+        """The mean squares and products of the mean's columns, and of each group term's."""
+        return [each / self.totals.observations for each in self.blocks.total(likelihood.spreads)]
+
+    def _shares(self, spread: Floats) -> LevelShares:
+        spans, totals = self.layout.spans, self.totals
+        return LevelShares(
+            self.prior.level_weight or 1,
+            totals.levels,
+            (spans["mean"], spans["cutpoints"]),
+            spread,
+            totals.offset / totals.observations,
+        )
+
+
+def climb(
+    posterior: Posterior,
+    start: Floats,
+    held: Booleans | None = None,
+    known: Known | None = None,
+    tolerance: float = 0.3,
+) -> Approximation | None:
+    """The Laplace approximation without group terms, uphill of a natural vector.
+
+    The `held` parameters stay where they are until the others have adapted to them. The result is
+    None if the search ends at a `known` mode.
+    """
+    free = posterior.coordinates.free(start)
+    if held is not None:
+        free = find_mode(holding(posterior.curvature, held[: len(free)]), free, 3)[0]
+    mode, precision = find_mode(posterior.curvature, free, tolerance, known)
+    if known and known(mode):
+        return None
+    whitening = Whitening.from_precision(mode, precision)
+    peak = Peak(posterior, whitening, mode, whitening.factor, partial(posterior.suspects, mode))
+    return Approximation(peak, *posterior.moments(mode, whitening.factor))
+
+
+def climb_groups(
+    model: Model, start: Floats, hyper: Floats, known: Known | None = None
+) -> Approximation | None:
+    """As `climb`, with the group terms, whose covariances start at `hyper`."""
+    top = model.posterior
+    free, rows = top.coordinates.free(start), model.design.rows
+    found = approximate_groups(top, model.covariances, rows, hyper, free, known)
+    if found is None:
+        return None
+    target, whitening = found
+    centre, root = target.feature_moments(whitening)
+    moments = top.moments(centre[len(hyper) :], root[len(hyper) :, len(hyper) :])
+    factor = np.linalg.qr(root.T).R.T
+    return Approximation(Peak(target, whitening, centre, factor), *moments)
+
+
+def covariance_at(posterior: Posterior, natural: Floats) -> Floats:
+    """The inverse curvature at a point, without the group terms."""
+    free = posterior.coordinates.free(natural)
+    return posterior.moments(free, covariance_factor(posterior.curvature(free).precision))[1]

@@ -1,82 +1,117 @@
-"""Finding the mode that holds the posterior's mass."""
+"""Finding every mode that holds some of the posterior's mass.
 
-from collections.abc import Sequence
+Most posteriors have one. A second arises where the same rows can be explained in two ways:
+
+- Large units agree closely while small ones differ, so a spread is either tight or wide.
+- Zeros are either structural or the result of a low mean or a wide spread.
+- A default prior's tail lets the data have an enormous effect, while its peak denies one.
+
+So each such explanation is a start, whatever the rows look like. A search is cut short once it
+comes close to a mode that is known.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
-from tallies.arrays import Floats
-from tallies.design import Rows
-from tallies.errors import ConvergenceError
-from tallies.inference.diagnostics import sorted_quantiles
-from tallies.inference.target import VALUE
+from tallies.arrays import Booleans, Floats
 from tallies.regression.blocks import LocalBlocks
-from tallies.regression.model import Approximation, Model
-from tallies.regression.priors import Prior
+from tallies.regression.model import Approximation, Model, climb, climb_groups
 
-SKETCH_ROWS = 30_000  # a large table's first Newton steps are taken on about this many
-UNEVEN = 100  # a large row or group, as a multiple of a small one
-APART = 4.0  # two modes' distance, in the sum of their sds
-DECISIVE = 6.0  # the log of the ratio of two modes' masses
+SKETCH_ROWS = 30_000  # a large table is searched on about this many rows
+TIGHT = -6.0  # the log of an extra spread or an sd that is next to none
+RARE_ZEROS, MANY_ZEROS, STEEP = -4.0, 1.5, 3.0  # log odds, and a standardised slope of them
+SAME = 2.5  # sds from a mode, within which its own sampler will reach
+NEGLIGIBLE = 10.0  # the log of a ratio of masses; well above the error of their estimates
+
+Start = tuple[Floats, Booleans | None]
 
 
-def first_mode(model: Model) -> Approximation:
-    """The approximation without group terms, from scratch."""
-    rows, blocks = model.design.rows, model.blocks
-    if blocks.size >= 3 * SKETCH_ROWS:
+class Modes:
+    """The distinct modes found so far, heaviest first."""
+
+    def __init__(self) -> None:
+        self.found: list[Approximation] = []
+
+    def known(self, features: Floats) -> bool:
+        return any(each.peak.distance(features) < SAME for each in self.found)
+
+    def add(self, new: Approximation | None) -> None:
+        if new is None:
+            return
+        ranked = [*self.found, new]
+        if self.found:
+            ranked.sort(key=lambda each: -each.peak.log_mass)
+        self.found = []
+        for each in ranked:
+            if not self.known(each.peak.centre):
+                self.found.append(each)
+
+    def within(self, lead: float) -> list[Approximation]:
+        best, *others = self.found
+        return [best, *(m for m in others if m.peak.log_mass > best.peak.log_mass - lead)]
+
+
+def plain_modes(model: Model) -> Modes:
+    """The modes of the model without its group terms."""
+    rows, posterior = model.design.rows, model.posterior
+    if model.blocks.size >= 3 * SKETCH_ROWS:
         sketch = rows[np.linspace(0, len(rows) - 1, min(SKETCH_ROWS, len(rows))).astype(int)]
         blocks = LocalBlocks(sketch, model.family, model.design.recipe)
+        posterior = model.posterior_under(model.prior, blocks)
+    modes = Modes()
+    modes.add(climb(posterior, model.start()))
+    for start, held in _other_explanations(model, modes):
+        modes.add(climb(posterior, start, held, modes.known))
+    if posterior is model.posterior:
+        return modes
+    polished = Modes()
+    for each in modes.within(5 * NEGLIGIBLE):
+        polished.add(climb(model.posterior, each.mode, known=polished.known))
+    return polished
 
-    def search(tight: bool) -> Approximation:
-        return model.plain(model.priors, model.start(tight), blocks=blocks)
 
-    doubtful = model.family.dispersion and not model.covariances and _uneven(_sizes(rows))
-    found = _heavier(search(False), search(True)) if doubtful else search(False)
-    return found if blocks is model.blocks else model.plain(model.priors, found.mode)
-
-
-def with_groups(model: Model, priors: Sequence[Prior], plain: Approximation) -> Approximation:
-    """The approximation of the whole model."""
+def all_modes(model: Model, plain: Modes, peaks: Sequence[Floats]) -> list[Approximation]:
+    """Those of the whole model that matter. `peaks` are the likelihood's own, if it is weak."""
+    for peak in peaks:
+        plain.add(climb(model.posterior, peak, known=plain.known))
     if not model.covariances:
-        return plain
-    found, rows = model.grouped(priors, plain.mode), model.design.rows
-    if any(_uneven(np.bincount(group.index, rows.weights * _sizes(rows))) for group in rows.groups):
-        return _heavier(found, model.grouped(priors, plain.mode, tight=True))
-    return found
+        return plain.within(NEGLIGIBLE)
+    modes = Modes()
+    search = partial(climb_groups, model, known=modes.known)
+    wide = [each.start(0) for each in model.covariances]
+    for each in plain.found:
+        modes.add(search(each.mode, np.concatenate(wide)))
+    for term, covariance in enumerate(model.covariances):
+        hyper = np.concatenate([*wide[:term], covariance.start(TIGHT), *wide[term + 1 :]])
+        modes.add(search(plain.found[0].mode, hyper))
+    return modes.within(NEGLIGIBLE)
 
 
-def _sizes(rows: Rows) -> Floats:
-    return np.maximum(rows.trials, rows.outcome)
+def _other_explanations(model: Model, modes: Modes) -> Iterator[Start]:
+    """Starts beside the best mode so far, each with the parameters that make it different."""
+    layout = model.layout
 
+    def replacing(predictor: str, coefficients: Floats) -> Start:
+        start = modes.found[0].mode.copy()
+        start[layout.spans[predictor]] = coefficients
+        return start, layout.of(predictor)
 
-def _uneven(sizes: np.ndarray) -> bool:
-    """Large units that agree beside small ones that differ make two modes: tight and wide.
-
-    It takes a fair share of large ones to outweigh the rest.
-    """
-    small, large = sorted_quantiles(np.sort(sizes), (0.25, 0.99))
-    return bool(large > UNEVEN * max(small, 1))
-
-
-def _heavier(first: Approximation, second: Approximation) -> Approximation:
-    (centre, sd), (other_centre, other_sd) = _extent(first), _extent(second)
-    if not (np.abs(centre - other_centre) > APART * (sd + other_sd)).any():
-        return first
-    lead = _log_mass(second) - _log_mass(first)
-    if abs(lead) < DECISIVE:
-        raise ConvergenceError(
-            "The posterior has two separate modes of similar weight: the largest rows or groups "
-            "agree closely, while the small ones differ widely. Fit them apart, model the "
-            "dispersion by size, or choose between the two with a prior on the spread."
+    def unit(predictor: str) -> Floats:
+        """The coefficients that add 1 to every row's predictor."""
+        columns = model.design.recipe.columns[predictor]
+        return (
+            np.eye(len(columns.names))[0] if columns.has_intercept else np.ones(len(columns.names))
         )
-    return second if lead > 0 else first
 
-
-def _extent(found: Approximation) -> tuple[Floats, Floats]:
-    """The centre and sd of the leading coordinates."""
-    factor = found.whitening.factor
-    return found.whitening.centre[: len(factor)], np.linalg.norm(factor, axis=1)
-
-
-def _log_mass(found: Approximation) -> float:
-    value = found.target.density(found.whitening.centre[None], VALUE)[0][0]
-    return value + np.linalg.slogdet(found.whitening.factor)[1]
+    if spread := model.family.dispersion:
+        tight = TIGHT / spread.power + np.log(spread.unit(model.totals))
+        yield replacing("dispersion", tight * unit("dispersion"))
+    if span := layout.spans.get("zero_inflation"):
+        for level in (RARE_ZEROS, MANY_ZEROS):
+            yield replacing("zero_inflation", level * unit("zero_inflation"))
+        for axis in np.eye(span.stop - span.start)[1:]:
+            for slope in (-STEEP, STEEP):
+                yield replacing("zero_inflation", slope * axis)
+        yield replacing("zero_inflation", -modes.found[0].mode[span])

@@ -1,6 +1,6 @@
 """What a reader of a fit must know, in plain sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +10,11 @@ from tallies.errors import listing
 from tallies.inference.target import VALUE
 from tallies.regression import likelihood
 from tallies.regression.identification import Undetermined
-from tallies.regression.model import Model
+from tallies.regression.model import Approximation, Model
 from tallies.regression.parameters import Parameters
 
 FEW_GROUPS = 5
+SMALL_MODE = 0.01  # a share of the draws that shows in no interval
 LIKELIHOOD_GAIN = 1.0  # what the extra spread must add to the log likelihood, to be said to show
 
 METHODS = {
@@ -37,17 +38,29 @@ def on_identification(model: Model, flags: Undetermined, prior_share: Floats) ->
             f"There is separation: the data set no limit on {listing(names[flags.separated])}, as "
             "some rows' outcomes are all at one extreme. The prior decides how far that goes."
         )
-    decided = model.layout.is_coefficient & (prior_share > 0.5) & ~np.any(flags, axis=0)
+    decided = (
+        model.layout.is_coefficient & (prior_share > 0.5) & ~flags.collinear & ~flags.separated
+    )
     if decided.any():
         yield f"The prior says more than the data do about {listing(names[decided])}."
 
 
-def on_widening(widened: Mapping[str, float]) -> Iterator[str]:
-    others = [name for name in widened if not name.startswith("cutpoint[")]
-    names = [listing(others)] * bool(others) + ["the cutpoints"] * (len(others) < len(widened))
-    if names:
-        which = " and ".join(names)
-        yield f"The default prior of {which} was widened, as the data lie far beyond it."
+def on_modes(model: Model, modes: Sequence[Approximation], shares: Floats) -> Iterator[str]:
+    """Names the parameter that tells the two heaviest apart best."""
+    first, second, *_ = order = np.argsort(-np.append(shares, 0))
+    if second == len(shares) or shares[second] < SMALL_MODE:
+        return
+    a, b = modes[first].peak, modes[second].peak
+    sds = np.linalg.norm(a.factor, axis=1) + np.linalg.norm(b.factor, axis=1)
+    names = [name for each in model.covariances for name in each.names]
+    names += [name.text for name in model.layout.names]
+    name = names[np.argmax(np.abs(a.centre - b.centre) / sds)]
+    held = [f"{share:.0%}" for share in shares[order[order < len(shares)]] if share >= SMALL_MODE]
+    yield (
+        f"The posterior has {len(held)} separate modes, with {', '.join(held[:-1])} and {held[-1]} "
+        f"of the draws. They explain the data in different ways, and differ most in {name!r}. "
+        "An interval may span values between them that neither supports: see `plot('prior')`."
+    )
 
 
 def on_dispersion(
@@ -82,8 +95,8 @@ def _gain(model: Model, parameters: Parameters, power: float) -> float:
 
 
 def on_prior_alone(model: Model) -> Iterator[str]:
-    pairs = zip(model.layout.names, model.priors, strict=True)
-    pooled = any(name.kind == "Intercept" and prior.is_default for name, prior in pairs)
+    has_intercept = any(name.kind == "Intercept" for name in model.layout.names)
+    pooled = has_intercept and model.given.find("Intercept", "Intercept") is None
     if pooled and not model.design.recipe.reading.observed:
         centre = "an even chance" if model.family.outcome == "successes" else "one event a row"
         yield (

@@ -34,15 +34,22 @@ def pack_local(effects: Sequence[Floats], count: int) -> Floats:
 
 def unpack(draws: Draws, layout: Layout, covariances: Sequence[Covariance]) -> Parameters:
     """The draws for which the local vector was kept."""
-    shown = len(layout.names) + sum(len(each.names) for each in covariances)
-    kept = draws.shared[shown:, :, :: draws.thinning]
-    shared = np.ascontiguousarray(kept.reshape(len(kept), -1).T)
-    local = draws.local.reshape(len(shared), draws.local.shape[-1])
-    natural, *factors = _split(
-        shared, [layout.own.shape[1:], *((c.width, c.width) for c in covariances)]
-    )
+    natural, factors = unpack_shared(draws.shared[..., :: draws.thinning], layout, covariances)
+    local = draws.local.reshape(len(natural), draws.local.shape[-1])
     effects = _split(local, [(each.width, len(each.term.labels)) for each in covariances])
     return layout.parameters(natural, tuple(effects), tuple(factors))
+
+
+def unpack_shared(
+    shared: Floats, layout: Layout, covariances: Sequence[Covariance]
+) -> tuple[Floats, list[Floats]]:
+    """The natural vectors, and the factors for the standardised columns, chain after chain."""
+    kept = shared[len(layout.names) + sum(len(each.names) for each in covariances) :]
+    natural, *factors = _split(
+        np.ascontiguousarray(kept.reshape(len(kept), -1).T),
+        [layout.own.shape[1:], *((each.width, each.width) for each in covariances)],
+    )
+    return natural, factors
 
 
 def _joined(arrays: Sequence[Floats], count: int) -> Floats:

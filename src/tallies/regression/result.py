@@ -10,6 +10,7 @@ from tallies.design import Design
 from tallies.families import Family
 from tallies.regression import display, summary
 from tallies.regression.parameters import Parameters
+from tallies.regression.priors.joint import TopPrior
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +37,7 @@ class Fit:
         thinning: 1, unless the group effects are too many to keep every draw of them.
         priors: The prior of each parameter, as text to read.
         given_priors: The priors that the user gave, as exact text.
-        widened: The scale of each default prior that was widened.
+        top_prior: The prior of the coefficients and cutpoints, exactly, for refits and figures.
         notes: What a reader must know, in plain sentences.
         method: How the draws were made, as a phrase.
         ess: The accuracy that was asked for.
@@ -51,7 +52,7 @@ class Fit:
     thinning: int
     priors: Mapping[str, str]
     given_priors: Mapping[str, str]
-    widened: Mapping[str, float]
+    top_prior: TopPrior
     notes: tuple[str, ...]
     method: str
     ess: int
@@ -61,7 +62,7 @@ class Fit:
     def __post_init__(self) -> None:
         draws = {name: frozen(values) for name, values in self.draws.items()}
         object.__setattr__(self, "draws", FrozenMapping(draws))
-        for name in ("priors", "given_priors", "widened"):
+        for name in ("priors", "given_priors"):
             object.__setattr__(self, name, FrozenMapping(getattr(self, name)))
 
     @property

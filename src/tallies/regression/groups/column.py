@@ -73,7 +73,8 @@ class Column:
         return innovations, Tape(z, sd, pull, shrink, root, rotated)
 
     def log_density(self, tape: Tape) -> Floats:
-        return np.log(tape.root).sum(axis=1) - np.vecdot(tape.rotated, tape.rotated) / 2
+        value = np.log(tape.root).sum(axis=1) - np.vecdot(tape.rotated, tape.rotated) / 2
+        return value if self.slack is None else value + np.log1p(self.slack[0] @ self.slack[1])
 
     def pullback(
         self, tape: Tape, slopes: Floats, by_innovation: Any, with_mean: bool

@@ -6,7 +6,8 @@ the last entries of those unit vectors, the LKJ(η) density of w for q effects i
 Π c^(q - 1 + 2η) Π cosh w, its Jacobian included.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,10 @@ from tallies.arrays import Floats
 from tallies.design import GroupTerm
 from tallies.distributions import LKJ, HalfStudentT
 from tallies.errors import InputError
-from tallies.regression.given import GivenPriors
+from tallies.regression.groups.order import times
 from tallies.regression.names import cor_names, sd_names
-from tallies.regression.priors import log_scale_kernel, positive_template
+from tallies.regression.priors.given import GivenPriors, positive_template
+from tallies.regression.priors.joint import log_scale_kernel
 
 SD_DF, SD_SCALE = 3, 2.5
 LKJ_ETA = 2
@@ -30,9 +32,11 @@ class Covariance:
 
     Attributes:
         from_frame: Turns effects in the frame into those of the standardised columns.
+        spread: S, such that the effects add a variance of trace(Lᵀ S L) to the linear predictor.
     """
 
-    def __init__(self, term: GroupTerm, given: GivenPriors) -> None:
+    def __init__(self, term: GroupTerm, given: GivenPriors, spread: Floats | None = None) -> None:
+        """`spread` holds the mean squares and products of the columns, where a prior needs them."""
         self.term, self.width = term, len(term.columns.names)
         sds, cors = sd_names(term), cor_names(term)
         self.names = sds + cors
@@ -48,6 +52,7 @@ class Covariance:
         standardised = not lkj and all(prior is None for prior in found)
         self._frame = np.eye(self.width) if standardised else term.columns.to_user
         self.from_frame = np.linalg.inv(self._frame)
+        self.spread = None if spread is None else self.from_frame.T @ spread @ self.from_frame
         self.sd_priors = [
             HalfStudentT(SD_DF, SD_SCALE * float(np.linalg.norm(row))) if prior is None else prior
             for prior, row in zip(found, self._frame, strict=True)
@@ -106,3 +111,12 @@ class Covariance:
             return sds
         rows /= sds[..., None]
         return np.hstack([sds, (rows @ rows.mT)[:, *np.triu_indices(self.width, 1)]])
+
+
+def added_variance(covariances: Sequence[Covariance], factors: Sequence[Floats]) -> Any:
+    """What the group terms add to the variance of the linear predictor, if a prior needs that."""
+    return sum(
+        (times(each.spread, factor) * factor).sum(axis=(1, 2))
+        for each, factor in zip(covariances, factors, strict=True)
+        if each.spread is not None
+    )

@@ -1,6 +1,7 @@
 """The log posterior of a model with group terms."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
@@ -10,25 +11,32 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.design import Rows
 from tallies.inference import Whitening
+from tallies.inference.mixing import Factor
 from tallies.inference.target import GRADIENT, Need
 from tallies.regression.groups.conditionals import Steps
-from tallies.regression.groups.covariance import Covariance
+from tallies.regression.groups.covariance import Covariance, added_variance
 from tallies.regression.groups.elimination import eliminate
 from tallies.regression.groups.order import Order, times
 from tallies.regression.groups.quadratic import expand_around
 from tallies.regression.packing import pack_local, pack_shared
 from tallies.regression.posterior import Posterior
 
+NUDGE = 0.1  # sds
+
 
 class GroupPosterior:
     """A `Target` whose points are the covariances' coordinates, the top level, then each z.
 
     Its coordinates are built around one estimate of everything, and are exact whatever that is.
+    Its features are the covariances' coordinates and the values of the top level.
 
     Attributes:
         hyper: The number of the covariances' coordinates.
         estimate: The values around which the coordinates were built.
+        variance: What the group terms add to that of the linear predictor, at the estimate.
     """
+
+    _factor: Factor | None = None
 
     def __init__(
         self,
@@ -51,14 +59,16 @@ class GroupPosterior:
         self._spans = [slice(*edge) for edge in pairwise(edges)]
         self._top = slice(len(hyper), len(hyper) + len(free))
 
-        factors = [factor[0] for factor in self._factors(hyper[None])]
+        stacked = self._factors(hyper[None])
+        self.variance = float(np.sum(added_variance(covariances, stacked)))
+        factors = [factor[0] for factor in stacked]
         self._relative = [np.linalg.inv(factor) for factor in factors]
         bases = [
             each.from_frame @ factor for each, factor in zip(covariances, factors, strict=True)
         ]
         self.order = Order([each.term for each in covariances], bases, len(free))
         self.estimate = self.order.values(free, effects)
-        quadratic = expand_around(self.estimate, top, rows, self.order)
+        quadratic = expand_around(self.estimate, top, rows, self.order, self.variance)
         if slopes is not None:
             quadratic = replace(quadratic, gradient=self.order.slopes(*slopes).mean(axis=0))
         self.conditionals = eliminate(quadratic, self.order)
@@ -88,42 +98,59 @@ class GroupPosterior:
             return None
         values, hyper = self.values(points), points[:, : self.hyper]
         free, effects = values[:, self.order.top], self.order.effects(values)
-        slopes = self.top.given(effects, free, GRADIENT)[1:]
+        slopes = self.top.given(effects, free, GRADIENT, self.variance)[1:3]
         means = hyper.mean(axis=0), free.mean(axis=0), [term.mean(axis=0) for term in effects]
         posterior = GroupPosterior(self.top, self.covariances, self._rows, *means, slopes)
         return posterior, posterior.whitening(means[0], np.diag(1 / hyper.var(axis=0)))
 
-    def top_moments(self, whitening: Whitening) -> tuple[Floats, Floats]:
-        """The top level's mean, and a factor of its covariance, at the centre's covariances."""
-        moved = np.eye(1 + self.order.top.stop, len(whitening.centre), self.hyper - 1)
-        moved[0] = 0
-        top = self.values(whitening.points(moved))[:, self.order.top]
-        return top[0], (top[1:] - top[0]).T
+    def feature_moments(self, whitening: Whitening) -> tuple[Floats, Floats]:
+        """The features' mean, and a factor of their covariance, to first order."""
+        axes = self.hyper + self.order.top.stop
+        points = whitening.points(NUDGE * np.eye(1 + axes, len(whitening.centre), -1))
+        features = np.hstack([points[:, : self.hyper], self.values(points)[:, self.order.top]])
+        return features[0], (features[1:] - features[0]).T / NUDGE
+
+    def times(self, factor: Factor) -> "GroupPosterior":
+        product = copy(self)
+        product._factor = factor
+        return product
 
     def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
         order, factors = self.order, self._factors(points)
         values, steps, relative = self._forward(points, factors)
-        value, by_top, by_effect = self.top.given(order.effects(values), values[:, order.top], need)
+        free, variance = values[:, order.top], added_variance(self.covariances, factors)
+        value, by_top, by_effect, by_variance = self.top.given(
+            order.effects(values), free, need, variance
+        )
         parts = zip(self.covariances, self._spans, factors, strict=True)
         priors = [covariance.prior(points[:, span], factor) for covariance, span, factor in parts]
+        log_factor, by_feature = (
+            self._factor(np.hstack([points[:, : self.hyper], free])) if self._factor else (0, None)
+        )
         if need.value:
             value += self.conditionals.log_density(steps) + sum(prior for prior, _ in priors)
+            value += log_factor
         if not need.gradient:
             return value, None
+        if by_feature is not None:
+            by_top += by_feature[:, self.hyper :]
         slopes = order.slopes(by_top, by_effect)
         by_top, by_z, by_relative = self.conditionals.pullback(slopes, relative, steps)
-        by_hyper = [
-            pullback(times(inverse.T, slope))
-            for (_, pullback), inverse, slope in zip(
-                priors, self._relative, by_relative, strict=True
-            )
-        ]
-        return value, np.concatenate([*by_hyper, by_top, by_z], axis=1)
+        by_hyper = []
+        for term, (_, pullback) in enumerate(priors):
+            by_factor = times(self._relative[term].T, by_relative[term])
+            if by_variance is not None and (spread := self.covariances[term].spread) is not None:
+                by_factor += 2 * by_variance[:, None, None] * times(spread, factors[term])
+            by_hyper.append(pullback(by_factor))
+        gradient = np.concatenate([*by_hyper, by_top, by_z], axis=1)
+        if by_feature is not None:
+            gradient[:, : self.hyper] += by_feature[:, : self.hyper]
+        return value, gradient
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:
         factors = self._factors(points)
         values = self._forward(points, factors)[0]
-        natural = self.top.coordinates.natural(values[:, self.order.top])[0]
+        natural = self.top.coordinates.at(values[:, self.order.top]).natural
         shared = pack_shared(self.top.layout, natural, self.covariances, factors)
         return shared, pack_local(self.order.effects(values), len(points))
 

@@ -29,16 +29,18 @@ class Quadratic:
     links: dict[tuple[int, int], Any]
 
 
-def expand_around(values: Floats, top: Posterior, rows: Rows, order: Order) -> Quadratic:
+def expand_around(
+    values: Floats, top: Posterior, rows: Rows, order: Order, variance: float
+) -> Quadratic:
     """Assemble H from the by-row information, since a row touches one group of each term.
 
     What dispersion and zero inflation share with the mean is left out. The likelihood is not
     concave in both together, and Newton steps would run away.
     """
-    expansion = top.expand(order.effects(values[None]), values[order.top])
+    expansion = top.expand(order.effects(values[None]), values[order.top], variance)
     spread = np.array(
         [name.predictor not in ("mean", "cutpoints") for name in top.layout.names], bool
-    )
+    )[: top.coordinates.size]
     lift = expansion.lift * ~spread[:, None]
     by_row = np.concatenate(expansion.by_row, axis=1)
     weights = by_row[0]

@@ -1,6 +1,6 @@
 """Finding the point around which the group effects' coordinates are built."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -22,12 +22,18 @@ FRACTIONS = np.array([[1], [0.5], [0.2], [0.05], [0]])
 
 
 def approximate_groups(
-    top: Posterior, covariances: Sequence[Covariance], rows: Rows, hyper: Floats, free: Floats
-) -> tuple[GroupPosterior, Whitening]:
+    top: Posterior,
+    covariances: Sequence[Covariance],
+    rows: Rows,
+    hyper: Floats,
+    free: Floats,
+    is_known: Callable[[Floats], bool] | None = None,
+) -> tuple[GroupPosterior, Whitening] | None:
     """The posterior in easy coordinates, and a normal approximation to it there.
 
     Each round expands the likelihood around the present values and takes a Newton step for them.
-    Then it moves the covariances to the mode of their approximate marginal.
+    Then it moves the covariances to the mode of their approximate marginal. The result is None
+    if it comes to features that are known to lead to an earlier one.
     """
     effects = [np.zeros((each.width, len(each.term.labels))) for each in covariances]
     for remaining in reversed(range(MAX_ROUNDS)):
@@ -44,6 +50,8 @@ def approximate_groups(
                 break
             values = _toward(posterior, hyper, values)[1][0]
         free, effects = values[order.top], [term[0] for term in order.effects(values[None])]
+        if is_known and is_known(np.append(hyper, free)):
+            return None
     return posterior, posterior.whitening(hyper, precision)
 
 
@@ -59,7 +67,9 @@ def _toward(posterior: GroupPosterior, hyper: Floats, values: Floats) -> tuple[F
 def _newton_step(posterior: GroupPosterior, hyper: Floats, values: Floats) -> tuple[Floats, float]:
     """The best trial values under the covariances of the estimate, and what they gain."""
     order, tried = posterior.order, np.vstack(_toward(posterior, hyper, values))
-    value = posterior.top.given(order.effects(tried), tried[:, order.top], VALUE)[0]
+    value = posterior.top.given(
+        order.effects(tried), tried[:, order.top], VALUE, posterior.variance
+    ).value
     value -= np.square(np.delete(tried, order.top, axis=1)).sum(axis=1) / 2
     best = np.nan_to_num(value, nan=-np.inf).argmax()
     return tried[best], value[best] - value[-1]

@@ -1,0 +1,162 @@
+"""A search for wrong answers under the defaults: `python -m benchmarks.search [--sets N]`.
+
+Each awkward data set is fitted, and must pass three tests:
+
+- **modes**: every mode to which `benchmarks.optimiser` gives over 1% of the mass has draws near it.
+- **same**: with its rows repeated in place of weights, shuffled and relabelled, it agrees.
+- **more**: with more events in one level, that level's prediction is no lower.
+"""
+
+import argparse
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from scipy.special import expit, softmax
+
+import tallies as tl
+from benchmarks.calibration import FAMILIES
+from benchmarks.optimiser import SPREADS, Posterior, find_modes
+
+ESS = 1000
+SHIFT = 0.11  # in the share of draws below a median: about five Monte Carlo errors
+GROUPS = ["(1 | g)", "(1 | g)", "(1 | g/h)", "(1 | g) + (1 | h)", "(1 + x | g)", "(1 + x || g)"]
+
+
+def simulate(seed):
+    """Rare events, coarse predictors, uneven sizes, empty cells and strong effects, at random."""
+    rng = np.random.default_rng(seed)
+    family = FAMILIES[seed % len(FAMILIES)]
+    groups = rng.choice(GROUPS) if rng.random() < 0.35 else ""
+    rows, levels = rng.choice([16, 40, 90] if groups else [12, 40, 150, 400]), rng.integers(2, 5)
+    w = rng.choice([[1, 1, 1], [1, 2, 3], [1, 1, 8]])[rng.integers(3, size=rows)]
+    x = rng.permutation(rows) % rng.choice([3.0, 7.0, rows])
+    x -= np.average(x, weights=w)
+    x /= np.sqrt(w @ x**2 / (w.sum() - 1))
+
+    def labels(count):
+        drawn = rng.choice(count, rows, p=rng.dirichlet(np.full(count, 2)))
+        return rng.permutation(np.append(np.arange(count), drawn[count:]))
+
+    k, g, h = labels(levels), labels(rng.choice([3, 6, 10])), labels(3)
+    strength = rng.choice([0.3, 1, 3])
+    eta = rng.choice([-5, -2.5, 0, 1.5]) + rng.normal(0, strength) * x
+    eta += rng.normal(0, strength, levels)[k]
+    # Large units may agree closely while small ones differ widely.
+    size = rng.choice([1, 5, 30]) * rng.choice([1, 1, 30, 1000]) ** (rng.random(rows) < 0.3)
+    calm = np.where((size > 30) & (rng.random() < 0.6), 0.01, 1)
+    if groups:
+        size = size.min() * (size.max() // size.min()) ** (g % 2)
+        calm = np.where(g % 2 & (rng.random() < 0.5), 0.01, 1)
+        eta += rng.normal(0, rng.choice([0.1, 1, 2.5]), g.max() + 1)[g] * calm
+        eta += rng.normal(0, 0.7, g.max() + 1)[g] * x * ("x" in groups)
+    if family in SPREADS:
+        eta += rng.normal(0, rng.choice([0, 0.5, 2]), rows) * calm
+    if family == "ordinal":
+        y = np.searchsorted(np.sort(rng.normal(0, 2, 3)), rng.logistic(eta))
+    elif "binomial" in family:
+        y = rng.binomial(size, expit(eta))
+    else:
+        y = rng.poisson(np.exp(np.minimum(eta, 9)))
+
+    options = {"levels": range(4)} if family == "ordinal" else {}
+    if family in SPREADS and rng.random() < 0.25:
+        options["dispersion"] = "x"
+    if family != "ordinal" and rng.random() < 0.4:
+        options["zero_inflation"] = "x"
+        y = y * (rng.random(rows) > expit(rng.normal(-0.5, 1.5) + rng.normal(0, 2) * x))
+    n = size if "binomial" in family else 1
+    return (
+        family,
+        groups,
+        pd.DataFrame({"x": x, "k": k, "g": g, "h": h, "y": y, "n": n, "w": w}),
+        options,
+    )
+
+
+def group_terms(groups, data):
+    """See `Posterior`."""
+    g, h, one = data["g"].to_numpy(), data["h"].to_numpy(), ["Intercept"]
+    return {
+        "": [],
+        "(1 | g)": [("g", g, one)],
+        "(1 | g/h)": [("g", g, one), ("g:h", pd.factorize(3 * g + h)[0], one)],
+        "(1 | g) + (1 | h)": [("g", g, one), ("h", h, one)],
+        "(1 + x | g)": [("g", g, [*one, "x"])],
+        "(1 + x || g)": [("g", g, one), ("g", g, ["x"])],
+    }[groups]
+
+
+def missed_mass(posterior, modes, fit):
+    """The largest share of a mode that has under a tenth of its draws within its 99.9% region."""
+    points = posterior.points(fit.draws)
+    reach = stats.chi2.isf(0.001, points.shape[1])
+    shares = softmax([mode.log_mass for mode in modes]) if modes else []
+    pairs = zip(modes, shares, strict=True)
+    return max(
+        (s for mode, s in pairs if np.mean(mode.distance(points) < reach) < s / 10), default=0
+    )
+
+
+def examine(seed):
+    """The model's form, the number of modes that matter, and the tests that fail."""
+    family, groups, data, options = simulate(seed)
+    rng = np.random.default_rng([seed, 1])
+
+    def fit(table):
+        additions = ["trials(n)"] * ("binomial" in family) + ["weights(w)"]
+        formula = f"y | {' + '.join(additions)} ~ x + k + {groups}".rstrip(" +")
+        table = table.assign(k=table["k"].astype(str))
+        return tl.fit(formula, table, family=family, ess=ESS, rng=rng, **options)
+
+    def predicted(fitted, table):
+        """Each level's mean outcome or rating, (draw, level)."""
+        draws = fitted.predict(table.assign(k=table["k"].astype(str))).draws
+        draws = draws @ np.arange(4) if family == "ordinal" else draws
+        return draws @ np.eye(data["k"].max() + 1)[data["k"]]
+
+    relabelled = data.assign(**{c: rng.permutation(data[c].max() + 1)[data[c]] for c in "kgh"})
+    repeated = relabelled.loc[rng.permutation(data.index.repeat(data["w"]))].assign(w=1)
+    most = data["n"] if "binomial" in family else 3 if family == "ordinal" else np.inf
+    # A structural zero that became a 1 would rightly count as evidence of a low rate.
+    extra = (data["k"] == 1) & ((data["y"] > 0) | ("zero_inflation" not in options))
+    raised = data.assign(y=np.minimum(data["y"] + extra, most).astype(int))
+    try:
+        first, same, more = map(fit, (data, repeated, raised))
+    except tl.ConvergenceError:
+        return family, 0, ["refused"]
+
+    posterior = Posterior(family, data, group_terms(groups, data), options)
+    modes = find_modes(posterior, 8 if groups else 16, rng)
+    medians = np.median(predicted(first, data), axis=0)
+    faults = {
+        "modes": missed_mass(posterior, modes, first) > 0.01,
+        "same": np.abs((predicted(same, relabelled) < medians).mean(axis=0) - 0.5).max() > SHIFT,
+        "more": (predicted(more, data) < medians)[:, 1].mean() > 0.5 + SHIFT,
+    }
+    count = sum(mode.log_mass > modes[0].log_mass + np.log(0.01) for mode in modes)
+    return family, count, [name for name, failed in faults.items() if failed]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0, help="that of the first data set")
+    parser.add_argument("--workers", type=int)
+    options = parser.parse_args()
+    seeds, tally = range(options.seed, options.seed + options.sets), Counter()
+    with ProcessPoolExecutor(options.workers) as pool:
+        for seed, (family, count, faults) in zip(seeds, pool.map(examine, seeds), strict=True):
+            tally.update([f"with {min(count, 2)} of the optimiser's modes", *faults])
+            if faults:
+                print(f"seed {seed}, {family}: {', '.join(faults)}", flush=True)
+    print(f"{options.sets:,} data sets:", dict(sorted(tally.items())))
+    wrong = tally["modes"] + tally["same"] + tally["more"]
+    return 0 if not wrong and tally["refused"] <= options.sets / 100 else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
