@@ -33,12 +33,15 @@ def test_predictions_and_effects(size):
 
 
 def test_shrinking_ten_rows():
+    """The spread is drawn from its prior. A table's rows hit or miss together, so tables count."""
     hits = []
-    for seed in range(40):
+    for seed in range(80):
         rng = np.random.default_rng(seed)
-        truth, n = rng.beta(3, 7, 10), rng.integers(1, 40, 10)
+        concentration = 1 / (0.3 * 0.7 * rng.standard_t(4) ** 2)
+        truth = rng.beta(0.3 * concentration, 0.7 * concentration, 10)
+        n = rng.integers(1, 40, 10)
         data = pd.DataFrame({"n": n, "y": rng.binomial(n, truth)})
         hits.append(
             covers(tl.shrink(data, successes="y", trials="n", ess=200, rng=seed).table, truth)
         )
-    assert_covers(hits)
+    assert stats.ttest_1samp(np.mean(hits, axis=1), 0.95).pvalue > 0.002

@@ -24,7 +24,9 @@ def test_summary_agrees_with_the_draws(fit, table, kind, groups):
     assert summary.index.equals(new.index)
     method = "linear" if kind == "mean" else "nearest"
     for name, share in [("lower", 0.1), ("median", 0.5), ("upper", 0.9)]:
-        np.testing.assert_allclose(summary[name], np.quantile(draws, share, axis=0, method=method))
+        # Halfway between two draws, either is nearest.
+        sides = np.quantile(draws, [share - 1e-12, share + 1e-12], axis=0, method=method)
+        assert np.isclose(summary[name].to_numpy(float), sides, rtol=1e-7, atol=0).any(axis=0).all()
 
 
 def test_mean_follows_from_the_named_parameters(fits):

@@ -1,4 +1,5 @@
 import json
+from itertools import chain
 
 import formulaic
 import numpy as np
@@ -106,7 +107,17 @@ def test_columns_are_formulaics_and_to_user_is_exact(data, terms):
     assert_allclose(expected.to_numpy(float) @ columns.to_user, matrix(design), atol=1e-9)
     assert np.linalg.matrix_rank(columns.to_user) == len(columns.names)
     if columns.has_intercept:
-        assert_allclose(matrix(design)[:, 1:].mean(axis=0), 0, atol=1e-12)
+        moments = design.recipe.learned.moments.values()
+        if not any(each.bulk for each in chain(*moments)) and np.abs(matrix(design)).max() < 20:
+            assert_allclose(matrix(design)[:, 1:].mean(axis=0), 0, atol=1e-12)
+
+
+@pytest.mark.parametrize("far", [3.0, 9999.0])
+def test_a_far_value_has_no_say_in_the_centre_and_the_unit(far):
+    x = np.append(np.linspace(-2, 2, 99), far)
+    kept = x if far < 5 else x[:-1]
+    column = matrix(counts("y ~ x", {"x": x, "y": np.arange(100)}))[:, 1]
+    assert_allclose(np.sort(column), (x - kept.mean()) / kept.std(ddof=1), atol=1e-12)
 
 
 @pytest.mark.parametrize("terms", FORMULAS)

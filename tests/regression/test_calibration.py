@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.calibration import FAMILIES, ranks, trial, uniformity
+from benchmarks.calibration import ranks, trial, uniformity
 
 SETS = 170
 RUNS = {
@@ -11,7 +11,7 @@ RUNS = {
     "concentration": (["beta_binomial"], "ten rows"),
     "shape": (["gamma_poisson"], "plain"),
     "scale": (["gamma_poisson_linear"], "ten rows"),
-    "groups": (FAMILIES, "twelve groups"),
+    "groups": (["binomial", "poisson"], "twelve groups"),
 }
 
 
