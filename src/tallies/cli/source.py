@@ -73,6 +73,8 @@ class Source:
 
 def _as_value(text: str, dtype: Any, name: str) -> Any:
     """`text` as a value that a column of this type can hold."""
+    if dtype.kind == "M":
+        raise InputError(f"--fill cannot fill {name!r}, which holds dates.")
     if dtype.kind not in "biuf":
         return text
     truths = {"no": 0, "false": 0, "yes": 1, "true": 1}

@@ -17,6 +17,7 @@ def test_rows_are_indexed_by_their_line(read):
         ("b,7\n", "Line 3 has 2 cells"),
         ('b,2,"open\n', "quote .* on line 3"),
         ('"b,2,x\n"c",3,x\n', "quote .* on line 3"),
+        ('b,2,"\nc,3,"\n', "quote .* on line 3"),
         ('",2,x\n",3,x\n', "quote .* on line 3"),
     ],
 )
@@ -45,6 +46,10 @@ def test_a_separator_of_any_character(read):
 
 def test_line_breaks_in_short_rows_are_counted(read):
     assert read('a,b,c\n"x\ny",1\nz,2\n"u\n\nv",3,4\nw,5,6\n').index.tolist() == [2, 4, 5, 8]
+
+
+def test_a_cell_may_start_and_end_with_a_line_break(read):
+    assert read('a,b\n1,"\nyes, often\n"\n2,x\n')["b"].tolist() == ["yes, often", "x"]
 
 
 def test_a_quote_that_the_last_line_leaves_open(read):

@@ -48,8 +48,9 @@ def test_headings_that_hold_an_item_or_a_code(read):
     assert read(text, columns=["Price", "G1Q2"]).iloc[0].tolist() == [4, "Free"]
 
 
-def test_one_sign_of_wording_is_not_enough(read):
-    text = "Q1,Q2\nWhich plan are you on?,Region\nFree,north\nPro,south\n"
+@pytest.mark.parametrize("wording", ["Which plan are you on?,Region", "Your plan,Your region"])
+def test_one_sign_of_wording_is_not_enough(read, wording):
+    text = f"Q1,Q2\n{wording}\nFree,north\nPro,south\n"
     with pytest.raises(InputError, match="--skip 2"):
         read(text)
     assert len(read(text, keep=[2])) == 3

@@ -69,6 +69,22 @@ def test_the_margins_of_a_pivot_table(read, name):
         read(clean.pivot_table(aggfunc="mean", **options).stack().to_csv())
 
 
+def test_totals_of_money(read):
+    assert read("site,paid\na,$1\nb,$20\nc,$30\nTotal,$51\n")["paid"].tolist() == [1, 20, 30]
+
+
+def test_several_statistics_under_a_table(read):
+    with pytest.raises(InputError, match="--skip 6-7"):
+        read(ROWS + "Mean,,7,26\nSD,,2,15\n")
+
+
+@pytest.mark.parametrize("sites", [900, 1100])
+def test_very_many_subtotals(read, sites):
+    block = "s{0},f,{0}\ns{0},m,7\ns{0},Total,{1}\n"
+    rows = "".join(block.format(site, site + 7) for site in range(1, sites + 1))
+    assert len(read("site,sex,k\n" + rows)) == 2 * sites
+
+
 def test_a_first_row_that_nearly_adds_up(read):
     with pytest.raises(InputError, match="--skip 2"):
         read(ROWS.replace("A,f", "Total,,28,107\nA,f"))

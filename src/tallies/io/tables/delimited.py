@@ -96,7 +96,7 @@ def _check_quotes(data: bytes, mark: bytes, lines: Integers, heights: Integers) 
     """Whether the rows of several lines, and the last, hold line breaks or a stray quote."""
     ends = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
     mark = re.escape(mark)
-    between_ditto_marks = rb'"[%b\n][^"]*\n(?:[^"]*%b)?"' % (mark, mark)
+    between_ditto_marks = rb'"(?:%b[^"]*\n(?:[^"]*%b)?|\n[^"]*%b)"' % (mark, mark, mark)
     cell = rb'(?:(?!%b)%b *|(?!")[^%b\n]*+)' % (between_ditto_marks, _QUOTED, mark)
     row = re.compile(rb"(?:%b%b)*+%b\n" % (cell, mark, cell))
     for line, height in (*np.c_[lines, heights][heights > 1], (lines[-1], len(ends) - lines[-1])):

@@ -72,7 +72,9 @@ def signs_of_wording(header: Row, row: Row, below: Sequence[Row]) -> int:
             signs += all(other[at] != cell for other in below)
         elif _QUESTION.fullmatch(cell):
             signs += not any("?" in other[at] for other in below)
-    return signs
+    coded = [at for at, name in enumerate(header) if re.match(r"Q\d", name)]  # as Qualtrics has
+    new = [" " in row[at] and all(other[at] != row[at] for other in below) for at in coded]
+    return signs or int(len(new) > 1 and all(new))
 
 
 def choose_columns(header: Row, request: Request, wording: Row = ()) -> dict[int, str]:

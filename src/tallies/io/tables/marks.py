@@ -19,10 +19,8 @@ def decimal_mark(cells: Cells, numeric: Booleans, name: str, grid: Grid) -> str:
     fitting = [mark for mark in MARKS if not unfit[mark].any()]
     if not fitting or (given and given not in fitting):
         found = " and ".join(grid.example(cells, unfit[mark]) for mark in given or MARKS)
-        raise InputError(
-            f"Column {name!r} has {found}, so not all its numbers have the decimal mark "
-            f"{given or 'of the others'}. Write them all one way."
-        )
+        cause = f"is no number with {given!r} as the decimal mark" if given else "mix decimal marks"
+        raise InputError(f"Column {name!r} has {found}, which {cause}. Write its numbers one way.")
     doubtful = numeric & (cells.readings["."] != cells.readings[","]) & ~unfit["."] & ~unfit[","]
     if given or not doubtful.any():
         return given or fitting[0]
@@ -57,8 +55,9 @@ def _proven_marks(grid: Grid) -> set[str]:
     return proven
 
 
-def without_symbol(cells: Cells, missing: Booleans, name: str) -> tuple[Cells, int]:
+def without_symbol(grid: Grid, at: int) -> tuple[Cells, int]:
     """Take off a currency or percent sign that every value has. Also gives what to divide by."""
+    missing = (cells := grid.cells(at)).among(grid.request.missing_numbers)
     if not np.isnan(cells.amounts).all() or not cells.matching(_DECORATED)[~missing].all():
         return cells, 1
     bare = Cells(cells.codes, pc.replace_substring_regex(cells.texts, f"^{_DECORATED}$", r"\1\3"))
@@ -70,7 +69,7 @@ def without_symbol(cells: Cells, missing: Booleans, name: str) -> tuple[Cells, i
         return bare, 100 if symbol == "%" else 1
     if len(present.unique()) > MOST_LEVELS_WITH_A_UNIT:
         raise InputError(
-            f"Column {name!r} holds numbers with a unit, such as {present[0].as_py()!r}. Remove "
+            f"Column {grid.names[at]!r} has a unit, as in {present[0].as_py()!r}. Remove "
             f"{symbol!r} from its cells; or, to use them as labels, write C(...) around its name."
         )
     return cells, 1

@@ -13,6 +13,7 @@ import pandas as pd
 from tallies.arrays import Booleans, Floats, Integers
 from tallies.io.tables.cells import Cells, is_number
 from tallies.io.tables.grid import Grid
+from tallies.io.tables.marks import without_symbol
 
 _TOTAL = (
     r"(grand |sub[- ]?|ins|zwischen)?(tota(ls?|les?|al|ux)|sum(me|m?a)?|somme|overall"
@@ -34,7 +35,8 @@ def without_totals(grid: Grid) -> Grid:
     """Pass over the rows that are called totals and add up. Refuse those that only may be."""
     roles = {at: grid.request.role(name) for at, name in grid.names.items()}
     asked = {at: grid.cells(at) for at in roles if roles[at] != "verbatim"}
-    columns = [each.amounts[each.codes] for at, each in asked.items() if roles[at] != "label"]
+    plain = (without_symbol(grid, at)[0] for at in asked if roles[at] != "label")
+    columns = [cells.amounts[cells.codes] for cells in plain]
     worded = [at for at in asked if roles[at] == "label" or np.isnan(asked[at].amounts).any()]
     ends = enumerate(zip(*grid.head, *grid.rows(len(grid) - 1, 1), strict=True))
     leading = [at for at, cells in ends if not all(map(is_number, filter(None, cells)))]
@@ -43,7 +45,8 @@ def without_totals(grid: Grid) -> Grid:
     for cells, kinds in labels.items():
         for kind in np.flatnonzero(kinds.any(axis=1)):
             found[kind] |= kinds[kind][cells.codes] & ~grid.kept
-    grid.doubt(average & (last := grid.at([-1])) & (average.sum() == 1), "a row of averages")
+    once, last = average.sum() == sum(kinds[3].sum() for kinds in labels.values()), grid.at([-1])
+    grid.doubt(average & average[-1] & once, "a row of averages")
     # Real labels may hide totals among them, so each caption is also tried by itself.
     alone = ((c.codes == at) & bare for c in labels for at in np.flatnonzero(labels[c][1])[:FIRST])
     suspects = (phrase, bare, total, *alone, phrase & last, average, blank, blank & last)

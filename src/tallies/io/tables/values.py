@@ -18,16 +18,15 @@ _IDENTIFIER = r"0\d+|\d{16,}"
 
 def to_frame(grid: Grid) -> pd.DataFrame:
     """The columns that were asked for, each as numbers, dates, true and false, or labels."""
-    asked = {name: grid.cells(at) for at, name in grid.names.items()}
-    columns = {name: _interpret(each, name, grid).take(each.codes) for name, each in asked.items()}
+    columns = {grid.names[at]: _interpret(grid, at).take(grid.cells(at).codes) for at in grid.names}
     frame = pd.DataFrame(columns, index=grid.index, copy=False)
     frame.attrs["notes"] = list(grid.notes)
     return frame
 
 
-def _interpret(cells: Cells, name: str, grid: Grid) -> Any:
+def _interpret(grid: Grid, at: int) -> Any:
     """An array of the value of each text."""
-    request, role = grid.request, grid.request.role(name)
+    request, cells, role = grid.request, grid.cells(at), grid.request.role(name := grid.names[at])
     if role in ("label", "verbatim"):
         return _labels(cells, grid) if role == "label" else _text(cells.texts, cells.among([""]))
     missing = cells.among(request.missing_numbers)
@@ -35,7 +34,7 @@ def _interpret(cells: Cells, name: str, grid: Grid) -> Any:
         missing |= np.isin(cells.amounts, Cells.of(pa.chunked_array([codes])).readings["."])
     if role == "either" and (dates := as_dates(cells, missing, name, grid)) is not None:
         return dates
-    bare, divisor = without_symbol(cells, missing, name)
+    bare, divisor = without_symbol(grid, at)
     numeric = ~missing & ~np.isnan(bare.amounts)
     words = ~missing & ~numeric
     worded = words.any() and words[cells.codes].sum() > numeric[cells.codes].sum()
