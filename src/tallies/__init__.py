@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tallies.answers.comparison import compare_fits
-    from tallies.answers.shrinkage import shrink
+    from tallies.answers.loo.comparison import compare_fits
     from tallies.beliefs import compare_arms, update
     from tallies.datasets import dataset
     from tallies.distributions import (
@@ -30,12 +29,12 @@ if TYPE_CHECKING:
     from tallies.errors import ConvergenceError, FormulaError, InputError, TalliesError
     from tallies.experiments.history import historical_prior
     from tallies.experiments.planning import plan
-    from tallies.io.saving import load
+    from tallies.fitting.each import fit_each
+    from tallies.fitting.fit import fit, load, simulate_prior
+    from tallies.fitting.result import Fit
     from tallies.io.tables import read_table
     from tallies.plots.distributions import plot_distributions
-    from tallies.regression.each import fit_each
-    from tallies.regression.fitting import fit, simulate_prior
-    from tallies.regression.result import Fit
+    from tallies.shrinkage.shrink import shrink
 
 __version__ = "0.1.0"
 
@@ -81,22 +80,22 @@ __all__ = [
 # Any public name that is not listed here is a distribution.
 _HOMES = {
     "ConvergenceError": "errors",
-    "Fit": "regression.result",
+    "Fit": "fitting.result",
     "FormulaError": "errors",
     "InputError": "errors",
     "TalliesError": "errors",
     "compare_arms": "beliefs",
-    "compare_fits": "answers.comparison",
+    "compare_fits": "answers.loo.comparison",
     "dataset": "datasets",
-    "fit": "regression.fitting",
-    "fit_each": "regression.each",
+    "fit": "fitting.fit",
+    "fit_each": "fitting.each",
     "historical_prior": "experiments.history",
-    "load": "io.saving",
+    "load": "fitting.fit",
     "plan": "experiments.planning",
     "plot_distributions": "plots.distributions",
     "read_table": "io.tables",
-    "shrink": "answers.shrinkage",
-    "simulate_prior": "regression.fitting",
+    "shrink": "shrinkage.shrink",
+    "simulate_prior": "fitting.fit",
     "update": "beliefs",
 }
 

@@ -80,3 +80,8 @@ def over_rows(left: Floats, right: Floats) -> Floats:
     never does, but it copies a slice of a wider matrix first.
     """
     return left.dot(right) if len(left) * right[0].size <= 500 else left @ right
+
+
+def times(matrix: Floats, stack: Floats) -> Floats:
+    """`matrix @ stack`, which NumPy is slow at for the usual matrix of one entry."""
+    return matrix[0, 0] * stack if len(matrix) == 1 else matrix @ stack

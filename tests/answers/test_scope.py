@@ -5,8 +5,8 @@ from scipy import stats
 from scipy.special import expit
 
 import tallies as tl
-from tallies.answers.curves import effect_curve
-from tallies.answers.overview import overview
+from tallies.answers.marginal.curves import effect_curve
+from tallies.answers.marginal.overview import overview
 from tallies.answers.scope import scope_of
 from tallies.design import build_design
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tallies.design import build_design, rebuild_design
-from tallies.design.plain import (
+from tallies.design.serialising import (
     recipe_from_plain,
     recipe_to_plain,
     table_from_plain,

@@ -1,7 +1,7 @@
 import pytest
 
 from tallies.design import build_design, learning
-from tallies.design.plain import recipe_from_plain, recipe_to_plain
+from tallies.design.serialising import recipe_from_plain, recipe_to_plain
 from tallies.errors import FormulaError
 
 DATA = {"y": [1, 0, 2, 3, 1, 4], "x": [1.0, 2, 3, 4, 6, 8], "z": [3, 1, 4, 1, 5, 9]}

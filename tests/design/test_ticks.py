@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import tallies as tl
-from tallies.design import build_design, spreading
+from tallies.design import build_design, distributed
 
 
 def table(tick, blank=None):
@@ -32,7 +32,7 @@ def test_an_outcome_that_is_ticked_or_blank_is_refused(tick, fix):
 )
 @pytest.mark.parametrize("local_rows", [1, 1000])
 def test_by_every_road(fit, local_rows, monkeypatch):
-    monkeypatch.setattr(spreading, "LOCAL_ROWS", local_rows)
+    monkeypatch.setattr(distributed, "LOCAL_ROWS", local_rows)
     with pytest.raises(tl.InputError, match="ticked rows alone"):
         fit()
 

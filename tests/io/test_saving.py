@@ -63,7 +63,7 @@ def test_a_loaded_fit_does_all_that_the_original_did(tmp_path, name, formula, fa
         lambda each: each.predict(kind="outcome", rng=1).summary(),
         lambda each: each.effect(variable).summary(),
         lambda each: each.check().table,
-        lambda each: prior_of(each).summary(),
+        lambda each: tl.Fit.of(prior_of(each)).summary(),
     ]:
         pd.testing.assert_frame_equal(task(loaded), task(fit))
     one_row = loaded.predict(data.iloc[[7]]).draws[:, 0]

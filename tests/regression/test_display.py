@@ -3,7 +3,7 @@ import io
 import pytest
 
 import tallies as tl
-from tallies.regression import progress
+from tallies.parallel import progress
 from tallies.regression.display import rounded
 
 

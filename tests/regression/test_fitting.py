@@ -10,7 +10,8 @@ from arviz_stats.base import array_stats
 import tallies as tl
 from tallies.families import FAMILIES
 from tallies.inference import sampler, trajectories
-from tallies.regression import blocks, threads
+from tallies.parallel import threads
+from tallies.regression.density import blocks
 
 
 def medians(fit):

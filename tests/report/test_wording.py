@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tallies.answers.overview import Association, Contrast, Overview
+from tallies.answers.marginal.overview import Association, Contrast, Overview
 from tallies.answers.scope import Scope
 from tallies.design import build_design
 from tallies.report.wording import Wording

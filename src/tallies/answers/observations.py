@@ -1,22 +1,20 @@
 """The rows that a fit was made from, seen the ways that answers need."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tallies.arrays import Floats, Integers
 from tallies.design import Design, Rows
-from tallies.design.merging import distinct_rows, worth_merging
 from tallies.errors import InputError
+from tallies.regression.record import Fitted
+from tallies.tables.merging import distinct_rows, worth_merging
 from tallies.text import in_full
 
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
 
-
-def require_posterior(fit: "Fit", task: str) -> None:
+def require_posterior(fit: Fitted, task: str) -> None:
     if fit.prior_only:
         raise InputError(
             f"{task} needs a posterior, but these draws are from simulate_prior. Use tl.fit; or, "
@@ -24,7 +22,7 @@ def require_posterior(fit: "Fit", task: str) -> None:
         )
 
 
-def require_all_rows(fit: "Fit", task: str) -> None:
+def require_all_rows(fit: Fitted, task: str) -> None:
     if fit.design.table.is_sample:
         raise InputError(
             f"{task} needs every row, but this fit left them in the partitions of a Dask frame. "

@@ -7,8 +7,8 @@ import numpy as np
 
 from tallies.answers.presentation import in_a_row
 from tallies.design import GroupRows, Recipe, Rows
-from tallies.design.terms import Term
 from tallies.errors import InputError, unknown
+from tallies.formula.algebra import Term
 
 GROUPS = {
     "own": "the observed {} groups",

@@ -11,9 +11,9 @@ from tallies.text import bullets, equal_tailed, paragraph
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tallies.answers.checks import Check
-    from tallies.answers.effects import Effect
-    from tallies.regression.result import Fit
+    from tallies.answers.check.checks import Check
+    from tallies.answers.marginal.effects import Effect
+    from tallies.fitting.result import Fit
 
 PRINTED_MASS = 0.95
 MOST_SENTENCES = 5

@@ -15,8 +15,8 @@ from tallies.cli.source import Source, cluster
 from tallies.errors import unknown
 
 if TYPE_CHECKING:
-    from tallies.answers.effects import Effect
-    from tallies.regression.result import Fit
+    from tallies.answers.marginal.effects import Effect
+    from tallies.fitting.result import Fit
 
 ONE_FIT_ONLY = ("effects", "check", "group_effects", "save", "report", "plot")
 NOT_IN_A_REPORT = ("scheduler", "save", "plot", "output", "format")

@@ -67,7 +67,7 @@ def predict(
 
 
 def _read(source: Source, fit: Any, kind: str, groups: str) -> "pd.DataFrame":
-    from tallies.answers.prediction import needed_columns
+    from tallies.answers.predict.prediction import needed_columns
 
     variables = fit.design.recipe.variables
     labelled = {name: each.levels for name, each in variables.items() if each.kind != "numeric"}

@@ -90,9 +90,9 @@ def shrink(
 
 def _columns(counts: list[str], covariates: str | None) -> dict[str, str]:
     """The columns to read, and what each holds."""
-    from tallies.answers.counted import right_side
     from tallies.design import columns_used
-    from tallies.design.expressions import quoted
+    from tallies.formula.expressions import quoted
+    from tallies.shrinkage.rates import right_side
 
     formula = f"{quoted(counts[0])} ~ {right_side(covariates)}"
     return {**columns_used(formula), **dict.fromkeys(counts, "number")}

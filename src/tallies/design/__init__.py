@@ -1,12 +1,12 @@
 """Formula and table in; checked, merged rows and their matrices out."""
 
 from tallies.design.building import Design, build_design, rebuild_design
-from tallies.design.column import label_of
 from tallies.design.description import Variable
-from tallies.design.formula import columns_used
 from tallies.design.recipe import NewRows, Recipe
 from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
-from tallies.design.table import Table
+from tallies.formula.parsing import columns_used
+from tallies.tables.column import label_of
+from tallies.tables.table import Table
 
 __all__ = [
     "Columns",

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Integers
-from tallies.design.formula import Model, parse_model
-from tallies.design.inputs import notes_on
 from tallies.design.learning import learn_recipe
 from tallies.design.levels import check_whole_columns
 from tallies.design.outcomes import Outcome, Support
 from tallies.design.recipe import Recipe
 from tallies.design.rows import Rows
-from tallies.design.sample import describe_omitted, take_sample
-from tallies.design.table import Table
 from tallies.design.ticks import check_outcome
+from tallies.design.usable_rows import describe_omitted, take_sample
 from tallies.errors import InputError
+from tallies.formula.parsing import Model, parse_model
+from tallies.tables.inputs import notes_on
+from tallies.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

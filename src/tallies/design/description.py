@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from tallies.design.expressions import quoted
-from tallies.design.formula import Model
-from tallies.design.learned import Learned
+from tallies.design.state import Learned
+from tallies.formula.expressions import quoted
+from tallies.formula.parsing import Model
 
 
 @dataclass(frozen=True)

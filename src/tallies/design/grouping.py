@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from tallies.arrays import Integers
-from tallies.design.calls import Factor
-from tallies.design.expressions import States
-from tallies.design.labels import positions_among, refuse_lookalikes
-from tallies.design.merging import distinct_rows
-from tallies.design.table import Table
+from tallies.formula.calls import Factor
+from tallies.formula.expressions import States
+from tallies.formula.matching import positions_among, refuse_lookalikes
+from tallies.tables.merging import distinct_rows
+from tallies.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

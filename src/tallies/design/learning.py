@@ -8,22 +8,22 @@ from typing import TypeVar
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.design.basis import Basis
-from tallies.design.expressions import Expression, Name, Transformed, named
-from tallies.design.formula import Model, Varying
+from tallies.design.columns.basis import Basis
+from tallies.design.columns.variables import Numeric, Source
 from tallies.design.grouping import distinct_cells
 from tallies.design.intent import check_intent
-from tallies.design.learned import Learned
 from tallies.design.levels import check_comparisons, learn_levels
 from tallies.design.outcomes import Outcome
 from tallies.design.ratings import learn_ratings
 from tallies.design.recipe import Recipe
-from tallies.design.sample import Gather, Sample
-from tallies.design.summaries import Histogram, Moments
-from tallies.design.table import RowError
-from tallies.design.transforms import Polynomial
-from tallies.design.variables import Numeric, Source
+from tallies.design.state import Learned
+from tallies.design.usable_rows import Gather, Sample
 from tallies.errors import InputError
+from tallies.formula.expressions import Expression, Name, Transformed, named
+from tallies.formula.parsing import Model, Varying
+from tallies.formula.transforms import Polynomial
+from tallies.tables.summaries import Histogram, Moments
+from tallies.tables.table import RowError
 
 T = TypeVar("T")
 

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tallies.design.column import NUMBER
-from tallies.design.dates import DATE
-from tallies.design.expressions import Expression, Membership, States, named
-from tallies.design.formula import Model
-from tallies.design.labels import SLIPS, gist, near_twins
-from tallies.design.learned import Learned
 from tallies.design.outcomes import ones
-from tallies.design.sample import Gather, Sample
-from tallies.design.summaries import FEW_LEVELS, Levels
-from tallies.design.table import Table
+from tallies.design.state import Learned
+from tallies.design.usable_rows import Gather, Sample
 from tallies.errors import InputError, listing
+from tallies.formula.expressions import Expression, Membership, States, named
+from tallies.formula.matching import SLIPS, gist, near_twins
+from tallies.formula.parsing import Model
+from tallies.tables.column import NUMBER
+from tallies.tables.dates import DATE
+from tallies.tables.summaries import FEW_LEVELS, Levels
+from tallies.tables.table import Table
 
 MANY_LEVELS = 200
 AMOUNT = re.compile(r"[-+$€£ ]{0,3}[0-9][0-9.,' ]*(?:[eE][+-]?[0-9]+)?[%€]?")

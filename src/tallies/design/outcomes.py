@@ -8,14 +8,14 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from tallies.arrays import Booleans, Floats, without_rounding_error
-from tallies.design import limits
-from tallies.design.column import are_numbers, label_of
-from tallies.design.expressions import Expression
-from tallies.design.formula import Model
-from tallies.design.labels import encode
-from tallies.design.summaries import Levels
-from tallies.design.table import RowError, Table
 from tallies.errors import FormulaError, InputError, listing
+from tallies.formula import limits
+from tallies.formula.expressions import Expression
+from tallies.formula.matching import encode
+from tallies.formula.parsing import Model
+from tallies.tables.column import are_numbers, label_of
+from tallies.tables.summaries import Levels
+from tallies.tables.table import RowError, Table
 from tallies.text import in_full
 
 Support: TypeAlias = Literal["successes", "counts", "ratings"]

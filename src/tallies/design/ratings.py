@@ -2,15 +2,15 @@
 
 from itertools import pairwise
 
-from tallies.design import limits
-from tallies.design.column import are_numbers, in_order
-from tallies.design.expressions import Expression
 from tallies.design.levels import count_levels
 from tallies.design.outcomes import QUOTES
-from tallies.design.sample import Gather
 from tallies.design.scales import in_standard_order
-from tallies.design.summaries import Levels
+from tallies.design.usable_rows import Gather
 from tallies.errors import InputError, listing
+from tallies.formula import limits
+from tallies.formula.expressions import Expression
+from tallies.tables.column import are_numbers, in_order
+from tallies.tables.summaries import Levels
 
 
 def learn_ratings(outcome: Expression, gather: Gather) -> tuple[tuple[str, ...], list[str]]:

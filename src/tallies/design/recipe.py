@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from tallies.arrays import Floats, Integers, without_rounding_error
-from tallies.design import limits
-from tallies.design.basis import Basis
+from tallies.design.columns.basis import Basis
 from tallies.design.description import Variable, describe_variable
-from tallies.design.formula import Model
 from tallies.design.grouping import Grouping
-from tallies.design.learned import Learned
 from tallies.design.outcomes import Outcome, Support, ones, whole_numbers
 from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
-from tallies.design.sample import Sample
-from tallies.design.table import RowError, Table
+from tallies.design.state import Learned
+from tallies.design.usable_rows import Sample
 from tallies.errors import InputError
+from tallies.formula import limits
+from tallies.formula.parsing import Model
+from tallies.tables.table import RowError, Table
 
 
 @dataclass(frozen=True, eq=False)

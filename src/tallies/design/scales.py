@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tallies.design.labels import gist
+from tallies.formula.matching import gist
 
 # Each is from lowest to highest. Words that share a step have no agreed order, so a column that
 # has two of them is not recognised.

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tallies.design.formula import Model
-from tallies.design.labels import gist
 from tallies.design.outcomes import PLAIN_ANSWERS, Outcome
-from tallies.design.table import Table
 from tallies.errors import InputError
+from tallies.formula.matching import gist
+from tallies.formula.parsing import Model
+from tallies.tables.table import Table
 from tallies.text import plural
 
 FAILURES = {"0": "1", **dict(PLAIN_ANSWERS)}

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats, Integers, without_rounding_error
-from tallies.design import Table, label_of, limits
-from tallies.design.column import are_numbers
-from tallies.design.expressions import named
-from tallies.design.formula import parse_model
-from tallies.design.labels import encode, near_twins
+from tallies.design import Table, label_of
 from tallies.design.outcomes import PLAIN_ANSWERS, Outcome, Support, ones
 from tallies.design.ratings import learn_ratings
-from tallies.design.sample import Sample
+from tallies.design.usable_rows import Sample
 from tallies.distributions.categories import checked_scores
 from tallies.errors import InputError, listing
+from tallies.formula import limits
+from tallies.formula.expressions import named
+from tallies.formula.matching import encode, near_twins
+from tallies.formula.parsing import parse_model
+from tallies.tables.column import are_numbers
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from tallies.arrays import Floats, Seed, generator
 from tallies.distributions import Mixture, checks
 from tallies.errors import InputError
 from tallies.experiments.columns import Sheet
-from tallies.regression.fitting import fit
+from tallies.fitting.fit import fit
 
 BETWEEN_STUDIES = "HalfNormal(1)"  # on the log-odds or log scale, where 1 is very large
 _NEW_STUDIES = 16  # for each draw of the posterior

@@ -162,7 +162,7 @@ class Plan:
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the power and the false wins against the size, at this threshold."""
-        from tallies.plots.plans import plot_plan
+        from tallies.experiments.plan_figure import plot_plan
 
         return plot_plan(self, ax)
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tallies import __version__
-from tallies.answers.loo import log_likelihood
+from tallies.answers.loo.cross_validation import log_likelihood
 from tallies.answers.observations import level_values, require_all_rows, used, used_weights
 from tallies.arrays import BLOCK_CELLS, Seed, generator, spans
 from tallies.errors import InputError, TalliesError
 from tallies.regression.parameters import linear_predictors
-from tallies.regression.result import Fit
+from tallies.regression.record import Fitted
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -20,7 +20,7 @@ SAMPLE = ("chain", "draw")
 OBSERVATION = "__obs__"
 
 
-def to_datatree(fit: Fit, pointwise: bool, rng: Seed) -> "xr.DataTree":
+def to_datatree(fit: Fitted, pointwise: bool, rng: Seed) -> "xr.DataTree":
     """See `Fit.to_datatree`."""
     try:
         import xarray as xr
@@ -44,7 +44,7 @@ def to_datatree(fit: Fit, pointwise: bool, rng: Seed) -> "xr.DataTree":
     return xr.DataTree.from_dict(groups)
 
 
-def _parameters(fit: Fit, shape: tuple[int, int]) -> dict[str, Any]:
+def _parameters(fit: Fitted, shape: tuple[int, int]) -> dict[str, Any]:
     """Each parameter under its own name, and group effects as `Intercept|store`."""
     variables: dict[str, Any] = {
         _allowed(name): (SAMPLE, draws[:, :: fit.thinning][:, : shape[1]].copy())
@@ -60,7 +60,7 @@ def _parameters(fit: Fit, shape: tuple[int, int]) -> dict[str, Any]:
     return variables
 
 
-def _pointwise(fit: Fit, stage: str, rng: np.random.Generator) -> dict[str, Any]:
+def _pointwise(fit: Fitted, stage: str, rng: np.random.Generator) -> dict[str, Any]:
     """The groups with an entry for each observation; a row of weight w is w observations."""
     design, draws = fit.design, len(fit.parameters)
     weights = used_weights(design)

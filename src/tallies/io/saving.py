@@ -8,7 +8,7 @@ import numpy as np
 from tallies import __version__
 from tallies.arrays import Floats
 from tallies.design import Columns, Recipe, rebuild_design
-from tallies.design.plain import (
+from tallies.design.serialising import (
     recipe_from_plain,
     recipe_to_plain,
     table_from_plain,
@@ -22,7 +22,7 @@ from tallies.io.archive import Arrays, FilePath, damaged, read_archive, write_ar
 from tallies.regression.layout import Layout
 from tallies.regression.parameters import Parameters
 from tallies.regression.priors.joint import Statement, TopPrior
-from tallies.regression.result import Fit
+from tallies.regression.record import Fitted
 
 # The attributes of a fit that JSON holds as they are, with their types.
 FACTS: dict[str, type] = {
@@ -37,7 +37,7 @@ FACTS: dict[str, type] = {
 }
 
 
-def save(fit: Fit, path: FilePath) -> None:
+def save(fit: Fitted, path: FilePath) -> None:
     """See `Fit.save`."""
     recipe, parameters, prior = fit.design.recipe, fit.parameters, fit.top_prior
     table, columns = table_to_plain(fit.design.table)
@@ -76,24 +76,18 @@ def save(fit: Fit, path: FilePath) -> None:
     write_archive(path, manifest, arrays)
 
 
-def load(path: FilePath) -> Fit:
-    """Read a fit that `Fit.save` wrote. It does all that the original did.
-
-    The file holds only text and numbers, so loading it runs none of its contents as code.
-
-    Raises:
-        InputError: If the file is missing, damaged, not a saved fit, or from a newer tallies.
-    """
+def restore(path: FilePath) -> Fitted:
+    """See `tallies.load`."""
     manifest, arrays = read_archive(path)
     try:
-        return _restore(manifest, arrays)
+        return _record(manifest, arrays)
     except KeyError as error:
         raise damaged(path, f"it lacks {error}") from None
     except (AttributeError, ArithmeticError, IndexError, TypeError, ValueError) as error:
         raise damaged(path, error) from None
 
 
-def _restore(manifest: Mapping[str, Any], arrays: Arrays) -> Fit:
+def _record(manifest: Mapping[str, Any], arrays: Arrays) -> Fitted:
     recipe = recipe_from_plain(manifest["model"])
     family = get_family(manifest["family"], zero_inflated=recipe.zero_inflation is not None)
     has_spread = "dispersion" in recipe.columns
@@ -116,7 +110,7 @@ def _restore(manifest: Mapping[str, Any], arrays: Arrays) -> Fit:
     _, chains, length = arrays["draws"].shape
     draws = _floats(arrays, "draws", len(names), chains, length)
     design = rebuild_design(recipe, table_from_plain(manifest["table"], columns))
-    return Fit(
+    return Fitted(
         family=family,
         design=design,
         top_prior=format_1.top_prior(family, design, manifest)

@@ -1,23 +1,21 @@
 """What the figures along a predictor share: their curve, its parts, and a panel for each."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from tallies.answers import scenarios
-from tallies.answers.curves import Curve, effect_curve
-from tallies.answers.population import population_of
+from tallies.answers.marginal import scenarios
+from tallies.answers.marginal.curves import Curve, effect_curve
+from tallies.answers.marginal.population import population_of
 from tallies.arrays import Floats
 from tallies.errors import InputError, listing
 from tallies.plots.labelling import add_footnote, add_title, name_x_axis, name_y_axis
 from tallies.plots.panels import grid
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
+from tallies.regression.record import Fitted
 
 MOST_PANELS = 30
 HEIGHT = 3.5  # inches, of a panel along a number
@@ -31,7 +29,7 @@ class Part(NamedTuple):
     observed: pd.DataFrame
 
 
-def curve_for(fit: "Fit", variable: str | None, by: str | None, groups: str | None) -> Curve:
+def curve_for(fit: Fitted, variable: str | None, by: str | None, groups: str | None) -> Curve:
     """The curve to draw. A model's only predictor need not be named."""
     if variable is None:
         names = scenarios.predictors(fit)

@@ -1,7 +1,7 @@
 """The mean outcome along one predictor, with its band, over the data."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,27 +9,25 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from tallies.answers.curves import BAND, Curve
+from tallies.answers.marginal.curves import BAND, Curve
 from tallies.plots import curves, intervals
 from tallies.plots.curves import Part, values_of
 from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of
 from tallies.plots.style import MUTED, PALETTE
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
+from tallies.regression.record import Fitted
 
 MOST_SERIES, MOST_INTERVALS = 6, 80
 
 
 def plot_effect(
-    fit: "Fit", variable: str | None, by: str | None, groups: str | None, ax: Axes | None
+    fit: Fitted, variable: str | None, by: str | None, groups: str | None, ax: Axes | None
 ) -> Figure:
     """The mean along a variable, for each value of `by`."""
     return draw_effect(fit, curves.curve_for(fit, variable, by, groups), by, ax)
 
 
-def draw_effect(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> Figure:
+def draw_effect(fit: Fitted, curve: Curve, by: str | None, ax: Axes | None) -> Figure:
     """A colour for each level of a rating, or else for each value of `by` if they are few."""
     strata = values_of(curve, "by")
     coloured = "level" if fit.design.recipe.levels else "by"

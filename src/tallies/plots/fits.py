@@ -1,7 +1,6 @@
 """The figures of a fit, by kind."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,9 +11,7 @@ from tallies.plots.frequencies import plot_check
 from tallies.plots.groups import plot_groups
 from tallies.plots.levels import plot_levels
 from tallies.plots.parameters import plot_estimates, plot_prior, plot_trace
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
+from tallies.regression.record import Fitted
 
 # Each kind's function, and the arguments that it takes besides the fit and the axes.
 KINDS: dict[str, tuple[Callable[..., Figure], tuple[str, ...]]] = {
@@ -29,7 +26,7 @@ KINDS: dict[str, tuple[Callable[..., Figure], tuple[str, ...]]] = {
 
 
 def plot_fit(
-    fit: "Fit",
+    fit: Fitted,
     kind: str,
     variable: str | Sequence[str] | None,
     by: str | None,

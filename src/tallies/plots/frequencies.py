@@ -1,13 +1,14 @@
 """Observed frequencies as bars, with what the model expects drawn over them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tallies.answers.checks import Check
+from tallies.answers.check import checks
+from tallies.answers.check.checks import Check
 from tallies.arrays import Floats
 from tallies.plots import intervals
 from tallies.plots.labelling import (
@@ -20,18 +21,16 @@ from tallies.plots.labelling import (
 )
 from tallies.plots.panels import figure_of, grid
 from tallies.plots.style import PALETTE
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
+from tallies.regression.record import Fitted
 
 BARS = "#ccd3db"
 MOST_LEVEL_ROWS = 12
 HEIGHT = 3.3
 
 
-def plot_check(fit: "Fit", ax: Axes | None) -> Figure:
+def plot_check(fit: Fitted, ax: Axes | None) -> Figure:
     """A rootogram, or a bar for each level of a rating."""
-    check = fit.check(rng=0)
+    check = checks.check(fit, 0)
     (panel,) = grid(1, (6.4, check_height(check)), ax)
     draw_check(panel, check, fit.design.recipe.outcome_name)
     return figure_of(panel)

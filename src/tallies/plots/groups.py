@@ -1,26 +1,23 @@
 """Group effects, from the lowest to the highest."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tallies.answers.marginals import GroupEffects, ranked_groups
+from tallies.answers.one_at_a_time import GroupEffects, ranked_groups
 from tallies.errors import InputError, unknown
 from tallies.plots import intervals
 from tallies.plots.labelling import RoomyTicks, add_title, name_x_axis, name_y_axis
 from tallies.plots.panels import figure_of, grid
 from tallies.plots.style import PALETTE
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
+from tallies.regression.record import Fitted
 
 RANKED_HEIGHT, RANKED_LINES = 3.2, 300
 
 
-def plot_groups(fit: "Fit", variable: str | Sequence[str] | None, ax: Axes | None) -> Figure:
+def plot_groups(fit: Fitted, variable: str | Sequence[str] | None, ax: Axes | None) -> Figure:
     """A panel for each effect that varies by a factor."""
     found = list(ranked_groups(fit))
     if not found:

@@ -1,13 +1,11 @@
 """The probabilities of a rating's levels: overall, or stacked along a predictor."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from tallies.answers.curves import BAND, Curve, average_prediction
+from tallies.answers.marginal.curves import BAND, Curve, average_prediction
 from tallies.answers.scope import scope_of
 from tallies.arrays import Floats
 from tallies.errors import InputError
@@ -17,15 +15,13 @@ from tallies.plots.frequencies import bars_height, draw_bars
 from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of, grid
 from tallies.plots.style import INK
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
+from tallies.regression.record import Fitted
 
 SMALLEST_LABELLED = 0.12
 
 
 def plot_levels(
-    fit: "Fit", variable: str | None, by: str | None, groups: str | None, ax: Axes | None
+    fit: Fitted, variable: str | None, by: str | None, groups: str | None, ax: Axes | None
 ) -> Figure:
     """Each level's share with its interval, or the medians stacked at each value of a variable."""
     recipe = fit.design.recipe
@@ -46,7 +42,7 @@ def plot_levels(
     return figure_of(panel)
 
 
-def draw_stacked(fit: "Fit", curve: Curve, by: str | None, ax: Axes | None) -> Figure:
+def draw_stacked(fit: Fitted, curve: Curve, by: str | None, ax: Axes | None) -> Figure:
     levels = fit.design.recipe.levels or ()
     parts = curves.split(Part(None, curve.predicted, curve.observed), "by")
     axes = curves.panels_for(parts, by, levels_height(curve), ax)

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from tallies.answers.marginals import densities, parameter_band
 from tallies.answers.observations import require_posterior
+from tallies.answers.one_at_a_time import densities, parameter_band
 from tallies.arrays import Floats
 from tallies.errors import unknown
 from tallies.plots.intervals import draw_intervals, evenly, label_rows, mark_zero, rows_height
@@ -20,9 +19,7 @@ from tallies.plots.style import INK, MUTED, PALETTE
 from tallies.regression.display import rounded
 from tallies.regression.fitting import prior_of
 from tallies.regression.names import parameter_kinds
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
+from tallies.regression.record import Fitted
 
 MOST_ESTIMATES, MOST_PANELS, TRACE_POINTS, NAME_WIDTH = 120, 36, 500, 30
 # Estimates share an axis while the largest is within this factor of the smallest.
@@ -37,7 +34,7 @@ HEADINGS = {
 }
 
 
-def plot_estimates(fit: "Fit", variable: str | Sequence[str] | None, ax: Axes | None) -> Figure:
+def plot_estimates(fit: Fitted, variable: str | Sequence[str] | None, ax: Axes | None) -> Figure:
     """Medians and intervals, in a panel for each class of parameter and order of magnitude."""
     chosen = _chosen(fit, variable)
     names = np.array(chosen[:MOST_ESTIMATES], dtype=object)
@@ -66,7 +63,7 @@ def plot_estimates(fit: "Fit", variable: str | Sequence[str] | None, ax: Axes | 
     return _noting_the_rest(axes, len(names), len(chosen))
 
 
-def plot_prior(fit: "Fit", variable: str | Sequence[str] | None, ax: Axes | None) -> Figure:
+def plot_prior(fit: Fitted, variable: str | Sequence[str] | None, ax: Axes | None) -> Figure:
     """Each parameter's prior and posterior, over the range of the posterior and around it."""
     require_posterior(fit, 'plot("prior")')
     names = _chosen(fit, variable)
@@ -91,7 +88,7 @@ def plot_prior(fit: "Fit", variable: str | Sequence[str] | None, ax: Axes | None
     return _noting_the_rest(axes, len(axes), len(names))
 
 
-def plot_trace(fit: "Fit", variable: str | Sequence[str] | None, ax: Axes | None) -> Figure:
+def plot_trace(fit: Fitted, variable: str | Sequence[str] | None, ax: Axes | None) -> Figure:
     """Each parameter's chains, draw by draw."""
     names = _chosen(fit, variable)
     axes = grid(len(names[:MOST_PANELS]), (3.4, 1.7), ax)
@@ -110,7 +107,7 @@ def plot_trace(fit: "Fit", variable: str | Sequence[str] | None, ax: Axes | None
     return _noting_the_rest(axes, len(axes), len(names))
 
 
-def _chosen(fit: "Fit", variable: str | Sequence[str] | None) -> list[str]:
+def _chosen(fit: Fitted, variable: str | Sequence[str] | None) -> list[str]:
     """The parameters that have one of the given names, or hold it as a whole word."""
     names = list(fit.draws)
     if variable is None:

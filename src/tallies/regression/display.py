@@ -4,20 +4,17 @@ import math
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tallies.regression.record import Fitted
 from tallies.regression.summary import statistics
 from tallies.text import aligned, bullets, paragraph
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
 
 HEADER = ("", "median", "95% interval", "ess", "rhat")
 
 
-def facts(fit: "Fit") -> dict[str, str]:
+def facts(fit: Fitted) -> dict[str, str]:
     """What was fitted, to what, and how."""
     recipe, family = fit.design.recipe, fit.family
     found = {"Formula": fit.formula, "Family": f"{family.name}, on the {family.scale} scale"}
@@ -37,7 +34,7 @@ def facts(fit: "Fit") -> dict[str, str]:
     return found
 
 
-def grouped_priors(fit: "Fit") -> dict[str, str]:
+def grouped_priors(fit: Fitted) -> dict[str, str]:
     """The priors, with neighbours that share one listed together."""
     grouped = {}
     for text, same in groupby(fit.priors, fit.priors.__getitem__):
@@ -46,7 +43,7 @@ def grouped_priors(fit: "Fit") -> dict[str, str]:
     return grouped
 
 
-def estimates(fit: "Fit") -> list[tuple[str, ...]]:
+def estimates(fit: Fitted) -> list[tuple[str, ...]]:
     """The cells under `HEADER`."""
     values = statistics(np.array(list(fit.draws.values())), 0.95)
     cells: list[tuple[str, ...]] = []
@@ -72,7 +69,7 @@ def rounded(median: float, lower: float, upper: float) -> list[str]:
     return [text(value) for value in values]
 
 
-def guide(fit: "Fit") -> list[str]:
+def guide(fit: Fitted) -> list[str]:
     """How to read the estimates."""
     recipe, family = fit.design.recipe, fit.family
     sentences = []
@@ -91,7 +88,7 @@ def guide(fit: "Fit") -> list[str]:
     return sentences
 
 
-def as_text(fit: "Fit") -> str:
+def as_text(fit: Fitted) -> str:
     priors = [(f"  {names}", text) for names, text in grouped_priors(fit).items()]
     cells = [(f"  {name}", *rest) for name, *rest in estimates(fit)]
     sections = [
@@ -104,7 +101,7 @@ def as_text(fit: "Fit") -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def as_html(fit: "Fit") -> str:
+def as_html(fit: Fitted) -> str:
     def table(rows: Iterable[Sequence[str]], align: str, header: Sequence[str] = ()) -> str:
         head = "".join(f"<th>{escape(cell)}</th>" for cell in header)
         body = "".join(
@@ -125,5 +122,5 @@ def as_html(fit: "Fit") -> str:
     )
 
 
-def _title(fit: "Fit") -> str:
+def _title(fit: Fitted) -> str:
     return "Prior draws" if fit.prior_only else "Estimates"

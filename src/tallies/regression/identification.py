@@ -6,7 +6,7 @@ import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.distributions import Normal
-from tallies.regression import likelihood
+from tallies.regression.density import likelihood
 from tallies.regression.layout import Layout
 from tallies.regression.model import Approximation, Model, climb, covariance_at
 from tallies.regression.priors.joint import Statement, TopPrior

@@ -12,14 +12,14 @@ from tallies.families import Family, Totals
 from tallies.inference import Whitening, find_mode
 from tallies.inference.mixing import Peak
 from tallies.inference.mode import covariance_factor, holding
-from tallies.regression import likelihood
-from tallies.regression.blocks import Blocks, LocalBlocks
-from tallies.regression.coordinates import Cutpoints, FreeCoordinates
-from tallies.regression.groups.covariance import Covariance
-from tallies.regression.groups.search import approximate_groups
+from tallies.regression.density import likelihood
+from tallies.regression.density.blocks import Blocks, LocalBlocks
+from tallies.regression.density.coordinates import Cutpoints, FreeCoordinates
+from tallies.regression.density.posterior import Posterior
+from tallies.regression.latent.search import approximate_groups
 from tallies.regression.layout import Layout
 from tallies.regression.names import parameter_kinds
-from tallies.regression.posterior import Posterior
+from tallies.regression.priors.covariance import Covariance
 from tallies.regression.priors.cutpoints import LevelShares
 from tallies.regression.priors.defaults import choose_prior
 from tallies.regression.priors.given import GivenPriors

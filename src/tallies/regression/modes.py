@@ -16,7 +16,7 @@ from functools import partial
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
-from tallies.regression.blocks import LocalBlocks
+from tallies.regression.density.blocks import LocalBlocks
 from tallies.regression.model import Approximation, Model, climb, climb_groups
 
 SKETCH_ROWS = 30_000  # a large table is searched on about this many rows

@@ -8,7 +8,7 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.errors import listing
 from tallies.inference.target import VALUE
-from tallies.regression import likelihood
+from tallies.regression.density import likelihood
 from tallies.regression.identification import Undetermined
 from tallies.regression.model import Approximation, Model
 from tallies.regression.parameters import Parameters

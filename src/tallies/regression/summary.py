@@ -11,8 +11,8 @@ from tallies.distributions import checks
 from tallies.errors import InputError
 from tallies.inference.diagnostics import diagnose, sorted_quantiles
 from tallies.inference.record import CHAINS
+from tallies.parallel.threads import one_blas_thread
 from tallies.regression.parameters import Parameters
-from tallies.regression.threads import one_blas_thread
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,14 +1,10 @@
 """The Python call that makes a fit again."""
 
-from typing import TYPE_CHECKING
-
 from tallies.answers.observations import level_values
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
+from tallies.regression.record import Fitted
 
 
-def python_call(fit: "Fit") -> str:
+def python_call(fit: Fitted) -> str:
     """Code that runs as it stands, once `data` is the table."""
     recipe = fit.design.recipe
     options = {

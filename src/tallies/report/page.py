@@ -1,30 +1,29 @@
 """The report: its sections gathered, rendered and written."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tallies import __version__
+from tallies.answers.check import checks
+from tallies.answers.marginal.overview import overview
 from tallies.answers.observations import require_posterior
-from tallies.answers.overview import overview
 from tallies.answers.presentation import figure
 from tallies.io.atomic import atomic_write, check_writable
 from tallies.plots.style import PALETTE
 from tallies.regression import display
+from tallies.regression.record import Fitted
 from tallies.report import pictures, tables
 from tallies.report.call import python_call
 from tallies.report.wording import Wording
 from tallies.text import harmless
 
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
-
 MOST_STATISTICS = 10
 
 
 def write_report(
-    fit: "Fit", path: str | os.PathLike[str], command: str | None, groups: str | None
+    fit: Fitted, path: str | os.PathLike[str], command: str | None, groups: str | None
 ) -> None:
     """See `Fit.report`."""
     require_posterior(fit, "report()")
@@ -47,8 +46,8 @@ def _environment() -> Environment:
     return environment
 
 
-def _sections(fit: "Fit", command: str | None, groups: str | None) -> dict[str, Any]:
-    wording, check = Wording(fit.design.recipe, overview(fit, groups)), fit.check(rng=0)
+def _sections(fit: Fitted, command: str | None, groups: str | None) -> dict[str, Any]:
+    wording, check = Wording(fit.design.recipe, overview(fit, groups)), checks.check(fit, 0)
     associations = wording.overview.associations
     surprising = check.table["p_value"].rank(method="first") <= MOST_STATISTICS
     return {

@@ -7,23 +7,21 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from matplotlib import style
 from matplotlib.axes import Axes
 
-from tallies.answers.checks import Check
-from tallies.answers.curves import effect_curve
-from tallies.answers.marginals import ranked_groups
-from tallies.answers.overview import Association
+from tallies.answers.check.checks import Check
+from tallies.answers.marginal.curves import effect_curve
+from tallies.answers.marginal.overview import Association
+from tallies.answers.one_at_a_time import ranked_groups
 from tallies.plots import effects, frequencies, groups, levels
 from tallies.plots.curves import values_of
 from tallies.plots.panels import figure_of, grid
+from tallies.regression.record import Fitted
 from tallies.report.tables import Line, extreme_lines
 from tallies.report.wording import HEADLINES
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
 
 WIDTH, TALLEST_CURVE = 4.4, 3.2  # inches
 MOST_BANDS, MOST_GROUP_EFFECTS = 5, 12
@@ -51,7 +49,7 @@ def own_settings() -> Iterator[None]:
 
 
 def of_effects(
-    fit: "Fit", associations: Sequence[Association], whose: str | None
+    fit: Fitted, associations: Sequence[Association], whose: str | None
 ) -> Iterator[Picture]:
     """The strongest predictors. Ratings are stacked, unless a few bands can show them."""
     for variable, _, partner, _ in associations[:HEADLINES]:
@@ -68,7 +66,7 @@ def of_effects(
         yield _picture(ax, title, f"The {curve.quantity} against {title}")
 
 
-def of_groups(fit: "Fit") -> Iterator[tuple[Picture, list[Line]]]:
+def of_groups(fit: Fitted) -> Iterator[tuple[Picture, list[Line]]]:
     """Each kind of group effect, with a table of its extreme groups."""
     for ranked in islice(ranked_groups(fit), MOST_GROUP_EFFECTS):
         ax = _panel(groups.groups_height(ranked))
@@ -77,7 +75,7 @@ def of_groups(fit: "Fit") -> Iterator[tuple[Picture, list[Line]]]:
         yield _picture(ax, title, f"{title}, for each group in order"), list(extreme_lines(ranked))
 
 
-def of_check(fit: "Fit", check: Check) -> Picture:
+def of_check(fit: Fitted, check: Check) -> Picture:
     outcome = fit.design.recipe.outcome_name
     ax = _panel(frequencies.check_height(check))
     frequencies.draw_check(ax, check, outcome)

@@ -1,11 +1,11 @@
 """The rows of the report's tables, as text with the geometry of their small charts."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from tallies.answers.marginals import (
+from tallies.answers.one_at_a_time import (
     GroupEffects,
     densities,
     least_informed,
@@ -17,11 +17,9 @@ from tallies.arrays import Floats
 from tallies.regression.display import rounded
 from tallies.regression.fitting import prior_of
 from tallies.regression.names import parameter_kinds
+from tallies.regression.record import Fitted
 from tallies.report import sketches
 from tallies.report.wording import Wording, label, signed
-
-if TYPE_CHECKING:
-    from tallies.regression.result import Fit
 
 MOST_CONTRASTS, GROUPS_AT_AN_END, MOST_PRIORS, MOST_TRACES = 12, 5, 10, 5
 DIRECTED = ("coefficients", "dispersion", "zero_inflation", "cor")
@@ -83,7 +81,7 @@ def contrast_lines(wording: Wording) -> Iterator[Line]:
             )
 
 
-def estimate_lines(fit: "Fit") -> Iterator[Line]:
+def estimate_lines(fit: Fitted) -> Iterator[Line]:
     """Every parameter, with a bar on a scale of its own for coefficients and correlations."""
     kinds, names = parameter_kinds(fit.family, fit.design.recipe), list(fit.draws)
     for name, values in zip(names, parameter_band(fit, names).T, strict=True):
@@ -99,7 +97,7 @@ def extreme_lines(groups: GroupEffects) -> Iterator[Line]:
         yield Line(groups.labels[-1 - rank], _numbers(groups.band[:, -1 - rank]))
 
 
-def prior_updates(fit: "Fit") -> Iterator[Update]:
+def prior_updates(fit: Fitted) -> Iterator[Update]:
     """Prior and posterior, for the parameters that the data say least about."""
     prior = prior_of(fit)
     for name in least_informed(fit, prior, MOST_PRIORS):
@@ -112,7 +110,7 @@ def prior_updates(fit: "Fit") -> Iterator[Update]:
         yield Update(name, *sketches.density_lines(found), ends, found.logged)
 
 
-def convergence(fit: "Fit") -> Convergence:
+def convergence(fit: Fitted) -> Convergence:
     names, (ess, rhat) = list(fit.draws), mixing(fit)
     traces = [
         Trace(names[at], sketches.trace_lines(fit.draws[names[at]]), ess[at], rhat[at])

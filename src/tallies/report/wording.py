@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tallies.answers.overview import Association, Contrast, Overview, Spread
+from tallies.answers.marginal.overview import Association, Contrast, Overview, Spread
 from tallies.answers.presentation import change_in_words, in_a_row, quantity_of
 from tallies.arrays import Floats
 from tallies.design import Recipe

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from tallies.arrays import Booleans
-from tallies.design.dates import CLOCK, DATE, DAY
 from tallies.errors import InputError
 from tallies.io.tables.cells import Cells
 from tallies.io.tables.grid import Grid
+from tallies.tables.dates import CLOCK, DATE, DAY
 
 
 def as_dates(cells: Cells, missing: Booleans, name: str, grid: Grid) -> Any | None:

@@ -1,0 +1,1 @@
+"""Whether the data look like those that the fit simulates."""

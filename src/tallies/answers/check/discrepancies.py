@@ -1,0 +1,107 @@
+"""What a check measures in each table, observed or simulated."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tallies.answers.check.replication import Batch
+from tallies.answers.check.residuals import expected_outcome
+from tallies.arrays import Floats
+from tallies.families import Observed
+from tallies.regression.record import Fitted
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """Sums over a table, with the draw on the first axis.
+
+    Attributes:
+        frequencies: How many outcomes fall in each bin, (draw, bin).
+        spread: The squared residuals and the model's variances, (draw, 2).
+        total: The sum of the outcomes.
+        full: How many rows are all successes.
+        largest: The largest outcome.
+        by_level: For ratings, each column of the mean summed within levels, (draw, column, level).
+    """
+
+    frequencies: Floats
+    spread: Floats
+    total: Floats
+    full: Floats
+    largest: Floats
+    by_level: Floats
+
+    @property
+    def variance_ratio(self) -> Floats:
+        return self.spread[:, 0] / self.spread[:, 1]
+
+
+def measure(fit: Fitted, batches: Iterable[Batch], draws: int, starts: Floats) -> Measures:
+    """Add up the batches of `draws` tables. The bins of the outcome begin at `starts`."""
+    ratings = fit.family.outcome == "ratings"
+    columns = len(fit.design.rows.matrices["mean"]) if ratings else 0
+    shapes = [(len(starts),), (2,), (), (), (), (columns, len(starts))]
+    totals = Measures(*(np.zeros((draws, *shape)) for shape in shapes))
+    for batch in batches:
+        at, outcome, count = batch.draws, batch.outcome, batch.times
+        totals.frequencies[at] += _histogram(
+            np.searchsorted(starts, outcome, "right") - 1, count, len(starts)
+        )
+        totals.total[at] += np.vecdot(outcome, count)
+        if ratings:
+            for level in range(len(starts)):
+                in_level = (outcome == level) * count
+                totals.by_level[at, :, level] += in_level @ batch.rows.matrices["mean"].T
+        else:
+            totals.spread[at] += _spread(fit, batch)
+            totals.full[at] += np.vecdot(outcome == batch.rows.trials, count)
+            totals.largest[at] = np.maximum(totals.largest[at], (outcome * (count > 0)).max(axis=1))
+    return totals
+
+
+class Expected(NamedTuple):
+    """The expectation and the variance of two sums under each draw, each (2, draw)."""
+
+    zeros: Floats
+    total: Floats
+
+
+def expectations(fit: Fitted, batches: Iterable[Batch], draws: int) -> Expected:
+    """Of the number of zeros, and of the sum of the outcomes."""
+    family, sums = fit.family, np.zeros((4, draws))
+    for batch in batches:
+        rows, linear = batch.rows, batch.linear
+        zeros = Observed(np.zeros(len(rows)), rows.trials, rows.weights, 0)
+        with np.errstate(all="ignore"):
+            chance = np.exp(family.kernel(zeros)(linear).value())
+        mean = expected_outcome(family, linear, rows.trials)
+        moments = chance, chance * (1 - chance), mean, family.variance(linear, rows.trials)
+        sums[:, batch.draws] += [each @ rows.weights for each in moments]
+    return Expected(sums[:2], sums[2:])
+
+
+def _histogram(bins: np.ndarray, count: Floats, size: int) -> Floats:
+    bins, count = np.broadcast_arrays(bins, count)
+    cells = bins + size * np.arange(len(bins))[:, None]
+    return (
+        np.bincount(cells.ravel(), count.ravel(), size * len(bins)).reshape(-1, size).astype(float)
+    )
+
+
+def _spread(fit: Fitted, batch: Batch) -> Floats:
+    """Σ (r² - c r) / (1 + v) and Σ v / (1 + v), for residuals r of variance v.
+
+    Their ratio estimates the variance over the model's. With c = 1 for counts and 1 - 2p for
+    successes, the part of r² that a rare event causes by merely happening is taken out, as in the
+    score test for overdispersion. The 1 beside v keeps rows that expect next to nothing from
+    drowning the others in noise.
+    """
+    family, trials = fit.family, batch.rows.trials
+    mean, variance = family.mean(batch.linear), family.variance(batch.linear, trials)
+    residual = batch.outcome - mean * trials
+    skew = 1 - 2 * mean if family.outcome == "successes" else 1
+    weights = batch.times / (1 + variance)
+    sums = [np.vecdot(terms, weights) for terms in (residual * (residual - skew), variance)]
+    return np.stack(sums, axis=1)

@@ -1,0 +1,130 @@
+"""Whether rows that follow each other, in the table or in time, miss the fit in the same way."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+from scipy.special import ndtr
+
+from tallies.answers.cells import BINS, Cells
+from tallies.answers.check.residuals import Residuals
+from tallies.answers.check.statistics import Lead, Result, strongest
+from tallies.answers.check.tail_areas import steadied
+from tallies.answers.observations import used, used_weights
+from tallies.arrays import Floats, Integers
+from tallies.design import Design
+
+# How much the row just before counts, and those before it. Beside the first alone, this needs half
+# the data to find a slow drift under noise, and little more to find a quick one.
+LAGS = (1, 0.6, 0.36, 0.22)
+# A series falls about as often as it rises. One with this share of its moves in one direction was
+# sorted, perhaps within parts or with some rows out of place.
+SORTED = 0.8
+TOPIC = "likeness of neighbours"
+UNLESS_SORTED = " If the rows are only listed by their outcome, shuffle them."
+ALIKE = (
+    "are alike: their residuals have a correlation of {:.2f}. The model takes them as "
+    "independent, so its intervals are too narrow, above all for totals. Add what they share, such "
+    "as a curve, a season or a group for each period."
+)
+
+
+def neighbours(
+    design: Design, residuals: Residuals, cells: Cells, in_order: bool
+) -> Iterator[Result]:
+    """A result for the table's order if `in_order`, and one for each number's, as if it were time.
+
+    The rows are taken as one series, and then as a series for each level or group of a factor.
+    """
+    series: dict[str, Integers] = {"": np.zeros(len(design.rows), np.intp)}
+    series |= {f" with the same {each.name}": each.codes for each in cells.factors}
+    if in_order:
+        merged = design.position[used(design)]
+        leads = [
+            _in_the_table(residuals, merged, codes, f"Neighbouring rows{within}")
+            for within, codes in series.items()
+        ]
+        yield from strongest("neighbouring rows", TOPIC, chain(*leads))
+    for name, number in cells.numbers.items():
+        leads = [
+            _in_time(residuals, number.ranks, codes, f"Rows{within} that are neighbours in {name}")
+            for within, codes in series.items()
+            if not within or number.repeats
+        ]
+        yield from strongest(f"neighbours in {name}", TOPIC, chain(*leads))
+
+
+def why_order_is_untested(design: Design, cells: Cells) -> str | None:
+    """Neighbours are alike for no fault of the model in a table that was sorted or tallied."""
+    if design.table.weights is not None or design.table.is_sample:
+        return "the fit did not keep it"
+    if (used_weights(design) != 1).any():
+        return "they have weights"
+    rows, merged = design.rows, design.position[used(design)]
+    keys = [each.codes for each in cells.factors]
+    keys += [each.ranks for each in cells.numbers.values() if each.ranks.max() < BINS]
+    same = np.ones(len(merged) - 1, bool)
+    for key in keys:
+        same &= np.diff(key[merged]) == 0
+    exposure = rows.trials * (1 if rows.offset is None else np.exp(rows.offset))
+    for values in (rows.outcome, rows.outcome / exposure):
+        steps = np.diff(values[merged])
+        if _one_way(steps) or (2 * same.sum() >= len(same) and _one_way(steps[same])):
+            return "they are sorted by the outcome"
+    return None
+
+
+def _one_way(steps: Floats) -> bool:
+    steps = steps.round(12)
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(max(rises, falls) >= SORTED * (rises + falls))
+
+
+def _in_the_table(
+    residuals: Residuals, merged: Integers, series: Integers, subject: str
+) -> Iterator[Lead]:
+    """Each row beside the next one of its series."""
+    merged = merged[np.argsort(series[merged], kind="stable")]
+    values = residuals.values.take(merged, axis=1)
+    for lead in _likeness(values, residuals.variance[merged], series[merged], subject):
+        yield lead._replace(sentence=lead.sentence + UNLESS_SORTED)
+
+
+def _in_time(
+    residuals: Residuals, times: Integers, series: Integers, subject: str
+) -> Iterator[Lead]:
+    """All the rows of one time and series together, beside those of the series' next time."""
+    key = series.astype(np.int64) * (times.max() + 1) + times
+    order = np.argsort(key)
+    starts = np.flatnonzero(np.diff(key[order], prepend=-1))
+    values, variance = (
+        np.add.reduceat((each * residuals.weights).take(order, axis=-1), starts, axis=-1)
+        for each in (residuals.values, residuals.variance)
+    )
+    yield from _likeness(values, variance, series[order[starts]], subject)
+
+
+def _likeness(values: Floats, variance: Floats, series: Integers, subject: str) -> Iterator[Lead]:
+    """A one-sided test of the products of each residual and those before it in its series.
+
+    Products are taken draw by draw, since what a fit absorbs makes its mean residuals correlated.
+    The average variance beside each one's own keeps rows that expect next to nothing from
+    drowning the others in noise.
+    """
+    follows = series[1:] == series[:-1]
+    if not (variance[1:] * variance[:-1]) @ follows:
+        return
+    divisor = variance + variance.mean()
+    values, variance = values / np.sqrt(divisor), variance / divisor
+    before, variance_before = np.zeros_like(values), np.zeros_like(variance)
+    for lag, weight in enumerate(LAGS, 1):
+        weights = weight * (series[lag:] == series[:-lag])
+        before[:, lag:] += weights * values[:, :-lag]
+        variance_before[lag:] += weights**2 * variance[:-lag]
+    products, squares = values * before, np.square(values).mean(axis=0)
+    expected = max(squares.sum() / variance.sum(), 1) ** 2 * (variance @ variance_before)
+    seen = np.square(products).sum() / len(values)
+    score = products.sum() / len(values) / np.sqrt(steadied(expected, seen))
+    adjacent = (values[:, 1:] * values[:, :-1]).mean(axis=0) @ follows
+    correlation = adjacent / (np.sqrt((squares[1:] @ follows) * (squares[:-1] @ follows)) or 1)
+    yield Lead(float(ndtr(-score)), f"{subject} {ALIKE.format(correlation)}")

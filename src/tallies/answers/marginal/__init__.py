@@ -1,0 +1,1 @@
+"""Averages over rows, and how they change with a variable."""

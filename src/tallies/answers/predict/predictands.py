@@ -1,0 +1,147 @@
+"""The two things that can be predicted for checked rows, a block of rows at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.special import expit, logit, ndtri
+
+from tallies.answers import linear
+from tallies.answers.expansion import expansion_for, of_the_mean
+from tallies.answers.observations import level_values
+from tallies.arrays import BLOCK_CELLS, Booleans, Floats, Integers, spans
+from tallies.design import Rows
+from tallies.families import Linear
+from tallies.regression.parameters import Parameters
+from tallies.regression.record import Fitted
+from tallies.regression.summary import STATISTICS, describe
+
+
+@dataclass(frozen=True, eq=False)
+class Source(ABC):
+    """Draws for `rows`. The same seed gives the same draws, however often they are asked for."""
+
+    fit: Fitted
+    rows: Rows
+    groups: str
+    seed: int
+
+    @property
+    def level_axis(self) -> tuple[int, ...]:
+        """The shape of one draw for one row."""
+        return ()
+
+    @abstractmethod
+    def narrowed(self, position: Integers) -> tuple["Source", Integers]:
+        """A smaller source with the same draws at these positions, and the positions in it."""
+
+    @abstractmethod
+    def _draw(self, rows: Rows, block: int) -> Floats: ...
+
+    @property
+    def _block_size(self) -> int:
+        return max(BLOCK_CELLS // len(self.fit.parameters), 1)
+
+    def blocks(self, rows: Rows) -> Iterator[tuple[slice, Floats]]:
+        for block, span in enumerate(spans(len(rows), self._block_size)):
+            with np.errstate(over="ignore"):
+                draws = self._draw(rows[span], block)
+            yield span, draws
+
+    def summarise(self, mass: float) -> Floats:
+        """The `STATISTICS` of each row's draws, (statistic, row) or (statistic, row, level)."""
+        return self._summarise_draws(self.rows, mass)
+
+    def _summarise_draws(self, rows: Rows, mass: float) -> Floats:
+        result = np.empty((len(STATISTICS), len(rows), *self.level_axis))
+        for span, draws in self.blocks(rows):
+            described = self._describe(np.moveaxis(draws, 0, -1), mass)
+            result[:, span] = [described[name] for name in STATISTICS]
+        return result
+
+    def _describe(self, draws: Floats, mass: float) -> dict[str, Floats]:
+        return describe(draws, mass, bounded=self.fit.family.outcome != "counts")
+
+    def _linear(self, parameters: Parameters, rows: Rows) -> Linear:
+        if self.groups == "own":
+            return linear.in_own_groups(parameters, rows, self.seed)
+        return linear.typical(parameters, rows)
+
+
+class Means(Source):
+    """The success probability, the expected count or each level's probability."""
+
+    @property
+    def level_axis(self) -> tuple[int, ...]:
+        cutpoints = self.fit.parameters.cutpoints
+        return () if cutpoints is None else (cutpoints.shape[1] + 1,)
+
+    def narrowed(self, position: Integers) -> tuple[Source, Integers]:
+        complete = position >= 0
+        source = replace(self, rows=self.rows[position[complete]])
+        return source, np.where(complete, complete.cumsum() - 1, -1)
+
+    def _draw(self, rows: Rows, block: int) -> Floats:
+        if self.groups == "population" and rows.groups:
+            return linear.population_mean(self.fit.family, self.fit.parameters, rows)
+        return self.fit.family.mean(self._linear(self.fit.parameters, rows))
+
+    def summarise(self, mass: float) -> Floats:
+        result = np.empty((len(STATISTICS), len(self.rows), *self.level_axis))
+        rest = np.flatnonzero(~self._summarise_narrow(result, mass))
+        result[:, rest] = self._summarise_draws(self.rows[rest], mass)
+        return result
+
+    def _summarise_narrow(self, result: Floats, mass: float) -> Booleans:
+        """Fill in, and mark, the rows whose mean is normal on the log or log odds scale."""
+        done = np.zeros(len(self.rows), bool)
+        expansion = expansion_for(of_the_mean(self.fit.parameters), len(self.rows))
+        if expansion is None:
+            return done
+        family = self.fit.family
+        link, inverse = (np.log, np.exp) if family.outcome == "counts" else (logit, expit)
+        nodes, weights = hermegauss(3)
+        weights /= weights.sum()
+        scores = np.r_[ndtri([0.5, (1 - mass) / 2, (1 + mass) / 2]), nodes]
+        for span in spans(len(self.rows), BLOCK_CELLS // len(expansion.points)):
+            with np.errstate(all="ignore"):  # a mean that rounds to 0 or 1 is left to the draws
+                means = family.mean(self._linear(expansion.points, self.rows[span]))
+                moments = expansion.moments(link(means))
+                values = inverse(moments.mean + np.multiply.outer(scores, moments.sd))
+                mean = np.tensordot(weights, values[3:], 1)
+                sd = np.sqrt(np.tensordot(weights, (values[3:] - mean) ** 2, 1))
+            result[:, span] = [*values[:3], mean, sd]
+            done[span] = moments.narrow.reshape(len(mean), -1).all(axis=1)
+        return done
+
+
+class Outcomes(Source):
+    """Simulated outcomes; ratings are positions from 0 among the levels."""
+
+    def narrowed(self, position: Integers) -> tuple[Source, Integers]:
+        blocks = position.max(initial=-1) // self._block_size + 1
+        return replace(self, rows=self.rows[: blocks * self._block_size]), position
+
+    def _draw(self, rows: Rows, block: int) -> Floats:
+        rng = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(block,)))
+        if self.groups == "population" and rows.groups:
+            predictors = linear.in_random_groups(self.fit.parameters, rows, rng)
+        else:
+            predictors = self._linear(self.fit.parameters, rows)
+        return self.fit.family.simulate(predictors, rows.trials, rng)
+
+    def _describe(self, draws: Floats, mass: float) -> dict[str, Floats]:
+        """Quantiles that are themselves possible outcomes; for ratings, moments of the levels."""
+        draws = np.ascontiguousarray(draws)
+        draws.sort(axis=-1)
+        shares = {"median": 0.5, "lower": (1 - mass) / 2, "upper": (1 + mass) / 2}
+        last = draws.shape[-1] - 1
+        described = {name: draws[:, round(share * last)] for name, share in shares.items()}
+        values = draws
+        if levels := self.fit.design.recipe.levels:
+            numbers = level_values(levels)
+            scale = np.full(len(levels), np.nan) if numbers.dtype == object else numbers
+            values = scale[draws.astype(np.intp)]
+        return described | {"mean": values.mean(axis=-1), "sd": values.std(axis=-1, ddof=1)}

@@ -1,0 +1,175 @@
+"""What a fit expects of given rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tallies.answers.observations import level_values, pool
+from tallies.answers.predict.extrapolation import far_outside
+from tallies.answers.predict.predictands import Means, Outcomes, Source
+from tallies.answers.presentation import Shown, quantity_of
+from tallies.answers.scope import checked_groups
+from tallies.arrays import Integers, Seed, frozen, generator
+from tallies.design import Table
+from tallies.distributions import checks
+from tallies.errors import InputError, listing, unknown
+from tallies.parallel.threads import one_blas_thread
+from tallies.regression.record import Fitted
+from tallies.regression.summary import STATISTICS
+from tallies.tables.inputs import MissingColumnError
+
+KINDS = ("mean", "outcome")
+MAX_DRAWN_CELLS = 10**9
+PRINTED_ROWS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction(Shown):
+    """Predictions for the rows of a table. They are computed when they are asked for.
+
+    Attributes:
+        quantity: What is predicted, in words.
+        index: The input's index.
+        levels: The levels of a rating, in order. Empty for other outcomes.
+        notes: A sentence for each predictor that some row takes far outside the data.
+    """
+
+    quantity: str
+    index: pd.Index
+    levels: tuple[str, ...]
+    notes: tuple[str, ...]
+    _source: Source
+    _position: Integers  # each input row's place among the source's rows; -1 if incomplete
+
+    @cached_property
+    @one_blas_thread()
+    def draws(self) -> NDArray[Any]:
+        """An array (draw, row), or (draw, row, level) for the probabilities of ratings.
+
+        Simulated ratings are the levels themselves, as numbers or as text. A row that lacks a
+        predictor has missing values.
+        """
+        source = self._source
+        count = len(source.fit.parameters)
+        if (cells := count * len(self.index) * int(np.prod(source.level_axis))) > MAX_DRAWN_CELLS:
+            raise InputError(
+                f"These draws would be {cells:,} numbers; the limit is {MAX_DRAWN_CELLS:,}. Use "
+                ".summary(), which needs little memory, or predict fewer rows at a time."
+            )
+        draws = np.empty((count, len(source.rows), *source.level_axis))
+        for span, block in source.blocks(source.rows):
+            draws[:, span] = block
+        return frozen(self._as_outcomes(self._by_input(draws)))
+
+    @one_blas_thread()
+    def summary(self, mass: float = 0.95) -> pd.DataFrame:
+        """Each row's `median`, `lower`, `upper`, `mean` and `sd`, under the input's index.
+
+        `lower` and `upper` bound the equal-tailed interval that holds `mass`. For the
+        probabilities of ratings each statistic has a column per level, so that
+        `summary()["median"]` is a table of rows by levels. Simulated ratings that are text have
+        no `mean` or `sd`.
+        """
+        values = self._by_input(self._source.summarise(checks.mass(mass)))
+        if self._source.level_axis:
+            names = [STATISTICS, level_values(self.levels)]
+            columns = pd.MultiIndex.from_product(names, names=[None, "level"])
+            return pd.DataFrame(np.hstack(list(values)), self.index, columns)
+        table = {name: self._as_outcomes(values[at]) for at, name in enumerate(STATISTICS[:3])}
+        if table["median"].dtype == object:
+            ordered = pd.CategoricalDtype(self.levels, ordered=True)
+            return pd.DataFrame(table, self.index).astype(ordered)
+        return pd.DataFrame(table | {"mean": values[3], "sd": values[4]}, self.index)
+
+    def _by_input(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The second axis, from the source's rows to the input's."""
+        if np.array_equal(self._position, np.arange(values.shape[1])):
+            return values
+        if not values.shape[1]:
+            return np.full((len(values), len(self._position), *values.shape[2:]), np.nan)
+        spread = values.take(self._position, axis=1)
+        spread[:, self._position < 0] = np.nan
+        return spread
+
+    def _as_outcomes(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Simulated values as whole numbers or as the user's levels; means as they are."""
+        if isinstance(self._source, Means):
+            return values
+        complete = (self._position >= 0).all()
+        if not self.levels:
+            return values.astype(np.int64) if complete and (values < 2**63).all() else values
+        choices = level_values(self.levels)
+        if not complete:
+            choices = np.append(choices, np.nan)
+        return choices[np.nan_to_num(values, nan=-1).astype(np.intp)]
+
+    def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
+        source, position = self._source.narrowed(self._position[:PRINTED_ROWS])
+        head = replace(self, index=self.index[:PRINTED_ROWS], _source=source, _position=position)
+        table, hidden = head.summary(), len(self.index) - PRINTED_ROWS
+        notes = [f"{hidden:,} more rows are in .summary()."] if hidden > 0 else []
+        notes += self.notes
+        if source.level_axis:
+            heading = f"Predictions of the {self.quantity}: medians (.summary() has the intervals)"
+            return heading, table["median"], notes
+        return f"Predictions of the {self.quantity}, with 95% equal-tailed intervals", table, notes
+
+
+def predict(fit: Fitted, data: Any, kind: str, groups: str, rng: Seed) -> Prediction:
+    """See `Fit.predict`."""
+    needed = needed_columns(fit, kind, groups)
+    recipe = fit.design.recipe
+    if data is None and fit.design.table.weights is not None:
+        raise InputError(
+            "This fit merged the rows of a large Dask frame, and did not keep them. Give the rows "
+            "to predict for, such as one partition."
+        )
+    table = fit.design.table if data is None else _read(fit, data, needed)
+    for name, variable in recipe.variables.items():
+        if variable.kind == "group" and name not in needed:  # any label will do
+            table = table.replace(name, variable.levels[0])
+    new = recipe.apply(table, need_trials=kind == "outcome", lenient=data is None)
+    seed = int(generator(rng).integers(2**63))
+    position = np.full(len(new.index), -1)
+    source: Source
+    if kind == "mean":
+        rows, position[new.kept] = pool(new.rows)
+        source, quantity = Means(fit, rows, groups, seed), quantity_of(recipe)
+    else:
+        position[new.kept] = np.arange(len(new.kept))
+        source, quantity = Outcomes(fit, new.rows, groups, seed), f"value of {recipe.outcome_name}"
+    notes = () if data is None else tuple(far_outside(recipe, table.take(new.kept)))
+    return Prediction(quantity, new.index, tuple(recipe.levels or ()), notes, source, position)
+
+
+def _read(fit: Fitted, data: Any, needed: list[str]) -> Table:
+    try:
+        return Table.read(data, needed)
+    except MissingColumnError as error:
+        variable = fit.design.recipe.variables.get(error.name)
+        is_group = variable is not None and variable.kind == "group"
+        hint = ' To predict without groups, give groups="typical" or "population".' * is_group
+        raise InputError(
+            f"The new rows have no column {error.name!r}. This prediction needs "
+            f"{listing(needed)}, and they have {listing(error.present) or 'none'}.{hint}"
+        ) from None
+
+
+def needed_columns(fit: Fitted, kind: str = "mean", groups: str = "own") -> list[str]:
+    """The columns that `predict` reads from new data."""
+    if kind not in KINDS:
+        raise unknown("kind", kind, KINDS)
+    checked_groups(groups)
+    recipe = fit.design.recipe
+    names = [
+        name
+        for name, variable in recipe.variables.items()
+        if variable.kind != "group" or groups == "own"
+    ]
+    trials = recipe.model.trials if kind == "outcome" else None
+    return list(dict.fromkeys([*names, *(trials.names if trials else ())]))

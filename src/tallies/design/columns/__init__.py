@@ -1,0 +1,1 @@
+"""From a formula's terms to standardised columns, and back to the user's units."""

@@ -1,0 +1,138 @@
+"""The design of a Dask frame, whose rows may be too many for one machine."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tallies.design.building import Design, design_of, rebuild_design, require_rows
+from tallies.design.learning import learn_recipe
+from tallies.design.levels import count_levels
+from tallies.design.outcomes import Outcome, Support
+from tallies.design.ticks import check_outcome, refuse_ticks, ticked_columns
+from tallies.design.usable_rows import Sample, describe_omitted, take_sample
+from tallies.errors import InputError
+from tallies.formula.expressions import named
+from tallies.formula.parsing import Model, parse_model
+from tallies.tables.column import Column
+from tallies.tables.partitions import Parts, on_cluster, partitions
+from tallies.tables.table import Table
+
+LOCAL_ROWS = 500_000  # with a cluster, more merged rows than this stay on its workers
+LOCAL_CELLS = 25_000_000  # more merged values than this are never brought together
+SAMPLE_ROWS, SAMPLE_CELLS = 250_000, 10_000_000
+
+
+class Census(NamedTuple):
+    """What a first look at one partition finds. `sample` comes along if it is small."""
+
+    rows: int
+    merged: int
+    omitted: Counter[str]
+    missing: Counter[str]
+    numeric: frozenset[str]
+    sample: Sample | None
+
+
+def spread_design(
+    formula: str,
+    frame: Any,
+    *,
+    outcome: Support,
+    dispersion: str | None,
+    zero_inflation: str | None,
+    levels: Any,
+) -> tuple[Design, Parts[Sample] | None]:
+    """`build_design` for a Dask frame, merging rows within each partition.
+
+    Returns:
+        The design and None, where the merged rows are few enough to be brought together.
+        Otherwise a design that holds only a sample of them, and the parts that hold them all.
+    """
+    model = parse_model(formula, dispersion, zero_inflation, intercept=outcome == "ratings")
+    reading = Outcome.declare(model, outcome, levels, observed=True)
+    names = reading.columns(model)
+    parts = partitions(frame, names).map(
+        lambda part: take_sample(model, reading, Table.read(part, names))[0]
+    )
+    few = min(LOCAL_ROWS, LOCAL_CELLS // max(len(names), 1))
+    found = parts.gather(lambda sample: _census(sample, few // frame.npartitions))
+    if sum(each.rows for each in found) <= few:
+        check_outcome(model, reading, table := Table.read(frame, names))
+        return design_of(model, reading, table), None
+
+    missing = sum((each.missing for each in found), Counter[str]())
+    omitted = describe_omitted(sum((each.omitted for each in found), Counter[str]()), missing)
+    parts, found = parts.where([each.merged for each in found]), [x for x in found if x.merged]
+    merged = sum(each.merged for each in found)
+    require_rows(merged, omitted)
+    _check_types(found)
+    for name in filter(missing.get, ticked_columns(model, reading)):
+        labels = count_levels(named(name), {}, parts.gather).observed().labels
+        refuse_ticks(name, missing[name], labels, reading.levels)
+    fits_here = merged * len(names) <= LOCAL_CELLS
+    if fits_here and (merged <= LOCAL_ROWS or model.groups or not on_cluster()):
+        samples = [each.sample for each in found if each.sample is not None]
+        if len(samples) < len(found):
+            samples = parts.gather(lambda sample: _picked(sample, 1))
+        design = design_of(model, reading, _stack(samples))
+        return replace(design, notes=(*omitted, *design.notes)), None
+    design = _sampled_design(model, reading, parts, merged)
+    return replace(design, notes=(*omitted, *design.notes)), parts
+
+
+def _census(sample: Sample, most: int) -> Census:
+    table = sample.table
+    numeric = frozenset(name for name, column in table.columns.items() if column.kind == "number")
+    small = _picked(sample, 1) if len(sample) <= most else None
+    rows = len(table.input_index)
+    return Census(rows, len(sample), sample.omitted, sample.missing, numeric, small)
+
+
+def _check_types(found: Sequence[Census]) -> None:
+    for census in found:
+        for name in census.numeric ^ found[0].numeric:
+            raise InputError(
+                f"Column {name!r} holds numbers in some partitions and text in others. Give it "
+                "one type, with astype or when the files are read."
+            )
+
+
+def _sampled_design(model: Model, reading: Outcome, parts: Parts[Sample], merged: int) -> Design:
+    if model.groups:
+        raise InputError(
+            f"Group terms cannot be spread over partitions, since each group's effect is tuned to "
+            f"all its rows at once; and {merged:,} distinct rows are too many to bring together "
+            "unasked. Pass data.compute() if they fit in memory, or use ordinary predictors."
+        )
+    recipe = learn_recipe(model, reading, parts.gather)
+    width = sum(len(columns.names) for columns in recipe.columns.values())
+    share = min(SAMPLE_ROWS, SAMPLE_CELLS // width) / merged
+    table = _stack(parts.gather(lambda sample: _picked(sample, share)))
+    design = rebuild_design(recipe, replace(table, is_sample=True))
+    note = (
+        f"All {merged:,} distinct rows were fitted, in parts. Effects, checks and plots average "
+        f"over a random {len(table):,} of them."
+    )
+    return replace(design, notes=(*design.notes, note))
+
+
+def _picked(sample: Sample, share: float) -> Sample:
+    """A random share of the rows, with nothing left of the others."""
+    rows = np.arange(len(sample))
+    if share < 1:
+        count = int(np.ceil(share * len(rows)))
+        rows = np.sort(np.random.default_rng(len(rows)).choice(rows, count, replace=False))
+    return replace(sample, table=sample.table.detach(rows), weights=sample.weights[rows])
+
+
+def _stack(samples: Sequence[Sample]) -> Table:
+    """One table of the samples' rows, each under the index of the first input row in it."""
+    tables = [sample.table for sample in samples]
+    columns = {
+        name: Column.join([each.columns[name] for each in tables]) for name in tables[0].names
+    }
+    index = tables[0].index.append([each.index for each in tables[1:]])
+    return Table(columns, index, weights=np.concatenate([each.weights for each in samples]))

@@ -1,0 +1,102 @@
+"""From a table to the checked, merged rows that carry information."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from tallies.arrays import Booleans, Floats, Integers
+from tallies.design.outcomes import Outcome, ones, whole_numbers
+from tallies.errors import listing
+from tallies.formula.parsing import Model
+from tallies.tables.merging import distinct_rows, worth_merging
+from tallies.tables.table import Table
+from tallies.text import plural
+
+T = TypeVar("T")
+
+REASONS = {
+    "weight": "a weight of 0",
+    "trials": "0 trials",
+    "exposure": "no exposure and a count of 0",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Complete rows, each standing for `weights` observations, and a count of those left out.
+
+    Attributes:
+        omitted: How many input rows were left out, for "missing" or one of `REASONS`.
+        missing: How many values each column lacked.
+    """
+
+    table: Table
+    weights: Floats
+    omitted: Counter[str]
+    missing: Counter[str]
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __sizeof__(self) -> int:
+        """Tells Dask what this costs to keep or move."""
+        return self.weights.nbytes + sum(each.values.nbytes for each in self.table.columns.values())
+
+
+class Gather(Protocol):
+    """Applies a function to each part of the training rows, none of them empty, in order."""
+
+    def __call__(self, summary: Callable[[Sample], T], /) -> list[T]: ...
+
+
+def take_sample(model: Model, outcome: Outcome, table: Table) -> tuple[Sample, Integers]:
+    """Check and merge a table's rows.
+
+    Returns:
+        The sample, and each input row's position in it (-1 if it was left out).
+    """
+    missing = Counter(
+        {name: int(c.missing.sum()) for name, c in table.columns.items() if c.missing is not None}
+    )
+    omitted: Counter[str] = Counter()
+    position: Integers = np.arange(len(table))
+    weights = ones(len(table)) if table.weights is None else table.weights
+
+    def leave_out(rows: Booleans, reason: str) -> None:
+        nonlocal table, weights, position
+        if rows.any():
+            renumbered = np.append(np.where(rows, -1, np.cumsum(~rows) - 1), -1)
+            omitted[reason] = int(np.append(rows, False)[position].sum())
+            position = renumbered[position]
+            table, weights = table.take(np.flatnonzero(~rows)), weights[~rows]
+
+    leave_out(table.incomplete(), "missing")
+    if model.weights and table.weights is None:
+        weights = whole_numbers(model.weights, table, "weights count repeated rows, so they")
+        leave_out(weights == 0, "weight")
+    table = Table.read(table, outcome.columns(model, weights=False))
+
+    keys = [column.values for column in table.columns.values()]
+    if worth_merging(keys, len(table)):
+        number, first = distinct_rows(keys, len(table))
+        table, weights = table.take(first), np.bincount(number, weights, len(first)).astype(float)
+        position = np.append(number, -1)[position]
+
+    if model.trials and not (trials := whole_numbers(model.trials, table, "trials")).all():
+        outcome.values(model, table, trials)  # successes in 0 trials are an error
+        leave_out(trials == 0, "trials")
+    if model.offsets:
+        leave_out(outcome.unexposed(model, table), "exposure")
+    return Sample(table, weights, omitted, missing), position
+
+
+def describe_omitted(omitted: Counter[str], missing: Counter[str]) -> list[str]:
+    """Sentences on the rows that were left out."""
+    reasons = {"missing": f"a missing value in {listing(missing)}", **REASONS}
+    return [
+        f"Left out {plural(count, 'row')} with {reasons[reason]}."
+        for reason, count in omitted.items()
+    ]

@@ -1,0 +1,153 @@
+"""One model for each value of a column."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tallies.arrays import Floats, Seed, generator
+from tallies.design import Table, label_of
+from tallies.design.levels import check_whole_columns
+from tallies.design.outcomes import Outcome
+from tallies.design.subtables import common_ratings, split_rows
+from tallies.design.ticks import check_outcome
+from tallies.distributions import checks
+from tallies.errors import ConvergenceError, InputError, TalliesError
+from tallies.families import get_family
+from tallies.fitting.fit import fit
+from tallies.formula.parsing import parse_model
+from tallies.parallel.processes import run_all
+from tallies.regression import summary
+from tallies.text import plural
+
+COLUMNS = ["parameter", *summary.COLUMNS, "notes", "error"]
+
+
+class Estimates(NamedTuple):
+    """What is kept of one fit. `references` has each categorical predictor's first level."""
+
+    names: list[str]
+    statistics: Floats
+    notes: tuple[str, ...]
+    references: dict[str, str]
+
+
+def fit_each(
+    formula: str,
+    data: Any,
+    *,
+    by: str | Sequence[str],
+    family: str,
+    priors: Mapping[str, Any] | None = None,
+    dispersion: str | None = None,
+    zero_inflation: str | None = None,
+    levels: Sequence[Any] | None = None,
+    ess: int = 2000,
+    mass: float = 0.95,
+    executor: Executor | None = None,
+    rng: Seed = None,
+) -> pd.DataFrame:
+    """Fit one model for each value of a column, such as each gene, product or site.
+
+    The other arguments are those of `fit`. Ratings share the levels of the whole table. Each
+    fit's seed comes from `rng` and its own label, so the results do not depend on the executor.
+
+    Args:
+        by: The column, or columns, whose values tell the models apart.
+        mass: The probability that each interval holds.
+        executor: Any `concurrent.futures` executor, such as a Dask client's `get_executor()`.
+            By default, processes on this machine's cores, if there is enough work for them.
+
+    Returns:
+        A row for each value and parameter: the `by` columns, `parameter`, the columns of
+        `Fit.summary`, the fit's `notes`, and `error`. A fit that failed has one row, whose
+        `error` says why; in all other rows `error` is missing.
+
+    Raises:
+        InputError: For a fault that is common to all the fits, such as a misspelt column.
+    """
+    names = [str(name) for name in by] if isinstance(by, list | tuple) else [str(by)]
+    if not names or len({*names, *COLUMNS}) < len(names) + len(COLUMNS):
+        raise InputError(f"by is {by!r}; name distinct columns, called none of {COLUMNS}.")
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputError(
+            f"executor is a {type(executor).__name__}; give a concurrent.futures executor. A Dask "
+            "client has one: client.get_executor()."
+        )
+    mass = checks.mass(mass)
+    model = parse_model(formula, dispersion, zero_inflation)
+    table = Table.read(data, dict.fromkeys([*model.columns, *names]))
+    groups = split_rows(table, names)
+    labelled = [values for values in groups if None not in values]
+    if not labelled:
+        raise InputError(f"No row has a value of {by!r}, so there is nothing to fit.")
+    check_whole_columns(model, table)
+    check_outcome(model, Outcome.declare(model, get_family(family).outcome, levels, True), table)
+    if levels is None and get_family(family).outcome == "ratings":
+        levels = common_ratings(model, table)
+
+    options = {
+        "family": family,
+        "priors": priors,
+        "dispersion": dispersion,
+        "zero_inflation": zero_inflation,
+        "levels": levels,
+        "ess": ess,
+    }
+    table, entropy = Table.read(table, model.columns), int(generator(rng).integers(2**63))
+    jobs = [(table.detach(groups[values]), _seed(entropy, values)) for values in labelled]
+    results = run_all(partial(_estimate, formula, options, mass), jobs, executor)
+    if isinstance(results[0], InputError) and len({str(result) for result in results}) == 1:
+        raise results[0]
+    found = dict(zip(labelled, results, strict=True))
+    for values in groups.keys() - found.keys():
+        found[values] = InputError(f"Left out {plural(len(groups[values]), 'row')} with no {by!r}.")
+    return _tidy(names, {values: found[values] for values in groups})
+
+
+def _seed(entropy: int, values: tuple[Any, ...]) -> int:
+    text = ascii([entropy, *map(label_of, values)])
+    return int.from_bytes(hashlib.sha256(text.encode()).digest())
+
+
+def _estimate(
+    formula: str, options: dict[str, Any], mass: float, job: tuple[Table, int]
+) -> Estimates:
+    table, seed = job
+    try:
+        fitted = fit(formula, table, **options, rng=seed)
+    except ConvergenceError as error:
+        raise ConvergenceError(str(error)) from None  # without its draws
+    variables = fitted.design.recipe.variables
+    return Estimates(
+        list(fitted.draws),
+        summary.statistics(np.array(list(fitted.draws.values())), mass),
+        fitted.notes,
+        {name: each.levels[0] for name, each in variables.items() if each.kind == "categorical"},
+    )
+
+
+def _tidy(by: list[str], results: Mapping[tuple[Any, ...], Estimates | Exception]) -> pd.DataFrame:
+    fitted = [result for result in results.values() if isinstance(result, Estimates)]
+    counts = Counter(pair for result in fitted for pair in result.references.items())
+    usual = dict(pair for pair, _ in reversed(counts.most_common()))
+    rows: list[tuple[Any, ...]] = []
+    for values, result in results.items():
+        if isinstance(result, Exception):
+            error = str(result) if isinstance(result, TalliesError) else repr(result)
+            rows.append((*values, None, *[np.nan] * len(summary.COLUMNS), "", error))
+            continue
+        others = [
+            f"The reference level of {name!r} is {level!r} here, but {usual[name]!r} in most fits."
+            for name, level in result.references.items()
+            if level != usual[name]
+        ]
+        notes = " ".join([*result.notes, *others])
+        for name, statistics in zip(result.names, result.statistics.tolist(), strict=True):
+            rows.append((*values, name, *statistics, notes, None))
+    return pd.DataFrame(rows, columns=[*by, *COLUMNS])

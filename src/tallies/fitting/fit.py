@@ -1,0 +1,117 @@
+"""`fit`, `simulate_prior` and `load`."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from numbers import Real
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Seed, generator
+from tallies.design import build_design
+from tallies.errors import InputError
+from tallies.families import Family, get_family
+from tallies.fitting.result import Fit
+from tallies.regression.density.cluster import prepare
+from tallies.regression.fitting import posterior, prior_alone
+from tallies.regression.model import Model
+
+MIN_ESS, MAX_ESS = 100, 1_000_000
+
+
+def fit(
+    formula: str,
+    data: Any,
+    *,
+    family: str,
+    priors: Mapping[str, Any] | None = None,
+    dispersion: str | None = None,
+    zero_inflation: str | None = None,
+    levels: Sequence[Any] | None = None,
+    ess: int = 2000,
+    rng: Seed = None,
+) -> Fit:
+    """Fit a Bayesian regression of proportions, counts or ratings.
+
+    Args:
+        formula: Such as `"admit | trials(applications) ~ gender + (1 | dept)"`.
+        data: A pandas, polars, Arrow or Dask table, or a dict of columns.
+        family: `"binomial"`, `"beta_binomial"`, `"poisson"`, `"gamma_poisson"` (also
+            `"negative_binomial"`), `"gamma_poisson_linear"` or `"ordinal"`.
+        priors: Distributions or their text, by a parameter's name or class, such as
+            `{"coefficients": "Normal(0, 1)"}`. They apply in the user's units. Parameters
+            without one get a weak default.
+        dispersion: A formula for the log of the family's `concentration`, `shape` or `scale`.
+        zero_inflation: A formula for the log odds of a structural zero; `"1"` for one chance.
+        levels: The ratings from lowest to highest, where the data do not carry their order.
+        ess: The effective sample size that every parameter must reach, in bulk and tails.
+        rng: A seed or a NumPy Generator.
+
+    Raises:
+        InputError: If the formula, the data or an argument cannot be used.
+        ConvergenceError: If the posterior cannot be computed to that accuracy.
+    """
+    chosen, options = _family_and_options(family, dispersion, zero_inflation, levels)
+    ess, rng = _checked_ess(ess), generator(rng)
+    design, blocks = prepare(formula, data, chosen, **options)
+    return Fit.of(posterior(partial(Model, design, chosen, priors, blocks), ess, rng))
+
+
+def simulate_prior(
+    formula: str,
+    data: Any,
+    *,
+    family: str,
+    priors: Mapping[str, Any] | None = None,
+    dispersion: str | None = None,
+    zero_inflation: str | None = None,
+    levels: Sequence[Any] | None = None,
+    ess: int = 2000,
+    rng: Seed = None,
+) -> Fit:
+    """Draw from the prior alone, to see what it expects. The arguments are those of `fit`.
+
+    The result has `draws`, `summary`, `predict` and `effect`. The data need no outcome; where
+    they have one, it only centres the default intercept, as it does in `fit`.
+    """
+    chosen, options = _family_and_options(family, dispersion, zero_inflation, levels)
+    ess = _checked_ess(ess)
+    design = build_design(formula, data, **options, need_outcome=False)
+    return Fit.of(prior_alone(Model(design, chosen, priors), ess, rng))
+
+
+def load(path: str | PathLike[str]) -> Fit:
+    """Read a fit that `Fit.save` wrote. It does all that the original did.
+
+    The file holds only text and numbers, so loading it runs none of its contents as code.
+
+    Raises:
+        InputError: If the file is missing, damaged, not a saved fit, or from a newer tallies.
+    """
+    from tallies.io.saving import restore
+
+    return Fit.of(restore(path))
+
+
+def _family_and_options(
+    name: str, dispersion: str | None, zero_inflation: str | None, levels: Sequence[Any] | None
+) -> tuple[Family, dict[str, Any]]:
+    family = get_family(name, zero_inflated=zero_inflation is not None)
+    if family.dispersion is None and dispersion is not None:
+        fix = f"Use the {family.wider} family, or leave" if family.wider else "Leave"
+        raise InputError(f"The {name} family has no dispersion to model. {fix} out `dispersion`.")
+    if family.dispersion is not None and dispersion is None:
+        dispersion = "1"
+    return family, {
+        "outcome": family.outcome,
+        "dispersion": dispersion,
+        "zero_inflation": zero_inflation,
+        "levels": levels,
+    }
+
+
+def _checked_ess(ess: Any) -> int:
+    if not isinstance(ess, Real) or not 1 <= float(ess) <= MAX_ESS:
+        raise InputError(f"ess is {ess!r}; give a number from 1 to {MAX_ESS:,}, such as 2000.")
+    return max(int(np.ceil(float(ess))), MIN_ESS)  # the diagnostics mean little with fewer

@@ -1,0 +1,1 @@
+"""From the text of a formula to a parsed model whose expressions evaluate themselves."""

@@ -1,0 +1,254 @@
+"""Reading the calls in a formula. Python's parser gives their tree; nothing is ever run."""
+
+import ast
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from tallies.errors import FormulaError, unknown
+from tallies.formula import limits
+from tallies.formula.contrasts import CONTRASTS, Contrast
+from tallies.formula.expressions import (
+    Constant,
+    Expression,
+    Membership,
+    Operation,
+    Transformed,
+    named,
+    quoted,
+)
+from tallies.formula.splines import BSpline, NaturalSpline
+from tallies.formula.transforms import (
+    Polynomial,
+    Scale,
+    Transform,
+    center,
+    is_number,
+    require,
+    standardize,
+)
+from tallies.tables.column import label_of
+
+FUNCTIONS = {
+    name: getattr(np, name) for name in ("abs", "exp", "log", "log10", "log1p", "log2", "sqrt")
+}
+TRANSFORMS: dict[str, Callable[..., Transform]] = {
+    "bs": BSpline,
+    "center": center,
+    "cr": NaturalSpline,
+    "poly": Polynomial,
+    "scale": Scale,
+    "standardize": standardize,
+}
+OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.FloorDiv: np.floor_divide,
+    ast.Mod: np.mod,
+    ast.Pow: np.power,
+    ast.UAdd: np.positive,
+    ast.USub: np.negative,
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+    ast.And: np.logical_and,
+    ast.BitAnd: np.logical_and,
+    ast.Or: np.logical_or,
+    ast.BitOr: np.logical_or,
+    ast.Not: np.logical_not,
+    ast.Invert: np.logical_not,
+}
+PLACES = {
+    "C": "as a term of its own",
+    "offset": "as a term of its own, as in y ~ x + offset(log(t))",
+    "trials": "beside the outcome, as in y | trials(n) ~ x",
+    "weights": "beside the outcome, as in y | weights(w) ~ x",
+}
+# What people bring from R and Bambi, and how it is written here.
+ELSEWHERE = {
+    **dict.fromkeys(("cbind", "p", "prop", "proportion"), "successes | trials(n) ~ x"),
+    **dict.fromkeys(("factor", "as.factor"), "C(x)"),
+    **dict.fromkeys(("ns", "s"), "cr(x, df=4, constraints='center')"),
+    "relevel": "C(x, Treatment('b'))",
+    "weighted": "y | weights(w) ~ x",
+}
+KEYWORDS = {"True", "False", "None", "and", "or", "not", "in"}
+WORD = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`([^`]+)`|(?<![\w.])([^\W\d][\w.]*)""")
+
+
+@dataclass(frozen=True)
+class Factor:
+    """One factor of a term, under formulaic's name for it. `contrast` is given by `C()`."""
+
+    name: str
+    expression: Expression = field(compare=False)
+    contrast: Contrast | None = field(default=None, compare=False)
+
+
+def read_tree(code: str) -> ast.expr:
+    """Parse a call. Any column name may stand in it: `class`, `a.b`, or one in backticks."""
+    words: dict[str, str] = {}
+
+    def hide(match: re.Match[str]) -> str:
+        if match[1] or match[3] in KEYWORDS:
+            return match[0]
+        words[f"_{len(words)}"] = quoted(match[2] or match[3])
+        return f" _{len(words) - 1} "
+
+    try:
+        tree = ast.parse(WORD.sub(hide, code).strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise FormulaError(f"Cannot read {code!r}. Check its brackets and commas.") from None
+    level: list[ast.AST] = [tree]
+    for _ in range(limits.NESTING):
+        for node in level:
+            if isinstance(node, ast.Name):
+                node.id = words.get(node.id, node.id)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, int | float):
+                if not is_number(node.value):
+                    raise FormulaError(f"A number in a formula is over {limits.MAGNITUDE:g}.")
+            elif isinstance(node, ast.keyword):
+                node.arg = words.get(node.arg or "")
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise FormulaError(f"A call is nested over {limits.NESTING} deep. Compute it as a column.")
+    return tree
+
+
+def argument_of(function: str, node: ast.expr) -> ast.expr | None:
+    """The one argument, if `node` calls `function`."""
+    if not isinstance(node, ast.Call) or ast.unparse(node.func) != function:
+        return None
+    if len(node.args) != 1 or node.keywords:
+        raise FormulaError(f"{function}() takes one argument, unlike {ast.unparse(node)}.")
+    return node.args[0]
+
+
+def read_factor(node: ast.expr) -> Factor:
+    name = ast.unparse(node)
+    if not isinstance(node, ast.Call) or ast.unparse(node.func) != "C":
+        return Factor(name, read_expression(node, basis_allowed=True))
+    return Factor(name, _subject(node), _with_options(_contrast, node, node.args[1:]))
+
+
+def read_expression(node: ast.expr, *, basis_allowed: bool = False) -> Expression:
+    text = ast.unparse(node)
+    match node:
+        case ast.Name(name):
+            return named(name.strip("`"))
+        case ast.Constant(int() | float() as value):
+            return Constant(text, (), float(value))
+        case ast.BinOp(op=ast.BitXor()):
+            raise FormulaError(f"Write a power as x ** 2, not as in {text}.")
+        case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
+            return _operation(text, operator, read_expression(left), read_expression(right))
+        case ast.UnaryOp(sign, operand):
+            return _operation(text, sign, read_expression(operand))
+        case ast.BoolOp(logic, values) if len(values) <= limits.NESTING:
+            return reduce(
+                lambda *pair: _operation(text, logic, *pair), map(read_expression, values)
+            )
+        case ast.Compare(left, [ast.Is() | ast.IsNot()]):
+            pass
+        case ast.Compare(left, [comparison], [right]):
+            return _comparison(text, left, comparison, right)
+        case ast.Call(ast.Name(function)):
+            return _call(text, function, node, basis_allowed)
+    raise FormulaError(
+        f"A formula cannot hold {text}. It may use column names, numbers, arithmetic, single "
+        "comparisons and the listed functions. Compute anything else as a column first."
+    )
+
+
+def _operation(text: str, operator: ast.AST, *operands: Expression) -> Expression:
+    return Operation(text, operands, OPERATORS[type(operator)])
+
+
+def _comparison(text: str, left: ast.expr, operator: ast.cmpop, right: ast.expr) -> Expression:
+    if isinstance(left, ast.Constant) and isinstance(operator, ast.Eq | ast.NotEq):
+        left, right = right, left
+    match operator, right:
+        case ast.Eq() | ast.NotEq(), ast.Constant(str() as label):
+            labels = [label]
+        case ast.In() | ast.NotIn(), _:
+            labels = _literal(right)
+            if not isinstance(labels, list | tuple | set):
+                raise FormulaError(f"In {text}, give a list of values, as in g in ['a', 'b'].")
+        case _:
+            return _operation(text, operator, read_expression(left), read_expression(right))
+    among = Membership(text, (read_expression(left),), frozenset(map(label_of, labels)))
+    return among if isinstance(operator, ast.Eq | ast.In) else _operation(text, ast.Not(), among)
+
+
+def _call(text: str, function: str, node: ast.Call, basis_allowed: bool) -> Expression:
+    if function in PLACES:
+        raise FormulaError(f"{text} is out of place: {function}() stands {PLACES[function]}.")
+    if function in ELSEWHERE:
+        raise FormulaError(f"Unknown function {function!r}. Write {ELSEWHERE[function]} instead.")
+    if function in TRANSFORMS:
+        transform = _with_options(TRANSFORMS[function], node, node.args[1:])
+        if transform.fields and not basis_allowed:
+            raise FormulaError(f"{text} gives several columns, so it can only be a predictor.")
+        return Transformed(text, (_subject(node),), transform)
+    plain = function.removeprefix("np.").removeprefix("numpy.")
+    if plain not in FUNCTIONS and function not in ("I", "Q"):
+        known = sorted([*FUNCTIONS, *TRANSFORMS, *PLACES, "I", "Q"], key=str.casefold)
+        raise FormulaError(str(unknown("function", function, known)))
+    match function, argument_of(function, node):
+        case "Q", ast.Constant(str() as name):
+            return named(name)
+        case "Q", _:
+            raise FormulaError(f"Q() takes a column's name in quotes, unlike {text}.")
+        case "I", _:
+            return _subject(node)
+    return Operation(text, (_subject(node),), FUNCTIONS[plain])
+
+
+def _subject(call: ast.Call) -> Expression:
+    if not call.args:
+        raise FormulaError(f"{ast.unparse(call)} needs a column as its first argument.")
+    return read_expression(call.args[0])
+
+
+def _contrast(contrasts: Any = None, *, levels: Any = None) -> Contrast:
+    require(contrasts is None or isinstance(contrasts, Contrast), "name a contrast, as in Sum")
+    require(levels is None or isinstance(levels, list | tuple), "levels must be a list")
+    return (contrasts or Contrast()).with_levels(levels)
+
+
+def _with_options(make: Callable[..., Any], call: ast.Call, arguments: list[ast.expr]) -> Any:
+    options = [_option(each) for each in arguments]
+    keywords = {str(keyword.arg): _option(keyword.value) for keyword in call.keywords}
+    try:
+        return make(*options, **keywords)
+    except (TypeError, ValueError, OverflowError) as error:
+        reason = re.sub(r"^[\w.<>]+\(\) ", "it ", str(error))
+        raise FormulaError(f"Cannot use {ast.unparse(call)}: {reason}.") from None
+
+
+def _option(node: ast.expr) -> Any:
+    match node:
+        case ast.Name(name) if name in CONTRASTS:
+            return CONTRASTS[name]()
+        case ast.Call(ast.Name(name)) if name in CONTRASTS:
+            return _with_options(CONTRASTS[name], node, node.args)
+    return _literal(node)
+
+
+def _literal(node: ast.expr) -> Any:
+    try:
+        return ast.literal_eval(node)
+    except (TypeError, ValueError):
+        raise FormulaError(
+            f"{ast.unparse(node)} must be written out as a number, quoted text or a list of "
+            "them, or be a contrast such as Sum or Treatment('a')."
+        ) from None

@@ -1,0 +1,72 @@
+"""How `C()` turns levels into columns. The coding matrices are formulaic's."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from formulaic.transforms.contrasts import ContrastsRegistry
+
+from tallies.arrays import Floats
+from tallies.errors import InputError, listing
+from tallies.formula.transforms import require
+from tallies.tables.column import label_of
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A coding scheme, by its name in formulaic's `contr`, and what the formula declares."""
+
+    scheme: str = "treatment"
+    reference: str | None = None
+    levels: tuple[str, ...] | None = None
+
+    def with_levels(self, levels: Sequence[object] | None) -> "Contrast":
+        if levels is None:
+            return self
+        labels = tuple(map(label_of, levels))
+        require(len(set(labels)) == len(labels) > 0, "its levels must all differ")
+        return replace(self, levels=labels)
+
+    def reference_among(self, name: str, levels: Sequence[str]) -> int:
+        if self.reference is None:
+            return len(levels) - 1 if self.scheme == "SAS" else 0
+        if self.reference not in levels:
+            raise InputError(
+                f"The reference level {self.reference!r} of {name} is not among {listing(levels)}."
+            )
+        return levels.index(self.reference)
+
+    def coding(self, name: str, levels: Sequence[str]) -> tuple[Floats, list[str]]:
+        """The (level, column) matrix that leaves out the intercept, and its columns' names."""
+        if self.scheme in ("treatment", "SAS") or len(levels) == 1:
+            reference = self.reference_among(name, levels)
+            kept = [level for level in range(len(levels)) if level != reference]
+            return np.eye(len(levels))[:, kept], [f"{name}[T.{levels[each]}]" for each in kept]
+        scheme = getattr(ContrastsRegistry, self.scheme)()
+        matrix = scheme.get_coding_matrix(list(levels))
+        style = scheme.get_factor_format(levels)
+        return matrix.to_numpy(float), [style.format(name=name, field=each) for each in matrix]
+
+
+def _against(scheme: str) -> Callable[..., Contrast]:
+    def contrast(reference: object = None, *, base: object = None) -> Contrast:
+        level = base if reference is None else reference
+        return Contrast(scheme, None if level is None else label_of(level))
+
+    return contrast
+
+
+def _plain(scheme: str) -> Callable[[], Contrast]:
+    return lambda: Contrast(scheme)
+
+
+CONTRASTS: dict[str, Callable[..., Contrast]] = {
+    "Treatment": _against("treatment"),
+    "contr.treatment": _against("treatment"),
+    "contr.SAS": _against("SAS"),
+    **{
+        spelling: _plain(scheme)
+        for scheme in ("diff", "helmert", "poly", "sum")
+        for spelling in (f"contr.{scheme}", scheme.title())
+    },
+}

@@ -1,0 +1,239 @@
+"""What a model's formulas ask for, before any data are seen."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Literal, TypeAlias
+
+from tallies.errors import FormulaError
+from tallies.formula import limits
+from tallies.formula.algebra import (
+    BARS,
+    Node,
+    Term,
+    add_up,
+    expand,
+    factor_of,
+    read_formula,
+    squared,
+    summands,
+    symbol_of,
+    tree_of,
+)
+from tallies.formula.calls import Factor, argument_of, read_expression
+from tallies.formula.expressions import Expression, Membership, Name, Transformed
+
+Use: TypeAlias = Literal["number", "label", "either"]
+
+
+@dataclass(frozen=True)
+class Varying:
+    """A group term: the effects of `terms` vary by the combinations of the labels in `by`."""
+
+    terms: tuple[Term, ...]
+    by: Term
+    correlated: bool
+
+    @property
+    def factor(self) -> str:
+        return ":".join(factor.name for factor in self.by)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The parts of a model's formulas. `predictors` has the terms of each linear predictor."""
+
+    formula: str
+    dispersion: str | None
+    zero_inflation: str | None
+    outcome: Expression
+    trials: Expression | None
+    weights: Expression | None
+    offsets: tuple[Expression, ...]
+    predictors: Mapping[str, tuple[Term, ...]]
+    groups: tuple[Varying, ...]
+
+    @cached_property
+    def factors(self) -> list[Factor]:
+        """The factors of every term, varying ones too."""
+        sums = [*self.predictors.values(), *(group.terms for group in self.groups)]
+        return list(dict.fromkeys(factor for terms in sums for term in terms for factor in term))
+
+    @cached_property
+    def squared(self) -> list[Factor]:
+        """The factors that the formulas multiply by themselves."""
+        texts = [self.dispersion, self.zero_inflation]
+        trees = [read_formula(self.formula), *(_read_terms(text) for text in texts if text)]
+        found = [factor for tree in trees for factor in squared(tree.args[-1])]
+        return [factor for factor in self.factors if factor in found]
+
+    @cached_property
+    def grouping(self) -> list[Factor]:
+        return list(dict.fromkeys(factor for group in self.groups for factor in group.by))
+
+    @cached_property
+    def inputs(self) -> dict[str, Use]:
+        """The columns that the linear predictors read, and what each must hold."""
+        return _uses(
+            [
+                *(
+                    (each.expression, "label" if each.contrast else "either")
+                    for each in self.factors
+                ),
+                *((offset, "number") for offset in self.offsets),
+                *((factor.expression, "label") for factor in self.grouping),
+            ]
+        )
+
+    @cached_property
+    def columns(self) -> dict[str, Use]:
+        """Every column that the formulas read, and what each must hold."""
+        sizes = [each for each in (self.trials, self.weights) if each]
+        left = _uses([(self.outcome, "either"), *((each, "number") for each in sizes)])
+        return left | {name: _stricter(use, left.get(name)) for name, use in self.inputs.items()}
+
+    def may_be_labels(self, factor: Factor) -> bool:
+        """Whether a factor is a bare column that nothing else needs as numbers."""
+        return (
+            isinstance(factor.expression, Name) and self.inputs[factor.expression.name] != "number"
+        )
+
+
+def columns_used(
+    formula: str, dispersion: str | None = None, zero_inflation: str | None = None
+) -> dict[str, Use]:
+    """The columns that the formulas read, each marked "number", "label" or "either"."""
+    return dict(parse_model(formula, dispersion, zero_inflation).columns)
+
+
+def parse_model(
+    formula: str, dispersion: str | None, zero_inflation: str | None, *, intercept: bool = False
+) -> Model:
+    """Read a model's formulas. With `intercept`, the mean has one even under `0 +`."""
+    if not isinstance(formula, str):
+        raise FormulaError(
+            f"The formula must be text such as 'y ~ x', not {type(formula).__name__}."
+        )
+    for name, text in [("dispersion", dispersion), ("zero_inflation", zero_inflation)]:
+        if not isinstance(text, str | None):
+            raise FormulaError(f"{name} must be a formula such as '1' or '~ x', not {text!r}.")
+    return _parse_model(formula, dispersion, zero_inflation, intercept)
+
+
+@lru_cache(maxsize=128)
+def _parse_model(
+    formula: str, dispersion: str | None, zero_inflation: str | None, intercept: bool
+) -> Model:
+    tree = read_formula(formula)
+    if symbol_of(tree) != "~" or len(tree.args) != 2:
+        raise FormulaError(
+            f"The formula {formula!r} needs an outcome, a ~ and predictors, "
+            "as in 'y ~ x' or 'y ~ 1'."
+        )
+    outcome, trials, weights = _left_side(tree.args[0])
+    terms, offsets, groups = _right_side(tree.args[1])
+    if intercept and () not in terms:
+        terms = ((), *terms)
+    if not terms and not groups:
+        raise FormulaError(f"The formula {formula!r} leaves nothing to estimate. Try '~ 1'.")
+    predictors = {"mean": terms}
+    for name, text in [("dispersion", dispersion), ("zero_inflation", zero_inflation)]:
+        if text is not None:
+            predictors[name] = _further_predictor(name, text)
+    for expression in filter(None, [outcome, trials, weights, *offsets]):
+        if any(isinstance(part, Transformed) for part in expression.walk()):
+            raise FormulaError(f"{expression.text} can only be a predictor.")
+    return Model(
+        formula, dispersion, zero_inflation, outcome, trials, weights, offsets, predictors, groups
+    )
+
+
+def _left_side(node: Node) -> tuple[Expression, Expression | None, Expression | None]:
+    usage = FormulaError(
+        "Left of the ~ stands one outcome, as in 'y', 'y | trials(n)' or "
+        "'y | trials(n) + weights(w)'. A name with spaces or signs goes in backticks."
+    )
+    additions: dict[str, Expression] = {}
+    if symbol_of(node) == "|":
+        node, extras = node.args
+        for added, extra in summands(extras):
+            found = _call_to("trials", extra) | _call_to("weights", extra)
+            if not added or not found or found.keys() <= additions.keys():
+                raise usage
+            additions |= found
+    if symbol_of(node) is not None:
+        raise usage
+    tree = tree_of(node)
+    outcome = factor_of(node).expression if tree is None else read_expression(tree)
+    return outcome, additions.get("trials"), additions.get("weights")
+
+
+def _call_to(function: str, node: Node) -> dict[str, Expression]:
+    """{function: its argument} if the node calls it."""
+    tree = tree_of(node)
+    argument = None if tree is None else argument_of(function, tree)
+    return {} if argument is None else {function: read_expression(argument)}
+
+
+def _right_side(node: Node) -> tuple[tuple[Term, ...], tuple[Expression, ...], tuple[Varying, ...]]:
+    plain: list[tuple[bool, Node]] = []
+    offsets: list[Expression] = []
+    groups: list[Varying] = []
+    for added, part in summands(node):
+        if added and symbol_of(part) in BARS:
+            groups += _group_terms(part)
+        elif added and (offset := _call_to("offset", part)):
+            offsets += offset.values()
+        else:
+            plain.append((added, part))
+        if len(groups) > limits.VARYING_EFFECTS:
+            raise FormulaError(
+                f"The formula has over {limits.VARYING_EFFECTS} group terms, the limit."
+            )
+    return _by_degree(plain), tuple(dict.fromkeys(offsets)), tuple(dict.fromkeys(groups))
+
+
+def _by_degree(parts: list[tuple[bool, Node]]) -> tuple[Term, ...]:
+    return tuple(sorted(add_up(parts, intercept=True), key=len))
+
+
+def _group_terms(node: Node) -> list[Varying]:
+    terms, groupings = _by_degree(summands(node.args[0])), expand(node.args[1])
+    if not terms or not groupings or not all(groupings):
+        raise FormulaError("A group term needs effects and a group, as in (1 + x | group).")
+    for factor in (factor for by in groupings for factor in by):
+        if isinstance(factor.expression, Transformed):
+            raise FormulaError(f"{factor.name} cannot name groups. Give a column of labels.")
+    return [Varying(terms, by, correlated=symbol_of(node) == "|") for by in groupings]
+
+
+def _read_terms(text: str) -> Node:
+    return read_formula("~ " + text.strip().removeprefix("~"))
+
+
+def _further_predictor(name: str, text: str) -> tuple[Term, ...]:
+    terms, offsets, groups = _right_side(_read_terms(text).args[-1])
+    if offsets or groups or not terms:
+        raise FormulaError(
+            f"{name}={text!r} cannot be used: it takes an intercept and predictors, as in '1' or "
+            "'~ x'. Group terms and offsets belong in the main formula."
+        )
+    return terms
+
+
+def _uses(expressions: Iterable[tuple[Expression, Use]]) -> dict[str, Use]:
+    uses: dict[str, Use] = {}
+
+    def visit(expression: Expression, use: Use) -> None:
+        if isinstance(expression, Name):
+            uses[expression.name] = _stricter(use, uses.get(expression.name))
+        for operand in expression.operands:
+            visit(operand, "label" if isinstance(expression, Membership) else "number")
+
+    for expression, use in expressions:
+        visit(expression, use)
+    return uses
+
+
+def _stricter(use: Use, other: Use | None) -> Use:
+    return max(use, other or use, key=("label", "either", "number").index)

@@ -1,0 +1,1 @@
+"""Threads, processes and progress. Nothing here knows of statistics."""

@@ -1,0 +1,95 @@
+"""The likelihood is a sum over blocks of rows. That one seam serves cache, threads and cluster."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import reduce
+from typing import Any, Protocol
+
+import numpy as np
+
+from tallies.arrays import spans
+from tallies.design import Recipe, Rows
+from tallies.families import Family, Observed
+from tallies.families.membership import Membership
+from tallies.parallel.threads import threaded_map
+from tallies.regression.parameters import narrowed
+
+BLOCK_ROWS = 8192
+# Beyond this many blocks they grow, so that threads seldom wait for each other, for as long as
+# their columns and the temporaries, which are worth about eight more, stay in the cache.
+ENOUGH_BLOCKS, CACHE_CELLS = 16, 500_000
+ROWS_PER_GROUP = 4  # every block returns a slope for every group, so it must have more rows
+
+
+class Block:
+    """Rows, with all that the likelihood can work out in advance.
+
+    Attributes:
+        weighted: Each predictor's columns times the weights, (row, column).
+        memberships: The same for each column of each group term.
+    """
+
+    def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
+        self.rows = rows
+        self.narrow_rows = replace(
+            rows, matrices={name: narrowed(name, matrix) for name, matrix in rows.matrices.items()}
+        )
+        self.weights = weights = np.ascontiguousarray(rows.weights)
+        self.observed = Observed(rows.outcome, rows.trials, weights, len(recipe.levels or ()))
+        self.kernel = family.kernel(self.observed)
+        unweighted = (weights == 1).all()
+        self.weighted = {  # BLAS cannot use a broadcast column
+            name: (matrix if unweighted and matrix.strides[1] else matrix * weights).T
+            for name, matrix in rows.matrices.items()
+        }
+        self.memberships = [
+            Membership(group.index, len(term.labels), column * weights)
+            for term, group in zip(recipe.groups, rows.groups, strict=True)
+            for column in group.matrix
+        ]
+
+
+class Blocks(Protocol):
+    """All the rows of a fit, wherever they are."""
+
+    size: int
+
+    def total(self, function: Callable[..., tuple[Any, ...]], *arguments: Any) -> tuple[Any, ...]:
+        """The sum of `function(block, *arguments)` over the blocks, always in the same order."""
+
+
+class LocalBlocks:
+    """Blocks in this process, shared among its cores."""
+
+    def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
+        # Once glibc has seen one large array freed, it stops handing smaller temporaries back to
+        # the system after every use, which costs a page fault for every 512 numbers.
+        np.empty(30 << 20, dtype=np.uint8)
+        self.size = len(rows)
+        groups = sum(len(term.labels) for term in recipe.groups)
+        grown = min(self.size // ENOUGH_BLOCKS, CACHE_CELLS // (rows.width + 8))
+        count = -(-self.size // max(BLOCK_ROWS, grown, ROWS_PER_GROUP * groups))
+        count += count % 2 if count > 1 else 0
+        self._blocks = [
+            Block(rows[span], family, recipe) for span in spans(self.size, -(-self.size // count))
+        ]
+
+    def total(self, function: Callable[..., tuple[Any, ...]], *arguments: Any) -> tuple[Any, ...]:
+        if len(self._blocks) == 1:
+            return function(self._blocks[0], *arguments)
+
+        def apply(block: Block) -> tuple[Any, ...]:
+            with np.errstate(all="ignore"):  # each thread has its own setting
+                return function(block, *arguments)
+
+        return add_up(threaded_map(apply, self._blocks))
+
+
+def add_up(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
+    """Add tuples item by item. Lists are joined, and None stays None."""
+    return reduce(
+        lambda total, part: tuple(
+            None if a is None else a + b for a, b in zip(total, part, strict=True)
+        ),
+        parts,
+    )

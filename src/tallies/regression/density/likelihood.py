@@ -1,0 +1,118 @@
+"""Sums over one block of rows: the log likelihood, its derivatives, and the data's totals."""
+
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats, over_rows, spans
+from tallies.families import Linear
+from tallies.inference.target import Need
+from tallies.regression.density.blocks import Block
+from tallies.regression.parameters import Parameters, linear_predictors
+
+DIFFERENCE = 1e-6
+FAR = 5.0  # standardised
+LOOSE_SD, LOOSE_ROWS = 0.3, 8
+BATCH_CELLS = 70_000  # draws × rows at a time, so that temporaries stay in the cache
+MIN_BATCH = 16  # draws that share one pass over the columns
+
+
+def totals(block: Block) -> tuple[Any, ...]:
+    """The fields of `Totals`."""
+    outcome, trials, weights, levels = block.observed
+    offset = np.zeros(len(weights)) if block.rows.offset is None else block.rows.offset
+    by_level = np.bincount(outcome.astype(int), weights, levels) if levels else np.zeros(0)
+    sums = (weights @ each for each in (outcome, trials, np.exp(offset), offset))
+    return weights.sum(), *sums, by_level
+
+
+def gram(block: Block, name: str) -> tuple[Floats, Floats]:
+    """The weighted cross products of a predictor's columns, and their weighted sums."""
+    return block.rows.matrices[name] @ block.weighted[name], block.weighted[name].sum(axis=0)
+
+
+def spreads(block: Block) -> tuple[Floats, ...]:
+    """As `gram`, for the mean and for each group term, but with no say for far values.
+
+    The mean's first column, which is the intercept, has no spread.
+    """
+    matrices = [block.rows.matrices["mean"], *(group.matrix for group in block.rows.groups)]
+    clipped = [matrix.clip(-FAR, FAR) for matrix in matrices]
+    clipped[0][0] = 0
+    return tuple(matrix * block.weights @ matrix.T for matrix in clipped)
+
+
+def loose_rows(block: Block, name: str, root: Floats) -> tuple[list[Floats]]:
+    """`root @ columns` for the few rows where that is longest, if it is not short."""
+    loadings = root @ block.narrow_rows.matrices[name]
+    variances = np.einsum("ij,ij->j", loadings, loadings)
+    loose = np.flatnonzero(variances > LOOSE_SD**2)
+    return (list(loadings.T[loose[np.argsort(variances[loose])[-LOOSE_ROWS:]]]),)
+
+
+def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[Any, ...]:
+    """The value, the slopes in coefficients and cutpoints, and those in each column of effects."""
+    batch = max(BATCH_CELLS // len(block.weights), MIN_BATCH)
+    if len(parameters) <= batch:
+        value, slopes = block.kernel(linear_predictors(parameters, block.narrow_rows))
+        return _summed(block, value() if need.value else None, slopes() if need.gradient else None)
+    parts = [
+        log_likelihood(block, parameters[span], need) for span in spans(len(parameters), batch)
+    ]
+    return tuple(
+        None if item[0] is None else np.concatenate(item) for item in zip(*parts, strict=True)
+    )
+
+
+def _summed(block: Block, value: Any, slopes: Linear | None) -> tuple[Any, ...]:
+    total = None if value is None else over_rows(value, block.weights)
+    if slopes is None:
+        return total, None
+    top = [over_rows(getattr(slopes, name), columns) for name, columns in block.weighted.items()]
+    if slopes.cutpoints is not None:
+        top.append(slopes.cutpoints)
+    return (
+        total,
+        np.concatenate(top, axis=1) if len(top) > 1 else top[0],
+        *(membership.total(slopes.mean) for membership in block.memberships),
+    )
+
+
+def information(block: Block, point: Parameters, directions: Floats) -> tuple[Any, ...]:
+    """The negated Hessian at one point, a list of by-row weights, then as `log_likelihood`.
+
+    A row depends on a few linear predictors only, so nudging each of them once gives every second
+    derivative, and no family has to supply them. The Hessian is over the coefficients and then
+    `directions`, in which the cutpoints are nudged. Group effects need the by-row weights: the
+    information shared by the mean and each thing that was nudged, (nudge, row).
+    """
+    linear = linear_predictors(point, block.narrow_rows)
+    terms = block.kernel(linear)
+    value, slopes = terms.value(), terms.slopes()
+    matrices = block.rows.matrices
+    count = len(matrices)
+    nudges = DIFFERENCE * np.eye(count + len(directions))
+    nudged = {name: getattr(linear, name) + nudges[:, [i]] for i, name in enumerate(matrices)}
+    if len(directions):
+        nudged["cutpoints"] = linear.cutpoints + nudges[:, count:] @ directions
+    after = block.kernel(Linear(**nudged)).slopes()
+    change = {name: (getattr(slopes, name) - getattr(after, name)) / DIFFERENCE for name in nudged}
+    by_row = {name: change[name] * block.weights for name in matrices}
+    if block.memberships:  # a negative weight would leave a group with no usable scale
+        np.maximum(by_row["mean"][0], 0, out=by_row["mean"][0])
+
+    edges = np.cumsum([0, *map(len, matrices.values()), len(directions)])
+    hessian = np.zeros((edges[-1], edges[-1]))
+    for i, (name, matrix) in enumerate(matrices.items()):
+        here = slice(edges[i], edges[i + 1])
+        for j, other in enumerate(matrices.values()):
+            if j >= i:
+                hessian[here, edges[j] : edges[j + 1]] = over_rows(
+                    by_row[name][j] * matrix, other.T
+                )
+        if len(directions):
+            hessian[here, edges[count] :] = over_rows(matrix, by_row[name][count:].T)
+    if len(directions):
+        hessian[edges[count] :, edges[count] :] = change["cutpoints"][count:] @ directions.T
+    hessian = np.triu(hessian) + np.triu(hessian, 1).T
+    return hessian, [by_row["mean"]] if point.effects else [], *_summed(block, value, slopes)

@@ -1,0 +1,83 @@
+"""Turning a quadratic approximation into a chain of conditionals.
+
+Going backwards through the `Order`, each part is integrated out of those before it (a Schur
+complement), at the present estimate of the group sds. Going forwards, each part then has its own
+information, and a pull that depends on the earlier parts.
+"""
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.inference.mode import covariance_factor
+from tallies.regression.latent.column import Column, Coupling
+from tallies.regression.latent.conditionals import Conditionals
+from tallies.regression.latent.order import Order, Pair
+from tallies.regression.latent.quadratic import Quadratic
+from tallies.regression.latent.sparse import SparsePrecision
+
+
+def eliminate(quadratic: Quadratic, order: Order) -> Conditionals:
+    """At the estimate, every effect's value has a prior precision of 1."""
+    top, small = order.top, slice(order.top.start)
+    precision, slope = quadratic.core[: top.stop], quadratic.gradient[: top.stop]
+    columns: dict[Pair, Column] = {}
+    if order.large:
+        columns, precision, slope = _eliminate_large(quadratic, order)
+    score = slope + precision @ quadratic.point[: top.stop]
+
+    top_precision = precision[top, top]
+    factor = covariance_factor(top_precision)
+    covariance = factor @ factor.T
+    top_mean = quadratic.point[top] + covariance @ (
+        slope[top] + precision[top, small] @ quadratic.point[small]
+    )
+    shear = precision[small, top] @ covariance
+    score = score[small] - shear @ score[top]
+    precision = precision[small, small] - shear @ precision[top, small]
+
+    for term, column in reversed(order.small):
+        span = order.spans[term][column]
+        earlier = slice(span.start)
+        information, rotation = np.linalg.eigh(precision[span, span])
+        information = information.clip(0)
+        pull, link = score[span] @ rotation, rotation.T @ precision[span, earlier]
+        couplings = [Coupling(earlier, link)] if span.start else []
+        columns[term, column] = Column(span, information, pull, couplings, rotation)
+        regression = link.T / (information + 1)
+        score, precision = (
+            score[earlier] - regression @ pull,
+            precision[earlier, earlier] - regression @ link,
+        )
+    return Conditionals(order, columns, top_mean, shear, top_precision)
+
+
+def _eliminate_large(
+    quadratic: Quadratic, order: Order
+) -> tuple[dict[Pair, Column], Floats, Floats]:
+    """The large columns, and the core's precision and slope with them integrated out."""
+    core = order.top.stop
+    spans = [order.spans[term][column] for term, column in order.large]
+    within = [slice(span.start - core, span.stop - core) for span in spans]
+    matrix = SparsePrecision(within, quadratic.diagonals, quadratic.links)
+
+    cross, effects = quadratic.core[core:], quadratic.point[core:]
+    right = np.column_stack([cross, quadratic.gradient[core:] - effects])
+    solution = matrix.solve(right)
+    # In this form the solver's error enters only to second order.
+    explained = right.T @ solution + solution.T @ (right - matrix.times(solution))
+    precision = quadratic.core[:core] - explained[:-1, :-1]
+    slope = quadratic.gradient[:core] - explained[:-1, -1]
+
+    # Given the core, the effects' mean is the last column minus the others times the core.
+    solution[:, -1] += effects + solution[:, :-1] @ quadratic.point[:core]
+    pulls = matrix.pulls(solution)
+    columns = {}
+    for later, pair in enumerate(order.large):
+        own = pulls[within[later]]
+        couplings = [Coupling(slice(core), np.asfortranarray(own[:, :-1]))]
+        couplings += [Coupling(spans[i], matrix.couplings[later, i]) for i in range(later)]
+        information, score = matrix.information[later], own[:, -1].copy()
+        columns[pair] = Column(
+            spans[later], information, score, couplings, None, matrix.slack(later)
+        )
+    return columns, precision, slope

@@ -1,0 +1,164 @@
+"""The log posterior of a model with group terms."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats, times
+from tallies.design import Rows
+from tallies.inference import Whitening
+from tallies.inference.mixing import Factor
+from tallies.inference.target import GRADIENT, Need
+from tallies.regression.density.packing import pack_local, pack_shared
+from tallies.regression.density.posterior import Posterior
+from tallies.regression.latent.conditionals import Steps
+from tallies.regression.latent.elimination import eliminate
+from tallies.regression.latent.order import Order
+from tallies.regression.latent.quadratic import expand_around
+from tallies.regression.priors.covariance import Covariance, added_variance
+
+NUDGE = 0.1  # sds
+
+
+class GroupPosterior:
+    """A `Target` whose points are the covariances' coordinates, the top level, then each z.
+
+    Its coordinates are built around one estimate of everything, and are exact whatever that is.
+    Its features are the covariances' coordinates and the values of the top level.
+
+    Attributes:
+        hyper: The number of the covariances' coordinates.
+        estimate: The values around which the coordinates were built.
+        variance: What the group terms add to that of the linear predictor, at the estimate.
+    """
+
+    _factor: Factor | None = None
+
+    def __init__(
+        self,
+        top: Posterior,
+        covariances: Sequence[Covariance],
+        rows: Rows,
+        hyper: Floats,
+        free: Floats,
+        effects: Sequence[Floats],
+        slopes: tuple[Floats, list[Floats]] | None = None,
+    ) -> None:
+        """`hyper`, `free` and `effects` (column, group) are the estimate.
+
+        `slopes` stand in for the gradient there: some draws' own, as `Posterior.given` has them.
+        """
+        self._rows = rows
+        self.top, self.covariances, self.hyper = top, covariances, len(hyper)
+        self.names = top.names + [name for each in covariances for name in each.names]
+        edges = accumulate((len(each.names) for each in covariances), initial=0)
+        self._spans = [slice(*edge) for edge in pairwise(edges)]
+        self._top = slice(len(hyper), len(hyper) + len(free))
+
+        stacked = self._factors(hyper[None])
+        self.variance = float(np.sum(added_variance(covariances, stacked)))
+        factors = [factor[0] for factor in stacked]
+        self._relative = [np.linalg.inv(factor) for factor in factors]
+        bases = [
+            each.from_frame @ factor for each, factor in zip(covariances, factors, strict=True)
+        ]
+        self.order = Order([each.term for each in covariances], bases, len(free))
+        self.estimate = self.order.values(free, effects)
+        quadratic = expand_around(self.estimate, top, rows, self.order, self.variance)
+        if slopes is not None:
+            quadratic = replace(quadratic, gradient=self.order.slopes(*slopes).mean(axis=0))
+        self.conditionals = eliminate(quadratic, self.order)
+        self.cost = top.cost * (1 + len(covariances) / 2) + 2 * self.order.size
+
+    def at_zero(self, hyper: Floats) -> Floats:
+        """The points with these covariances, at which all else is at its conditional mode."""
+        return np.hstack([hyper, np.zeros((len(hyper), self.order.size))])
+
+    def values(self, points: Floats) -> Floats:
+        return self._forward(points, self._factors(points))[0]
+
+    def whitening(self, hyper: Floats, precision: Floats) -> Whitening:
+        """The normal approximation, given the centre and precision of the covariances."""
+        joint = np.zeros((self._top.stop, self._top.stop))
+        joint[: self.hyper, : self.hyper] = precision
+        joint[self._top, self._top] = self.conditionals.top_precision
+        return Whitening.from_precision(self.at_zero(hyper[None])[0], joint)
+
+    def rebuilt(self, points: Floats) -> tuple["GroupPosterior", Whitening] | None:
+        """Coordinates around the mean of some draws.
+
+        With many groups of a few binary rows the mode has far too small an sd, and coordinates
+        built there tie every effect to it. With few groups the mode serves better.
+        """
+        if not self.order.large:
+            return None
+        values, hyper = self.values(points), points[:, : self.hyper]
+        free, effects = values[:, self.order.top], self.order.effects(values)
+        slopes = self.top.given(effects, free, GRADIENT, self.variance)[1:3]
+        means = hyper.mean(axis=0), free.mean(axis=0), [term.mean(axis=0) for term in effects]
+        posterior = GroupPosterior(self.top, self.covariances, self._rows, *means, slopes)
+        return posterior, posterior.whitening(means[0], np.diag(1 / hyper.var(axis=0)))
+
+    def feature_moments(self, whitening: Whitening) -> tuple[Floats, Floats]:
+        """The features' mean, and a factor of their covariance, to first order."""
+        axes = self.hyper + self.order.top.stop
+        points = whitening.points(NUDGE * np.eye(1 + axes, len(whitening.centre), -1))
+        features = np.hstack([points[:, : self.hyper], self.values(points)[:, self.order.top]])
+        return features[0], (features[1:] - features[0]).T / NUDGE
+
+    def times(self, factor: Factor) -> "GroupPosterior":
+        product = copy(self)
+        product._factor = factor
+        return product
+
+    def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
+        order, factors = self.order, self._factors(points)
+        values, steps, relative = self._forward(points, factors)
+        free, variance = values[:, order.top], added_variance(self.covariances, factors)
+        value, by_top, by_effect, by_variance = self.top.given(
+            order.effects(values), free, need, variance
+        )
+        parts = zip(self.covariances, self._spans, factors, strict=True)
+        priors = [covariance.prior(points[:, span], factor) for covariance, span, factor in parts]
+        log_factor, by_feature = (
+            self._factor(np.hstack([points[:, : self.hyper], free])) if self._factor else (0, None)
+        )
+        if need.value:
+            value += self.conditionals.log_density(steps) + sum(prior for prior, _ in priors)
+            value += log_factor
+        if not need.gradient:
+            return value, None
+        if by_feature is not None:
+            by_top += by_feature[:, self.hyper :]
+        slopes = order.slopes(by_top, by_effect)
+        by_top, by_z, by_relative = self.conditionals.pullback(slopes, relative, steps)
+        by_hyper = []
+        for term, (_, pullback) in enumerate(priors):
+            by_factor = times(self._relative[term].T, by_relative[term])
+            if by_variance is not None and (spread := self.covariances[term].spread) is not None:
+                by_factor += 2 * by_variance[:, None, None] * times(spread, factors[term])
+            by_hyper.append(pullback(by_factor))
+        gradient = np.concatenate([*by_hyper, by_top, by_z], axis=1)
+        if by_feature is not None:
+            gradient[:, : self.hyper] += by_feature[:, : self.hyper]
+        return value, gradient
+
+    def report(self, points: Floats) -> tuple[Floats, Floats]:
+        factors = self._factors(points)
+        values = self._forward(points, factors)[0]
+        natural = self.top.coordinates.at(values[:, self.order.top]).natural
+        shared = pack_shared(self.top.layout, natural, self.covariances, factors)
+        return shared, pack_local(self.order.effects(values), len(points))
+
+    def _factors(self, points: Floats) -> list[Floats]:
+        pairs = zip(self.covariances, self._spans, strict=True)
+        return [covariance.factor(points[:, span]) for covariance, span in pairs]
+
+    def _forward(self, points: Floats, factors: list[Floats]) -> tuple[Floats, Steps, list[Floats]]:
+        relative = list(map(times, self._relative, factors))
+        top, z = points[:, self._top], points[:, self._top.stop :]
+        return *self.conditionals.forward(top, z, relative), relative

@@ -1,0 +1,98 @@
+"""Finding the point around which the group effects' coordinates are built."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.design import Rows
+from tallies.inference import Whitening, difference_curvature, find_mode
+from tallies.inference.target import VALUE, Need
+from tallies.regression.density.posterior import Posterior
+from tallies.regression.latent.order import Order
+from tallies.regression.latent.posterior import GroupPosterior
+from tallies.regression.priors.covariance import Covariance
+
+MAX_ROUNDS = 60
+MAX_MOVE = 2.0  # of any value in one round; the expansion says little of what lies further
+SIGN_PAIRS = 2
+FRACTIONS = np.array([[1], [0.5], [0.2], [0.05], [0]])
+
+
+def approximate_groups(
+    top: Posterior,
+    covariances: Sequence[Covariance],
+    rows: Rows,
+    hyper: Floats,
+    free: Floats,
+    is_known: Callable[[Floats], bool] | None = None,
+) -> tuple[GroupPosterior, Whitening] | None:
+    """The posterior in easy coordinates, and a normal approximation to it there.
+
+    Each round expands the likelihood around the present values and takes a Newton step for them.
+    Then it moves the covariances to the mode of their approximate marginal. The result is None
+    if it comes to features that are known to lead to an earlier one.
+    """
+    effects = [np.zeros((each.width, len(each.term.labels))) for each in covariances]
+    for remaining in reversed(range(MAX_ROUNDS)):
+        posterior = GroupPosterior(top, covariances, rows, hyper, free, effects)
+        order = posterior.order
+        values, gain = _newton_step(posterior, hyper, posterior.estimate)
+        # The sds can be judged only once the expansion is near the right place.
+        moved = np.abs((values - posterior.estimate) * order.scales).max()
+        if moved < 0.7 or gain < 0.5 or not remaining:
+            marginal = partial(difference_curvature, partial(_marginal, posterior, _probes(order)))
+            old, (hyper, precision) = hyper, find_mode(marginal, hyper, tolerance=1)
+            change = abs((hyper - old) @ precision @ (hyper - old))
+            if change < 0.5 and gain < 0.3 + order.size / 1000:
+                break
+            values = _toward(posterior, hyper, values)[1][0]
+        free, effects = values[order.top], [term[0] for term in order.effects(values[None])]
+        if is_known and is_known(np.append(hyper, free)):
+            return None
+    return posterior, posterior.whitening(hyper, precision)
+
+
+def _toward(posterior: GroupPosterior, hyper: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Trial values on the way to the expansion's mode: each held back alone, and all together."""
+    move = posterior.values(posterior.at_zero(hyper[None]))[0] - values
+    limits = MAX_MOVE / posterior.order.scales
+    return values + move.clip(-limits, limits), values + FRACTIONS * move / max(
+        np.abs(move / limits).max(), 1
+    )
+
+
+def _newton_step(posterior: GroupPosterior, hyper: Floats, values: Floats) -> tuple[Floats, float]:
+    """The best trial values under the covariances of the estimate, and what they gain."""
+    order, tried = posterior.order, np.vstack(_toward(posterior, hyper, values))
+    value = posterior.top.given(
+        order.effects(tried), tried[:, order.top], VALUE, posterior.variance
+    ).value
+    value -= np.square(np.delete(tried, order.top, axis=1)).sum(axis=1) / 2
+    best = np.nan_to_num(value, nan=-np.inf).argmax()
+    return tried[best], value[best] - value[-1]
+
+
+def _probes(order: Order) -> Floats:
+    """The values of z over which `_marginal` averages.
+
+    With one column of effects the coordinates follow the covariances exactly, and z = 0 gives
+    the Laplace marginal. With more they do so only at the estimate, and z = 0 would run into the
+    neck of a funnel. The mean over balanced signs is a lower bound that touches the marginal.
+    """
+    if len(order.small + order.large) == 1:
+        return np.zeros((1, order.size))
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (SIGN_PAIRS, order.size))
+    signs[:, : order.top.stop - order.top.start] = 0  # points have the top level first
+    return np.vstack([signs, -signs])
+
+
+def _marginal(
+    posterior: GroupPosterior, probes: Floats, hyper: Floats, need: Need
+) -> tuple[Any, Any]:
+    points = np.hstack([hyper.repeat(len(probes), axis=0), np.tile(probes, (len(hyper), 1))])
+    value, gradient = posterior.density(points, need)
+    by_hyper = gradient[:, : posterior.hyper].reshape(len(hyper), len(probes), -1)
+    return value.reshape(len(hyper), -1).mean(axis=1), by_hyper.mean(axis=1)

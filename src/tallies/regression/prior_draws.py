@@ -1,0 +1,115 @@
+"""Independent draws from the prior."""
+
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.errors import InputError
+from tallies.inference.kernel import state_at, transition
+from tallies.inference.record import CHAINS, Draws, local_draws
+from tallies.inference.target import Need
+from tallies.regression.density.packing import pack_local, pack_shared
+from tallies.regression.model import Model
+from tallies.regression.priors.covariance import Covariance, added_variance
+from tallies.regression.priors.joint import Statement
+
+MAX_ROUNDS = 1000
+TRANSITIONS = 20
+
+
+def draw_prior(model: Model, count: int, rng: np.random.Generator) -> Draws:
+    """About `count` draws, thinned for the group effects as a posterior's are."""
+    covariances = model.covariances
+    shapes = [(each.width, len(each.term.labels)) for each in covariances]
+    thinning = max(count // local_draws(sum(width * groups for width, groups in shapes)), 1)
+    kept = count // thinning // CHAINS * CHAINS
+    natural = _top_level(model, kept * thinning, rng)
+    factors = [_factor(covariance, len(natural), rng) for covariance in covariances]
+    if model.shares:
+        natural = model.shares.drawn(natural, added_variance(covariances, factors), rng)
+    effects = [
+        covariance.from_frame @ factor[::thinning] @ rng.standard_normal((kept, *shape))
+        for covariance, factor, shape in zip(covariances, factors, shapes, strict=True)
+    ]
+    shared = pack_shared(model.layout, natural, covariances, factors).T
+    local = pack_local(effects, kept).astype(np.float32)
+    return Draws(
+        shared.reshape(len(shared), CHAINS, -1),
+        local.reshape(CHAINS, kept // CHAINS, local.shape[1]),
+        thinning,
+        "independent",
+    )
+
+
+def _top_level(model: Model, count: int, rng: np.random.Generator) -> Floats:
+    """Draws under the statements. Cutpoints that they say nothing of are left at zero."""
+    layout, statements = model.layout, model.prior.statements
+    if not statements:
+        return np.zeros((count, layout.own.shape[1]))
+    rows = np.vstack([each.rows for each in statements])
+    sizes = np.linalg.norm(rows, axis=1, keepdims=True)  # given priors are in the user's units
+    to_natural = np.linalg.pinv(rows / sizes @ layout.own.T).T / sizes @ layout.own
+    shifts = np.concatenate([each.shifts for each in statements])
+    span = layout.spans["cutpoints"]
+    of_cutpoints = rows[:, span].any(axis=1)
+    alike = len({each.distribution.text for each in statements if each.rows[:, span].any()}) == 1
+
+    found = np.empty((0, layout.own.shape[1]))
+    for _ in range(MAX_ROUNDS):
+        values = np.hstack([_values(each, count, rng) for each in statements])
+        if alike:  # sorting them is then the same as waiting for them to come out in order
+            values[:, of_cutpoints] = np.sort(values[:, of_cutpoints])
+        natural = (values - shifts) @ to_natural
+        ordered = (np.diff(natural[:, span]) > 0).all(axis=1) | bool(model.shares)
+        found = np.vstack([found, natural[ordered]])
+        if len(found) >= count:
+            return found[:count]
+    raise InputError(
+        "The cutpoints' priors almost never put them in increasing order. Give all of them one "
+        "prior under 'cutpoints', or priors whose centres increase."
+    )
+
+
+def _values(statement: Statement, count: int, rng: np.random.Generator) -> Floats:
+    """Draws of the quantities that a statement speaks of, (draw, row)."""
+    distribution, rows = statement.distribution, statement.rows
+    if statement.logged:
+        return np.log(_positive(distribution, count, rng))[:, None]
+    values = distribution.rvs((count, len(rows)), rng=rng)
+    rows = rows[:, rows.any(axis=0)]
+    if len(rows) <= rows.shape[1]:
+        return values
+    # Distances from a mean add up to zero. Each draw starts as the nearest values that do, and
+    # is then a short chain of its own.
+    basis = np.linalg.qr(rows).Q
+
+    def density(points: Floats, need: Need) -> tuple[Any, Any]:
+        value, slopes = distribution.log_kernel(points @ basis.T)
+        return value.sum(axis=1), slopes @ basis
+
+    state = state_at(density, values @ basis)
+    for _ in range(TRANSITIONS):
+        state = transition(density, state, 1.5, 3, rng)[0]
+    return state.position @ basis.T
+
+
+def _positive(distribution: Any, count: int, rng: np.random.Generator) -> Floats:
+    """Draws of the part above zero."""
+    above = distribution.isf((1 - rng.random(count)) * distribution.sf(0))
+    return np.maximum(above, np.finfo(float).tiny)
+
+
+def _factor(covariance: Covariance, count: int, rng: np.random.Generator) -> Floats:
+    """LKJ by partial correlations (Lewandowski, Kurowicka and Joe, 2009), times the sds."""
+    width = covariance.width
+    factor = np.zeros((count, width, width))
+    for row, prior in enumerate(covariance.sd_priors):
+        left = _positive(prior, count, rng)
+        for column in range(row):
+            shape = covariance.lkj.eta + (width - 2 - column) / 2
+            partial = 2 * rng.beta(shape, shape, count) - 1
+            factor[:, row, column] = left * partial
+            left = left * np.sqrt(1 - partial**2)
+        factor[:, row, row] = left
+    return factor

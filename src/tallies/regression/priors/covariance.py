@@ -1,0 +1,121 @@
+"""The covariance of one term's effects: its coordinates and its prior.
+
+The coordinates are the log sds and then, below the diagonal, w. Row k of the Cholesky factor L
+is sd_k times the unit vector along (sinh w_k1, ..., 1); for two effects, w is Fisher's z. With c
+the last entries of those unit vectors, the LKJ(η) density of w for q effects is
+Π c^(q - 1 + 2η) Π cosh w, its Jacobian included.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats, times
+from tallies.design import GroupTerm
+from tallies.distributions import LKJ, HalfStudentT
+from tallies.errors import InputError
+from tallies.regression.names import cor_names, sd_names
+from tallies.regression.priors.given import GivenPriors, positive_template
+from tallies.regression.priors.joint import log_scale_kernel
+
+SD_DF, SD_SCALE = 3, 2.5
+LKJ_ETA = 2
+
+
+class Covariance:
+    """The sds and correlations of one term's effects, in the frame that their priors speak of.
+
+    That is the user's units where any of the term's priors is given. Otherwise it is the
+    standardised columns, which makes the defaults blind to a predictor's units and origin.
+
+    Attributes:
+        from_frame: Turns effects in the frame into those of the standardised columns.
+        spread: S, such that the effects add a variance of trace(Lᵀ S L) to the linear predictor.
+    """
+
+    def __init__(self, term: GroupTerm, given: GivenPriors, spread: Floats | None = None) -> None:
+        """`spread` holds the mean squares and products of the columns, where a prior needs them."""
+        self.term, self.width = term, len(term.columns.names)
+        sds, cors = sd_names(term), cor_names(term)
+        self.names = sds + cors
+        self._below = np.tril_indices(self.width, -1)
+        self._diagonal = np.arange(self.width)
+
+        found = [given.find(name, "sd") for name in sds]
+        lkj = [prior for name in cors if (prior := given.find(name, "cor")) is not None]
+        if lkj and (len(lkj) < len(cors) or len({prior.text for prior in lkj}) > 1):
+            raise InputError(
+                f"The correlations of {term.factor!r} share one LKJ prior. Give it under 'cor'."
+            )
+        standardised = not lkj and all(prior is None for prior in found)
+        self._frame = np.eye(self.width) if standardised else term.columns.to_user
+        self.from_frame = np.linalg.inv(self._frame)
+        self.spread = None if spread is None else self.from_frame.T @ spread @ self.from_frame
+        self.sd_priors = [
+            HalfStudentT(SD_DF, SD_SCALE * float(np.linalg.norm(row))) if prior is None else prior
+            for prior, row in zip(found, self._frame, strict=True)
+        ]
+        self.lkj = lkj[0] if lkj else LKJ(LKJ_ETA)
+        plain = not standardised or term.columns.names == ("Intercept",)
+        suffix = "" if plain else " on the standardised scale"
+        texts = [positive_template(prior).format(repr(prior)) for prior in self.sd_priors]
+        texts += [repr(self.lkj)] * len(cors)
+        self.texts = {name: text + suffix for name, text in zip(self.names, texts, strict=True)}
+
+    def start(self, log_sd: float) -> Floats:
+        """The point at which the standardised columns' effects are independent, with this sd."""
+        factor = np.linalg.qr(self._frame.T).R.T
+        factor = factor * np.sign(factor.diagonal())
+        slopes = (factor / factor.diagonal()[:, None])[self._below]
+        return np.append(log_sd + np.log(np.linalg.norm(factor, axis=1)), np.arcsinh(slopes))
+
+    def factor(self, free: Floats) -> Floats:
+        """L, as (draw, column, column)."""
+        sds = np.exp(free[:, : self.width, None])
+        if self.width == 1:
+            return sds
+        rows = np.zeros((len(free), self.width, self.width))
+        rows[:, self._diagonal, self._diagonal] = 1
+        rows[:, *self._below] = np.sinh(free[:, self.width :])
+        return rows * (sds / np.sqrt(np.vecdot(rows, rows))[..., None])
+
+    def prior(self, free: Floats, factor: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
+        """The log prior of `free`; and a function from slopes in L to the whole gradient there."""
+        if self.width == 1:
+            value, slope = log_scale_kernel(self.sd_priors[0], free)
+            return value[:, 0], lambda slopes: slope + slopes[:, 0] * factor[:, 0]
+
+        log_sds, w = free[:, : self.width], free[:, self.width :]
+        kernels = [log_scale_kernel(prior, log_sds[:, k]) for k, prior in enumerate(self.sd_priors)]
+        sd_values, sd_slopes = np.array(kernels).transpose(1, 2, 0)
+        power = self.width - 1 + 2 * self.lkj.eta
+        diagonal = factor[:, self._diagonal, self._diagonal]
+        value = (sd_values + power * (np.log(diagonal) - log_sds)).sum(axis=1)
+
+        def pullback(slopes: Floats) -> Floats:
+            by_log_sd = np.vecdot(slopes, factor)
+            along = (by_log_sd + power) * np.exp(-2 * log_sds)
+            by_sinh = (slopes - factor * along[..., None]) * diagonal[..., None]
+            by_w = by_sinh[:, *self._below] * np.cosh(w) + np.tanh(w)
+            return np.concatenate([by_log_sd + sd_slopes, by_w], axis=1)
+
+        return value + np.log(np.cosh(w)).sum(axis=1), pullback
+
+    def shown(self, factor: Floats) -> Floats:
+        """The sds and correlations in the user's units, in the order of `names`."""
+        rows = self.term.columns.to_user @ self.from_frame @ factor
+        sds = np.sqrt(np.vecdot(rows, rows))
+        if self.width == 1:
+            return sds
+        rows /= sds[..., None]
+        return np.hstack([sds, (rows @ rows.mT)[:, *np.triu_indices(self.width, 1)]])
+
+
+def added_variance(covariances: Sequence[Covariance], factors: Sequence[Floats]) -> Any:
+    """What the group terms add to the variance of the linear predictor, if a prior needs that."""
+    return sum(
+        (times(each.spread, factor) * factor).sum(axis=(1, 2))
+        for each, factor in zip(covariances, factors, strict=True)
+        if each.spread is not None
+    )

@@ -1,0 +1,1 @@
+"""Many proportions or rates, each pulled towards what the others show."""

@@ -1,0 +1,122 @@
+import itertools
+import os
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose
+
+import tallies as tl
+from tallies.design import distributed
+from tallies.regression.density.cluster import ClusterBlocks
+
+
+@pytest.fixture(scope="module")
+def data():
+    rng, n = np.random.default_rng(0), 30_000
+    x, a = rng.normal(size=n), np.sort(rng.choice(list("pqr"), n))
+    eta = 0.3 * x + 0.5 * (a == "q")
+    return pd.DataFrame(
+        {
+            "x": x,
+            "a": a,
+            "count": rng.poisson(np.exp(eta) * rng.gamma(4, 1 / 4, n)),
+            "rating": np.digitize(eta + rng.logistic(size=n), [-1, 0, 1]),
+            "successes": rng.binomial(12, rng.beta(3, 5, n)),
+            "trials": 12,
+        },
+        index=np.arange(n) + 7,
+    )
+
+
+@pytest.fixture
+def frame(data, monkeypatch):
+    monkeypatch.setattr(distributed, "LOCAL_ROWS", 1000)
+    monkeypatch.setattr(distributed, "LOCAL_CELLS", 10_000)
+    monkeypatch.setattr(distributed, "SAMPLE_ROWS", 5000)
+    return dd.from_pandas(data, npartitions=4)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", processes=True, **options) as running:
+        yield running
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as connected:
+        yield connected
+
+
+def assert_agree(one, other):
+    """Medians within four Monte Carlo errors of their difference, and sds within a tenth."""
+    one, other = one.summary(), other.summary()
+    assert one.index.equals(other.index)
+    error = 1.25 * other.sd * np.sqrt(1 / one.ess + 1 / other.ess)
+    assert ((one["median"] - other["median"]).abs() < 4 * error).all()
+    assert_allclose(one.sd, other.sd, rtol=0.1)
+
+
+def test_without_a_cluster(data, frame, tmp_path):
+    fit = tl.fit("count ~ x + a", frame, family="poisson", rng=0)
+    local = tl.fit("count ~ x + a", data, family="poisson", rng=1)
+    assert_agree(fit, local)
+    assert fit.observations == len(data)
+    fit.save(tmp_path / "fit")
+    for each in (fit, tl.load(tmp_path / "fit")):
+        assert each.effect("x").draws.mean() == pytest.approx(local.effect("x").draws.mean(), 0.03)
+        assert not each.check().passed  # the counts are overdispersed
+        assert each.predict(frame.partitions[0]).index.equals(data.index[:7500])
+        with pytest.raises(tl.InputError, match="Give the rows"):
+            each.predict()
+        with pytest.raises(tl.InputError, match="needs every row"):
+            each.loo()
+
+
+@pytest.mark.usefixtures("client")
+def test_rows_that_merge_are_fitted_as_locally(data, frame):
+    fits = [tl.fit("rating ~ a", table, family="ordinal", rng=0) for table in (frame, data)]
+    pd.testing.assert_frame_equal(*(fit.summary() for fit in fits))
+    assert fits[0].loo().elpd == pytest.approx(fits[1].loo().elpd)
+
+
+@pytest.mark.usefixtures("client")
+def test_rows_that_stay_on_the_workers(data, frame):
+    fit = tl.fit("rating ~ scale(x) + a", frame, family="ordinal", rng=0)
+    assert fit.design.table.is_sample
+    assert_agree(fit, tl.fit("rating ~ scale(x) + a", data, family="ordinal", rng=1))
+
+
+@pytest.mark.usefixtures("client")
+def test_shrink(data, frame):
+    results = [
+        tl.shrink(table, successes="successes", trials="trials", rng=0) for table in (frame, data)
+    ]
+    pd.testing.assert_frame_equal(*(result.table for result in results), atol=1e-4)
+
+
+def test_fit_each(client, data):
+    tables = [
+        tl.fit_each("count ~ x", data[::100], by="a", family="poisson", executor=executor, rng=0)
+        for executor in (client.get_executor(), None)
+    ]
+    pd.testing.assert_frame_equal(*tables, check_exact=True)
+
+
+def test_a_worker_killed_part_way(client, data, frame, monkeypatch):
+    total, calls, before = ClusterBlocks.total, itertools.count(), client.run(os.getpid)
+
+    def total_after_a_death(self, *arguments):
+        if next(calls) == 3:
+            held = client.has_what()
+            os.kill(before[max(held, key=lambda worker: len(held[worker]))], 9)
+        return total(self, *arguments)
+
+    monkeypatch.setattr(ClusterBlocks, "total", total_after_a_death)
+    fit = tl.fit("count ~ x + a", frame, family="gamma_poisson", rng=0)
+    assert set(before.values()) - set(client.run(os.getpid).values())
+    assert_agree(fit, tl.fit("count ~ x + a", data, family="gamma_poisson", rng=1))
