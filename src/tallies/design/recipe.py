@@ -17,6 +17,7 @@ from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
 from tallies.design.state import Learned
 from tallies.design.usable_rows import Sample
 from tallies.errors import InputError
+from tallies.families import supports
 from tallies.formula import limits
 from tallies.formula.parsing import Model
 from tallies.tables.table import RowError, Table
@@ -98,6 +99,11 @@ class Recipe:
     @property
     def outcome(self) -> Support:
         return self.reading.support
+
+    @property
+    def support(self) -> supports.Support:
+        kinds = supports.Support.__subclasses__()
+        return next(kind() for kind in kinds if kind.name == self.outcome)
 
     @property
     def outcome_name(self) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from tallies.arrays import Floats
+from tallies.families.supports import CountSupport, Support, TrialSupport
 from tallies.special.logit_normal import logit_normal_mean
 
 # Odds are computed up to this log, so that the product of two of them stays finite.
@@ -89,7 +90,7 @@ class Family(ABC):
 
     Attributes:
         name: The name that users give.
-        outcome: The kind of outcome that it supports.
+        support: The kind of outcome that it describes.
         scale: What the coefficients of the mean add to.
         direction: What a positive coefficient means.
         dispersion: Its parameter for extra spread, if it has one.
@@ -98,6 +99,7 @@ class Family(ABC):
 
     name: str
     outcome: Literal["successes", "counts", "ratings"]
+    support: Support
     scale: str
     direction: str
     dispersion: Dispersion | None = None
@@ -143,6 +145,7 @@ class Proportions(Family):
     """Successes in trials, with a logit link."""
 
     outcome = "successes"
+    support = TrialSupport()
     scale = "log odds"
     direction = "a higher chance of success"
 
@@ -161,6 +164,7 @@ class Counts(Family):
     """Counts of events, with a log link."""
 
     outcome = "counts"
+    support = CountSupport()
     scale = "log mean"
     direction = "a higher count"
 

@@ -9,6 +9,7 @@ from tallies.arrays import Floats
 from tallies.distributions import OrderedLogit
 from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Terms, Totals
 from tallies.families.membership import Membership
+from tallies.families.supports import RatingSupport
 from tallies.special.logit_normal import logit_normal_mean
 
 
@@ -21,6 +22,7 @@ class OrdinalFamily(Family):
 
     name = "ordinal"
     outcome = "ratings"
+    support = RatingSupport()
     scale = "log odds"
     direction = "higher ratings"
 

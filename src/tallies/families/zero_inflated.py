@@ -50,7 +50,7 @@ class ZeroInflated(Family):
     """P(y) = (odds [y = 0] + P_base(y)) / (1 + odds), with the odds of a structural zero."""
 
     def __init__(self, base: Family) -> None:
-        self.base = base
+        self.base, self.support = base, base.support
         self.name, self.outcome, self.scale = base.name, base.outcome, base.scale
         self.direction, self.dispersion, self.wider = base.direction, base.dispersion, base.wider
 
