@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 import numpy as np
+import pytest
 
 from tallies import InputError
 
@@ -98,3 +99,8 @@ def outcome(read, seed):
 def test_the_clean_table_or_an_error(read):
     outcomes = Counter(outcome(read, seed) for seed in range(200))
     assert outcomes["clean"] > outcomes["error"]  # an error for everything would be no use
+
+
+@pytest.mark.parametrize("seed", [329, 848, 1337])
+def test_totals_among_real_labels_of_their_kind_are_not_read_as_data(read, seed):
+    assert outcome(read, seed) in ("clean", "error")  # which compares the rows

@@ -114,3 +114,8 @@ def test_a_small_sum_under_a_caption_may_be_chance(read):
     with pytest.raises(InputError, match="--keep 4"):
         read("removal,k\nNone,1\nPartial,2\nTotal,3\n")
     assert len(read("sex,k\nf,10\nm,20\nTotal,30\n")) == 2
+
+
+def test_subtotals_that_nearly_add_up(read):
+    with pytest.raises(InputError, match="--skip 4,7"):
+        read(ROWS.replace("B,f", "A,Total,12,31\nB,f") + "B,Total,15,73\n")
