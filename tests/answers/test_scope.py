@@ -9,6 +9,7 @@ from tallies.answers.marginal.curves import effect_curve
 from tallies.answers.marginal.overview import overview
 from tallies.answers.scope import scope_of
 from tallies.design import build_design
+from tallies.families.supports import CountSupport
 
 
 def experiment(seed):
@@ -61,6 +62,6 @@ def test_the_default_is_the_population_where_the_slope_varies(terms, variable, b
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.integers(1, 5, (60, 5)), columns=["y", "x", "z", "a", "b"])
     data["arm"] = rng.choice(["old", "new"], 60)
-    recipe = build_design(f"y ~ x + z + {terms}", data, outcome="counts").recipe
+    recipe = build_design(f"y ~ x + z + {terms}", data, outcome=CountSupport()).recipe
     choices = scope_of(recipe, None, variable, by).choices
     assert {factor for factor, choice in choices.items() if choice == "population"} == general

@@ -14,6 +14,7 @@ from tallies.design.serialising import (
     table_from_plain,
     table_to_plain,
 )
+from tallies.families.supports import CountSupport
 
 FORMULAS = [
     "1",
@@ -91,7 +92,7 @@ def data():
 
 
 def counts(formula, data, **options):
-    return build_design(formula, data, outcome="counts", **options)
+    return build_design(formula, data, outcome=CountSupport(), **options)
 
 
 def matrix(design):
@@ -133,7 +134,9 @@ def test_weights_equal_repeated_rows(data, terms):
 @pytest.mark.parametrize("terms", FORMULAS)
 def test_a_saved_recipe_treats_one_row_as_in_training(data, terms):
     design = counts(f"y ~ {terms} + (1 + x | a / b)", data)
-    recipe = recipe_from_plain(json.loads(json.dumps(recipe_to_plain(design.recipe))))
+    recipe = recipe_from_plain(
+        json.loads(json.dumps(recipe_to_plain(design.recipe))), CountSupport()
+    )
     new = recipe.apply(data.iloc[[7]].drop(columns="y")).rows
     old = design.rows[design.position[[7]]]
     assert_allclose(new.matrices["mean"], old.matrices["mean"], atol=1e-12)

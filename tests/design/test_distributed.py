@@ -6,9 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tallies.design import build_design, distributed
 from tallies.errors import InputError
+from tallies.families.supports import CountSupport, RatingSupport
 from tallies.tables.summaries import Histogram
 
-OPTIONS = {"outcome": "counts", "dispersion": None, "zero_inflation": None, "levels": None}
+OPTIONS = {"outcome": CountSupport(), "dispersion": None, "zero_inflation": None, "levels": None}
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_a_recipe_is_learned_over_all_partitions(data, terms, monkeypatch):
     assert 50 <= len(design.rows) < 56
 
 
-@pytest.mark.parametrize("outcome", ["counts", "ratings"])
+@pytest.mark.parametrize("outcome", [CountSupport(), RatingSupport()])
 @pytest.mark.parametrize("kind", ["str", "category"])
 def test_merged_rows_that_are_few_come_together(data, outcome, kind):
     formula, data = "y | weights(w) ~ a + (1 | k)", data.astype({"a": kind})

@@ -3,13 +3,14 @@ import pytest
 from tallies.design import build_design, learning
 from tallies.design.serialising import recipe_from_plain, recipe_to_plain
 from tallies.errors import FormulaError
+from tallies.families.supports import CountSupport
 
 DATA = {"y": [1, 0, 2, 3, 1, 4], "x": [1.0, 2, 3, 4, 6, 8], "z": [3, 1, 4, 1, 5, 9]}
 DATA |= {"a": list("pqrpqr"), "b": [1, 1, 1, 2, 2, 2]}
 
 
 def recipe(terms, **options):
-    return build_design(f"y ~ {terms}", DATA, outcome="counts", **options).recipe
+    return build_design(f"y ~ {terms}", DATA, outcome=CountSupport(), **options).recipe
 
 
 @pytest.mark.parametrize(
@@ -71,6 +72,6 @@ def test_a_recipe_that_was_saved_with_such_a_formula_opens(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(learning, "check_intent", lambda recipe: None)
         plain = recipe_to_plain(recipe("x + x**2 + (1 | a:b) + (1 | b:a)"))
-    opened = recipe_from_plain(plain)
+    opened = recipe_from_plain(plain, CountSupport())
     assert opened.columns["mean"].names == ("Intercept", "x")
     assert [term.factor for term in opened.groups] == ["a:b", "b:a"]

@@ -2,10 +2,11 @@ import pytest
 
 from tallies.design import build_design
 from tallies.errors import InputError
+from tallies.families.supports import CountSupport
 
 
 def design(terms, x):
-    return build_design(f"y ~ {terms}", {"x": x, "y": 1}, outcome="counts")
+    return build_design(f"y ~ {terms}", {"x": x, "y": 1}, outcome=CountSupport())
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_notes(terms, x, note):
 def test_a_stray_word_counts_in_a_row_that_is_left_out():
     with pytest.raises(InputError, match="'oops' in row 3"):
         build_design(
-            "y ~ x", {"x": ["1", "2", "3", "oops"], "y": [1, 2, 3, None]}, outcome="counts"
+            "y ~ x", {"x": ["1", "2", "3", "oops"], "y": [1, 2, 3, None]}, outcome=CountSupport()
         )
 
 
@@ -72,5 +73,5 @@ def test_a_stray_word_counts_in_a_row_that_is_left_out():
 def test_dates_as_text_are_dates(form):
     data = {"y": range(20), "day": [form.format(day) for day in range(1, 21)]}
     with pytest.raises(InputError, match="holds dates"):
-        build_design("y ~ day", data, outcome="counts")
-    build_design("y ~ C(day)", data, outcome="counts")
+        build_design("y ~ day", data, outcome=CountSupport())
+    build_design("y ~ C(day)", data, outcome=CountSupport())

@@ -5,6 +5,7 @@ from numpy.testing import assert_array_equal
 
 from tallies.design import build_design
 from tallies.errors import InputError
+from tallies.families.supports import CountSupport, TrialSupport
 
 DATA = pd.DataFrame(
     {
@@ -19,8 +20,8 @@ DATA = pd.DataFrame(
 FULL = "y ~ bs(x, df=4) + scale(x):a + a + offset(log(t)) + (x | school/class)"
 
 
-def recipe(formula, outcome="counts"):
-    return build_design(formula, DATA, outcome=outcome).recipe
+def recipe(formula, outcome=None):
+    return build_design(formula, DATA, outcome=outcome or CountSupport()).recipe
 
 
 @pytest.mark.parametrize(
@@ -37,13 +38,13 @@ def recipe(formula, outcome="counts"):
     ],
 )
 def test_group_terms(terms, expected):
-    design = build_design(f"y ~ {terms}", DATA, outcome="counts")
+    design = build_design(f"y ~ {terms}", DATA, outcome=CountSupport())
     assert [(term.factor, *term.columns.names) for term in design.recipe.groups] == expected
     assert [len(rows.matrix) + 1 for rows in design.rows.groups] == list(map(len, expected))
 
 
 def test_class_one_in_two_schools_is_two_classes():
-    design = build_design("y ~ (1 | school/class)", DATA, outcome="counts")
+    design = build_design("y ~ (1 | school/class)", DATA, outcome=CountSupport())
     labels = np.array(design.recipe.groups[1].labels)
     assert labels.tolist() == ["A:1", "A:2", "B:1", "B:2"]
     found = labels[design.rows.groups[1].index[design.position]]
@@ -65,7 +66,7 @@ def test_new_rows_keep_their_index_and_may_be_incomplete():
 
 
 def test_trials_are_read_only_when_needed():
-    binomial = recipe("y | trials(x) ~ a", "successes")
+    binomial = recipe("y | trials(x) ~ a", TrialSupport())
     assert binomial.apply({"a": ["p"]}).rows.trials.tolist() == [1]
     assert binomial.apply({"a": ["p"], "x": [50]}, need_trials=True).rows.trials.tolist() == [50]
 
@@ -101,7 +102,7 @@ def test_variables():
 
 
 def test_a_column_can_be_set_to_a_level():
-    design = build_design("y ~ C(class) + x", DATA, outcome="counts")
+    design = build_design("y ~ C(class) + x", DATA, outcome=CountSupport())
     changed = design.recipe.apply(design.table.take(np.array([4, 0])).replace("class", "2"))
     expected = design.recipe.apply(DATA.iloc[[4, 0]].assign(**{"class": 2}))
     assert_array_equal(changed.rows.matrices["mean"], expected.rows.matrices["mean"])
@@ -110,10 +111,10 @@ def test_a_column_can_be_set_to_a_level():
 
 def test_labels_that_hold_colons_stay_distinct():
     data = {"y": 1, "a": ["p:q", "p", '"p', "r"], "b": ["r", "q:r", 'q":r', "10:30"]}
-    labels = build_design("y ~ (1 | a:b)", data, outcome="counts").recipe.groups[0].labels
+    labels = build_design("y ~ (1 | a:b)", data, outcome=CountSupport()).recipe.groups[0].labels
     assert set(labels) == {'"p:q":r', 'p:"q:r"', '"""p":"q"":r"', 'r:"10:30"'}
     data = {"y": 1, "a": ["p", "q"], "b": "10:30"}
-    labels = build_design("y ~ (1 | a:b)", data, outcome="counts").recipe.groups[0].labels
+    labels = build_design("y ~ (1 | a:b)", data, outcome=CountSupport()).recipe.groups[0].labels
     assert labels == ("p:10:30", "q:10:30")
 
 
@@ -121,7 +122,7 @@ def test_labels_that_hold_colons_stay_distinct():
 def test_a_label_is_never_taken_for_one_that_it_resembles(label):
     def apply(terms):
         data = {"y": 1, "g": ["aB", "cd", "aB"], "h": [1, 1, 2]}
-        trained = build_design(f"y ~ {terms}", data, outcome="counts").recipe
+        trained = build_design(f"y ~ {terms}", data, outcome=CountSupport()).recipe
         return trained.apply({"g": ["cd", label], "h": 1}).rows
 
     for terms in ["(1 | g)", "(1 | h:g)"]:

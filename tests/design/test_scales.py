@@ -3,10 +3,13 @@ import pytest
 
 import tallies as tl
 from tallies.design import build_design
+from tallies.families.supports import RatingSupport, TrialSupport
 
 
-def design(answers, outcome="ratings", **options):
-    return build_design("y ~ 1", {"y": list(answers)}, outcome=outcome, **options)
+def design(answers, outcome=None, **options):
+    return build_design(
+        "y ~ 1", {"y": list(answers)}, outcome=outcome or RatingSupport(), **options
+    )
 
 
 @pytest.mark.parametrize(
@@ -25,7 +28,7 @@ def design(answers, outcome="ratings", **options):
 def test_standard_scales_need_no_levels(scale):
     levels = tuple(scale.split(","))
     found = design(np.random.default_rng(0).permutation(levels).tolist())
-    assert found.recipe.reading.levels == levels
+    assert found.recipe.support.levels == levels
     assert "taken to rise in the order" in found.notes[0]
 
 
@@ -39,11 +42,11 @@ def test_other_answers_have_no_order(answers):
 
 
 def test_t_and_f():
-    rows = design("tft", "successes").rows
+    rows = design("tft", TrialSupport()).rows
     assert rows.outcome @ rows.weights == 2
 
 
-@pytest.mark.parametrize("outcome", ["ratings", "successes"])
+@pytest.mark.parametrize("outcome", [RatingSupport(), TrialSupport()])
 @pytest.mark.parametrize("levels", [["No", "Yes", "often"], ["No", "Yes"]])
 def test_levels_that_were_split_at_a_comma(outcome, levels):
     with pytest.raises(tl.InputError, match="comma in quotes"):

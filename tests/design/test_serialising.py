@@ -13,6 +13,7 @@ from tallies.design.serialising import (
     table_to_plain,
 )
 from tallies.errors import InputError
+from tallies.families.supports import CountSupport
 
 DATA = {"y": [1, 0, 2, 3, 1, 4], "x": [1.0, 2, 3, 4, 6, 8], "t": [1, 2] * 3, "a": list("pqrpqr")}
 DATA |= {"school": list("BBBAAA"), "class": [1.0, 1, 2, 1, 2, 2]}
@@ -24,9 +25,9 @@ FULL = "y ~ bs(x, df=4) + scale(x):a + a + offset(log(t)) + (x | school/class)"
     "key", ["formula", "outcome", "states", "levels", "cells", "moments", "means"]
 )
 def test_a_damaged_recipe_is_refused(key, junk):
-    plain = recipe_to_plain(build_design(FULL, DATA, outcome="counts").recipe)
+    plain = recipe_to_plain(build_design(FULL, DATA, outcome=CountSupport()).recipe)
     with pytest.raises(InputError, match="damaged"):
-        recipe_from_plain({**plain, key: junk})
+        recipe_from_plain({**plain, key: junk}, CountSupport())
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 
 import tallies as tl
 from tallies.design import build_design, distributed
+from tallies.families.supports import TrialSupport
 
 
 def table(tick, blank=None):
@@ -17,7 +18,7 @@ def table(tick, blank=None):
 )
 def test_an_outcome_that_is_ticked_or_blank_is_refused(tick, fix):
     with pytest.raises(tl.InputError, match=f"its 10 blanks.*{fix}"):
-        build_design("won ~ arm", table(tick), outcome="successes")
+        build_design("won ~ arm", table(tick), outcome=TrialSupport())
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,7 @@ def test_by_every_road(fit, local_rows, monkeypatch):
 
 @pytest.mark.parametrize("failure", [0, "no"])
 def test_failures_and_blanks_are_a_rare_event(failure):
-    design = build_design("won ~ arm", table(failure), outcome="successes")
+    design = build_design("won ~ arm", table(failure), outcome=TrialSupport())
     assert design.notes[0].startswith("Left out 10 rows")
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tallies.design import build_design, columns_used
 from tallies.errors import FormulaError, TalliesError
+from tallies.families.supports import CountSupport, RatingSupport
 
 DATA = {
     "y": [0, 1, 1, 0, 1, 0],
@@ -17,8 +18,10 @@ DATA = {
 }
 
 
-def names(formula, data=DATA, outcome="counts"):
-    return build_design(formula, data, outcome=outcome).recipe.columns["mean"].names
+def names(formula, data=DATA, outcome=None):
+    return (
+        build_design(formula, data, outcome=outcome or CountSupport()).recipe.columns["mean"].names
+    )
 
 
 def test_columns_used():
@@ -41,7 +44,7 @@ def test_a_column_called_intercept_is_kept_apart():
 
 
 def test_ratings_always_have_an_intercept():
-    assert names("n ~ 0 + a", outcome="ratings") == ("Intercept", "a[T.q]", "a[T.r]")
+    assert names("n ~ 0 + a", outcome=RatingSupport()) == ("Intercept", "a[T.q]", "a[T.r]")
 
 
 @pytest.mark.parametrize(
@@ -94,11 +97,13 @@ def test_a_bad_formula_says_what_is_wrong(formula, message):
 @pytest.mark.parametrize("name", ["dispersion", "zero_inflation"])
 def test_further_predictors_take_only_plain_terms(name, text):
     with pytest.raises(FormulaError):
-        build_design("y ~ x", DATA, outcome="counts", **{name: text})
+        build_design("y ~ x", DATA, outcome=CountSupport(), **{name: text})
 
 
 def test_the_tilde_is_optional():
-    design = build_design("y ~ 1", DATA, outcome="counts", dispersion="x", zero_inflation="~ x")
+    design = build_design(
+        "y ~ 1", DATA, outcome=CountSupport(), dispersion="x", zero_inflation="~ x"
+    )
     assert design.recipe.columns["dispersion"].names == ("Intercept", "x")
     assert design.recipe.columns["zero_inflation"].names == ("Intercept", "x")
 
@@ -144,7 +149,7 @@ SOUP = st.lists(st.sampled_from(WORDS), max_size=12).map("".join)
 )
 def test_any_text_gives_a_design_or_our_error(formula):
     with contextlib.suppress(TalliesError):
-        design = build_design(formula, DATA, outcome="counts")
+        design = build_design(formula, DATA, outcome=CountSupport())
         assert np.isfinite(design.rows.matrices["mean"]).all()
         assert set(design.recipe.variables) <= set(DATA)
 

@@ -9,6 +9,7 @@ from scipy.special import expit, logsumexp
 import tallies as tl
 from tallies.design import build_design
 from tallies.families import get_family
+from tallies.families.supports import CountSupport
 from tallies.inference.target import VALUE
 from tallies.regression.model import Model
 
@@ -60,7 +61,7 @@ def test_no_reference_level_or_coding_changes_the_prior(terms):
     data |= {"b": rng.choice(list("uvw"), 80), "y": rng.poisson(2, 80)}
     values = []
     for factor in ("a", "C(a, Treatment('r'))", "C(a, Sum)", "C(a, Helmert)"):
-        design = build_design(f"y ~ {terms.format(factor)}", data, outcome="counts")
+        design = build_design(f"y ~ {terms.format(factor)}", data, outcome=CountSupport())
         model, columns = Model(design, get_family("poisson"), None), design.rows.matrices["mean"]
         etas = np.random.default_rng(1).normal(0, 3, (columns.shape[1], 5))
         natural = np.linalg.lstsq(columns.T, etas)[0].T

@@ -9,6 +9,7 @@ from scipy import stats
 
 from tallies.design import build_design
 from tallies.families import get_family
+from tallies.families.supports import CountSupport
 from tallies.inference.target import BOTH, VALUE
 from tallies.regression.model import Model, climb_groups
 
@@ -66,7 +67,7 @@ def test_the_sampler_sees_the_model_that_was_written(formula):
     *sizes, varying = CASES[formula]
     rng = np.random.default_rng(0)
     data = simulate(*sizes, rng)
-    design = build_design(f"y ~ x + {formula}", data, outcome="counts", dispersion="1")
+    design = build_design(f"y ~ x + {formula}", data, outcome=CountSupport(), dispersion="1")
     priors = PRIORS | ({"cor": f"LKJ({ETA})"} if "+ x" in formula else {})
     model, terms = Model(design, get_family("gamma_poisson"), priors), design.recipe.groups
     hyper = np.concatenate([each.start(0) for each in model.covariances])

@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 
 from tallies.design import Table, build_design
 from tallies.errors import InputError
+from tallies.families.supports import CountSupport, RatingSupport
 
 COLUMNS = {
     "y": [1, 0, 3, None, 2, 5, 1],
@@ -44,8 +45,8 @@ TABLES = {
 def test_every_kind_of_table_gives_the_same_design(kind, copies):
     data = {name: values * copies for name, values in COLUMNS.items()}
     formula = "y ~ x + a + flag + (1 | g)"
-    design = build_design(formula, TABLES[kind](data), outcome="counts")
-    expected = build_design(formula, data, outcome="counts")
+    design = build_design(formula, TABLES[kind](data), outcome=CountSupport())
+    expected = build_design(formula, data, outcome=CountSupport())
     assert design.recipe.columns["mean"].names == ("Intercept", "x", "a[T.v]", "a[T.w]", "flag")
     assert design.recipe.groups[0].labels == ("2", "10")
     assert design.position[:7].tolist() == [0, -1, -1, -1, -1, 2, 1]
@@ -66,19 +67,19 @@ def test_every_kind_of_table_gives_the_same_design(kind, copies):
     ],
 )
 def test_ordered_categories_carry_their_order(column):
-    assert build_design("y ~ 1", {"y": column}, outcome="ratings").recipe.levels == (
+    assert build_design("y ~ 1", {"y": column}, outcome=RatingSupport()).recipe.levels == (
         "low",
         "mid",
         "high",
     )
-    design = build_design("y ~ a", {"y": [1, 2, 3], "a": column}, outcome="counts")
+    design = build_design("y ~ a", {"y": [1, 2, 3], "a": column}, outcome=CountSupport())
     assert design.recipe.columns["mean"].names == ("Intercept", "a[T.mid]")
 
 
 @pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame])
 def test_large_ids_stay_apart(kind):
     data = kind({"g": [2**60, 2**60 + 1], "y": [1, 2]})
-    labels = build_design("y ~ (1 | g)", data, outcome="counts").recipe.groups[0].labels
+    labels = build_design("y ~ (1 | g)", data, outcome=CountSupport()).recipe.groups[0].labels
     assert labels == (str(2**60), str(2**60 + 1))
 
 
@@ -109,7 +110,7 @@ def test_later_edits_do_not_reach_the_table(rows):
 )
 def test_a_bad_table_says_what_is_wrong(data, message):
     with pytest.raises(InputError, match=message):
-        build_design("y ~ x", data, outcome="counts")
+        build_design("y ~ x", data, outcome=CountSupport())
 
 
 BANDS = pd.DataFrame({"x": pd.cut([1, 15, np.nan, 3], [0, 5, 10, 20])})

@@ -1,17 +1,15 @@
 """The rows that a fit was made from, seen the ways that answers need."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tallies.arrays import Floats, Integers
 from tallies.design import Design, Rows
 from tallies.errors import InputError
+from tallies.families.supports.labels import level_values as level_values
 from tallies.regression.record import Fitted
 from tallies.tables.merging import distinct_rows, worth_merging
-from tallies.text import in_full
 
 
 def require_posterior(fit: Fitted, task: str) -> None:
@@ -50,22 +48,11 @@ def representatives(design: Design) -> Integers:
 
 def pool(rows: Rows, *also: Floats) -> tuple[Rows, Integers]:
     """Rows that agree in `also` and in all but their outcome, as one; and where each row went."""
-    keys = [*also, rows.trials, *(column for matrix in rows.matrices.values() for column in matrix)]
+    matrices = [*rows.matrices.values(), *map(np.atleast_2d, rows.extras.values())]
+    keys = [*also, rows.trials, *(column for matrix in matrices for column in matrix)]
     keys += [] if rows.offset is None else [rows.offset]
     keys += [column for group in rows.groups for column in (group.index, *group.matrix)]
     if not len(rows) or not worth_merging(keys, len(rows)):
         return rows, np.arange(len(rows))
     position, first = distinct_rows([key for key in keys if (key != key[0]).any()], len(rows))
     return replace(rows[first], weights=np.bincount(position, rows.weights).astype(float)), position
-
-
-def level_values(levels: tuple[str, ...]) -> NDArray[Any]:
-    """Rating levels as users hold them: numbers if all are written as plain ones, else text."""
-    for kind in (int, float):
-        try:
-            numbers = [kind(level) for level in levels]
-        except ValueError:
-            continue
-        if tuple(map(in_full, numbers)) == tuple(levels):
-            return np.array(numbers)
-    return np.array(levels, dtype=object)

@@ -8,12 +8,11 @@ import numpy as np
 from tallies.arrays import Integers
 from tallies.design.learning import learn_recipe
 from tallies.design.levels import check_whole_columns
-from tallies.design.outcomes import Outcome, Support
 from tallies.design.recipe import Recipe
 from tallies.design.rows import Rows
-from tallies.design.ticks import check_outcome
 from tallies.design.usable_rows import describe_omitted, take_sample
 from tallies.errors import InputError
+from tallies.families.supports import Support
 from tallies.formula.parsing import Model, parse_model
 from tallies.tables.inputs import notes_on
 from tallies.tables.table import Table
@@ -64,29 +63,29 @@ def build_design(
         levels: The ratings from lowest to highest, or the labels of failure and success.
         need_outcome: If False, the data may lack the outcome, which is then taken as zeros.
     """
-    model = parse_model(formula, dispersion, zero_inflation, intercept=outcome == "ratings")
-    reading = Outcome.declare(model, outcome, levels, need_outcome or _has_outcome(model, data))
-    table = Table.read(data, reading.columns(model))
+    model = parse_model(formula, dispersion, zero_inflation, intercept=outcome.has_cutpoints)
+    support = outcome.declare(model, levels, need_outcome or _has_outcome(model, data))
+    table = Table.read(data, support.columns(model))
     if need_outcome and not isinstance(data, Table):
-        check_outcome(model, reading, table)
-    design = design_of(model, reading, table)
+        support.check_ticks(model, table)
+    design = design_of(model, support, table)
     return replace(design, notes=(*notes_on(data), *design.notes))
 
 
 def rebuild_design(recipe: Recipe, table: Table) -> Design:
     """The design that had this recipe and table."""
-    return design_of(recipe.model, recipe.reading, table, recipe)
+    return design_of(recipe.model, recipe.support, table, recipe)
 
 
-def design_of(model: Model, reading: Outcome, table: Table, recipe: Recipe | None = None) -> Design:
+def design_of(model: Model, support: Support, table: Table, recipe: Recipe | None = None) -> Design:
     """The design of a table. Its recipe is learned, unless one is given."""
-    sample, position = take_sample(model, reading, table)
+    sample, position = take_sample(model, support, table)
     omitted = describe_omitted(sample.omitted, sample.missing)
     require_rows(len(sample), omitted)
     if recipe is None:
         if omitted:
             check_whole_columns(model, table)
-        recipe = learn_recipe(model, reading, lambda summary: [summary(sample)])
+        recipe = learn_recipe(model, support, lambda summary: [summary(sample)])
     return Design(recipe, recipe.rows_of(sample), table, position, (*omitted, *recipe.notes))
 
 

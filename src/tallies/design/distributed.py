@@ -9,15 +9,16 @@ import numpy as np
 
 from tallies.design.building import Design, design_of, rebuild_design, require_rows
 from tallies.design.learning import learn_recipe
-from tallies.design.levels import count_levels
-from tallies.design.outcomes import Outcome, Support
-from tallies.design.ticks import check_outcome, refuse_ticks, ticked_columns
-from tallies.design.usable_rows import Sample, describe_omitted, take_sample
+from tallies.design.usable_rows import describe_omitted, take_sample
 from tallies.errors import InputError
+from tallies.families.supports import Support
+from tallies.families.supports.labels import count_levels
+from tallies.families.supports.ticks import refuse_ticks
 from tallies.formula.expressions import named
 from tallies.formula.parsing import Model, parse_model
 from tallies.tables.column import Column
 from tallies.tables.partitions import Parts, on_cluster, partitions
+from tallies.tables.sample import Sample
 from tallies.tables.table import Table
 
 LOCAL_ROWS = 500_000  # with a cluster, more merged rows than this stay on its workers
@@ -51,17 +52,17 @@ def spread_design(
         The design and None, where the merged rows are few enough to be brought together.
         Otherwise a design that holds only a sample of them, and the parts that hold them all.
     """
-    model = parse_model(formula, dispersion, zero_inflation, intercept=outcome == "ratings")
-    reading = Outcome.declare(model, outcome, levels, observed=True)
-    names = reading.columns(model)
+    model = parse_model(formula, dispersion, zero_inflation, intercept=outcome.has_cutpoints)
+    support = outcome.declare(model, levels)
+    names = support.columns(model)
     parts = partitions(frame, names).map(
-        lambda part: take_sample(model, reading, Table.read(part, names))[0]
+        lambda part: take_sample(model, support, Table.read(part, names))[0]
     )
     few = min(LOCAL_ROWS, LOCAL_CELLS // max(len(names), 1))
     found = parts.gather(lambda sample: _census(sample, few // frame.npartitions))
     if sum(each.rows for each in found) <= few:
-        check_outcome(model, reading, table := Table.read(frame, names))
-        return design_of(model, reading, table), None
+        support.check_ticks(model, table := Table.read(frame, names))
+        return design_of(model, support, table), None
 
     missing = sum((each.missing for each in found), Counter[str]())
     omitted = describe_omitted(sum((each.omitted for each in found), Counter[str]()), missing)
@@ -69,17 +70,17 @@ def spread_design(
     merged = sum(each.merged for each in found)
     require_rows(merged, omitted)
     _check_types(found)
-    for name in filter(missing.get, ticked_columns(model, reading)):
+    for name in filter(missing.get, support.ticked_columns(model)):
         labels = count_levels(named(name), {}, parts.gather).observed().labels
-        refuse_ticks(name, missing[name], labels, reading.levels)
+        refuse_ticks(name, missing[name], labels, support.levels)
     fits_here = merged * len(names) <= LOCAL_CELLS
     if fits_here and (merged <= LOCAL_ROWS or model.groups or not on_cluster()):
         samples = [each.sample for each in found if each.sample is not None]
         if len(samples) < len(found):
             samples = parts.gather(lambda sample: _picked(sample, 1))
-        design = design_of(model, reading, _stack(samples))
+        design = design_of(model, support, _stack(samples))
         return replace(design, notes=(*omitted, *design.notes)), None
-    design = _sampled_design(model, reading, parts, merged)
+    design = _sampled_design(model, support, parts, merged)
     return replace(design, notes=(*omitted, *design.notes)), parts
 
 
@@ -100,14 +101,14 @@ def _check_types(found: Sequence[Census]) -> None:
             )
 
 
-def _sampled_design(model: Model, reading: Outcome, parts: Parts[Sample], merged: int) -> Design:
+def _sampled_design(model: Model, support: Support, parts: Parts[Sample], merged: int) -> Design:
     if model.groups:
         raise InputError(
             f"Group terms cannot be spread over partitions, since each group's effect is tuned to "
             f"all its rows at once; and {merged:,} distinct rows are too many to bring together "
             "unasked. Pass data.compute() if they fit in memory, or use ordinary predictors."
         )
-    recipe = learn_recipe(model, reading, parts.gather)
+    recipe = learn_recipe(model, support, parts.gather)
     width = sum(len(columns.names) for columns in recipe.columns.values())
     share = min(SAMPLE_ROWS, SAMPLE_CELLS // width) / merged
     table = _stack(parts.gather(lambda sample: _picked(sample, share)))

@@ -13,35 +13,31 @@ from tallies.design.columns.variables import Numeric, Source
 from tallies.design.grouping import distinct_cells
 from tallies.design.intent import check_intent
 from tallies.design.levels import check_comparisons, learn_levels
-from tallies.design.outcomes import Outcome
-from tallies.design.ratings import learn_ratings
 from tallies.design.recipe import Recipe
 from tallies.design.state import Learned
-from tallies.design.usable_rows import Gather, Sample
 from tallies.errors import InputError
+from tallies.families.supports import Support
 from tallies.formula.expressions import Expression, Name, Transformed, named
 from tallies.formula.parsing import Model, Varying
 from tallies.formula.transforms import Polynomial
+from tallies.tables.sample import Gather, Sample
 from tallies.tables.summaries import Histogram, Moments
 from tallies.tables.table import RowError
 
 T = TypeVar("T")
 
 
-def learn_recipe(model: Model, outcome: Outcome, gather: Gather) -> Recipe:
+def learn_recipe(model: Model, support: Support, gather: Gather) -> Recipe:
     """Learn transforms, levels, groups and scales, each in a pass over the parts."""
-    notes: list[str] = []
-    if outcome.support == "ratings" and outcome.levels is None:
-        levels, notes = learn_ratings(model.outcome, gather)
-        outcome = replace(outcome, levels=levels)
+    support, notes = support.learn(model.outcome, gather)
     learned = Learned()
     expressions = [factor.expression for factor in (*model.factors, *model.grouping)]
     _learn_transforms(expressions, learned, gather)
     notes += learn_levels(model, learned, gather)
-    if outcome.observed:
+    if support.observed:
         expressions.append(model.outcome)
     notes += check_comparisons(expressions, learned.states, gather)
-    if outcome.support == "counts":
+    if support.has_exposure:
         notes += _unlogged_exposures(model, gather)
     for group in model.groups:
         _learn_cells(group, learned, gather)
@@ -49,7 +45,7 @@ def learn_recipe(model: Model, outcome: Outcome, gather: Gather) -> Recipe:
     _learn_moments(model, sources.values(), learned, gather)
     bases = learned.bases(model, codings, sources)
     _learn_means(bases, learned, gather)
-    recipe = Recipe.assemble(model, outcome, learned, bases, tuple(notes))
+    recipe = Recipe.assemble(model, support, learned, bases, tuple(notes))
     check_intent(recipe)
     return recipe
 

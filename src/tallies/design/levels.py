@@ -5,26 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tallies.design.outcomes import ones
 from tallies.design.state import Learned
-from tallies.design.usable_rows import Gather, Sample
 from tallies.errors import InputError, listing
+from tallies.families.supports.labels import count_levels
 from tallies.formula.expressions import Expression, Membership, States, named
 from tallies.formula.matching import SLIPS, gist, near_twins
 from tallies.formula.parsing import Model
 from tallies.tables.column import NUMBER
 from tallies.tables.dates import DATE
+from tallies.tables.sample import Gather, Sample, ones
 from tallies.tables.summaries import FEW_LEVELS, Levels
 from tallies.tables.table import Table
 
 MANY_LEVELS = 200
 AMOUNT = re.compile(r"[-+$€£ ]{0,3}[0-9][0-9.,' ]*(?:[eE][+-]?[0-9]+)?[%€]?")
-
-
-def count_levels(expression: Expression, states: States, gather: Gather) -> Levels:
-    return Levels.combine(
-        gather(lambda sample: Levels.of(expression.column(sample.table, states), sample.weights))
-    )
 
 
 def learn_levels(model: Model, learned: Learned, gather: Gather) -> list[str]:

@@ -1,7 +1,7 @@
 """The recipe that turns any table into a model's rows, as it did the training data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,14 +12,14 @@ from tallies.arrays import Floats, Integers, without_rounding_error
 from tallies.design.columns.basis import Basis
 from tallies.design.description import Variable, describe_variable
 from tallies.design.grouping import Grouping
-from tallies.design.outcomes import Outcome, Support, ones, whole_numbers
 from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
 from tallies.design.state import Learned
-from tallies.design.usable_rows import Sample
 from tallies.errors import InputError
-from tallies.families import supports
+from tallies.families import Observed
+from tallies.families.supports import Support
 from tallies.formula import limits
 from tallies.formula.parsing import Model
+from tallies.tables.sample import Sample, ones
 from tallies.tables.table import RowError, Table
 
 
@@ -52,7 +52,7 @@ class Recipe:
     groups: tuple[GroupTerm, ...]
     notes: tuple[str, ...]
     model: Model = field(repr=False)
-    reading: Outcome = field(repr=False)
+    support: Support = field(repr=False)
     learned: Learned = field(repr=False)
     bases: Sequence[Basis] = field(repr=False)
     groupings: Mapping[str, Grouping] = field(repr=False)
@@ -61,7 +61,7 @@ class Recipe:
     def assemble(
         cls,
         model: Model,
-        outcome: Outcome,
+        support: Support,
         learned: Learned,
         bases: Sequence[Basis],
         notes: tuple[str, ...],
@@ -82,7 +82,7 @@ class Recipe:
             for part in _split(len(whole.names), group.correlated)
         )
         _check_size(groups)
-        return cls(predictors, groups, notes, model, outcome, learned, bases, groupings)
+        return cls(predictors, groups, notes, model, support, learned, bases, groupings)
 
     @property
     def formula(self) -> str:
@@ -97,13 +97,8 @@ class Recipe:
         return self.model.zero_inflation
 
     @property
-    def outcome(self) -> Support:
-        return self.reading.support
-
-    @property
-    def support(self) -> supports.Support:
-        kinds = supports.Support.__subclasses__()
-        return next(kind() for kind in kinds if kind.name == self.outcome)
+    def outcome(self) -> str:
+        return self.support.name
 
     @property
     def outcome_name(self) -> str:
@@ -115,8 +110,8 @@ class Recipe:
 
     @property
     def levels(self) -> tuple[str, ...] | None:
-        """The labels of ratings, from lowest to highest."""
-        return self.reading.levels if self.outcome == "ratings" else None
+        """The labels of the mean's last axis, if it has one."""
+        return self.support.levels if self.support.has_levels else None
 
     @cached_property
     def offset_names(self) -> tuple[str, ...]:
@@ -149,7 +144,7 @@ class Recipe:
             table = whole if len(kept) == len(whole) else whole.take(kept)
             size = len(table)
             try:
-                counts = whole_numbers(trials, table, "trials") if trials else ones(size)
+                counts = self.support.trials(self.model, table) if trials else ones(size)
                 rows = self._rows(table, np.zeros(size), counts, ones(size))
             except RowError as error:
                 if not lenient:
@@ -160,10 +155,16 @@ class Recipe:
 
     def rows_of(self, sample: Sample) -> Rows:
         """The rows of the training data, or of a part of them."""
-        model, table = self.model, sample.table
-        trials = whole_numbers(model.trials, table, "trials") if model.trials else ones(len(table))
-        outcome = self.reading.values(model, table, trials)
-        return self._rows(table, outcome, trials, sample.weights)
+        model, support, table = self.model, self.support, sample.table
+        trials = support.trials(model, table)
+        outcome = support.values(model, table, trials) if support.observed else np.zeros(len(table))
+        rows = self._rows(table, outcome, trials, sample.weights)
+        return replace(rows, extras=support.extras(model, table))
+
+    def observed(self, rows: Rows) -> Observed:
+        """What a family's kernel takes of these rows."""
+        weights = np.ascontiguousarray(rows.weights)
+        return Observed(rows.outcome, rows.trials, weights, len(self.levels or ()), rows.extras)
 
     def weights_of(self, table: Table) -> Floats:
         """How many observations each row of a table stands for; NaN where that is missing."""
@@ -194,7 +195,7 @@ class Recipe:
             for group, matrix in zip(model.groups, matrices[len(predictors) :], strict=True)
             for part in _split(len(matrix), group.correlated)
         )
-        offset = self.reading.offset(model, table) if model.offsets else None
+        offset = self.support.offset(model, table) if model.offsets else None
         return Rows(outcome, trials, weights, offset, predictors, groups)
 
 

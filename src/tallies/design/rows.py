@@ -1,7 +1,7 @@
 """The arrays that a likelihood sees, and what their columns mean."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +84,7 @@ class Rows:
         matrices: Standardised columns, (column, row), of "mean" and, where the model has them,
             of "dispersion" and "zero_inflation".
         groups: One entry per group term.
+        extras: Any further arrays that the support reads from the training data.
     """
 
     outcome: Floats
@@ -92,6 +93,7 @@ class Rows:
     offset: Floats | None
     matrices: Mapping[str, Floats]
     groups: tuple[GroupRows, ...]
+    extras: Mapping[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -112,4 +114,5 @@ class Rows:
             None if self.offset is None else pick(self.offset),
             {name: pick(matrix) for name, matrix in self.matrices.items()},
             tuple(GroupRows(pick(group.index), pick(group.matrix)) for group in self.groups),
+            {name: pick(array) for name, array in self.extras.items()},
         )

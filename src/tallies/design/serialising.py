@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tallies.design.outcomes import Outcome, Support
 from tallies.design.recipe import Recipe
 from tallies.design.state import Learned
 from tallies.errors import InputError
+from tallies.families.supports import Support
 from tallies.formula.parsing import parse_model
 from tallies.formula.transforms import require
 from tallies.tables.column import Column, Kind
@@ -24,14 +24,14 @@ Arrays = Mapping[str, NDArray[Any]]
 
 def recipe_to_plain(recipe: Recipe) -> dict[str, Any]:
     """Data that JSON can hold."""
-    learned, levels = recipe.learned, recipe.reading.levels
+    learned, levels = recipe.learned, recipe.support.levels
     return {
         "formula": recipe.formula,
         "dispersion": recipe.dispersion,
         "zero_inflation": recipe.zero_inflation,
-        "outcome": recipe.outcome,
+        "outcome": recipe.support.name,
         "outcome_levels": levels and list(levels),
-        "outcome_observed": recipe.reading.observed,
+        "outcome_observed": recipe.support.observed,
         "notes": list(recipe.notes),
         "states": {text: dict(state) for text, state in learned.states.items()},
         "levels": {
@@ -47,15 +47,13 @@ def recipe_to_plain(recipe: Recipe) -> dict[str, Any]:
     }
 
 
-def recipe_from_plain(plain: Mapping[str, Any]) -> Recipe:
+def recipe_from_plain(plain: Mapping[str, Any], support: Support) -> Recipe:
     with _damage("model"):
-        support = _one_of(plain["outcome"], Support)
+        require(plain["outcome"] == support.name, "its family does not match its model")
         texts = (plain[key] for key in ("formula", "dispersion", "zero_inflation"))
-        model = parse_model(*texts, intercept=support == "ratings")
-        outcome = Outcome.declare(
-            model, support, plain["outcome_levels"], bool(plain["outcome_observed"])
-        )
-        require(support != "ratings" or outcome.levels, "its ratings have no levels")
+        model = parse_model(*texts, intercept=support.has_cutpoints)
+        support = support.declare(model, plain["outcome_levels"], bool(plain["outcome_observed"]))
+        require(support.levels or not support.has_levels, f"its {support.name} have no levels")
         learned = Learned(
             {
                 text: {key: _numbers(values) for key, values in state.items()}
@@ -79,7 +77,7 @@ def recipe_from_plain(plain: Mapping[str, Any]) -> Recipe:
         require(all(cells.min() >= 0 for cells in learned.cells.values()), "a group is unknown")
         require(all(group.factor in learned.cells for group in model.groups), "a group is missing")
         bases = learned.bases(model, *learned.code(model))
-        recipe = Recipe.assemble(model, outcome, learned, bases, _texts(plain["notes"]))
+        recipe = Recipe.assemble(model, support, learned, bases, _texts(plain["notes"]))
         # Whatever else is missing or misshapen shows when the recipe is used.
         example = {name: (*each.levels, each.mean)[0] for name, each in recipe.variables.items()}
         recipe.apply(example, lenient=True)

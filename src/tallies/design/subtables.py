@@ -1,18 +1,13 @@
 """One table for each value of some columns."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Integers
-from tallies.design.outcomes import ones
-from tallies.design.ratings import learn_ratings
-from tallies.design.usable_rows import Sample
 from tallies.errors import InputError
 from tallies.formula.matching import near_twins
-from tallies.formula.parsing import Model
 from tallies.tables.merging import distinct_rows
 from tallies.tables.table import Table
 
@@ -32,10 +27,3 @@ def split_rows(table: Table, by: Sequence[str]) -> dict[tuple[Any, ...], Integer
     values = zip(*(table.columns[name].take(first).to_list() for name in by), strict=True)
     rows = np.split(np.argsort(number, kind="stable"), np.cumsum(np.bincount(number))[:-1])
     return dict(zip(values, rows, strict=False))
-
-
-def common_ratings(model: Model, table: Table) -> tuple[str, ...]:
-    """The levels of the whole table's ratings."""
-    rated = Table.read(table, model.outcome.names).complete()
-    sample = Sample(rated, ones(len(rated)), Counter(), Counter())
-    return learn_ratings(model.outcome, lambda summary: [summary(sample)])[0]

@@ -1,21 +1,17 @@
 """From a table to the checked, merged rows that carry information."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Protocol, TypeVar
 
 import numpy as np
 
-from tallies.arrays import Booleans, Floats, Integers
-from tallies.design.outcomes import Outcome, ones, whole_numbers
+from tallies.arrays import Booleans, Integers
 from tallies.errors import listing
+from tallies.families.supports.base import Support, whole_numbers
 from tallies.formula.parsing import Model
 from tallies.tables.merging import distinct_rows, worth_merging
+from tallies.tables.sample import Sample, ones
 from tallies.tables.table import Table
 from tallies.text import plural
-
-T = TypeVar("T")
 
 REASONS = {
     "weight": "a weight of 0",
@@ -24,35 +20,7 @@ REASONS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """Complete rows, each standing for `weights` observations, and a count of those left out.
-
-    Attributes:
-        omitted: How many input rows were left out, for "missing" or one of `REASONS`.
-        missing: How many values each column lacked.
-    """
-
-    table: Table
-    weights: Floats
-    omitted: Counter[str]
-    missing: Counter[str]
-
-    def __len__(self) -> int:
-        return len(self.table)
-
-    def __sizeof__(self) -> int:
-        """Tells Dask what this costs to keep or move."""
-        return self.weights.nbytes + sum(each.values.nbytes for each in self.table.columns.values())
-
-
-class Gather(Protocol):
-    """Applies a function to each part of the training rows, none of them empty, in order."""
-
-    def __call__(self, summary: Callable[[Sample], T], /) -> list[T]: ...
-
-
-def take_sample(model: Model, outcome: Outcome, table: Table) -> tuple[Sample, Integers]:
+def take_sample(model: Model, support: Support, table: Table) -> tuple[Sample, Integers]:
     """Check and merge a table's rows.
 
     Returns:
@@ -77,7 +45,7 @@ def take_sample(model: Model, outcome: Outcome, table: Table) -> tuple[Sample, I
     if model.weights and table.weights is None:
         weights = whole_numbers(model.weights, table, "weights count repeated rows, so they")
         leave_out(weights == 0, "weight")
-    table = Table.read(table, outcome.columns(model, weights=False))
+    table = Table.read(table, support.columns(model, weights=False))
 
     keys = [column.values for column in table.columns.values()]
     if worth_merging(keys, len(table)):
@@ -85,11 +53,12 @@ def take_sample(model: Model, outcome: Outcome, table: Table) -> tuple[Sample, I
         table, weights = table.take(first), np.bincount(number, weights, len(first)).astype(float)
         position = np.append(number, -1)[position]
 
-    if model.trials and not (trials := whole_numbers(model.trials, table, "trials")).all():
-        outcome.values(model, table, trials)  # successes in 0 trials are an error
+    if model.trials and not (trials := support.trials(model, table)).all():
+        if support.observed:
+            support.values(model, table, trials)  # successes in 0 trials are an error
         leave_out(trials == 0, "trials")
     if model.offsets:
-        leave_out(outcome.unexposed(model, table), "exposure")
+        leave_out(support.unexposed(model, table), "exposure")
     return Sample(table, weights, omitted, missing), position
 
 

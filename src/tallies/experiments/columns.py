@@ -1,6 +1,5 @@
 """The columns of a table that has a row for each user, day or study, checked and as numbers."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,16 +8,16 @@ import numpy as np
 
 from tallies.arrays import Floats, Integers, without_rounding_error
 from tallies.design import Table, label_of
-from tallies.design.outcomes import PLAIN_ANSWERS, Outcome, Support, ones
-from tallies.design.ratings import learn_ratings
-from tallies.design.usable_rows import Sample
 from tallies.distributions.categories import checked_scores
 from tallies.errors import InputError, listing
+from tallies.families.supports import RatingSupport, Support, TrialSupport
+from tallies.families.supports.labels import PLAIN_ANSWERS
+from tallies.families.supports.ratings import learn_ratings
 from tallies.formula import limits
 from tallies.formula.expressions import named
 from tallies.formula.matching import encode, near_twins
-from tallies.formula.parsing import parse_model
 from tallies.tables.column import are_numbers
+from tallies.tables.sample import in_one_part
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,9 +107,8 @@ class Sheet:
         name = self.names["rating"]
         if levels is None and isinstance(scores, Mapping):
             levels = list(scores)
-        if (labels := _declared("ratings", levels)) is None:
-            rows = Sample(self.table, ones(len(self.table)), Counter(), Counter())
-            labels, notes = learn_ratings(named(name), lambda summary: [summary(rows)])
+        if (labels := _declared(RatingSupport(), levels)) is None:
+            labels, notes = learn_ratings(named(name), in_one_part(self.table))
             self.notes.extend(notes)
         positions = encode(name, self.table.columns[name], labels, self.table)
         if isinstance(scores, Mapping):
@@ -120,7 +118,7 @@ class Sheet:
     def _two_answers(self, name: str, levels: Any) -> tuple[str, ...] | None:
         """Failure and success, if they are given or the column holds words."""
         if levels is not None:
-            return _declared("successes", levels)
+            return _declared(TrialSupport(), levels)
         if self.table.columns[name].kind == "number":
             return None
         codes, labels = self.table.labels(name)
@@ -157,4 +155,4 @@ def _number(label: str) -> float:
 
 
 def _declared(support: Support, levels: Any) -> tuple[str, ...] | None:
-    return Outcome.declare(parse_model("y ~ 1", None, None), support, levels, observed=True).levels
+    return None if levels is None else support.checked_levels(levels)

@@ -31,7 +31,7 @@ FAMILIES: dict[str, Family] = {
 def get_family(name: str, zero_inflated: bool = False) -> Family:
     """The family of that name, with structural zeros if asked."""
     family = FAMILIES[family_named(name, FAMILIES)]
-    if zero_inflated and family.outcome == "ratings":
+    if zero_inflated and family.support.has_levels:
         raise InputError(
             f"zero_inflation is for counts and proportions; the {name} family has no zero to "
             "inflate. Leave it out."

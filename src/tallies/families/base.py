@@ -1,8 +1,9 @@
 """What every likelihood provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -39,6 +40,7 @@ class Observed(NamedTuple):
     trials: Floats
     weights: Floats
     levels: int
+    extras: Mapping[str, Floats] = MappingProxyType({})
 
 
 class Totals(NamedTuple):
@@ -95,6 +97,7 @@ class Family(ABC):
         direction: What a positive coefficient means.
         dispersion: Its parameter for extra spread, if it has one.
         wider: The family to try where the data spread more than this one allows.
+        more_zeros: What to try where they have more zeros.
     """
 
     name: str
@@ -104,6 +107,7 @@ class Family(ABC):
     direction: str
     dispersion: Dispersion | None = None
     wider: str | None = None
+    more_zeros = 'zero_inflation="~ 1"'
 
     @abstractmethod
     def distribution(self, linear: Linear, trials: Floats) -> Any:
@@ -136,6 +140,11 @@ class Family(ABC):
     def variance(self, linear: Linear, trials: Floats) -> Floats:
         """The outcome's variance, (draw, row)."""
         return self.distribution(linear, trials).var()
+
+    @property
+    def uninflated(self) -> "Family":
+        """This family without any structural zeros."""
+        return self
 
     def __repr__(self) -> str:
         return self.name

@@ -49,10 +49,16 @@ def _with_zeros(outcomes: Floats, log_odds: Floats, rng: np.random.Generator) ->
 class ZeroInflated(Family):
     """P(y) = (odds [y = 0] + P_base(y)) / (1 + odds), with the odds of a structural zero."""
 
+    more_zeros = "predictors in zero_inflation"
+
     def __init__(self, base: Family) -> None:
         self.base, self.support = base, base.support
         self.name, self.outcome, self.scale = base.name, base.outcome, base.scale
         self.direction, self.dispersion, self.wider = base.direction, base.dispersion, base.wider
+
+    @property
+    def uninflated(self) -> Family:
+        return self.base
 
     def distribution(self, linear: Linear, trials: Floats) -> ExtraZeros:
         return ExtraZeros(self.base.distribution(linear, trials), linear.zero_inflation)

@@ -13,9 +13,7 @@ import pandas as pd
 from tallies.arrays import Floats, Seed, generator
 from tallies.design import Table, label_of
 from tallies.design.levels import check_whole_columns
-from tallies.design.outcomes import Outcome
-from tallies.design.subtables import common_ratings, split_rows
-from tallies.design.ticks import check_outcome
+from tallies.design.subtables import split_rows
 from tallies.distributions import checks
 from tallies.errors import ConvergenceError, InputError, TalliesError
 from tallies.families import get_family
@@ -23,12 +21,13 @@ from tallies.fitting.fit import fit
 from tallies.formula.parsing import parse_model
 from tallies.parallel.processes import run_all
 from tallies.regression import summary
+from tallies.tables.sample import in_one_part
 from tallies.text import plural
 
 COLUMNS = ["parameter", *summary.COLUMNS, "notes", "error"]
 
 
-class Estimates(NamedTuple):
+class Digest(NamedTuple):
     """What is kept of one fit. `references` has each categorical predictor's first level."""
 
     names: list[str]
@@ -87,9 +86,10 @@ def fit_each(
     if not labelled:
         raise InputError(f"No row has a value of {by!r}, so there is nothing to fit.")
     check_whole_columns(model, table)
-    check_outcome(model, Outcome.declare(model, get_family(family).outcome, levels, True), table)
-    if levels is None and get_family(family).outcome == "ratings":
-        levels = common_ratings(model, table)
+    support = get_family(family).support.declare(model, levels)
+    support.check_ticks(model, table)
+    outcomes = Table.read(table, model.outcome.names).complete()
+    levels = support.learn(model.outcome, in_one_part(outcomes))[0].levels
 
     options = {
         "family": family,
@@ -115,16 +115,14 @@ def _seed(entropy: int, values: tuple[Any, ...]) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest())
 
 
-def _estimate(
-    formula: str, options: dict[str, Any], mass: float, job: tuple[Table, int]
-) -> Estimates:
+def _estimate(formula: str, options: dict[str, Any], mass: float, job: tuple[Table, int]) -> Digest:
     table, seed = job
     try:
         fitted = fit(formula, table, **options, rng=seed)
     except ConvergenceError as error:
         raise ConvergenceError(str(error)) from None  # without its draws
     variables = fitted.design.recipe.variables
-    return Estimates(
+    return Digest(
         list(fitted.draws),
         summary.statistics(np.array(list(fitted.draws.values())), mass),
         fitted.notes,
@@ -132,8 +130,8 @@ def _estimate(
     )
 
 
-def _tidy(by: list[str], results: Mapping[tuple[Any, ...], Estimates | Exception]) -> pd.DataFrame:
-    fitted = [result for result in results.values() if isinstance(result, Estimates)]
+def _tidy(by: list[str], results: Mapping[tuple[Any, ...], Digest | Exception]) -> pd.DataFrame:
+    fitted = [result for result in results.values() if isinstance(result, Digest)]
     counts = Counter(pair for result in fitted for pair in result.references.items())
     usual = dict(pair for pair, _ in reversed(counts.most_common()))
     rows: list[tuple[Any, ...]] = []

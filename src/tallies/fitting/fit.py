@@ -104,7 +104,7 @@ def _family_and_options(
     if family.dispersion is not None and dispersion is None:
         dispersion = "1"
     return family, {
-        "outcome": family.outcome,
+        "outcome": family.support,
         "dispersion": dispersion,
         "zero_inflation": zero_inflation,
         "levels": levels,

@@ -6,7 +6,7 @@ import numpy as np
 
 from tallies import __version__
 from tallies.answers.loo.cross_validation import log_likelihood
-from tallies.answers.observations import level_values, require_all_rows, used, used_weights
+from tallies.answers.observations import require_all_rows, used, used_weights
 from tallies.arrays import BLOCK_CELLS, Seed, generator, spans
 from tallies.errors import InputError, TalliesError
 from tallies.regression.parameters import linear_predictors
@@ -62,7 +62,7 @@ def _parameters(fit: Fitted, shape: tuple[int, int]) -> dict[str, Any]:
 
 def _pointwise(fit: Fitted, stage: str, rng: np.random.Generator) -> dict[str, Any]:
     """The groups with an entry for each observation; a row of weight w is w observations."""
-    design, draws = fit.design, len(fit.parameters)
+    design, support, draws = fit.design, fit.design.recipe.support, len(fit.parameters)
     weights = used_weights(design)
     if draws * weights.sum() > MAX_POINTWISE_CELLS:
         raise InputError(
@@ -71,20 +71,16 @@ def _pointwise(fit: Fitted, stage: str, rng: np.random.Generator) -> dict[str, A
             "alone; fit.loo() and fit.check() work at any size."
         )
     merged = design.position[used(design)].repeat(weights.astype(np.intp))
-    simulated, likelihood = np.empty((draws, len(merged)), np.int64), np.empty((draws, len(merged)))
+    simulated, likelihood = [], np.empty((draws, len(merged)))
     for span in spans(len(merged), BLOCK_CELLS // draws):
         rows = design.rows[merged[span]]
         linear = linear_predictors(fit.parameters, rows)
-        simulated[:, span] = fit.family.simulate(linear, rows.trials, rng)
+        simulated.append(support.as_numbers(fit.family.simulate(linear, rows.trials, rng)))
         if not fit.prior_only:
-            likelihood[:, span] = log_likelihood(fit.family, fit.parameters, rows)
+            likelihood[:, span] = log_likelihood(fit, fit.parameters, rows)
 
-    observed = design.rows.outcome[merged].astype(np.int64)
-    if design.recipe.levels:
-        levels = level_values(design.recipe.levels)
-        numbers = np.arange(1, len(levels) + 1) if levels.dtype == object else levels
-        simulated, observed = numbers[simulated], numbers[observed]
-    groups = {f"{stage}_predictive": simulated}
+    observed = support.as_numbers(design.rows.outcome[merged])
+    groups = {f"{stage}_predictive": np.hstack(simulated)}
     if fit.prior_only:
         return groups
     return groups | {"log_likelihood": likelihood, "observed_data": observed}

@@ -88,10 +88,10 @@ def restore(path: FilePath) -> Fitted:
 
 
 def _record(manifest: Mapping[str, Any], arrays: Arrays) -> Fitted:
-    recipe = recipe_from_plain(manifest["model"])
+    recipe = recipe_from_plain(manifest["model"], get_family(manifest["family"]).support)
     family = get_family(manifest["family"], zero_inflated=recipe.zero_inflation is not None)
     has_spread = "dispersion" in recipe.columns
-    if family.outcome != recipe.outcome or bool(family.dispersion) != has_spread:
+    if bool(family.dispersion) != has_spread:
         raise InputError("its family does not match its model")
     for key, each in _columns(recipe):
         saved = _floats(arrays, f"to_user/{key}", *each.to_user.shape)

@@ -29,7 +29,7 @@ HEIGHT = 3.3
 
 
 def plot_check(fit: Fitted, ax: Axes | None) -> Figure:
-    """A rootogram, or a bar for each level of a rating."""
+    """A rootogram, or a bar for each level."""
     check = checks.check(fit, 0)
     (panel,) = grid(1, (6.4, check_height(check)), ax)
     draw_check(panel, check, fit.design.recipe.outcome_name)
@@ -48,7 +48,7 @@ def bars_height(labels: Sequence[Any]) -> float:
 
 def draw_check(ax: Axes, check: Check, outcome: str) -> None:
     table = check.frequencies
-    rootogram = check.outcome != "ratings" and len(table) > 2
+    rootogram = check.figure == "rootogram" and len(table) > 2
     if rootogram:
         occupied = np.flatnonzero(table["observed"] + table["upper"])
         table = table.iloc[occupied[0] : occupied[-1] + 1]

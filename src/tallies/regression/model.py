@@ -108,7 +108,7 @@ class Model:
 
     def _totals(self) -> Totals:
         totals = Totals(*self.blocks.total(likelihood.totals))
-        if self.design.recipe.reading.observed:
+        if self.design.recipe.support.observed:
             return totals
         # With no outcome to pool, defaults centre on an even chance, or on one event a row.
         half = self.family.outcome == "successes"

@@ -97,7 +97,7 @@ def _gain(model: Model, parameters: Parameters, power: float) -> float:
 def on_prior_alone(model: Model) -> Iterator[str]:
     has_intercept = any(name.kind == "Intercept" for name in model.layout.names)
     pooled = has_intercept and model.given.find("Intercept", "Intercept") is None
-    if pooled and not model.design.recipe.reading.observed:
+    if pooled and not model.design.recipe.support.observed:
         centre = "an even chance" if model.family.outcome == "successes" else "one event a row"
         yield (
             f"With no outcome in the table, the intercept's default prior is centred on {centre}. "

@@ -24,7 +24,7 @@ POOLED: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.4}
 def plot_shrinkage(result: Shrinkage, ax: Axes | None = None) -> Figure:
     """A labelled interval for each of a few rows; for many, the rates against their sizes."""
     known = result.table["mean"].notna().to_numpy()
-    table, proportions = result.table[known], result.fit.family.outcome == "successes"
+    table, proportions = result.table[known], result.fit.family.support.has_trials
     if in_rows := len(table) <= intervals.MOST_ROWS:
         table = table.sort_values("mean", ascending=False, kind="stable")
         (ax,) = grid(1, (6.4, intervals.rows_height(list(table.index)) + intervals.MARGIN), ax)

@@ -27,9 +27,7 @@ def test_log_likelihood_is_the_distribution_s(fit):
     expected = fit.family.log_mass(
         linear_predictors(fit.parameters, rows), rows.outcome, rows.trials
     )
-    np.testing.assert_allclose(
-        log_likelihood(fit.family, fit.parameters, rows), expected, atol=1e-7
-    )
+    np.testing.assert_allclose(log_likelihood(fit, fit.parameters, rows), expected, atol=1e-7)
 
 
 def test_a_row_of_weight_w_counts_as_w_rows():

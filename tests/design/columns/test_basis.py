@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tallies.design import build_design
+from tallies.families.supports import CountSupport
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def data():
 
 
 def matrices(terms, data):
-    rows = build_design(f"y ~ {terms}", data, outcome="counts").rows
+    rows = build_design(f"y ~ {terms}", data, outcome=CountSupport()).rows
     return np.vstack([rows.matrices["mean"], *(group.matrix for group in rows.groups)])
 
 
@@ -63,7 +64,7 @@ def test_uncorrelated_slopes_keep_their_origin(data):
 
 
 def test_to_user_is_triangular_and_ignores_collinearity(data):
-    design = build_design("y ~ x * z * a", data.assign(z=2 * data.x), outcome="counts")
+    design = build_design("y ~ x * z * a", data.assign(z=2 * data.x), outcome=CountSupport())
     to_user = design.recipe.columns["mean"].to_user
     assert not np.tril(to_user, -1).any()
     assert_allclose(to_user[[1, 2], [1, 2]], [1 / data.x.std(), 0.5 / data.x.std()])

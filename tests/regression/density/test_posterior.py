@@ -26,7 +26,7 @@ def model_of(formula, table, name, priors=None, extras=False):
     design = build_design(
         formula,
         table,
-        outcome=family.outcome,
+        outcome=family.support,
         dispersion=("x" if extras else "1") if family.dispersion else None,
         zero_inflation="kind" if hasattr(family, "base") else None,
     )

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from tallies.answers.cells import Cells
-from tallies.answers.check.discrepancies import Measures, expectations, measure
-from tallies.answers.check.findings import of_counts, of_ratings
+from tallies.answers.check.discrepancies import Measures, measure
+from tallies.answers.check.findings import STATISTICS, Evidence
 from tallies.answers.check.neighbours import neighbours, why_order_is_untested
 from tallies.answers.check.patterns import patterns, spread_patterns
-from tallies.answers.check.replication import Batch, Replication, observed_batches
+from tallies.answers.check.replication import Replication, as_observed
 from tallies.answers.check.residuals import residuals_of, spread_residuals_of
 from tallies.answers.check.statistics import Result
 from tallies.answers.observations import require_posterior
 from tallies.answers.presentation import Shown, in_a_row
-from tallies.arrays import Floats, Seed, generator
+from tallies.arrays import Seed, generator
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
@@ -27,7 +27,6 @@ from tallies.regression.record import Fitted
 SIGNIFICANCE = 0.01
 FEWEST_TABLES, MOST_TABLES, OUTCOME_BUDGET = 30, 1000, 3_000_000
 FEWEST_RESIDUALS, MOST_RESIDUALS, RESIDUAL_BUDGET = 4, 50, 500_000  # draws; and draws × rows
-BINS = 40
 THINNING = 4  # of the draws, for the observed spread; only its median is needed
 
 
@@ -42,7 +41,8 @@ class Check(Shown):
         findings: A plain sentence for each misfit.
         frequencies: For each level, or bin of counts from `start` to `stop`: how often it was
             `observed`, and its `expected` frequency with a 95% range (`lower`, `upper`).
-        outcome: "successes", "counts" or "ratings".
+        outcome: Its kind, such as "successes", "counts" or "ratings".
+        figure: What shows the frequencies: "rootogram" or "bars".
         tables: How many tables were simulated.
         tested: What was tested, in words.
         notes: What could not be tested, and why.
@@ -52,6 +52,7 @@ class Check(Shown):
     findings: tuple[str, ...]
     frequencies: pd.DataFrame
     outcome: str
+    figure: str
     tables: int
     tested: tuple[str, ...]
     notes: tuple[str, ...]
@@ -91,16 +92,15 @@ def check(fit: Fitted, rng: Seed) -> Check:
     wanted = int(np.clip(OUTCOME_BUDGET // replication.cost, FEWEST_TABLES, MOST_TABLES))
     tables = min(wanted, len(fit.parameters))
     parameters = _spaced(fit.parameters, tables)
-    starts, random = _bin_starts(fit), generator(rng)
-    replicated = measure(fit, replication.batches(parameters, random), tables, starts)
-    if fit.family.outcome == "ratings":  # nothing observed depends on the draw
-        observed = measure(fit, _observed(fit, parameters[:1]), 1, starts)
-        simulated = of_ratings(fit, observed, replicated)
-    else:
-        few = parameters[::THINNING]
-        observed = measure(fit, _observed(fit, few), len(few), starts)
-        expected = expectations(fit, _observed(fit, parameters), tables)
-        simulated = of_counts(fit, observed, replicated, expected)
+    rows, support, random = fit.design.rows, fit.design.recipe.support, generator(rng)
+    bins = support.bins(rows.outcome, rows.weights, rows.trials)
+    starts = np.array(bins["start"] if "start" in bins else range(len(bins)), float)
+    names = support.statistics(rows.trials)
+    replicated = measure(fit, replication.batches(parameters, random), tables, starts, names)
+    few = parameters[::THINNING] if "variance ratio" in names else parameters[:1]
+    observed = measure(fit, as_observed(fit, few), len(few), starts, names)
+    evidence = Evidence(fit, parameters, observed, replicated)
+    simulated = (each for name in names for each in STATISTICS[name](evidence))
 
     cells = Cells.of(fit.design)
     untested = why_order_is_untested(fit.design, cells)
@@ -110,8 +110,9 @@ def check(fit: Fitted, rng: Seed) -> Check:
     ]
     return Check(
         *_judge(results),
-        _frequencies(fit, starts, observed, replicated),
-        fit.family.outcome,
+        _frequencies(bins, observed, replicated),
+        support.name,
+        support.figure,
         tables,
         tuple(dict.fromkeys(each.topic for each in results)),
         (f"The order of the rows was not tested, since {untested}.",) if untested else (),
@@ -134,10 +135,6 @@ def _spaced(parameters: Parameters, count: int) -> Parameters:
     return parameters[np.linspace(0, len(parameters) - 1, count).astype(int)]
 
 
-def _observed(fit: Fitted, parameters: Parameters) -> Iterator[Batch]:
-    return (batch for _, batch in observed_batches(fit, parameters))
-
-
 def _judge(results: Sequence[Result]) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """Each topic is judged apart, so that many predictors blunt no tests but their own."""
     sizes = Counter(each.topic for each in results)
@@ -147,24 +144,7 @@ def _judge(results: Sequence[Result]) -> tuple[pd.DataFrame, tuple[str, ...]]:
     return table[columns], tuple(table["sentence"][table["misfit"]])
 
 
-def _bin_starts(fit: Fitted) -> Floats:
-    """A bin for each level; or one for zero, then bins of a round width up to nearly the top."""
-    if levels := fit.design.recipe.levels:
-        return np.arange(len(levels), dtype=float)
-    rows = fit.design.rows
-    top = rows.outcome.max()
-    if top > BINS:
-        usual = np.quantile(rows.outcome, 0.99, weights=rows.weights, method="inverted_cdf")
-        top = max(usual, BINS)
-    least = max(top / BINS, 1)
-    round_widths = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(least))
-    width = round_widths[round_widths >= least][0]
-    return np.r_[0, np.arange(1, max(top, 1) + 1, width)]
-
-
-def _frequencies(
-    fit: Fitted, starts: Floats, observed: Measures, replicated: Measures
-) -> pd.DataFrame:
+def _frequencies(bins: pd.DataFrame, observed: Measures, replicated: Measures) -> pd.DataFrame:
     lower, upper = np.quantile(replicated.frequencies, [0.025, 0.975], axis=0)
     expected = replicated.frequencies.mean(axis=0)
     table = {
@@ -173,12 +153,4 @@ def _frequencies(
         "lower": lower,
         "upper": upper,
     }
-    if levels := fit.design.recipe.levels:
-        return pd.DataFrame(table, pd.Index(levels, name="level"))
-    last = fit.design.rows.trials.max() if fit.family.outcome == "successes" else np.inf
-    stops = np.r_[starts[1:] - 1, last]
-    labels = [
-        f"{start:.0f}" + ("" if start == stop else "+" if stop == last else f"–{stop:.0f}")
-        for start, stop in zip(starts, stops, strict=True)
-    ]
-    return pd.DataFrame(table | {"start": starts, "stop": stops}, pd.Index(labels, name="count"))
+    return pd.concat([pd.DataFrame(table, bins.index), bins], axis=1)

@@ -1,6 +1,6 @@
 """What a check measures in each table, observed or simulated."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ import numpy as np
 from tallies.answers.check.replication import Batch
 from tallies.answers.check.residuals import expected_outcome
 from tallies.arrays import Floats
-from tallies.families import Observed
 from tallies.regression.record import Fitted
 
 
@@ -23,7 +22,7 @@ class Measures:
         total: The sum of the outcomes.
         full: How many rows are all successes.
         largest: The largest outcome.
-        by_level: For ratings, each column of the mean summed within levels, (draw, column, level).
+        by_level: Each column of the mean summed within levels, (draw, column, level).
     """
 
     frequencies: Floats
@@ -38,25 +37,28 @@ class Measures:
         return self.spread[:, 0] / self.spread[:, 1]
 
 
-def measure(fit: Fitted, batches: Iterable[Batch], draws: int, starts: Floats) -> Measures:
-    """Add up the batches of `draws` tables. The bins of the outcome begin at `starts`."""
-    ratings = fit.family.outcome == "ratings"
-    columns = len(fit.design.rows.matrices["mean"]) if ratings else 0
+def measure(
+    fit: Fitted, batches: Iterable[Batch], draws: int, starts: Floats, statistics: Collection[str]
+) -> Measures:
+    """Add up what the statistics need of `draws` tables. The outcome's bins begin at `starts`."""
+    columns = len(fit.design.rows.matrices["mean"]) if "proportional odds" in statistics else 0
     shapes = [(len(starts),), (2,), (), (), (), (columns, len(starts))]
     totals = Measures(*(np.zeros((draws, *shape)) for shape in shapes))
     for batch in batches:
         at, outcome, count = batch.draws, batch.outcome, batch.times
         totals.frequencies[at] += _histogram(
-            np.searchsorted(starts, outcome, "right") - 1, count, len(starts)
+            np.searchsorted(starts[1:], outcome, "right"), count, len(starts)
         )
         totals.total[at] += np.vecdot(outcome, count)
-        if ratings:
+        if columns:
             for level in range(len(starts)):
                 in_level = (outcome == level) * count
                 totals.by_level[at, :, level] += in_level @ batch.rows.matrices["mean"].T
-        else:
+        if "variance ratio" in statistics:
             totals.spread[at] += _spread(fit, batch)
+        if "all successes" in statistics:
             totals.full[at] += np.vecdot(outcome == batch.rows.trials, count)
+        if "largest" in statistics:
             totals.largest[at] = np.maximum(totals.largest[at], (outcome * (count > 0)).max(axis=1))
     return totals
 
@@ -73,7 +75,7 @@ def expectations(fit: Fitted, batches: Iterable[Batch], draws: int) -> Expected:
     family, sums = fit.family, np.zeros((4, draws))
     for batch in batches:
         rows, linear = batch.rows, batch.linear
-        zeros = Observed(np.zeros(len(rows)), rows.trials, rows.weights, 0)
+        zeros = fit.design.recipe.observed(rows)._replace(outcome=np.zeros(len(rows)))
         with np.errstate(all="ignore"):
             chance = np.exp(family.kernel(zeros)(linear).value())
         mean = expected_outcome(family, linear, rows.trials)
@@ -93,15 +95,14 @@ def _histogram(bins: np.ndarray, count: Floats, size: int) -> Floats:
 def _spread(fit: Fitted, batch: Batch) -> Floats:
     """Σ (r² - c r) / (1 + v) and Σ v / (1 + v), for residuals r of variance v.
 
-    Their ratio estimates the variance over the model's. With c = 1 for counts and 1 - 2p for
-    successes, the part of r² that a rare event causes by merely happening is taken out, as in the
-    score test for overdispersion. The 1 beside v keeps rows that expect next to nothing from
-    drowning the others in noise.
+    Their ratio estimates the variance over the model's. With the support's skew as c, the part
+    of r² that a rare event causes by merely happening is taken out, as in the score test for
+    overdispersion. The 1 beside v keeps rows that expect next to nothing from drowning the others.
     """
     family, trials = fit.family, batch.rows.trials
     mean, variance = family.mean(batch.linear), family.variance(batch.linear, trials)
     residual = batch.outcome - mean * trials
-    skew = 1 - 2 * mean if family.outcome == "successes" else 1
+    skew = family.support.skew(mean)
     weights = batch.times / (1 + variance)
     sums = [np.vecdot(terms, weights) for terms in (residual * (residual - skew), variance)]
     return np.stack(sums, axis=1)

@@ -1,110 +1,149 @@
 """The statistics that a check simulates, each with what to say if it is out of line."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from tallies.answers.check.discrepancies import Expected, Measures
+from tallies.answers.check.discrepancies import Expected, Measures, expectations
+from tallies.answers.check.replication import as_observed
 from tallies.answers.check.statistics import Statistic
 from tallies.answers.check.tail_areas import as_if_refitted, odds_imbalance, total_as_if_refitted
+from tallies.arrays import Floats
+from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 
 CONTINUOUS = 1e-9
 MEAN = "the mean"
+ZEROS = "{observed}, where the model expects {range}."
 
 
-def of_counts(
-    fit: Fitted, observed: Measures, replicated: Measures, expected: Expected
-) -> Iterator[Statistic]:
-    """The mean, spread, zeros and extremes. Single trials have nothing but their mean."""
-    family, recipe, rows = fit.family, fit.design.recipe, fit.design.rows
-    proportions = family.outcome == "successes"
-    binary = proportions and rows.trials.max() == 1
-    wider, size = _for_more_spread(fit), float(rows.weights @ rows.trials)
-    if not binary:
-        ratio = "their variance around the fit is {observed} times the model's, where chance gives"
-        yield Statistic(
-            "variance ratio",
-            "the spread",
-            float(np.median(observed.variance_ratio)),
-            replicated.variance_ratio,
-            f"The data are overdispersed: {ratio} {{range}}. {wider}",
-            f"The data vary less than the model expects: {ratio} {{range}}. Its intervals for new "
-            "outcomes are too wide.",
-            CONTINUOUS,
-        )
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The measures of the observed table, and of one table simulated from each of some draws."""
+
+    fit: Fitted
+    parameters: Parameters
+    observed: Measures
+    replicated: Measures
+
+    @cached_property
+    def expected(self) -> Expected:
+        return expectations(self.fit, as_observed(self.fit, self.parameters), len(self.parameters))
+
+    @property
+    def wider(self) -> str:
+        """The next step towards more spread that this model has not yet taken."""
+        if self.fit.family.wider:
+            return f'Try family="{self.fit.family.wider}".'
+        if self.fit.design.recipe.dispersion == "1":
+            return "Try a dispersion formula."
+        return "Look for a predictor or a grouping that the model lacks."
+
+
+def _variance_ratio(seen: Evidence) -> Iterator[Statistic]:
+    ratio = "their variance around the fit is {observed} times the model's, where chance gives"
+    yield Statistic(
+        "variance ratio",
+        "the spread",
+        float(np.median(seen.observed.variance_ratio)),
+        seen.replicated.variance_ratio,
+        f"The data are overdispersed: {ratio} {{range}}. {seen.wider}",
+        f"The data vary less than the model expects: {ratio} {{range}}. Its intervals for new "
+        "outcomes are too wide.",
+        CONTINUOUS,
+    )
+
+
+def _mean(seen: Evidence) -> Iterator[Statistic]:
     mean = (
         "The data's mean is {observed}, where the model's is {expected} and chance gives {range}, "
         "so its averages, effects and totals are off. Check the priors, and the form of each "
         "predictor: one with a long tail may need a log or a spline."
     )
-    totals = total_as_if_refitted(replicated.total, *expected.total)
-    yield Statistic("mean", MEAN, observed.total[0] / size, totals / size, mean, mean, 1 / size)
-    inflation = "predictors in zero_inflation" if recipe.zero_inflation else 'zero_inflation="~ 1"'
-    advice = f'family="{family.wider}" or {inflation}' if family.wider else inflation
-    zeros = "{observed}, where the model expects {range}."
-    refitted = as_if_refitted(replicated.frequencies[:, 0], *expected.zeros)
-    yield Statistic(
+    rows, step = seen.fit.design.rows, seen.fit.family.support.resolution
+    totals = (total_as_if_refitted(seen.replicated.total, *seen.expected.total) / step).round()
+    size = float(rows.weights @ rows.trials)
+    means = seen.observed.total[0] / size, totals * step / size
+    yield Statistic("mean", MEAN, *means, mean, mean, step / size)
+
+
+def _failures(seen: Evidence) -> Iterator[Statistic]:
+    """The zeros of single trials, which only restate their mean."""
+    yield _zeros_of(seen, MEAN, "Check the priors", None)
+
+
+def _zeros(seen: Evidence) -> Iterator[Statistic]:
+    family = seen.fit.family
+    wider = f'family="{family.wider}" or ' if family.wider else ""
+    refitted = as_if_refitted(seen.replicated.frequencies[:, 0], *seen.expected.zeros)
+    yield _zeros_of(seen, "the zeros", f"Try {wider}{family.more_zeros}", refitted.round())
+
+
+def _zeros_of(seen: Evidence, topic: str, advice: str, sharper: Floats | None) -> Statistic:
+    return Statistic(
         "zeros",
-        MEAN if binary else "the zeros",
-        observed.frequencies[0, 0],
-        replicated.frequencies[:, 0],
-        f"There are too many zeros: {zeros} {'Check the priors' if binary else f'Try {advice}'}.",
-        f"There are too few zeros: {zeros} Check whether rows with a zero went unrecorded.",
-        sharper=None if binary else refitted.round(),
+        topic,
+        seen.observed.frequencies[0, 0],
+        seen.replicated.frequencies[:, 0],
+        f"There are too many zeros: {ZEROS} {advice}.",
+        f"There are too few zeros: {ZEROS} Check whether rows with a zero went unrecorded.",
+        sharper=sharper,
     )
-    if binary:
-        return
-    if proportions:
-        full = "rows in which every trial succeeds: {observed}, where the model expects {range}."
-        yield Statistic(
-            "all successes",
-            "the extremes",
-            observed.full[0],
-            replicated.full,
-            f"There are too many {full} {wider}",
-            f"There are too few {full}",
-        )
+
+
+def _all_successes(seen: Evidence) -> Iterator[Statistic]:
+    full = "rows in which every trial succeeds: {observed}, where the model expects {range}."
+    yield Statistic(
+        "all successes",
+        "the extremes",
+        seen.observed.full[0],
+        seen.replicated.full,
+        f"There are too many {full} {seen.wider}",
+        f"There are too few {full}",
+    )
+
+
+def _largest(seen: Evidence) -> Iterator[Statistic]:
     largest = "The largest outcome is {observed}, where the model expects a largest of {range}."
     yield Statistic(
         "largest",
         "the extremes",
-        observed.largest[0],
-        replicated.largest,
-        f"{largest} Check that row. {wider}",
+        seen.observed.largest[0],
+        seen.replicated.largest,
+        f"{largest} Check that row. {seen.wider}",
         f"{largest} Its upper tail is too long for these data.",
+        seen.fit.family.support.resolution,
     )
 
 
-def _for_more_spread(fit: Fitted) -> str:
-    """The next step that this model has not yet taken."""
-    if fit.family.wider:
-        return f'Try family="{fit.family.wider}".'
-    if fit.design.recipe.dispersion == "1":
-        return "Try a dispersion formula."
-    return "Look for a predictor or a grouping that the model lacks."
-
-
-def of_ratings(fit: Fitted, observed: Measures, replicated: Measures) -> Iterator[Statistic]:
-    """The share of each level, and proportional odds for each coefficient."""
-    recipe = fit.design.recipe
-    levels, counts = recipe.levels or (), observed.frequencies[0]
+def _mean_level(seen: Evidence) -> Iterator[Statistic]:
+    counts = seen.observed.frequencies[0]
     total = counts.sum()
-    places = np.arange(1, len(levels) + 1) / total
+    places = np.arange(1, len(counts) + 1) / total
     mean = (
         "With the levels numbered from 1, the mean is {observed}, where the model expects "
         "{range}. Check the priors."
     )
-    means = counts @ places, replicated.frequencies @ places
+    means = counts @ places, seen.replicated.frequencies @ places
     yield Statistic("mean", MEAN, *means, mean, mean, 1 / total)
-    topic = "the levels' shares"
+
+
+def _shares(seen: Evidence) -> Iterator[Statistic]:
+    counts = seen.observed.frequencies[0]
+    topic, total = "the levels' shares", counts.sum()
     share = "The share of the level {subject} is {observed}, where the model expects {range}."
-    for at, level in enumerate(levels):
-        shares = counts[at] / total, replicated.frequencies[:, at] / total
+    for at, level in enumerate(seen.fit.design.recipe.levels or ()):
+        shares = counts[at] / total, seen.replicated.frequencies[:, at] / total
         yield Statistic(f"share of {level}", topic, *shares, share, share, 1 / total, repr(level))
-    if len(levels) < 3:
+
+
+def _proportional_odds(seen: Evidence) -> Iterator[Statistic]:
+    observed, replicated = seen.observed, seen.replicated
+    if len(counts := observed.frequencies[0]) < 3:
         return
-    columns = recipe.columns["mean"]
+    columns = seen.fit.design.recipe.columns["mean"]
     for at in range(columns.has_intercept, len(columns.names)):
         distances = odds_imbalance(observed.by_level[0, at], replicated.by_level[:, at], counts)
         yield Statistic(
@@ -118,3 +157,17 @@ def of_ratings(fit: Fitted, observed: Measures, replicated: Measures) -> Iterato
             CONTINUOUS,
             columns.names[at],
         )
+
+
+# A support names those that suit it.
+STATISTICS: dict[str, Callable[[Evidence], Iterator[Statistic]]] = {
+    "variance ratio": _variance_ratio,
+    "mean": _mean,
+    "failures": _failures,
+    "zeros": _zeros,
+    "all successes": _all_successes,
+    "largest": _largest,
+    "mean level": _mean_level,
+    "shares": _shares,
+    "proportional odds": _proportional_odds,
+}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,6 +39,10 @@ def observed_batches(fit: Fitted, parameters: Parameters) -> Iterator[tuple[slic
         rows = fit.design.rows[span]
         for draws, linear in _linear_batches(parameters, rows):
             yield span, Batch(draws, rows, linear, rows.outcome[None], rows.weights[None])
+
+
+def as_observed(fit: Fitted, parameters: Parameters) -> Iterator[Batch]:
+    return (batch for _, batch in observed_batches(fit, parameters))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,16 +114,9 @@ def _linear_batches(parameters: Parameters, rows: Rows) -> Iterator[tuple[slice,
         yield draws, linear_predictors(parameters[draws], rows)
 
 
-def _possible_outcomes(fit: Fitted, rows: Rows) -> Floats:
-    """How many outcomes, from 0 up, hold all but a negligible part of each row's probability."""
-    if levels := fit.design.recipe.levels:
-        return np.full(len(rows), len(levels))
-    if fit.family.outcome == "successes":
-        return rows.trials + 1
-    some = fit.parameters[:: len(fit.parameters) // 20]
-    linear = linear_predictors(some, rows)._replace(zero_inflation=-np.inf)  # zeros reach nowhere
-    counts = fit.family.distribution(linear, rows.trials)
-    mean, variance = counts.mean(), counts.var()
-    # A normal body, and then a tail that shrinks by e at least every variance / mean.
-    reach = (mean + 8 * np.sqrt(variance) + 20 * variance / mean).max(axis=0)
-    return 2 ** np.ceil(np.log2(reach))  # few distinct widths make large batches
+def _possible_outcomes(fit: Fitted, rows: Rows) -> Floats | float:
+    def distribution() -> Any:
+        linear = linear_predictors(fit.parameters[:: len(fit.parameters) // 20], rows)
+        return fit.family.uninflated.distribution(linear, rows.trials)  # zeros reach nowhere
+
+    return fit.design.recipe.support.possible(rows.trials, distribution)

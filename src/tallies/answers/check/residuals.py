@@ -7,7 +7,7 @@ import numpy as np
 
 from tallies.answers.check.replication import BLOCK_ROWS, observed_batches
 from tallies.arrays import Floats, spans
-from tallies.families import Family, Linear, Observed
+from tallies.families import Family, Linear
 from tallies.regression.parameters import Parameters, linear_predictors
 from tallies.regression.record import Fitted
 
@@ -64,7 +64,7 @@ def spread_residuals_of(fit: Fitted, parameters: Parameters, rng: np.random.Gene
     values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
     for span in spans(len(weights), BLOCK_ROWS):
         rows = fit.design.rows[span]
-        observed = Observed(rows.outcome, rows.trials, rows.weights, 0)
+        observed = fit.design.recipe.observed(rows)
         values[:, span] = (
             family.kernel(observed)(linear_predictors(parameters, rows)).slopes().dispersion
         )

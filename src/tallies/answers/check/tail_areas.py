@@ -50,7 +50,7 @@ def as_if_refitted(replicated: Floats, expected: Floats, variance: Floats) -> Fl
 def total_as_if_refitted(replicated: Floats, expected: Floats, variance: Floats) -> Floats:
     """`as_if_refitted` for a total, on the log scale, since a few rows can hold most of it."""
     logs = as_if_refitted(np.log1p(replicated), np.log1p(expected), variance / (1 + expected) ** 2)
-    return np.maximum(np.expm1(logs), 0).round()
+    return np.maximum(np.expm1(logs), 0)
 
 
 def steadied(expected: Floats, seen: Floats) -> Floats:

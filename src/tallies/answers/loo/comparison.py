@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tallies.answers.loo.cross_validation import loo, total_and_error
-from tallies.answers.observations import level_values, used, used_weights
+from tallies.answers.observations import used, used_weights
 from tallies.arrays import Seed
 from tallies.errors import InputError
 from tallies.regression.record import Fitted
@@ -79,10 +79,8 @@ def _observations(fit: Fitted) -> pd.DataFrame:
     design = fit.design
     inputs = used(design)
     merged = design.position[inputs]
-    outcomes = design.rows.outcome[merged]
-    if design.recipe.levels:
-        outcomes = level_values(design.recipe.levels)[outcomes.astype(int)]
+    outcomes = design.recipe.support.decode(design.rows.outcome[merged])
     columns = {"outcomes": outcomes, "weights": used_weights(design)}
-    if design.recipe.outcome == "successes":
+    if design.recipe.support.has_trials:
         columns["trials"] = design.rows.trials[merged]
     return pd.DataFrame(columns, design.table.index[inputs])

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from tallies.answers.expansion import expansion_for
-from tallies.answers.loo.psis import Estimates, leave_one_out, reliable_below
+from tallies.answers.loo.psis import LeftOut, leave_one_out, reliable_below
 from tallies.answers.observations import require_all_rows, require_posterior, used, used_weights
 from tallies.answers.presentation import Shown
 from tallies.arrays import Booleans, Floats, Seed, frozen, generator, spans
 from tallies.design import Rows
 from tallies.errors import ConvergenceError
-from tallies.families import Family, Linear, Observed
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression.fitting import refit
 from tallies.regression.parameters import Parameters, linear_predictors
@@ -105,35 +104,35 @@ def total_and_error(values: Floats, weights: Floats) -> tuple[float, float]:
     return float(total), math.sqrt(squares * count / max(count - 1, 1))
 
 
-def log_likelihood(family: Family, parameters: Parameters, rows: Rows) -> Floats:
+def log_likelihood(fit: Fitted, parameters: Parameters, rows: Rows) -> Floats:
     """The log probability of each row's outcome, (draw, row).
 
     The kernel is the fast way. The term that it leaves out is found at one arbitrary point.
     """
-    cutpoints = None if parameters.cutpoints is None else parameters.cutpoints[:1]
-    levels = 0 if cutpoints is None else cutpoints.size + 1
-    kernel = family.kernel(Observed(rows.outcome, rows.trials, rows.weights, levels))
-    point = Linear(np.zeros((1, len(rows))), np.zeros((1, 1)), np.zeros((1, 1)), cutpoints)
+    family = fit.family
+    kernel = family.kernel(fit.design.recipe.observed(rows))
+    point = linear_predictors(parameters[:1], rows)
+    point = point._replace(mean=np.zeros_like(point.mean))
     with np.errstate(all="ignore"):
         constant = family.log_mass(point, rows.outcome, rows.trials) - kernel(point).value()
         return kernel(linear_predictors(parameters, rows)).value() + constant
 
 
-def _estimates(fit: Fitted) -> Estimates:
+def _estimates(fit: Fitted) -> LeftOut:
     """For each merged row: by importance sampling, or in closed form where that is exact enough."""
     rows = fit.design.rows
     result = np.full((3, len(rows)), np.nan)
     done = np.zeros(len(rows), bool)
     if expansion := expansion_for(fit.parameters, len(rows)):
         for span in spans(len(rows), BLOCK_CELLS // len(expansion.points)):
-            moments = expansion.moments(log_likelihood(fit.family, expansion.points, rows[span]))
+            moments = expansion.moments(log_likelihood(fit, expansion.points, rows[span]))
             result[:2, span] = moments.mean + np.outer([-0.5, 0.5], moments.sd**2)
             done[span] = moments.narrow
     rest = np.flatnonzero(~done)
     for span in spans(len(rest), BLOCK_CELLS // len(fit.parameters)):
-        by_draw = log_likelihood(fit.family, fit.parameters, rows[rest[span]])
+        by_draw = log_likelihood(fit, fit.parameters, rows[rest[span]])
         result[:, rest[span]] = leave_one_out(np.ascontiguousarray(by_draw.T))
-    return Estimates(*result)
+    return LeftOut(*result)
 
 
 def _refit_without(fit: Fitted, row: int, rng: np.random.Generator) -> float:
@@ -142,7 +141,7 @@ def _refit_without(fit: Fitted, row: int, rng: np.random.Generator) -> float:
     weights = rows.weights.copy()
     weights[row] = max(weights[row] - 1, 0)
     design = replace(fit.design, rows=replace(rows, weights=weights))
-    values = log_likelihood(fit.family, refit(fit, design, rng).parameters, rows[row : row + 1])
+    values = log_likelihood(fit, refit(fit, design, rng).parameters, rows[row : row + 1])
     return float(log_sum(values.ravel())) - math.log(len(values))
 
 

@@ -19,7 +19,7 @@ FLAT_TAIL = 1e-12
 FACTORS = 8
 
 
-class Estimates(NamedTuple):
+class LeftOut(NamedTuple):
     """For each row: its log predictive density if left out and if left in, and the Pareto k."""
 
     left_out: Floats
@@ -32,7 +32,7 @@ def reliable_below(draws: int) -> float:
     return min(1 - 1 / math.log10(draws), 0.7)
 
 
-def leave_one_out(log_likelihood: Floats) -> Estimates:
+def leave_one_out(log_likelihood: Floats) -> LeftOut:
     """The estimates from log likelihoods (row, draw), which are overwritten.
 
     Leaving a row out weights each draw by the ratio 1 / likelihood. The largest ratios are
@@ -55,7 +55,7 @@ def leave_one_out(log_likelihood: Floats) -> Estimates:
     top = np.maximum(changes.max(axis=1), 0)
     total = (draws - size) * np.exp(-top) + np.exp(changes - top[:, None]).sum(axis=1)
     left_out = worst[:, 0] + top + np.log(total / (others + smoothed.sum(axis=1)))
-    return Estimates(left_out, best[:, 0] + np.log(likelihood.mean(axis=1)), pareto_k)
+    return LeftOut(left_out, best[:, 0] + np.log(likelihood.mean(axis=1)), pareto_k)
 
 
 def _smooth(tail: Floats, cutoff: Floats) -> tuple[Floats, Floats]:

@@ -1,12 +1,31 @@
 """What every kind of outcome provides."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from tallies.arrays import Booleans, Floats, without_rounding_error
+from tallies.errors import FormulaError, InputError
+from tallies.families.supports.ticks import check_column
+from tallies.formula import limits
+from tallies.formula.expressions import Expression
+from tallies.formula.parsing import Model
+from tallies.tables.sample import Gather, ones
+from tallies.tables.table import Table
+
+BINS = 40
+NO_LEVELS = "levels is for ratings, or for an outcome of two labels. Leave it out."
 
 
 @dataclass(frozen=True)
-class Support:
-    """A kind of outcome: how it is read from a table, worded and checked.
+class Support(ABC):
+    """A kind of outcome: how it is read, worded and checked. The defaults suit a measurement.
+
+    A family holds a blank one, and a recipe one that has its `levels`.
 
     Attributes:
         name: What such outcomes are called, in messages and in saved fits.
@@ -14,6 +33,12 @@ class Support:
         bounded: Whether that mean lies from 0 to 1, and so is shown as a percentage.
         has_exposure: Whether an offset is the log of an exposure.
         has_trials: Whether the outcome is out of a number of trials.
+        has_levels: Whether the mean has a last axis, with an entry for each of the `levels`.
+        has_cutpoints: Whether cutpoints stand for the intercept, which `0 +` then cannot remove.
+        resolution: The smallest difference between outcomes that matters; 1 for whole numbers.
+        figure: What shows a check's frequencies: "rootogram" or "bars".
+        levels: The outcome's labels, in the order of their codes.
+        observed: False where the outcome is to be ignored and taken as zeros.
     """
 
     name: ClassVar[str]
@@ -21,3 +46,136 @@ class Support:
     bounded: ClassVar[bool] = True
     has_exposure: ClassVar[bool] = False
     has_trials: ClassVar[bool] = False
+    has_levels: ClassVar[bool] = False
+    has_cutpoints: ClassVar[bool] = False
+    resolution: ClassVar[float] = 1e-9
+    figure: ClassVar[str] = "rootogram"
+
+    levels: tuple[str, ...] | None = None
+    observed: bool = True
+
+    @abstractmethod
+    def values(self, model: Model, table: Table, trials: Floats) -> Floats:
+        """Each row's outcome, checked, and coded as the family's kernel takes it."""
+
+    def trials(self, model: Model, table: Table) -> Floats:
+        return whole_numbers(model.trials, table, "trials") if model.trials else ones(len(table))
+
+    def extras(self, model: Model, table: Table) -> Mapping[str, Floats]:
+        """Any further arrays for the kernel, with the row on the last axis."""
+        return {}
+
+    def decode(self, codes: Any) -> Any:
+        """Coded outcomes as the user holds them."""
+        return codes
+
+    def as_numbers(self, codes: Any) -> Any:
+        """Coded outcomes for a program that takes no labels."""
+        return codes.astype(np.int64) if self.resolution == 1 else codes
+
+    def declare(self, model: Model, levels: Any, observed: bool = True) -> Self:
+        """Check the user's `levels`, and that the formula suits this kind of outcome."""
+        if model.trials and not self.has_trials:
+            raise FormulaError(
+                f"trials() is for the binomial families, not for {self.name}. For counts over "
+                "different exposures, use offset(log(n)); for repeated rows, weights(n)."
+            )
+        if levels is None and self.has_levels and not observed:
+            raise InputError(
+                f"Without an outcome, {self.name} need levels, from lowest to highest."
+            )
+        if levels is not None and model.trials:
+            raise InputError(NO_LEVELS)
+        labels = None if levels is None else self.checked_levels(levels)
+        return replace(self, levels=labels, observed=observed)
+
+    def checked_levels(self, levels: Any) -> tuple[str, ...]:
+        raise InputError(NO_LEVELS)
+
+    def learn(self, outcome: Expression, gather: Gather) -> tuple[Self, list[str]]:
+        """This support with the levels that the data have, if it needs any; and notes on them."""
+        return self, []
+
+    def columns(self, model: Model, *, weights: bool = True) -> list[str]:
+        """The columns to read from the training data."""
+        left = [
+            model.outcome if self.observed else None,
+            model.trials,
+            model.weights if weights else None,
+        ]
+        names = [name for expression in filter(None, left) for name in expression.names]
+        return list(dict.fromkeys([*names, *model.inputs]))
+
+    def ticked_columns(self, model: Model) -> list[str]:
+        """The columns that could be ticked or blank. Many levels leave none for a blank to mean."""
+        many = self.has_levels and len(self.levels or ()) != 2
+        names = list(model.outcome.names)
+        return [] if many or not self.observed or len(names) > 1 else names
+
+    def check_ticks(self, model: Model, table: Table) -> None:
+        """Check the user's whole table: one part of it may hold only ticks by chance."""
+        for name in self.ticked_columns(model):
+            check_column(name, table, self.levels)
+
+    def unexposed(self, model: Model, table: Table) -> Booleans:
+        """Rows whose offset is log(0). They say nothing if their count is 0, and cannot be else."""
+        if not self.has_exposure:
+            return np.zeros(len(table), bool)
+        unexposed = self.offset(model, table) == -np.inf
+        if self.observed and unexposed.any():
+            counts = self.values(model, table, ones(len(table)))
+            table.refuse(
+                unexposed & (counts > 0),
+                lambda row: (
+                    model.outcome.describe(table, row, counts[row]) + " with an exposure of 0"
+                ),
+                "nothing can be counted without exposure. Correct one or the other",
+            )
+        return unexposed
+
+    def offset(self, model: Model, table: Table) -> Floats:
+        """The sum of the offsets. It is -inf where the exposure is 0."""
+        total = np.zeros(len(table))
+        for offset in model.offsets:
+            values = offset.evaluate(table, {}).astype(float, copy=False)
+            checked = np.where(values == -np.inf, 0, values) if self.has_exposure else values
+            _check_offset(offset, checked, table)
+            total += values
+        return total
+
+    def statistics(self, trials: Floats) -> tuple[str, ...]:
+        """What a check simulates: keys of `STATISTICS`, in answers/check/findings.py."""
+        return "variance ratio", "mean", "largest"
+
+    def skew(self, mean: Floats) -> Floats | float:
+        """The part of a squared residual, per unit, that a rare event causes by happening."""
+        return 0
+
+    def bins(self, outcome: Floats, weights: Floats, trials: Floats) -> pd.DataFrame:
+        """The bars of a check, each with its `start` and `stop` unless it is one code."""
+        edges = np.histogram_bin_edges(outcome, BINS // 2)
+        labels = pd.Index([f"{low:.3g}" for low in edges[:-1]], name="from")
+        return pd.DataFrame({"start": edges[:-1], "stop": edges[1:]}, labels)
+
+    def possible(self, trials: Floats, distribution: Callable[[], Any]) -> Floats | float:
+        """How many codes, from 0 up, hold all but a negligible part of each row's probability."""
+        return np.inf
+
+
+def whole_numbers(expression: Expression, table: Table, subject: str, fix: str = "") -> Floats:
+    values = without_rounding_error(expression.evaluate(table, {}).astype(float, copy=False))
+    table.refuse(
+        (values < 0) | (values > limits.COUNT) | (values != np.floor(values)),
+        lambda row: expression.describe(table, row, values[row]),
+        f"{subject} must be whole numbers from 0 to {limits.COUNT:g}{fix}",
+    )
+    return values
+
+
+def _check_offset(offset: Expression, values: Floats, table: Table) -> None:
+    table.refuse(
+        offset.finite(values, table) > limits.OFFSET,
+        lambda row: offset.describe(table, row, values[row]),
+        f"an offset is a logarithm, of at most {limits.OFFSET}. For an exposure, write "
+        f"offset(log({offset.text}))",
+    )

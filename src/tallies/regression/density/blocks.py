@@ -9,7 +9,7 @@ import numpy as np
 
 from tallies.arrays import spans
 from tallies.design import Recipe, Rows
-from tallies.families import Family, Observed
+from tallies.families import Family
 from tallies.families.membership import Membership
 from tallies.parallel.threads import threaded_map
 from tallies.regression.parameters import narrowed
@@ -34,8 +34,8 @@ class Block:
         self.narrow_rows = replace(
             rows, matrices={name: narrowed(name, matrix) for name, matrix in rows.matrices.items()}
         )
-        self.weights = weights = np.ascontiguousarray(rows.weights)
-        self.observed = Observed(rows.outcome, rows.trials, weights, len(recipe.levels or ()))
+        self.observed = recipe.observed(rows)
+        self.weights = weights = self.observed.weights
         self.kernel = family.kernel(self.observed)
         unweighted = (weights == 1).all()
         self.weighted = {  # BLAS cannot use a broadcast column

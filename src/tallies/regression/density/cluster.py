@@ -8,12 +8,12 @@ import numpy as np
 from tallies.arrays import spans
 from tallies.design import Design, Recipe, Rows, build_design
 from tallies.design.distributed import spread_design
-from tallies.design.usable_rows import Sample
 from tallies.families import Family
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression.density.blocks import BLOCK_ROWS, Block, Blocks, add_up
 from tallies.tables.inputs import is_dask
 from tallies.tables.partitions import Parts
+from tallies.tables.sample import Sample
 
 
 def prepare(

@@ -19,7 +19,7 @@ MIN_BATCH = 16  # draws that share one pass over the columns
 
 def totals(block: Block) -> tuple[Any, ...]:
     """The fields of `Totals`."""
-    outcome, trials, weights, levels = block.observed
+    outcome, trials, weights, levels, _ = block.observed
     offset = np.zeros(len(weights)) if block.rows.offset is None else block.rows.offset
     by_level = np.bincount(outcome.astype(int), weights, levels) if levels else np.zeros(0)
     sums = (weights @ each for each in (outcome, trials, np.exp(offset), offset))

@@ -5,27 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tallies.design.outcomes import PLAIN_ANSWERS, Outcome
 from tallies.errors import InputError
+from tallies.families.supports.labels import PLAIN_ANSWERS
 from tallies.formula.matching import gist
-from tallies.formula.parsing import Model
 from tallies.tables.table import Table
 from tallies.text import plural
 
 FAILURES = {"0": "1", **dict(PLAIN_ANSWERS)}
-
-
-def check_outcome(model: Model, outcome: Outcome, table: Table) -> None:
-    """Check the whole table that the user gave: one part of it may hold only ticks by chance."""
-    for name in ticked_columns(model, outcome):
-        check_column(name, table, outcome.levels)
-
-
-def ticked_columns(model: Model, outcome: Outcome) -> list[str]:
-    """The columns that could be ticked or blank. Ratings have no answer that a blank stands for."""
-    rated = outcome.support == "ratings" and len(outcome.levels or ()) != 2
-    names = list(model.outcome.names)
-    return [] if rated or not outcome.observed or len(names) > 1 else names
 
 
 def check_column(name: str, table: Table, levels: Sequence[str] | None = None) -> None:
