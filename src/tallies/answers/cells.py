@@ -26,7 +26,7 @@ class Number(NamedTuple):
         return bool(len(self.ranks) >= 2 * (self.ranks.max() + 1))
 
 
-class Factor(NamedTuple):
+class Labelled(NamedTuple):
     """Each merged row's level of a predictor, or its group."""
 
     name: str
@@ -35,19 +35,19 @@ class Factor(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class Breakdown:
     """The variables that are not constant. A number with two values counts as a factor."""
 
     numbers: Mapping[str, Number]
-    factors: Sequence[Factor]
+    factors: Sequence[Labelled]
 
     @classmethod
-    def of(cls, design: Design) -> "Cells":
+    def of(cls, design: Design) -> "Breakdown":
         recipe, rows = design.recipe, design.rows
         table = design.table.take(representatives(design))
         numbers = {}
         factors = {
-            term.factor: Factor(term.factor, group.index, True)
+            term.factor: Labelled(term.factor, group.index, True)
             for term, group in zip(recipe.groups, rows.groups, strict=True)
         }
         for name, variable in recipe.variables.items():
@@ -61,7 +61,7 @@ class Cells:
                 if len(centres) > 1:
                     numbers[name] = Number(codes, bins, centres)
             elif len(values) > 1:
-                factors.setdefault(name, Factor(name, codes, False))
+                factors.setdefault(name, Labelled(name, codes, False))
         return cls(numbers, [each for each in factors.values() if each.name not in numbers])
 
 

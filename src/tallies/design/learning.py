@@ -17,7 +17,7 @@ from tallies.design.recipe import Recipe
 from tallies.design.state import Learned
 from tallies.errors import InputError
 from tallies.families.supports import Support
-from tallies.formula.expressions import Expression, Name, Transformed, named
+from tallies.formula.expressions import BareColumn, Expression, Transformed, named
 from tallies.formula.parsing import Model, Varying
 from tallies.formula.transforms import Polynomial
 from tallies.tables.sample import Gather, Sample
@@ -53,12 +53,12 @@ def learn_recipe(model: Model, support: Support, gather: Gather) -> Recipe:
 def _unlogged_exposures(model: Model, gather: Gather) -> Iterator[str]:
     """A note for each offset that is a column of positive whole numbers, as a log hardly is."""
 
-    def is_tally(column: Name, sample: Sample) -> bool:
+    def is_tally(column: BareColumn, sample: Sample) -> bool:
         values = column.numbers(sample.table, {})
         return bool(((values > 0) & (values == np.floor(values))).all())
 
     for offset in model.offsets:
-        if isinstance(offset, Name) and all(gather(partial(is_tally, offset))):
+        if isinstance(offset, BareColumn) and all(gather(partial(is_tally, offset))):
             yield (
                 f"The offset {offset.name!r} holds whole numbers, but is added to the log of the "
                 f"mean. If it is an exposure, write offset(log({offset.text}))."
@@ -103,7 +103,7 @@ def _learn_moments(
 ) -> None:
     """Of each numeric column, and of each numeric variable made from them."""
 
-    def is_numeric(column: Name) -> bool:
+    def is_numeric(column: BareColumn) -> bool:
         use, levels = model.inputs[column.name], learned.levels.get(column.text)
         return use == "number" or (use == "either" and (not levels or levels.kind == "number"))
 

@@ -8,7 +8,7 @@ import numpy as np
 from tallies.design.state import Learned
 from tallies.errors import InputError, listing
 from tallies.families.supports.labels import count_levels
-from tallies.formula.expressions import Expression, Membership, States, named
+from tallies.formula.expressions import Expression, IsAmong, States, named
 from tallies.formula.matching import SLIPS, gist, near_twins
 from tallies.formula.parsing import Model
 from tallies.tables.column import NUMBER
@@ -71,7 +71,7 @@ def check_comparisons(
     """Catch a comparison, such as status == 'Yes', with a label that no row has."""
     notes = []
     for part in dict.fromkeys(part for each in expressions for part in each.walk()):
-        if isinstance(part, Membership):
+        if isinstance(part, IsAmong):
             labels = count_levels(part.operands[0], states, gather).observed().labels
             gists = {gist(label) for label in part.labels}
             for label in labels:

@@ -10,13 +10,13 @@ from tallies.arrays import Floats
 from tallies.distributions import checks, display
 from tallies.distributions.base import quietly
 from tallies.distributions.elicitation import Elicitable
-from tallies.distributions.matching import Family
+from tallies.distributions.matching import Solvable
 from tallies.errors import InputError
 from tallies.special.incomplete import log_beta_height, log_beta_tail
 from tallies.special.quantiles import beta_quantile
 
 _FORMS = ("a, b", "mean, concentration", "mode, concentration", "mean, sd")
-_FAMILY = Family(
+_FAMILY = Solvable(
     name="Beta",
     top=1.0,
     cdf=betainc,

@@ -10,14 +10,14 @@ import numpy as np
 from tallies.distributions import checks, display
 from tallies.distributions.base import quietly
 from tallies.distributions.continuous import Conjugate, Prior
-from tallies.distributions.matching import Family, Pair, match_mass, match_quantiles
+from tallies.distributions.matching import Pair, Solvable, match_mass, match_quantiles
 from tallies.errors import InputError
 from tallies.text import aligned, percent
 
 _FORMS = ("lower, upper", "lower, upper, mode", "lower, upper, mean", "quantiles")
 
 
-class Target(NamedTuple):
+class Demand(NamedTuple):
     """One thing that was asked of a prior, and what the prior has."""
 
     name: str
@@ -26,7 +26,7 @@ class Target(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
+class Statements:
     """A checked belief: `mass` between two bounds, with quantiles or else a mode or a mean."""
 
     lower: float
@@ -37,7 +37,7 @@ class Request:
     mean: float | None = None
 
     @classmethod
-    def of(cls, family: Family, mass: Any, **given: Any) -> "Request":
+    def of(cls, family: Solvable, mass: Any, **given: Any) -> "Statements":
         """The request that the arguments of `elicit` make."""
         form = checks.chosen_form(f"{family.name}.elicit", _FORMS, **given)
         if form == "quantiles":
@@ -61,7 +61,7 @@ class Request:
             )
         return cls(lower, upper, mass, (((1 - mass) / 2, lower), ((1 + mass) / 2, upper)))
 
-    def solve(self, family: Family) -> Pair:
+    def solve(self, family: Solvable) -> Pair:
         """The parameters that meet it."""
         if self.quantiles:
             parameters = match_quantiles(family, *np.transpose(self.quantiles))
@@ -85,23 +85,23 @@ class Elicitable(Prior, Conjugate):
         request: The belief that it was made from, if any.
     """
 
-    request: Request | None = None
+    request: Statements | None = None
 
     @property
-    def targets(self) -> tuple[Target, ...]:
+    def targets(self) -> tuple[Demand, ...]:
         """What `elicit` was asked for, beside what it achieved; empty for any other prior."""
         if (asked := self.request) is None:
             return ()
         if asked.quantiles:
             return tuple(
-                Target(f"{percent(p)} quantile", value, float(self.ppf(p)))
+                Demand(f"{percent(p)} quantile", value, float(self.ppf(p)))
                 for p, value in asked.quantiles
             )
         inside = float(self.cdf(asked.upper) - self.cdf(asked.lower))
-        mass = Target(f"mass in {display.span(asked.lower, asked.upper)}", asked.mass, inside)
+        mass = Demand(f"mass in {display.span(asked.lower, asked.upper)}", asked.mass, inside)
         if asked.mode is not None:
-            return Target("mode", asked.mode, float(self.mode())), mass
-        return Target("mean", asked.mean or 0.0, float(self.mean())), mass
+            return Demand("mode", asked.mode, float(self.mode())), mass
+        return Demand("mean", asked.mean or 0.0, float(self.mean())), mass
 
     def __str__(self) -> str:
         if self.request is None:
@@ -117,8 +117,8 @@ class Elicitable(Prior, Conjugate):
         return super().__str__()
 
     @classmethod
-    def _elicit(cls, family: Family, mass: Any, **given: Any) -> Self:
-        request = Request.of(family, mass, **given)
+    def _elicit(cls, family: Solvable, mass: Any, **given: Any) -> Self:
+        request = Statements.of(family, mass, **given)
         with quietly():
             parameters: tuple[Any, ...] = request.solve(family)
         prior = cls(*parameters)
@@ -126,12 +126,12 @@ class Elicitable(Prior, Conjugate):
         return prior
 
 
-def _checked_value(family: Family, name: str, value: Any) -> float:
+def _checked_value(family: Solvable, name: str, value: Any) -> float:
     check = checks.probability if family.top == 1 else checks.not_negative
     return checks.single(name, check(name, value))
 
 
-def _checked_quantiles(family: Family, quantiles: object) -> tuple[Pair, ...]:
+def _checked_quantiles(family: Solvable, quantiles: object) -> tuple[Pair, ...]:
     if not isinstance(quantiles, Mapping) or len(quantiles) < 2:
         raise InputError(
             f"quantiles is {quantiles!r}; give two or more {{probability: value}} pairs, "

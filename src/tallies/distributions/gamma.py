@@ -10,11 +10,11 @@ from tallies.arrays import Floats
 from tallies.distributions import checks
 from tallies.distributions.base import quietly
 from tallies.distributions.elicitation import Elicitable
-from tallies.distributions.matching import Family
+from tallies.distributions.matching import Solvable
 from tallies.special.incomplete import log_gamma_height, log_gamma_tail
 from tallies.special.quantiles import gamma_quantile
 
-_FAMILY = Family(
+_FAMILY = Solvable(
     name="Gamma",
     top=np.inf,
     cdf=lambda shape, rate, x: gammainc(shape, rate * x),

@@ -18,7 +18,7 @@ _LARGEST_LOG = 700.0
 _MOST_STEPS = 50
 
 
-class Family(NamedTuple):
+class Solvable(NamedTuple):
     """What the solvers must know of a family on (0, top) with parameters (first, second).
 
     On the axis of `link`, its members centre near log(first / second).
@@ -34,7 +34,7 @@ class Family(NamedTuple):
 
 
 def match_mass(
-    family: Family, members: Callable[[Any], Pair], lower: float, upper: float, mass: float
+    family: Solvable, members: Callable[[Any], Pair], lower: float, upper: float, mass: float
 ) -> Pair:
     """The most concentrated of `members(weight)` that has `mass` between the bounds."""
 
@@ -57,7 +57,7 @@ def match_mass(
     return members(math.exp(find_root(excess, start, end, 1e-13)) / upper)
 
 
-def match_quantiles(family: Family, probabilities: Floats, values: Floats) -> Pair:
+def match_quantiles(family: Solvable, probabilities: Floats, values: Floats) -> Pair:
     """The member with two given quantiles, or nearest to more by least squares in normal scores."""
     scores = ndtri(probabilities)
     log_first, centre = _through_two(family, scores[[0, -1]].tolist(), values[[0, -1]].tolist())
@@ -74,7 +74,7 @@ def _exp(power: float) -> float:
     return math.exp(min(max(power, -_LARGEST_LOG), _LARGEST_LOG))
 
 
-def _through_two(family: Family, scores: list[float], values: list[float]) -> Pair:
+def _through_two(family: Solvable, scores: list[float], values: list[float]) -> Pair:
     """For each first parameter the centre meets one quantile, and the first meets the other."""
     low, high = (float(family.link(value)) for value in values)
     sd = max((high - low) / (scores[1] - scores[0]), 1e-12)
@@ -95,7 +95,7 @@ def _through_two(family: Family, scores: list[float], values: list[float]) -> Pa
 
 
 def _least_squares(
-    family: Family, scores: Floats, values: Floats, log_first: float, centre: float
+    family: Solvable, scores: Floats, values: Floats, log_first: float, centre: float
 ) -> Pair:
     """Gauss-Newton steps, each halved until it helps."""
 

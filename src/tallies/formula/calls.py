@@ -11,11 +11,11 @@ import numpy as np
 
 from tallies.errors import FormulaError, unknown
 from tallies.formula import limits
-from tallies.formula.contrasts import CONTRASTS, Contrast
+from tallies.formula.contrasts import CONTRASTS, ContrastScheme
 from tallies.formula.expressions import (
     Constant,
     Expression,
-    Membership,
+    IsAmong,
     Operation,
     Transformed,
     named,
@@ -24,7 +24,7 @@ from tallies.formula.expressions import (
 from tallies.formula.splines import BSpline, NaturalSpline
 from tallies.formula.transforms import (
     Polynomial,
-    Scale,
+    Standardisation,
     Transform,
     center,
     is_number,
@@ -41,7 +41,7 @@ TRANSFORMS: dict[str, Callable[..., Transform]] = {
     "center": center,
     "cr": NaturalSpline,
     "poly": Polynomial,
-    "scale": Scale,
+    "scale": Standardisation,
     "standardize": standardize,
 }
 OPERATORS: dict[type, Callable[..., Any]] = {
@@ -91,7 +91,7 @@ class Factor:
 
     name: str
     expression: Expression = field(compare=False)
-    contrast: Contrast | None = field(default=None, compare=False)
+    contrast: ContrastScheme | None = field(default=None, compare=False)
 
 
 def read_tree(code: str) -> ast.expr:
@@ -185,7 +185,7 @@ def _comparison(text: str, left: ast.expr, operator: ast.cmpop, right: ast.expr)
                 raise FormulaError(f"In {text}, give a list of values, as in g in ['a', 'b'].")
         case _:
             return _operation(text, operator, read_expression(left), read_expression(right))
-    among = Membership(text, (read_expression(left),), frozenset(map(label_of, labels)))
+    among = IsAmong(text, (read_expression(left),), frozenset(map(label_of, labels)))
     return among if isinstance(operator, ast.Eq | ast.In) else _operation(text, ast.Not(), among)
 
 
@@ -219,10 +219,12 @@ def _subject(call: ast.Call) -> Expression:
     return read_expression(call.args[0])
 
 
-def _contrast(contrasts: Any = None, *, levels: Any = None) -> Contrast:
-    require(contrasts is None or isinstance(contrasts, Contrast), "name a contrast, as in Sum")
+def _contrast(contrasts: Any = None, *, levels: Any = None) -> ContrastScheme:
+    require(
+        contrasts is None or isinstance(contrasts, ContrastScheme), "name a contrast, as in Sum"
+    )
     require(levels is None or isinstance(levels, list | tuple), "levels must be a list")
-    return (contrasts or Contrast()).with_levels(levels)
+    return (contrasts or ContrastScheme()).with_levels(levels)
 
 
 def _with_options(make: Callable[..., Any], call: ast.Call, arguments: list[ast.expr]) -> Any:

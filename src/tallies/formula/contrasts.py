@@ -13,14 +13,14 @@ from tallies.tables.column import label_of
 
 
 @dataclass(frozen=True)
-class Contrast:
+class ContrastScheme:
     """A coding scheme, by its name in formulaic's `contr`, and what the formula declares."""
 
     scheme: str = "treatment"
     reference: str | None = None
     levels: tuple[str, ...] | None = None
 
-    def with_levels(self, levels: Sequence[object] | None) -> "Contrast":
+    def with_levels(self, levels: Sequence[object] | None) -> "ContrastScheme":
         if levels is None:
             return self
         labels = tuple(map(label_of, levels))
@@ -48,19 +48,19 @@ class Contrast:
         return matrix.to_numpy(float), [style.format(name=name, field=each) for each in matrix]
 
 
-def _against(scheme: str) -> Callable[..., Contrast]:
-    def contrast(reference: object = None, *, base: object = None) -> Contrast:
+def _against(scheme: str) -> Callable[..., ContrastScheme]:
+    def contrast(reference: object = None, *, base: object = None) -> ContrastScheme:
         level = base if reference is None else reference
-        return Contrast(scheme, None if level is None else label_of(level))
+        return ContrastScheme(scheme, None if level is None else label_of(level))
 
     return contrast
 
 
-def _plain(scheme: str) -> Callable[[], Contrast]:
-    return lambda: Contrast(scheme)
+def _plain(scheme: str) -> Callable[[], ContrastScheme]:
+    return lambda: ContrastScheme(scheme)
 
 
-CONTRASTS: dict[str, Callable[..., Contrast]] = {
+CONTRASTS: dict[str, Callable[..., ContrastScheme]] = {
     "Treatment": _against("treatment"),
     "contr.treatment": _against("treatment"),
     "contr.SAS": _against("SAS"),

@@ -46,17 +46,19 @@ class Expression:
     @property
     def names(self) -> list[str]:
         """The columns that it reads."""
-        return list(dict.fromkeys(part.name for part in self.walk() if isinstance(part, Name)))
+        return list(
+            dict.fromkeys(part.name for part in self.walk() if isinstance(part, BareColumn))
+        )
 
     @property
     def title(self) -> str:
         """A column's own name, or else the text."""
-        return self.name if isinstance(self, Name) else self.text
+        return self.name if isinstance(self, BareColumn) else self.text
 
     def describe(self, table: Table, row: int, value: float) -> str:
         """Its value in one row, and the values behind it, for a message."""
         sources = ", ".join(f"{name!r} is {table.show(name, row)}" for name in self.names)
-        if isinstance(self, Name):
+        if isinstance(self, BareColumn):
             return sources
         return f"{self.text} is {in_full(value)}" + (f" ({sources})" if sources else "")
 
@@ -76,7 +78,7 @@ class Expression:
 
 
 @dataclass(frozen=True, eq=False)
-class Name(Expression):
+class BareColumn(Expression):
     name: str
 
     def evaluate(self, table: Table, states: States) -> NDArray[Any]:
@@ -111,7 +113,7 @@ class Operation(Expression):
 
 
 @dataclass(frozen=True, eq=False)
-class Membership(Expression):
+class IsAmong(Expression):
     """Whether a value is among some labels."""
 
     labels: frozenset[str]
@@ -136,5 +138,5 @@ def quoted(name: str) -> str:
     return name if name.replace(".", "_").isidentifier() else f"`{name}`"
 
 
-def named(name: str) -> Name:
-    return Name(quoted(name), (), name)
+def named(name: str) -> BareColumn:
+    return BareColumn(quoted(name), (), name)

@@ -21,7 +21,7 @@ from tallies.formula.algebra import (
     tree_of,
 )
 from tallies.formula.calls import Factor, argument_of, read_expression
-from tallies.formula.expressions import Expression, Membership, Name, Transformed
+from tallies.formula.expressions import BareColumn, Expression, IsAmong, Transformed
 
 Use: TypeAlias = Literal["number", "label", "either"]
 
@@ -95,7 +95,8 @@ class Model:
     def may_be_labels(self, factor: Factor) -> bool:
         """Whether a factor is a bare column that nothing else needs as numbers."""
         return (
-            isinstance(factor.expression, Name) and self.inputs[factor.expression.name] != "number"
+            isinstance(factor.expression, BareColumn)
+            and self.inputs[factor.expression.name] != "number"
         )
 
 
@@ -225,10 +226,10 @@ def _uses(expressions: Iterable[tuple[Expression, Use]]) -> dict[str, Use]:
     uses: dict[str, Use] = {}
 
     def visit(expression: Expression, use: Use) -> None:
-        if isinstance(expression, Name):
+        if isinstance(expression, BareColumn):
             uses[expression.name] = _stricter(use, uses.get(expression.name))
         for operand in expression.operands:
-            visit(operand, "label" if isinstance(expression, Membership) else "number")
+            visit(operand, "label" if isinstance(expression, IsAmong) else "number")
 
     for expression, use in expressions:
         visit(expression, use)

@@ -42,7 +42,7 @@ def require(condition: object, rule: str) -> None:
 
 
 @dataclass(frozen=True)
-class Scale:
+class Standardisation:
     """(x - center) / scale, where True stands for the mean and the sd."""
 
     center: float = True
@@ -66,12 +66,12 @@ class Scale:
         return (x - centre) / scale
 
 
-def standardize(center: float = True, rescale: float = True, ddof: float = 0) -> Scale:
-    return Scale(center, rescale, ddof)
+def standardize(center: float = True, rescale: float = True, ddof: float = 0) -> Standardisation:
+    return Standardisation(center, rescale, ddof)
 
 
-def center() -> Scale:
-    return Scale(scale=False)
+def center() -> Standardisation:
+    return Standardisation(scale=False)
 
 
 @dataclass(frozen=True)

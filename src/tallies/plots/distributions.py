@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tallies.distributions import Continuous, Discrete, Distribution, display, parse_belief
-from tallies.distributions.elicitation import Elicitable, Request
+from tallies.distributions.elicitation import Elicitable, Statements
 from tallies.errors import InputError
 from tallies.plots import style
 from tallies.plots.densities import (
@@ -62,7 +62,9 @@ def plot_distribution(distribution: Distribution, ax: Axes | None = None) -> Fig
     return figure
 
 
-def _draw_request(ax: Axes, prior: Continuous, asked: Request, limits: tuple[float, float]) -> str:
+def _draw_request(
+    ax: Axes, prior: Continuous, asked: Statements, limits: tuple[float, float]
+) -> str:
     """Shade the range that was asked for, mark the other values, and say what the range holds."""
     draw_density(ax, prior, limits, (asked.lower, asked.upper), color=style.PALETTE[0])
     marks = {percent(p): value for p, value in asked.quantiles}

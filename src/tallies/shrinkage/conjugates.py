@@ -12,7 +12,7 @@ from tallies.special import incomplete, quantiles
 Pair = tuple[Floats, Floats]
 
 
-class Conjugate(ABC):
+class Updatable(ABC):
     """A distribution with two parameters (a, b), to which a row's two counts are added.
 
     Points are on the link's scale, log odds or log, where neither tail loses digits.
@@ -51,7 +51,7 @@ class Conjugate(ABC):
         """The inverse of `rate`."""
 
 
-class BetaRates(Conjugate):
+class BetaRates(Updatable):
     """Beta(a, b), updated by successes and failures."""
 
     def prior(self, linear: Linear) -> Pair:
@@ -89,7 +89,7 @@ class BetaRates(Conjugate):
         return logit(rate)
 
 
-class GammaRates(Conjugate):
+class GammaRates(Updatable):
     """Gamma(shape a, rate b), updated by events and exposure."""
 
     def prior(self, linear: Linear) -> Pair:

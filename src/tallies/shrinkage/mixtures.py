@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallies.arrays import Floats, Integers
-from tallies.shrinkage.conjugates import Conjugate, Pair
+from tallies.shrinkage.conjugates import Pair, Updatable
 
 FARTHEST = 700.0  # on the link's scale; a rate beyond it rounds to 0 or 1
 SETTLED = 1e-3  # a Newton step from this error in the log tail leaves about its square
@@ -15,13 +15,13 @@ MOST_STEPS = 100
 class Mixtures(NamedTuple):
     """A mixture for each row. `a` and `b` are (row, component), and all rows share the weights."""
 
-    conjugate: Conjugate
+    conjugate: Updatable
     a: Floats
     b: Floats
     weights: Floats
 
     @classmethod
-    def of_strata(cls, conjugate: Conjugate, a: Floats, b: Floats, bounds: Integers) -> "Mixtures":
+    def of_strata(cls, conjugate: Updatable, a: Floats, b: Floats, bounds: Integers) -> "Mixtures":
         """From (row, draw): the draws between each two bounds become one component."""
         sizes = np.diff(bounds)
 

@@ -12,7 +12,7 @@ from tallies.design import Table, columns_used
 from tallies.errors import InputError
 from tallies.fitting.result import Fit
 from tallies.formula.parsing import parse_model
-from tallies.shrinkage.conjugates import BetaRates, Conjugate, GammaRates
+from tallies.shrinkage.conjugates import BetaRates, GammaRates, Updatable
 from tallies.shrinkage.row_posteriors import RowPosteriors
 from tallies.tables.partitions import partitions
 
@@ -70,7 +70,7 @@ class Counted:
         new = recipe.apply(table, lenient=True)
         rows, kept = new.rows, new.kept
 
-        conjugate: Conjugate = BetaRates() if self.proportions else GammaRates()
+        conjugate: Updatable = BetaRates() if self.proportions else GammaRates()
         posteriors = RowPosteriors(conjugate, fit.parameters, mass)
         counted = np.isfinite(outcome + size)[kept]
         if not counted.all():

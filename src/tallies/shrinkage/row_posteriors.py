@@ -12,7 +12,7 @@ from tallies.arrays import BLOCK_CELLS, Booleans, Floats, Integers, spans
 from tallies.design import Rows
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression.parameters import Parameters
-from tallies.shrinkage.conjugates import Conjugate, Pair
+from tallies.shrinkage.conjugates import Pair, Updatable
 from tallies.shrinkage.interpolation import interpolated
 from tallies.shrinkage.mixtures import Mixtures
 
@@ -31,7 +31,7 @@ TOLERANCE = 5e-4  # of interpolation, as a share of an interval's width
 class RowPosteriors:
     """Arrays (3, row) of each row's posterior mean and the ends of its interval."""
 
-    conjugate: Conjugate
+    conjugate: Updatable
     parameters: Parameters
     mass: float
 

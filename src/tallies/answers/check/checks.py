@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tallies.answers.cells import Cells
+from tallies.answers.cells import Breakdown
 from tallies.answers.check.discrepancies import Measures, measure
 from tallies.answers.check.findings import STATISTICS, Evidence
 from tallies.answers.check.neighbours import neighbours, why_order_is_untested
@@ -102,7 +102,7 @@ def check(fit: Fitted, rng: Seed) -> Check:
     evidence = Evidence(fit, parameters, observed, replicated)
     simulated = (each for name in names for each in STATISTICS[name](evidence))
 
-    cells = Cells.of(fit.design)
+    cells = Breakdown.of(fit.design)
     untested = why_order_is_untested(fit.design, cells)
     results = [
         *(each.result() for each in simulated),
@@ -120,7 +120,7 @@ def check(fit: Fitted, rng: Seed) -> Check:
 
 
 def _of_residuals(
-    fit: Fitted, cells: Cells, in_order: bool, rng: np.random.Generator
+    fit: Fitted, cells: Breakdown, in_order: bool, rng: np.random.Generator
 ) -> Iterator[Result]:
     draws = np.clip(RESIDUAL_BUDGET // len(fit.design.position), FEWEST_RESIDUALS, MOST_RESIDUALS)
     parameters = _spaced(fit.parameters, draws)

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from scipy.special import ndtr
 
-from tallies.answers.cells import BINS, Cells
+from tallies.answers.cells import BINS, Breakdown
 from tallies.answers.check.residuals import Residuals
 from tallies.answers.check.statistics import Lead, Result, strongest
 from tallies.answers.check.tail_areas import steadied
@@ -30,7 +30,7 @@ ALIKE = (
 
 
 def neighbours(
-    design: Design, residuals: Residuals, cells: Cells, in_order: bool
+    design: Design, residuals: Residuals, cells: Breakdown, in_order: bool
 ) -> Iterator[Result]:
     """A result for the table's order if `in_order`, and one for each number's, as if it were time.
 
@@ -54,7 +54,7 @@ def neighbours(
         yield from strongest(f"neighbours in {name}", TOPIC, chain(*leads))
 
 
-def why_order_is_untested(design: Design, cells: Cells) -> str | None:
+def why_order_is_untested(design: Design, cells: Breakdown) -> str | None:
     """Neighbours are alike for no fault of the model in a table that was sorted or tallied."""
     if design.table.weights is not None or design.table.is_sample:
         return "the fit did not keep it"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from tallies.answers.cells import Cells, Factor, Number
+from tallies.answers.cells import Breakdown, Labelled, Number
 from tallies.answers.check.residuals import Residuals
 from tallies.answers.check.statistics import Lead, Result, strongest
 from tallies.answers.check.tail_areas import steadied
@@ -32,7 +32,7 @@ class Sums(NamedTuple):
     squares: Floats
 
 
-def patterns(fit: Fitted, residuals: Residuals, cells: Cells) -> Iterator[Result]:
+def patterns(fit: Fitted, residuals: Residuals, cells: Breakdown) -> Iterator[Result]:
     """A result for each variable of the model."""
     for name, number in cells.numbers.items():
         sums = _by_cell(number.bins, residuals.totals)
@@ -58,7 +58,7 @@ def patterns(fit: Fitted, residuals: Residuals, cells: Cells) -> Iterator[Result
         yield from strongest(f"pattern in {factor.name}", topic, leads)
 
 
-def spread_patterns(fit: Fitted, residuals: Residuals, cells: Cells) -> Iterator[Result]:
+def spread_patterns(fit: Fitted, residuals: Residuals, cells: Breakdown) -> Iterator[Result]:
     """A result for each predictor, from the residuals of the dispersion."""
     terms = fit.design.recipe.model.predictors["dispersion"]
     present = {name for term in terms for each in term for name in each.expression.names}
@@ -96,12 +96,12 @@ def _polynomials(position: Floats, weights: Floats) -> Iterator[Floats]:
         yield power - lower @ np.linalg.lstsq(lower * root[:, None], power * root)[0]
 
 
-def _among(factor: Factor, residuals: Residuals, sentence: str) -> Iterator[Lead]:
+def _among(factor: Labelled, residuals: Residuals, sentence: str) -> Iterator[Lead]:
     """The residuals in each level or group."""
     return _lead(_by_cell(factor.codes, residuals.totals), residuals, sentence)
 
 
-def _slopes(fit: Fitted, factor: Factor, residuals: Residuals) -> Iterator[Lead]:
+def _slopes(fit: Fitted, factor: Labelled, residuals: Residuals) -> Iterator[Lead]:
     """The residuals' slope in each column of the mean, within each level or group."""
     codes, (residual, variance, squares) = factor.codes, residuals.totals
     sizes = np.maximum(np.bincount(codes, variance), np.finfo(float).tiny)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tallies.answers.presentation import measurement
 from tallies.design import Recipe, Table
-from tallies.formula.expressions import Expression, Name, named
+from tallies.formula.expressions import BareColumn, Expression, named
 
 # How far beyond either end of the fitted range a value may lie, as a share of that range. Half
 # lets a forecast run on for half as long as its history, and a step of one be taken from 0 or 1.
@@ -32,7 +32,7 @@ def far_outside(recipe: Recipe, table: Table, variable: str | None = None) -> li
         beyond = np.maximum(low - values, values - high)
         if (beyond > REACH * (high - low) + SLACK * max(abs(low), abs(high))).any():
             value = values[beyond.argmax()]
-            in_percent = isinstance(expression, Name) and 0 <= low <= value / 100 <= high <= 1
+            in_percent = isinstance(expression, BareColumn) and 0 <= low <= value / 100 <= high <= 1
             hint = f" If that means {value:g}%, write {value / 100:g}." if in_percent else ""
             notes.append(
                 f"{expression.title} = {measurement(value)} is far outside the data, where it runs "

@@ -13,7 +13,7 @@ from tallies.design.columns.products import FULL, Coding, Named, Piece
 from tallies.errors import InputError
 from tallies.formula import limits
 from tallies.formula.calls import Factor
-from tallies.formula.contrasts import Contrast
+from tallies.formula.contrasts import ContrastScheme
 from tallies.formula.expressions import Constant, Expression, Operation, States, Transformed
 from tallies.formula.matching import encode, respelt
 from tallies.formula.splines import BSpline
@@ -100,7 +100,7 @@ def _columns(variable: str, names: Sequence[str], power: int) -> Named:
 
 
 def _code_labels(factor: Factor, observed: Levels) -> tuple[Coding, dict[str, Source]]:
-    name, contrast = factor.name, factor.contrast or Contrast()
+    name, contrast = factor.name, factor.contrast or ContrastScheme()
     levels = contrast.levels or observed.labels
     if len(levels) > limits.COLUMNS:
         raise InputError(
