@@ -28,12 +28,14 @@ nav:
   - Tutorials:
       - tutorial-rate.md
       - tutorial-spread.md
+      - tutorial-experiment.md
   - One unknown:
       - distributions.md
       - one-unknown.md
       - shrinkage.md
   - Experiments:
       - planning.md
+      - experiments.md
       - earlier-studies.md
   - Regression:
       - models.md

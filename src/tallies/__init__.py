@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         StudentT,
     )
     from tallies.errors import ConvergenceError, FormulaError, InputError, TalliesError
+    from tallies.experiments.analysis import experiment
     from tallies.experiments.history import historical_prior
     from tallies.experiments.planning import plan
     from tallies.fitting.each import fit_each
@@ -64,6 +65,7 @@ __all__ = [
     "compare_arms",
     "compare_fits",
     "dataset",
+    "experiment",
     "fit",
     "fit_each",
     "historical_prior",
@@ -87,6 +89,7 @@ _HOMES = {
     "compare_arms": "beliefs",
     "compare_fits": "answers.loo.comparison",
     "dataset": "datasets",
+    "experiment": "experiments.analysis",
     "fit": "fitting.fit",
     "fit_each": "fitting.each",
     "historical_prior": "experiments.history",

@@ -43,3 +43,11 @@ def test_rates(tallies):
 )
 def test_bad_input_gets_its_cause(tallies, arms, cause):
     assert cause in tallies.refusal(f"compare {arms}")
+
+
+def test_lifts_are_in_percent_and_in_the_csv(tallies):
+    command = "compare old=120/2400 new=151/2380"
+    assert "new is 6.38% against 5.04%: a lift of +26.7%" in tallies(command).stdout
+    old, new = tallies.csv(command)
+    assert (old["difference"], round(float(new["difference"]), 4)) == ("", 0.0134)
+    assert "outweighs the test" in tallies(f"{command} --prior 'Beta(2100, 45900)'").stdout

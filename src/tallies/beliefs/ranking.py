@@ -13,12 +13,41 @@ from tallies.special.sums import log_complement, sums_around
 _DEPTHS = np.append(0, 2.0 ** np.arange(-12, 40))  # minus the log of the distance from an end
 
 
-def chances_and_losses(arms: Sequence[Continuous]) -> tuple[Floats, Floats]:
+class _Negative(Continuous):
+    """The distribution of minus an unknown."""
+
+    _of: Continuous
+
+    def __init__(self, unknown: Continuous) -> None:
+        self._set(_parameters={}, _of=unknown)
+
+    def support(self) -> tuple[float, float]:
+        lowest, highest = self._of.support()
+        return -highest, -lowest
+
+    def mean(self) -> Floats:
+        return -self._of.mean()
+
+    def var(self) -> Floats:
+        return self._of.var()
+
+    def _landmarks(self) -> Floats:
+        return -self._of.knots
+
+    def _log_density(self, x: Floats) -> Floats:
+        return self._of._log_density(-x)
+
+    def _log_tail(self, x: Floats, upper: bool) -> Floats:
+        return self._of._log_tail(-x, not upper)
+
+
+def chances_and_losses(arms: Sequence[Continuous], smallest: bool = False) -> tuple[Floats, Floats]:
     """Each arm's probability of being the largest, and its expected shortfall from the largest.
 
     With Fᵢ an arm's cdf and Gᵢ the product of the others' cdfs, these are ∫ Gᵢ dFᵢ and
-    ∫ Fᵢ (1 - Gᵢ) dx.
+    ∫ Fᵢ (1 - Gᵢ) dx. With `smallest`, the same is asked of the other end.
     """
+    arms = list(map(_Negative, arms)) if smallest else arms
     edges = _shared_edges([arm.knots for arm in arms])
     lowest, highest = min(arm.support()[0] for arm in arms), max(arm.support()[1] for arm in arms)
     narrowest = min(float(arm.std()) for arm in arms)

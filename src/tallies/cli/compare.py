@@ -1,5 +1,6 @@
 """`tallies compare`."""
 
+import math
 from typing import Any
 
 import click
@@ -9,6 +10,9 @@ from tallies.cli import beliefs, options
 from tallies.cli.command import Command
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.table import Table
+from tallies.text import label, paragraph, percent
+
+Seen = dict[str, tuple[float, float]]
 
 
 @click.command(cls=Command, short_help="Compare the arms of an A/B test.")
@@ -37,17 +41,34 @@ def compare(
       tallies compare A=10/100 B=20/100 C=14/90 --prior "Beta(3, 17)" --plot arms.png
       tallies compare north=14/350.5 south=25/410 --rates
     """
+    from tallies.beliefs.versus import Versus, versus
+    from tallies.experiments.wording import Scale
+
     seen = _parse_arms(arms)
-    if rates:
-        shared = beliefs.prior_of_rate(prior, min(size for _, size in seen.values()))
-    else:
-        shared = beliefs.prior_of_proportion(prior)
+    shared = _prior(prior, seen, rates)
     updates = {name: _update(name, shared, *data, rates) for name, data in seen.items()}
     comparison = tl.compare_arms(updates, mass=mass)
     first, *others = updates
     if plot:
         save_figure(comparison.plot(control=first), plot)
     rows = [row._asdict() for row in comparison.rows]
+    scale, notes = Scale(in_percent=not rates), _prior_notes(comparison, seen, prior, rates)
+
+    def against() -> list[dict[str, Any]]:
+        arms = comparison.arms
+        contrasts = [Versus(), *(versus(arms[name], arms[first], mass) for name in others)]
+        return [row | each._asdict() for row, each in zip(rows, contrasts, strict=True)]
+
+    def in_words() -> str:
+        control, *treatments = against()
+        return "\n".join(
+            paragraph(
+                f"{label(row['name'])} is {scale.levels(row, control)[0]} against "
+                f"{scale.levels(control)[0]}: a lift of {scale.change(row)} "
+                f"({percent(mass)} interval {scale.range(row)})."
+            )
+            for row in treatments
+        )
 
     def differences() -> dict[str, dict[str, Any]]:
         return {
@@ -60,21 +81,43 @@ def compare(
             text=lambda: [
                 str(comparison),
                 Table.of_rows({"difference": name, **row} for name, row in differences().items()),
+                in_words(),
+                *(paragraph(f"Note: {note}") for note in notes),
             ],
-            table=lambda: Table.of_rows(rows),
+            table=lambda: Table.of_rows(map(_blank_where_missing, against())),
             document=lambda: {
-                "arms": {row.pop("name"): row for row in rows},
+                "arms": {row.pop("name"): row for row in against()},
                 "best": comparison.best,
                 "differences": differences(),
                 "prior": shared.text,
                 "mass": mass,
             },
-            notes=comparison.notes,
+            notes=(*comparison.notes, *notes),
         )
     )
 
 
-def _parse_arms(arms: tuple[str, ...]) -> dict[str, tuple[float, float]]:
+def _prior(text: str | None, seen: Seen, rates: bool) -> Any:
+    if rates:
+        return beliefs.prior_of_rate(text, min(size for _, size in seen.values()))
+    return beliefs.prior_of_proportion(text)
+
+
+def _prior_notes(comparison: Any, seen: Seen, prior: str | None, rates: bool) -> list[str]:
+    from tallies.experiments.wording import Scale, heavy_prior_notes
+
+    if prior is None:
+        return []
+    vague = _prior(None, seen, rates)
+    unaided = [_update(name, vague, *data, rates).posterior for name, data in seen.items()]
+    return heavy_prior_notes(list(seen), list(comparison.arms.values()), unaided, Scale(not rates))
+
+
+def _blank_where_missing(row: dict[str, Any]) -> dict[str, Any]:
+    return {key: None if isinstance(x, float) and math.isnan(x) else x for key, x in row.items()}
+
+
+def _parse_arms(arms: tuple[str, ...]) -> Seen:
     if len(arms) < 2:
         raise click.UsageError("Give two arms or more, as in old=120/2400 new=151/2380.")
     seen = {}

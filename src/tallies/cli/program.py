@@ -8,6 +8,7 @@ from tallies.cli.command import Command
 from tallies.cli.compare import compare
 from tallies.cli.demo import demo
 from tallies.cli.elicit import elicit
+from tallies.cli.experiment import experiment
 from tallies.cli.fit import fit
 from tallies.cli.history import history
 from tallies.cli.plan import plan
@@ -33,7 +34,19 @@ def completion(shell: str) -> None:
 
 
 @click.group(
-    commands=[fit, predict, shrink, elicit, update, compare, plan, history, demo, completion],
+    commands=[
+        fit,
+        predict,
+        shrink,
+        elicit,
+        update,
+        compare,
+        plan,
+        experiment,
+        history,
+        demo,
+        completion,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="tallies %(version)s")

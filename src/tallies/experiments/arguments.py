@@ -1,10 +1,11 @@
 """Checks of the arguments that plans and experiments share."""
 
+from reprlib import repr as brief
 from typing import Any
 
 from tallies.beliefs.result import Update
 from tallies.distributions import checks, parse_belief
-from tallies.errors import unknown
+from tallies.errors import InputError, unknown
 
 SIGNS = {"higher": 1, "lower": -1}
 
@@ -27,3 +28,16 @@ def belief(value: Any) -> Any:
     """A distribution, from itself, its text or the update that led to it."""
     value = value.posterior if isinstance(value, Update) else value
     return parse_belief(value) if isinstance(value, str) else value
+
+
+def is_pair(value: Any) -> bool:
+    return isinstance(value, tuple | list) or getattr(value, "ndim", 0) == 1
+
+
+def pair(name: str, value: Any) -> tuple[Any, Any]:
+    if not is_pair(value):
+        return value, value
+    if len(value) != 2:
+        raise InputError(f"{name} is {brief(value)}; give one, or two as (control, treatment).")
+    control, treatment = value
+    return control, treatment

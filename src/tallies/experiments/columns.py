@@ -1,7 +1,7 @@
 """The columns of a table that has a row for each user, day or study, checked and as numbers."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,15 @@ from tallies.errors import InputError, listing
 from tallies.families.supports import RatingSupport, Support, TrialSupport
 from tallies.families.supports.labels import PLAIN_ANSWERS
 from tallies.families.supports.ratings import learn_ratings
+from tallies.families.supports.ticks import check_column
 from tallies.formula import limits
 from tallies.formula.expressions import named
 from tallies.formula.matching import encode, near_twins
 from tallies.tables.column import are_numbers
+from tallies.tables.inputs import notes_on
 from tallies.tables.sample import in_one_part
+
+BLANK = "(missing)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +44,30 @@ class Sheet:
                 raise InputError(f"{role} is a {type(name).__name__}; give the name of a column.")
             if name is not None:
                 names[role] = str(name)
+        notes = list(notes_on(data))
         table = Table.read(data, list(dict.fromkeys(names.values())))
         if not len(table):
             raise InputError("The table has no rows.")
-        return cls(table, names)
+        return cls(table, names, notes)
+
+    def take(self, rows: Integers) -> "Sheet":
+        return replace(self, table=self.table.take(rows))
+
+    def complete(self, roles: Iterable[str], levels: Any) -> "Sheet":
+        """The rows that have a value in each of these roles, with a note on the rest."""
+        for role in {"successes", "events"} & self.names.keys():
+            answers = _declared(TrialSupport(), levels) if role == "successes" else None
+            check_column(self.names[role], self.table, answers)
+        needed = Table.read(self.table, [self.names[role] for role in roles if role in self.names])
+        if not (lacking := needed.incomplete()).any():
+            return self
+        blank = listing(name for name, each in needed.columns.items() if each.missing is not None)
+        if lacking.all():
+            raise InputError(f"No row is complete: values are missing in {blank}.")
+        self.notes.append(
+            f"Left out for a missing value in {blank}: {lacking.sum():,} of {lacking.size:,} rows."
+        )
+        return self.take(np.flatnonzero(~lacking))
 
     def require_complete(self, fix: str) -> None:
         def found(row: int) -> str:
@@ -54,12 +78,17 @@ class Sheet:
         self.table.refuse(self.table.incomplete(), found, f"it is needed. {fix}")
 
     def labels(self, role: str) -> tuple[Integers, list[Any]]:
-        """Each row's position among the values that occur, and those values in order."""
+        """Each row's position among the values that occur, and those values in order.
+
+        Missing values are one more, the last.
+        """
         name = self.names[role]
         codes, labels = self.table.labels(name)
         column = self.table.columns[name]
+        if column.missing is not None:
+            codes, labels = np.where(codes < 0, len(labels), codes), (*labels, BLANK)
         if column.kind == "number":
-            spelt = {"True": True, "False": False}
+            spelt = {"True": True, "False": False, BLANK: BLANK}
             return codes, [spelt[each] if each in spelt else _number(each) for each in labels]
         used = np.bincount(codes, minlength=len(labels)) > 0
         values = [label for label, occurs in zip(labels, used, strict=True) if occurs]

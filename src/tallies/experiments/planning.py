@@ -1,7 +1,6 @@
 """`plan`: how many are needed, and when to stop."""
 
 from numbers import Real
-from reprlib import repr as brief
 from typing import Any
 
 from tallies.beliefs.conjugate import is_conjugate
@@ -89,7 +88,7 @@ def plan(
         sizes = trial.sizes_for(arguments.fraction("power", power), threshold, allocation)
     else:
         sizes, threshold = trial.solved(arguments.fraction("power", power), false_wins, allocation)
-    apart, solved = _is_pair(trials) or allocation != 1, false_wins is not None
+    apart, solved = arguments.is_pair(trials) or allocation != 1, false_wins is not None
     return Plan.of(trial, sizes, threshold, apart=apart, solved=solved, notes=notes + more)
 
 
@@ -110,21 +109,8 @@ def _truth(name: str, value: Any, kind: type[Tally]) -> tuple[Truth, tuple[str, 
     return checks.single(name, checks.not_negative(name, value)), ()
 
 
-def _is_pair(value: Any) -> bool:
-    return isinstance(value, tuple | list) or getattr(value, "ndim", 0) == 1
-
-
-def _pair(name: str, value: Any) -> tuple[Any, Any]:
-    if not _is_pair(value):
-        return value, value
-    if len(value) != 2:
-        raise InputError(f"{name} is {brief(value)}; give one, or two as (control, treatment).")
-    control, treatment = value
-    return control, treatment
-
-
 def _priors(given: Any, kind: type[Tally]) -> tuple[Continuous, Continuous]:
-    control, treatment = map(arguments.belief, _pair("prior", given))
+    control, treatment = map(arguments.belief, arguments.pair("prior", given))
     for prior in (control, treatment):
         if not is_conjugate(prior, kind) or prior.batch_shape:
             raise InputError(
@@ -153,7 +139,7 @@ def _check_margin(trial: Trial) -> None:
 def _sizes(trials: Any, trial: Trial) -> Sizes:
     control, treatment = (
         checks.single("trials", trial.kind.checked_size(checks.positive("trials", each)))
-        for each in _pair("trials", trials)
+        for each in arguments.pair("trials", trials)
     )
     if trial.kind is Successes and min(control, treatment) < trial.looks:
         raise InputError(

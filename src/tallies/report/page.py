@@ -1,6 +1,7 @@
 """The report: its sections gathered, rendered and written."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -27,9 +28,16 @@ def write_report(
 ) -> None:
     """See `Fit.report`."""
     require_posterior(fit, "report()")
+    write_page("report.html", lambda: _sections(fit, command, groups), path)
+
+
+def write_page(
+    template: str, sections: Callable[[], dict[str, Any]], path: str | os.PathLike[str]
+) -> None:
+    """Fill a template with what `sections` makes, which may draw pictures."""
     check_writable(path)
     with pictures.own_settings():
-        page = _environment().get_template("report.html").render(_sections(fit, command, groups))
+        page = _environment().get_template(template).render(sections(), version=__version__)
     with atomic_write(path) as file:
         file.write(harmless(page).encode())
 
@@ -68,5 +76,4 @@ def _sections(fit: Fitted, command: str | None, groups: str | None) -> dict[str,
         "palette": PALETTE,
         "facts": display.facts(fit),
         "command": command or python_call(fit),
-        "version": __version__,
     }

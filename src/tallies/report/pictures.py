@@ -58,35 +58,35 @@ def of_effects(
         curve = effect_curve(fit, variable, by, whose)
         stacked = ratings and (not curve.numeric or len(values_of(curve, "level")) > MOST_BANDS)
         height = levels.levels_height(curve) if stacked else effects.effect_height(curve)
-        ax = _panel(TALLEST_CURVE if curve.numeric else height)
+        ax = panel(TALLEST_CURVE if curve.numeric else height)
         (levels.draw_stacked if stacked else effects.draw_effect)(fit, curve, by, ax)
         if ax.yaxis_inverted():  # rows of levels, whose variable the caption names
             ax.set_ylabel("")
         title = f"{variable}, by {by}" if by else variable
-        yield _picture(ax, title, f"The {curve.quantity} against {title}")
+        yield picture(ax, title, f"The {curve.quantity} against {title}")
 
 
 def of_groups(fit: Fitted) -> Iterator[tuple[Picture, list[Line]]]:
     """Each kind of group effect, with a table of its extreme groups."""
     for ranked in islice(ranked_groups(fit), MOST_GROUP_EFFECTS):
-        ax = _panel(groups.groups_height(ranked))
+        ax = panel(groups.groups_height(ranked))
         groups.draw_groups(ax, ranked, fit.family.scale)
         title = ranked.title
-        yield _picture(ax, title, f"{title}, for each group in order"), list(extreme_lines(ranked))
+        yield picture(ax, title, f"{title}, for each group in order"), list(extreme_lines(ranked))
 
 
 def of_check(fit: Fitted, check: Check) -> Picture:
     outcome = fit.design.recipe.outcome_name
-    ax = _panel(frequencies.check_height(check))
+    ax = panel(frequencies.check_height(check))
     frequencies.draw_check(ax, check, outcome)
-    return _picture(ax, "How often each outcome occurs", f"Observed and simulated {outcome}")
+    return picture(ax, "How often each outcome occurs", f"Observed and simulated {outcome}")
 
 
-def _panel(height: float) -> Axes:
+def panel(height: float) -> Axes:
     return grid(1, (WIDTH, height), None)[0]
 
 
-def _picture(ax: Axes, title: str, description: str) -> Picture:
+def picture(ax: Axes, title: str, description: str) -> Picture:
     svg = io.BytesIO()
     figure_of(ax).savefig(svg, format="svg", metadata=NO_METADATA)
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

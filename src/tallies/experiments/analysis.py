@@ -1,0 +1,141 @@
+"""`experiment`: from the rows of a test to a decision."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import FrozenMapping, Seed
+from tallies.distributions import Continuous, checks
+from tallies.errors import InputError, listing
+from tallies.experiments import arguments
+from tallies.experiments.balance import balance_notes, planned_shares
+from tallies.experiments.overall import Aim, arm_posterior, compared, inflation
+from tallies.experiments.reading import Observed, observe, position_of
+from tallies.experiments.result import Experiment
+from tallies.experiments.wording import heavy_prior_notes
+
+FORMS = ("successes", "successes, trials", "events", "events, exposure", "rating")
+_WORTH_SAYING = 1.2  # a dispersion above this widens intervals by a tenth
+
+
+def experiment(
+    data: Any,
+    *,
+    arm: str,
+    successes: str | None = None,
+    trials: str | None = None,
+    events: str | None = None,
+    exposure: str | None = None,
+    rating: str | None = None,
+    levels: Sequence[Any] | None = None,
+    scores: Sequence[float] | Mapping[Any, float] | None = None,
+    control: Any = None,
+    by: str | Sequence[str] | None = None,
+    user: str | None = None,
+    prior: Any = None,
+    better: str = "higher",
+    threshold: float = 0.975,
+    margin: float = 0,
+    split: Sequence[float] | Mapping[Any, float] | None = None,
+    mass: float = 0.95,
+    ess: int = 4000,
+    rng: Seed = None,
+) -> Experiment:
+    """Compare the arms of a randomised test with its control, and say which to choose.
+
+    Args:
+        data: A pandas, polars or Arrow table, or a dict of columns, with a row per user or sums.
+        arm: The column that says which arm a row is in.
+        successes: The column of conversions: 0 and 1, or yes and no, unless `trials` is given.
+        trials: The column of their trials.
+        events: In place of `successes`, a column of counts.
+        exposure: The column of their exposures. Without it, each row has an exposure of 1.
+        rating: In place of `successes`, a column of ratings, whose mean score is compared.
+        levels: The ratings from lowest to highest; or [failure, success].
+        scores: A number for each level. By default the levels themselves, or else 1, 2, ...
+        control: The arm to compare with. By default, one with a name such as `control`, `placebo`
+            or `old`; or else the first in order.
+        by: One or more columns, within whose values to compare the arms too.
+        user: The column that names who was randomised. A user's rows then count as one, and a
+            user in two arms is left out.
+        prior: The prior of every arm, (control, the others), or a dict by arm; by default, a vague
+            one. Ratings take a `Dirichlet`. It applies to the overall result.
+        better: `"higher"` or `"lower"`.
+        threshold: The probability of being better than the control that makes a winner.
+        margin: The difference that counts as better.
+        split: The arms' planned shares, by arm or with the control first. By default, equal.
+        mass: The probability that each interval holds.
+        ess: The effective sample size of the model of segments.
+        rng: A seed or a NumPy Generator for that model. Nothing else is random.
+    """
+    outcome = {"successes": successes, "trials": trials, "events": events, "exposure": exposure}
+    checks.chosen_form("experiment", FORMS, **outcome, rating=rating)
+    if arm is None:
+        raise InputError("arm is None; give the name of the column that holds the arms.")
+    aim = Aim(
+        arguments.sign_of(better),
+        arguments.number("margin", margin),
+        arguments.fraction("threshold", threshold),
+        checks.mass(mass),
+    )
+    columns = () if by is None else tuple(dict.fromkeys(map(str, np.ravel(np.array(by, object)))))
+    roles = {"arm": arm, **outcome, "rating": rating, "user": user}
+    seen = observe(data, roles, columns, control, levels, scores)
+    measure, priors = seen.measure, _priors(prior, seen)
+    notes = balance_notes(measure, seen.arms, planned_shares(split, seen.arms)) + seen.notes
+
+    posteriors = []
+    for at, name in enumerate(seen.arms):
+        posterior, remarks = arm_posterior(measure, priors[at], at)
+        posteriors.append(posterior)
+        notes += [f"{name}: {remark}" for remark in remarks]
+    overall = compared(posteriors, aim)
+    segments = [overall]
+    if len(seen.segments) > 1:
+        from tallies.experiments.segments import by_segment
+
+        segments = by_segment(measure, aim, ess, rng)
+    if prior is not None:
+        notes += _prior_notes(seen, posteriors)
+    return Experiment(
+        FrozenMapping(dict(zip(seen.arms, posteriors, strict=True))),
+        FrozenMapping(dict(zip(seen.arms, priors, strict=True))),
+        columns,
+        (*notes, *_dispersion_notes(seen)),
+        seen,
+        aim,
+        overall,
+        segments,
+    )
+
+
+def _priors(given: Any, seen: Observed) -> list[Any]:
+    priors = [seen.measure.vague_prior()] * len(seen.arms)
+    if isinstance(given, Mapping):
+        for arm, prior in given.items():
+            priors[position_of(arm, seen.arms)] = arguments.belief(prior)
+    elif given is not None:
+        control, others = map(arguments.belief, arguments.pair("prior", given))
+        priors = [control] + [others] * (len(priors) - 1)
+    return priors
+
+
+def _prior_notes(seen: Observed, posteriors: list[Continuous]) -> list[str]:
+    measure = seen.measure
+    unaided = [arm_posterior(measure, measure.vague_prior(), at)[0] for at in range(len(seen.arms))]
+    notes = heavy_prior_notes(seen.arms, posteriors, unaided, measure.scale)
+    if len(seen.segments) > 1:
+        notes.append("The prior is for the overall result. Segments borrow only from one another.")
+    return notes
+
+
+def _dispersion_notes(seen: Observed) -> list[str]:
+    ratios = inflation(seen.measure)
+    if ratios.max() < _WORTH_SAYING:
+        return []
+    return [
+        f"{'Users' if seen.measure.by_user else 'Rows'} vary up to {ratios.max():,.1f} times as "
+        f"much as chance alone would make them, in {listing([seen.arms[ratios.argmax()]])}. The "
+        "intervals allow for that."
+    ]

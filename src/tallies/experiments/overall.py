@@ -1,0 +1,73 @@
+"""The arms over all segments: their posteriors, and how they compare."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.special import chdtr, gammaincinv, ndtr
+
+from tallies.arrays import Floats
+from tallies.beliefs.ranking import chances_and_losses
+from tallies.beliefs.versus import Versus, versus
+from tallies.distributions import Continuous, Mixture
+from tallies.distributions.mixture import components
+from tallies.experiments.measures import Measure, Posterior
+
+WELL_KNOWN = 30  # degrees of freedom from which the mean dispersion gives intervals within 1%
+_SCORES, _WEIGHTS = hermegauss(5)
+
+
+class Aim(NamedTuple):
+    """What counts as better, how sure one must be of it, and the mass of intervals."""
+
+    sign: int
+    margin: float
+    threshold: float
+    mass: float
+
+
+def arm_posterior(measure: Measure, prior: Any, arm: int) -> Posterior:
+    """Data whose units vary d times as much as independent ones count 1 / d times.
+
+    Where few units tell d, the posterior is a mixture over it, as Student's t is over a variance.
+    """
+    weights = measure.sums.common_mix()[:, arm] if len(measure.sums.size) > 1 else np.ones(1)
+    ratio, freedom = (each[arm] for each in measure.dispersion())
+    if not freedom or not (possible := chdtr(freedom, ratio * freedom)) > 1e-9:
+        return measure.posterior(prior, arm, weights)
+    # The ratio is d times a chi-squared over its freedom, and d is at least 1.
+    ratios = ratio * freedom / (2 * gammaincinv(freedom / 2, ndtr(_SCORES) * possible)).clip(1e-100)
+    ratios = ratios.clip(
+        1, max(measure.sums.total[:, arm].sum(), ratio, 1)
+    )  # one unit has them all
+    central = measure.posterior(prior, arm, weights / np.average(ratios, weights=_WEIGHTS))
+    if freedom >= WELL_KNOWN:
+        return central
+    parts = [
+        (np.log(weight) + inner, part)
+        for weight, each in zip(_WEIGHTS, ratios, strict=True)
+        for inner, part in components(measure.posterior(prior, arm, weights / each)[0])
+    ]
+    log_weights, distributions = zip(*parts, strict=True)
+    return Mixture.from_log_weights(distributions, np.array(log_weights)), central[1]
+
+
+def inflation(measure: Measure) -> Floats:
+    """Each arm's dispersion, where that is allowed for and above 1."""
+    ratio, freedom = measure.dispersion()
+    return np.where(freedom > 0, ratio, 1).clip(1)
+
+
+def compared(posteriors: Sequence[Continuous], aim: Aim) -> list[dict[str, float]]:
+    """The table's columns for each arm, of which the first is the control."""
+    chances, losses = chances_and_losses(posteriors, smallest=aim.sign < 0)
+    against = (versus(arm, posteriors[0], aim.mass, aim.margin, aim.sign) for arm in posteriors[1:])
+    names = ("mean", "lower", "upper", "p_best", "expected_loss")
+    return [
+        dict(zip(names, map(float, (arm.mean(), *arm.interval(aim.mass), *ranked)), strict=True))
+        | contrast._asdict()
+        for arm, contrast, *ranked in zip(
+            posteriors, [Versus(), *against], chances, losses, strict=True
+        )
+    ]

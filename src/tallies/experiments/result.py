@@ -1,0 +1,141 @@
+"""What `experiment` gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from tallies.beliefs.result import note_text
+from tallies.distributions import Continuous, checks
+from tallies.experiments import arguments
+from tallies.experiments.overall import Aim
+from tallies.experiments.reading import Observed
+from tallies.experiments.telling import Telling
+from tallies.text import aligned, harmless, paragraph
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_PRINTED_ROWS = 60
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Experiment:
+    """How the arms of a test compare with its control.
+
+    Attributes:
+        arms: Each arm's overall posterior, with the control's first.
+        priors: Each arm's prior.
+        by: The columns that make the segments.
+        notes: What a reader must know, in plain sentences.
+    """
+
+    arms: Mapping[Any, Continuous]
+    priors: Mapping[Any, Any]
+    by: tuple[str, ...]
+    notes: tuple[str, ...]
+    _seen: Observed
+    _aim: Aim
+    _overall: list[dict[str, float]]
+    _segments: list[list[dict[str, float]]]
+
+    @property
+    def control(self) -> Any:
+        """The name of the arm that the others are compared with."""
+        return self._seen.arms[0]
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        """`table` for all segments together. Every arm is given the same mix of them."""
+        index = pd.Index(self._seen.arms, name="arm")
+        size = self._seen.measure.sums.size.sum(axis=0)
+        return pd.DataFrame(self._overall, index).assign(size=size)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """By arm, after `by`: the columns of `compare_arms`, and those against the control.
+
+        `p_better` is the probability of being better than the control by more than the margin.
+        `lift` is the median of arm / control - 1, and `difference` that of arm - control; each has
+        an interval from `_lower` to `_upper`. `size` is the trials, exposure or ratings.
+        """
+        if not self.by:
+            return self.overall
+        keys = [(*segment, arm) for segment in self._seen.segments for arm in self._seen.arms]
+        index = pd.MultiIndex.from_tuples(keys, names=[*self.by, "arm"])
+        rows = [row for segment in self._segments for row in segment]
+        return pd.DataFrame(rows, index).assign(size=self._seen.measure.sums.size.ravel())
+
+    @property
+    def winner(self) -> Any:
+        """The most probably best of the arms that pass the threshold; None if none does."""
+        return None if (at := self.telling.winner) is None else self._seen.arms[at]
+
+    @property
+    def decision(self) -> str:
+        """What to do and what that risks, in words."""
+        return " ".join([self.telling.headline, self.telling.evidence, self.telling.risk])
+
+    @cached_property
+    def telling(self) -> Telling:
+        return Telling(self._seen, self._aim, self._overall, self._segments, self.by, self.priors)
+
+    def chance_of_success(self, more: float, threshold: float | None = None) -> pd.Series:
+        """For each arm but the control, the probability that it passes after more data.
+
+        Args:
+            more: The further trials, exposure or ratings in each arm.
+            threshold: What `p_better` must then exceed; by default, the experiment's.
+        """
+        from tallies.experiments.outlook import chances_of_success
+
+        measure, aim = self._seen.measure, self._aim
+        more = checks.single("more", measure.kind.checked_size(checks.not_negative("more", more)))
+        if threshold is not None:
+            aim = aim._replace(threshold=arguments.fraction("threshold", threshold))
+        chances = chances_of_success(measure, list(self.arms.values()), more, aim)
+        return pd.Series(
+            chances, pd.Index(self._seen.arms[1:], name="arm"), name="chance_of_success"
+        )
+
+    def plot(self) -> "Figure":
+        """Draw the arms, and their lifts against the control, overall and by segment."""
+        from tallies.experiments.figure import plot_experiment
+
+        return plot_experiment(self)
+
+    def report(self, path: str | PathLike[str], *, command: str | None = None) -> None:
+        """Write one self-contained HTML page, which opens with the decision and its risk.
+
+        Args:
+            path: The file to write. It is replaced only once the report is whole.
+            command: What the report shows as the way to reproduce it.
+        """
+        from tallies.experiments.report import write_experiment
+
+        write_experiment(self, path, command)
+
+    def __repr__(self) -> str:
+        told = self.telling
+        parts = [
+            paragraph(harmless(self.decision)),
+            harmless(told.heading),
+            _text(told.arm_rows(), 1),
+        ]
+        if self.by:
+            parts += [paragraph(harmless(told.on_segments)), _text(told.segment_rows(), 2)]
+        parts.append(paragraph(*map(harmless, told.closing)))
+        return "\n".join(["\n\n".join(parts), *map(note_text, self.notes)])
+
+    def _repr_html_(self) -> str:
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(repr(self))}</pre>'
+
+
+def _text(rows: list[list[str]], labels: int) -> str:
+    shown, rest = rows[: MOST_PRINTED_ROWS + 1], len(rows) - MOST_PRINTED_ROWS - 1
+    text = aligned(shown, "<" * labels + ">" * (len(rows[0]) - labels))
+    return f"{text}\nand {rest:,} more rows, in the table or the CSV" if rest > 0 else text

@@ -1,0 +1,251 @@
+import pickle
+import re
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import stats
+
+import tallies as tl
+
+SUMS = {"v": ["old", "new", "bold"], "k": [120, 151, 130], "n": [2400, 2380, 2410]}
+
+
+def from_sums(data=SUMS, **options):
+    return tl.experiment(data, arm="v", successes="k", trials="n", **options)
+
+
+def noted(result, words):
+    return any(words in note for note in result.notes)
+
+
+def test_conversions_agree_with_draws_from_the_betas():
+    rng, table = np.random.default_rng(1), from_sums().table.loc[SUMS["v"]]
+    draws = rng.beta(np.add(SUMS["k"], 1), np.subtract(SUMS["n"], SUMS["k"]) + 1, (400_000, 3))
+    lifts = np.quantile(draws[:, 1] / draws[:, 0] - 1, [0.5, 0.025, 0.975])
+    new = table.loc["new"]
+    assert list(new[["lift", "lift_lower", "lift_upper"]]) == pytest.approx(lifts, abs=0.003)
+    assert new["p_better"] == pytest.approx((draws[:, 1] > draws[:, 0]).mean(), abs=0.001)
+    losses = (draws.max(axis=1, keepdims=True) - draws).mean(axis=0)
+    assert list(table["expected_loss"]) == pytest.approx(losses, rel=0.02)
+    assert table.loc["old", ["lift", "p_better"]].isna().all()
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])
+def test_users_and_daily_sums_give_one_answer(kind):
+    rng = np.random.default_rng(2)
+    users = pd.DataFrame({"v": rng.integers(0, 2, 5000), "day": rng.integers(0, 7, 5000)})
+    users["y"] = rng.random(5000) < 0.1
+    days = users.groupby(["v", "day"])["y"].agg(k="sum", n="size").reset_index()
+    words = kind({"v": users["v"].tolist(), "y": np.where(users["y"], "Yes", "No").tolist()})
+    found = tl.experiment(words, arm="v", successes="y")
+    pd.testing.assert_frame_equal(found.table, from_sums(days).table)
+    assert list(found.table.index) == [0, 1]
+    assert not found.notes
+
+
+def test_lower_is_the_mirror_of_higher():
+    failures = {**SUMS, "k": np.subtract(SUMS["n"], SUMS["k"])}
+    lower, higher = from_sums(failures, better="lower", margin=0.002), from_sums(margin=0.002)
+    columns = ["p_best", "expected_loss", "p_better"]
+    pd.testing.assert_frame_equal(lower.table[columns], higher.table[columns], rtol=1e-6)
+
+
+def test_the_decision_follows_the_threshold():
+    assert from_sums(threshold=0.98).decision.startswith(
+        "No winner yet. The probability that new is better"
+    )
+    assert from_sums().winner == "new"
+    result = from_sums({"v": ["A", "B"], "k": [200, 100], "n": [2000, 2000]})
+    assert (result.winner, result.decision[:7]) == (None, "Keep A.")
+    assert from_sums(control="bold").table.index[0] == "bold"
+    assert "+26.7%" in str(pickle.loads(pickle.dumps(from_sums())))
+
+
+@pytest.mark.parametrize("outcome", ["events", "successes", "rating"])
+def test_users_who_differ_widen_the_intervals_to_their_real_spread(outcome):
+    rng = np.random.default_rng(3)
+    user = np.repeat(np.arange(4000), rng.integers(1, 12, 4000))
+    y = rng.binomial(1 if outcome == "successes" else 4, rng.beta(0.5, 1.5, 4000)[user])
+    data = {"v": user % 2, "y": y, "who": user}
+    result = tl.experiment(data, arm="v", user="who", **{outcome: "y"})
+    totals, sizes = np.bincount(user, y)[::2], np.bincount(user)[::2]
+    again = rng.integers(0, 2000, (1500, 2000))
+    bootstrap = (totals[again].sum(axis=1) / sizes[again].sum(axis=1)).std()
+    assert result.arms[0].std() == pytest.approx(bootstrap, rel=0.06)
+    assert noted(result, "times as much as chance")
+
+
+def test_counts_per_row_allow_for_their_overdispersion():
+    counts = np.random.default_rng(4).negative_binomial(0.2, 0.05, 6000)
+    result = tl.experiment({"v": np.arange(6000) % 2, "y": counts}, arm="v", events="y")
+    assert result.arms[0].std() == pytest.approx(stats.sem(counts[::2]), rel=0.01)
+
+
+@pytest.mark.parametrize("rows", [5, 30, 32])
+def test_few_rows_give_students_interval(rows):
+    counts = np.random.default_rng(5).normal(1e5, 3000, 2 * rows).round()
+    table = tl.experiment({"v": np.arange(2 * rows) % 2, "y": counts}, arm="v", events="y").table
+    half = stats.t.ppf(0.975, rows - 1) * stats.sem(counts[::2])
+    assert table.loc[0, "upper"] - table.loc[0, "lower"] == pytest.approx(2 * half, rel=0.03)
+
+
+def test_one_row_of_events_is_poisson_and_says_so():
+    data = {"v": ["a", "b"], "y": [14, 25], "t": [350.5, 410]}
+    result = tl.experiment(data, arm="v", events="y", exposure="t")
+    assert result.table.loc["b", "p_better"] == pytest.approx(
+        stats.beta.sf(410 / 760.5, 25.5, 14.5), 1e-5
+    )
+    assert [note[:7] for note in result.notes] == ["One row"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"), [(100, "added up as days"), (101, "taken to be a user")]
+)
+def test_rows_of_trials_whose_rates_differ(rows, words):
+    rng = np.random.default_rng(6)
+    k = rng.binomial(50, rng.beta(2, 8, 2 * rows))
+    result = from_sums({"v": np.arange(2 * rows) % 2, "k": k, "n": 50})
+    pooled = tl.Beta.from_counts(k[::2].sum(), 50 * rows - k[::2].sum())
+    assert noted(result, words)
+    assert (result.arms[0] == pooled) == (rows == 100)
+
+
+def test_a_net_score_has_a_difference_and_no_lift():
+    rng, levels = np.random.default_rng(7), ["detractor", "passive", "promoter"]
+    counts = np.array([[30, 30, 40], [20, 30, 50]])
+    data = {"v": np.repeat(["a", "b"], 100), "r": np.repeat(levels * 2, counts.ravel())}
+    row = tl.experiment(data, arm="v", rating="r", levels=levels, scores=[-100, 0, 100]).table.loc[
+        "b"
+    ]
+    a, b = (rng.dirichlet(each + 1, 300_000) @ [-100, 0, 100] for each in counts)
+    assert row["p_better"] == pytest.approx((b > a).mean(), abs=0.002)
+    assert row["difference_lower"] == pytest.approx(np.quantile(b - a, 0.025), abs=0.2)
+    assert np.isnan(row["lift"])
+
+
+def segments(k, n):
+    return {"v": ["a", "b"] * len(k), "s": np.repeat(range(len(k)), 2), "k": np.ravel(k), "n": n}
+
+
+def test_a_fluke_among_twenty_segments_is_no_winner():
+    k = np.random.default_rng(8).binomial(1000, 0.1, (20, 2))
+    k[3] = 84, 118
+    assert from_sums(segments(k[3:4], 1000)).winner == "b"
+    table = from_sums(segments(k, 1000), by="s", ess=500, rng=1).table
+    assert table.index.names == ["s", "arm"]
+    assert table.loc[(3, "b"), "p_better"] < 0.95
+
+
+@pytest.mark.parametrize("count", [2, 9, 10])
+def test_a_real_difference_between_segments_survives(count):
+    k = np.full((count, 2), 100_000)
+    k[1, 1] = 130_000
+    lifts = from_sums(segments(k, 10**6), by="s", ess=500, rng=1).table.xs("b", level="arm")["lift"]
+    assert list(lifts[:2]) == pytest.approx([0, 0.3], abs=0.01)
+
+
+@pytest.mark.parametrize("outcome", ["events", "rating"])
+def test_segments_of_counts_and_ratings_have_their_own_means_and_spread(outcome):
+    rng = np.random.default_rng(9)
+    data = pd.DataFrame({"v": rng.integers(0, 2, 30_000), "s": rng.integers(0, 3, 30_000)})
+    data["y"] = rng.binomial(10, rng.beta(1 + data["s"] * (1 + data["v"]), 4))
+    table = tl.experiment(data, arm="v", by="s", ess=1000, rng=1, **{outcome: "y"}).table
+    cells = data.groupby(["s", "v"])["y"]
+    assert list(table["mean"]) == pytest.approx(list(cells.mean()), abs=0.01)
+    assert list(table["upper"] - table["lower"]) == pytest.approx(list(3.92 * cells.sem()), rel=0.2)
+
+
+def test_a_split_that_changed_between_segments_makes_no_winner():
+    data = segments([[900, 100], [1500, 1500]], [9000, 1000, 5000, 5000])
+    assert from_sums(data).table.loc["b", "p_better"] > 0.999
+    overall = from_sums(data, by="s", ess=200, rng=1).overall
+    assert overall.loc["b", "lift"] == pytest.approx(0, abs=0.002)
+
+
+def test_a_lopsided_split_is_pointed_out_unless_it_was_planned():
+    data = {"v": ["a", "b"], "k": [500, 530], "n": [10_000, 10_600]}
+    assert noted(from_sums(data), "lopsided")
+    assert not from_sums({**data, "n": [10_000, 10_400]}).notes
+    assert not from_sums({**data, "n": [9000, 1000]}, split={"b": 10, "a": 90}).notes
+    rows = {"v": ["a"] * 600 + ["b"] * 400, "y": np.arange(1000) % 3}
+    assert noted(tl.experiment(rows, arm="v", events="y"), "60.00% of the rows")
+    days = {"v": ["a", "b"] * 5, "y": np.arange(10) + 50, "t": [1000, 1100] * 5}
+    assert noted(tl.experiment(days, arm="v", events="y", exposure="t"), "of the exposure")
+
+
+def test_a_user_in_two_arms_is_left_out():
+    data = {
+        "v": list("aabbbab"),
+        "u": ["x", "y", "y", "z", "z", None, None],
+        "k": [0, 1, 1, 0, 1, 0, 1],
+    }
+    result = tl.experiment(data, arm="v", successes="k", user="u")
+    assert noted(result, "1 user, such as 'y', with 2 rows")
+    assert list(result.table["size"]) == [2, 3]
+
+
+def test_missing_values_are_named_and_a_missing_segment_is_kept():
+    data = {"v": ["a", "b"] * 4, "k": [1, 0, 0, 1, 1, None, 0, 0], "s": ["x"] * 4 + [None] * 4}
+    result = tl.experiment(data, arm="v", successes="k", by="s", ess=200, rng=1)
+    assert noted(result, "in 'k': 1 of 8 rows")
+    assert result.table.loc[("(missing)", "a"), "size"] == 2
+
+
+def test_a_prior_that_outweighs_the_test_is_pointed_out():
+    assert noted(from_sums(prior=tl.Beta.from_counts(2100, 45_900)), "95% of the weight")
+    assert not from_sums(prior="Beta(25, 475)").notes
+    assert from_sums(prior={"old": "Beta(25, 475)"}).arms["new"] == tl.Beta(152, 2230)
+
+
+def test_the_chance_of_success_agrees_with_enumeration():
+    result = from_sums({"v": ["a", "b"], "k": [3, 6], "n": [20, 20]})
+    ahead, x = np.arange(16), (np.arange(20_000) + 0.5)[:, None] / 20_000
+    later = stats.beta.pdf(x, 4 + ahead, 33 - ahead).T @ stats.beta.sf(x, 7 + ahead, 30 - ahead)
+    wins = later / 20_000 > 0.9
+    expected = stats.betabinom.pmf(ahead, 15, 4, 18) @ wins @ stats.betabinom.pmf(ahead, 15, 7, 15)
+    assert result.chance_of_success(15, 0.9)["b"] == pytest.approx(expected)
+    assert result.chance_of_success(0)["b"] == 0
+
+
+@pytest.mark.parametrize("outcome", ["events", "rating"])
+def test_the_chance_of_success_of_a_mean_is_near_the_normal_one(outcome):
+    rng = np.random.default_rng(10)
+    data = {"v": np.arange(4000) % 2, "y": rng.binomial(8, rng.beta(1, 3, 4000) + 0.01)}
+    result = tl.experiment(data, arm="v", control=1, **{outcome: "y"})
+    z = stats.norm.ppf(result.table.loc[0, "p_better"])  # four times the data halve the sd
+    expected = stats.norm.sf((1.96 / 2 - z) / np.sqrt(3 / 4))
+    assert result.chance_of_success(6000)[0] == pytest.approx(expected, abs=0.015)
+
+
+def test_the_report_opens_with_the_decision_and_keeps_labels_as_text(tmp_path):
+    data = segments([[100, 150], [90, 140]], 1000) | {"v": ["$a^$", "<script>b"] * 2}
+    result = from_sums(data, by="s", ess=200, rng=1)
+    result.report(tmp_path / "test.html")
+    page = (tmp_path / "test.html").read_text("utf-8")
+    assert re.findall("<h1>(.*)</h1>", page) == ["Choose &lt;script&gt;b."]
+    assert page.index("expected loss") < page.index("<table")
+    assert "<script" not in page + result._repr_html_()
+    drawn = result.plot().axes[1].lines[0].get_xdata()
+    assert list(drawn) == [result.overall["lift"].iloc[1], *result.table["lift"].dropna()]
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ({"v": ["a", "a"], "y": [0, 1]}, {}, "1 value"),
+        ({"v": ["a", "A", "b"], "y": [0, 1, 0]}, {}, "Spell them alike"),
+        ({"v": ["a", "b"], "y": [0, 3]}, {}, "'y' is 3 in row 1"),
+        ({"v": ["a", "b"], "y": [0, 0.5]}, {}, "whole numbers"),
+        ({"v": ["a", "b"], "y": ["bought", "left"]}, {}, "Say which is a success"),
+        ({"v": ["a", "b", "b"], "y": ["Yes", "Yes", None]}, {}, "or blank"),
+        ({"v": ["a", "b"], "y": [0, 1]}, {"control": "c"}, "Unknown arm 'c'"),
+        ({"v": ["a", "b"], "y": [0, 1]}, {"by": "v"}, "has every arm"),
+        ({"v": ["a", "b"], "y": [0, 1]}, {"better": "up"}, "'higher', 'lower'"),
+        ({"v": ["a", "b"], "y": [0, 0], "n": [5, 0]}, {"trials": "n"}, "'b' has no trials"),
+    ],
+)
+def test_bad_input_is_named(data, options, message):
+    with pytest.raises(tl.InputError, match=message):
+        tl.experiment(data, arm="v", successes="y", **options)
