@@ -39,6 +39,7 @@ class Beta(Elicitable):
 
     a: Floats
     b: Floats
+    _forms = _FORMS
 
     def __init__(
         self,

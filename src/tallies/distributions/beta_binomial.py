@@ -27,6 +27,7 @@ class BetaBinomial(Discrete):
     trials: Floats
     a: Floats
     b: Floats
+    _forms = tuple(f"trials, {form}" for form in _FORMS)
     _keywords = ("a", "b", "p", "concentration")
 
     def __init__(

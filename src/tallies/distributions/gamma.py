@@ -1,6 +1,7 @@
 """The gamma distribution, and the exponential as its simplest case."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,6 +34,7 @@ class Gamma(Elicitable):
 
     shape: Floats
     rate: Floats
+    _forms: ClassVar[tuple[str, ...]] = ("shape, rate", "mean, sd")
 
     def __init__(
         self,
@@ -42,7 +44,7 @@ class Gamma(Elicitable):
         mean: ArrayLike | None = None,
         sd: ArrayLike | None = None,
     ) -> None:
-        forms = ("shape, rate", "mean, sd")
+        forms = self._forms
         if checks.chosen_form("Gamma", forms, shape=shape, rate=rate, mean=mean, sd=sd) == forms[1]:
             mean, sd = checks.positive("mean", mean), checks.positive("sd", sd)
             checks.common_shape(mean=mean, sd=sd)
@@ -100,6 +102,8 @@ class Gamma(Elicitable):
 
 class Exponential(Gamma):
     """The exponential distribution, Gamma(1, rate), with mean 1 / rate."""
+
+    _forms = ()
 
     def __init__(self, rate: ArrayLike) -> None:
         self._define(rate=checks.positive("rate", rate))

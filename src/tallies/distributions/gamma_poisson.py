@@ -31,6 +31,7 @@ class GammaPoisson(Discrete):
 
     shape: Floats
     _mean: Floats
+    _forms = ("mean, shape", "mean, scale")
     _keywords = ("shape", "scale")
 
     def __init__(

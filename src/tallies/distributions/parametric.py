@@ -7,13 +7,19 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import display
+from tallies.distributions.other_names import translating
 
 
 class Parametric(display.Printed):
     """An immutable value that is known by its class and its parameters."""
 
     _keywords: ClassVar[tuple[str, ...]] = ()  # the parameters that are written with their names
+    _forms: ClassVar[tuple[str, ...]] = ()  # if there are several ways to make it, such as "a, b"
     _parameters: dict[str, Floats]
+
+    def __init_subclass__(cls) -> None:
+        for name in {"__new__", "__init__"} & vars(cls).keys():
+            setattr(cls, name, translating(getattr(cls, name)))
 
     @property
     def parameters(self) -> dict[str, Floats]:

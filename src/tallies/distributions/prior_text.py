@@ -12,6 +12,7 @@ from tallies.distributions.gamma import Exponential, Gamma
 from tallies.distributions.lkj import LKJ
 from tallies.distributions.logistic import Logistic
 from tallies.distributions.normal import HalfNormal, LogNormal, Normal
+from tallies.distributions.other_names import misnamed
 from tallies.distributions.student import HalfStudentT, StudentT
 from tallies.errors import InputError, unknown
 
@@ -73,7 +74,7 @@ def _arguments(text: str, kind: type) -> dict[str, float]:
             raise InputError(f"there are too many numbers. {usage}")
         name = argument[1] or positional[i]
         if name not in allowed:
-            raise unknown("parameter", name, allowed)
+            raise misnamed(kind.__name__, [name], allowed)
         if name in values:
             raise InputError(f"{name} is given twice. {usage}")
         values[name] = float(argument[2])
