@@ -34,6 +34,8 @@ class Form(NamedTuple):
     groups: int = 1
     options: tuple = ()
     levels: int = 4
+    link: str = "logit"
+    further_groups: bool = False
 
 
 FORMS = {
@@ -50,6 +52,17 @@ FORMS = {
     "correlated slopes": Form(90, "(1 + x | g)", 10),
     "uncorrelated slopes": Form(90, "(1 + x || g)", 10),
     "zero inflation, groups": Form(96, "(1 | g)", 8, ("zero_inflation",)),
+    "groups in the dispersion": Form(120, "", 8, ("dispersion",), further_groups=True),
+    "groups in the zero inflation": Form(
+        120, "(1 | g)", 8, ("zero_inflation",), further_groups=True
+    ),
+    "probit": Form(40, link="probit"),
+    "cloglog": Form(48, "(1 | g)", 6, link="cloglog"),
+}
+LINKS = {
+    "logit": expit,
+    "probit": stats.norm.cdf,
+    "cloglog": lambda eta: stats.gumbel_l.cdf(eta.clip(max=9)),
 }
 CASES = [
     (family, name)
@@ -57,6 +70,7 @@ CASES = [
     if not ("zero_inflation" in form.options and family == "ordinal")
     and not ("dispersion" in form.options and family in ("binomial", "poisson", "ordinal"))
     and (form.levels == 4 or family == "ordinal")
+    and (form.link == "logit" or "binomial" in family)
 ]
 
 
@@ -86,6 +100,14 @@ def group_effects(form, data, truth, rng):
     return total
 
 
+def further_effects(form, prefix, truth, rng):
+    """The groups' part of another predictor."""
+    if not form.further_groups:
+        return 0
+    sd = truth[f"sd({prefix}:Intercept|g)"] = 2.5 * abs(rng.standard_t(3))
+    return rng.normal(0, sd, form.groups)[np.arange(form.rows) % form.groups]
+
+
 def spread(family, form, x, truth, priors, rng):
     """Each row's concentration, shape or scale."""
     name = {"beta_binomial": "concentration", "gamma_poisson": "shape"}.get(family, "scale")
@@ -100,7 +122,7 @@ def spread(family, form, x, truth, priors, rng):
     truth[key] = log if formula else np.exp(log)
     if formula:
         slope = truth[f"log_{name}:x"] = rng.standard_t(4)
-        log = log + slope * x
+        log = log + slope * x + further_effects(form, f"log_{name}", truth, rng)
     return np.exp(log)
 
 
@@ -118,7 +140,7 @@ def simulate(family, form, rng):
     if form.terms:
         eta += group_effects(form, data, truth, rng)
 
-    options = dict.fromkeys(form.options, "x")
+    options = dict.fromkeys(form.options, "x + (1 | g)" if form.further_groups else "x")
     if family == "ordinal":
         variance = sum(
             value**2 * (np.mean(x**2) if name in ("x", "sd(x|g)") else 1)
@@ -131,10 +153,13 @@ def simulate(family, form, rng):
         truth |= {f"cutpoint[{k}|{k + 1}]": value for k, value in enumerate(cutpoints)}
         y, options["levels"] = np.searchsorted(cutpoints, rng.logistic(eta)), range(form.levels)
     elif "binomial" in family:
-        p = expit(eta)
+        p, options["link"] = LINKS[form.link](eta), form.link
         if family == "beta_binomial":
             kappa = spread(family, form, x, truth, priors, rng)
-            p = rng.beta(p * kappa + 1e-300, expit(-eta) * kappa + 1e-300)
+            p = rng.beta(
+                p * kappa + 1e-300,
+                (expit(-eta) if form.link == "logit" else 1 - p) * kappa + 1e-300,
+            )
         y = rng.binomial(data["n"], p)
     else:
         mean = np.exp(np.minimum(eta, 100))
@@ -146,6 +171,7 @@ def simulate(family, form, rng):
     if "zero_inflation" in options:
         level = truth["zero_inflation:Intercept"] = rng.logistic()
         slope = truth["zero_inflation:x"] = 1.5 * rng.standard_t(4)
+        level += further_effects(form, "zero_inflation", truth, rng)
         y = y * (rng.random(form.rows) > expit(level + slope * x))
     if y.max() > LARGEST_MEAN:
         return None

@@ -9,7 +9,7 @@ from tallies.errors import InputError
 from tallies.families.supports import CountSupport, RatingSupport
 from tallies.tables.summaries import Histogram
 
-OPTIONS = {"outcome": CountSupport(), "dispersion": None, "zero_inflation": None, "levels": None}
+OPTIONS = {"outcome": CountSupport(), "further": (), "levels": None}
 
 
 @pytest.fixture

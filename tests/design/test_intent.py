@@ -4,6 +4,7 @@ from tallies.design import build_design, learning
 from tallies.design.serialising import recipe_from_plain, recipe_to_plain
 from tallies.errors import FormulaError
 from tallies.families.supports import CountSupport
+from tallies.formula.parsing import Further
 
 DATA = {"y": [1, 0, 2, 3, 1, 4], "x": [1.0, 2, 3, 4, 6, 8], "z": [3, 1, 4, 1, 5, 9]}
 DATA |= {"a": list("pqrpqr"), "b": [1, 1, 1, 2, 2, 2]}
@@ -36,7 +37,7 @@ def test_a_number_times_itself_is_not_fitted_as_a_line(terms):
 @pytest.mark.parametrize("name", ["dispersion", "zero_inflation"])
 def test_nor_in_the_other_formulas(name):
     with pytest.raises(FormulaError, match=r"I\(log\(x\) \*\* 2\)"):
-        recipe("x", **{name: "~ log(x)^2"})
+        recipe("x", further=(Further(name, "~ log(x)^2", ""),))
 
 
 @pytest.mark.parametrize(

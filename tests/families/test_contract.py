@@ -5,21 +5,30 @@ import pytest
 from scipy import stats
 
 from tallies.errors import InputError
-from tallies.families import FAMILIES, Linear, Observed, Totals, get_family
+from tallies.families import FAMILIES, Linear, Noise, Observed, Totals, get_family
 
-ALL = list(FAMILIES.values())
-ALL += [get_family(each.name, zero_inflated=True) for each in ALL if each.outcome != "ratings"]
+ALL = [get_family(name) for name in FAMILIES]
+ALL += [get_family(each.name, zero_inflation="1") for each in ALL if each.has_zero]
+ALL += [
+    get_family(name, link)
+    for name in ("binomial", "beta_binomial")
+    for link in ("probit", "cloglog")
+]
 LEVELS, ROWS = 4, 30
-pytestmark = pytest.mark.parametrize("family", ALL, ids=lambda f: f"{type(f).__name__}-{f.name}")
+pytestmark = pytest.mark.parametrize(
+    "family", ALL, ids=lambda f: f"{type(f).__name__}-{f.name}-{f.link.name}"
+)
 
 
 def predictors(family, rng, draws=3, width=1, rows=ROWS):
-    return Linear(
-        rng.normal(0.5, 1, (draws, rows)),
-        rng.normal(1, 1, (draws, width)) if family.dispersion else None,
-        rng.normal(-1, 1, (draws, width)) if hasattr(family, "base") else None,
-        np.sort(rng.normal(0, 2, (draws, LEVELS - 1))) if family.outcome == "ratings" else None,
+    linear = Linear(
+        rng.normal(0.5, 1, (draws, rows)) * (0.6 if family.link.name == "cloglog" else 1)
     )
+    for predictor in family.predictors()[1:]:
+        linear[predictor.name] = rng.normal(-1 if predictor.moves_mean else 1, 1, (draws, width))
+    if names := family.cutpoint_names(range(LEVELS)):
+        linear["cutpoints"] = np.sort(rng.normal(0, 2, (draws, len(names))))
+    return linear
 
 
 def observe(family, linear, rng):
@@ -46,7 +55,7 @@ def test_it_still_is_at_the_extremes(family):
     rng = np.random.default_rng(1)
     linear = predictors(family, rng, draws=6)
     observed = observe(family, linear, rng)
-    linear.mean[:2] += [[-30], [8]]
+    linear.mean[:2] += [[-30], [8 if family.link.name in ("log", "logit") else 0.5]]
     if family.dispersion:
         linear.dispersion[2:] = [[-30], [9], [9.5], [35]]
     if family.outcome == "ratings":
@@ -62,9 +71,7 @@ def test_the_slopes_are_the_derivatives(family, width):
     observed = observe(family, linear, rng)
     kernel = family.kernel(observed)
     slopes = kernel(linear).slopes()
-    for name, values in linear._asdict().items():
-        if values is None:
-            continue
+    for name, values in linear.items():
         direction = rng.normal(size=values.shape)
         up, down = (
             kernel(linear._replace(**{name: values + step * direction})).value() @ observed.weights
@@ -124,7 +131,7 @@ def test_the_marginal_mean_is_that_of_the_mass_averaged_over_normal_noise(family
     found = [masses(family, linear._replace(mean=linear.mean + sd * node)) for node in nodes]
     values, mass = found[0][0], np.average([mass for _, mass in found], axis=0, weights=weights)
     mean = {"successes": mass @ values / 12, "counts": mass @ values, "ratings": mass}
-    assert family.marginal_mean(linear, sd**2)[:, 0] == pytest.approx(
+    assert family.marginal_mean(linear, Noise([({"mean": 1}, sd**2)]))[:, 0] == pytest.approx(
         mean[family.outcome], rel=1e-5
     )
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tallies.design import build_design, columns_used
 from tallies.errors import FormulaError, TalliesError
+from tallies.families import get_family
 from tallies.families.supports import CountSupport, RatingSupport
 
 DATA = {
@@ -26,7 +27,9 @@ def names(formula, data=DATA, outcome=None):
 
 def test_columns_used():
     formula = "k | trials(n) + weights(w) ~ x + log(`a b`) + C(p) + offset(log(t)) + (x | s/c)"
-    assert columns_used(formula, "~ I(d == 'u')", "z") == {
+    assert columns_used(
+        formula, get_family("nb", dispersion="~ I(d == 'u')", zero_inflation="z").further
+    ) == {
         **dict.fromkeys(["k", "x", "z"], "either"),
         **dict.fromkeys(["n", "w", "a b", "t"], "number"),
         **dict.fromkeys(["p", "s", "c", "d"], "label"),
@@ -93,16 +96,19 @@ def test_a_bad_formula_says_what_is_wrong(formula, message):
         names(formula)
 
 
-@pytest.mark.parametrize("text", ["~ (1 | g)", "offset(x)", "0", "y ~ x", "", True])
+@pytest.mark.parametrize("text", ["offset(x)", "0", "y ~ x", "", True])
 @pytest.mark.parametrize("name", ["dispersion", "zero_inflation"])
-def test_further_predictors_take_only_plain_terms(name, text):
+def test_further_predictors_need_terms_and_take_no_offset(name, text):
     with pytest.raises(FormulaError):
-        build_design("y ~ x", DATA, outcome=CountSupport(), **{name: text})
+        columns_used("y ~ x", get_family("gamma_poisson", **{name: text}).further)
 
 
 def test_the_tilde_is_optional():
     design = build_design(
-        "y ~ 1", DATA, outcome=CountSupport(), dispersion="x", zero_inflation="~ x"
+        "y ~ 1",
+        DATA,
+        outcome=CountSupport(),
+        further=get_family("nb", dispersion="x", zero_inflation="~ x").further,
     )
     assert design.recipe.columns["dispersion"].names == ("Intercept", "x")
     assert design.recipe.columns["zero_inflation"].names == ("Intercept", "x")

@@ -137,7 +137,7 @@ def test_a_failure_names_the_likely_cause_and_carries_the_draws(table, monkeypat
     [
         ({"family": "poison"}, "Did you mean 'poisson'"),
         ({"dispersion": "x"}, "no dispersion.*gamma_poisson"),
-        ({"family": "ordinal", "zero_inflation": "1"}, "no zero to inflate"),
+        ({"family": "ordinal", "zero_inflation": "1"}, "no zero to model"),
         ({"ess": 0}, "ess is 0"),
         ({"ess": "many"}, "ess is 'many'"),
         ({"rng": -1}, "rng is -1"),

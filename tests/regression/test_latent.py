@@ -67,7 +67,12 @@ def test_the_sampler_sees_the_model_that_was_written(formula):
     *sizes, varying = CASES[formula]
     rng = np.random.default_rng(0)
     data = simulate(*sizes, rng)
-    design = build_design(f"y ~ x + {formula}", data, outcome=CountSupport(), dispersion="1")
+    design = build_design(
+        f"y ~ x + {formula}",
+        data,
+        outcome=CountSupport(),
+        further=get_family("gamma_poisson").further,
+    )
     priors = PRIORS | ({"cor": f"LKJ({ETA})"} if "+ x" in formula else {})
     model, terms = Model(design, get_family("gamma_poisson"), priors), design.recipe.groups
     hyper = np.concatenate([each.start(0) for each in model.covariances])

@@ -1,14 +1,14 @@
 """Linear predictors and means of rows whose groups the fit may not have seen."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
-from tallies.design import GroupRows, Rows
-from tallies.families import Family, Linear
-from tallies.regression.parameters import Parameters, linear_predictors
+from tallies.design import Rows
+from tallies.families import Family, Linear, Noise
+from tallies.regression.parameters import Parameters, add_loaded, linear_predictors
 
 
 def mean_over_new_groups(family: Family, parameters: Parameters, rows: Rows) -> Floats:
@@ -16,14 +16,16 @@ def mean_over_new_groups(family: Family, parameters: Parameters, rows: Rows) -> 
     linear, unseen = _seen_part(parameters, rows)
     if not any(each.any() for each in unseen):
         return family.mean(linear)
-    masked = [group.matrix * new for group, new in zip(rows.groups, unseen, strict=True)]
-    return family.marginal_mean(linear, _variance(parameters, masked))
+    masked = tuple(
+        replace(group, matrix=group.matrix * new)
+        for group, new in zip(rows.groups, unseen, strict=True)
+    )
+    return family.marginal_mean(linear, _noise(parameters, replace(rows, groups=masked)))
 
 
 def population_mean(family: Family, parameters: Parameters, rows: Rows) -> Floats:
     """The family's mean, averaged over the distribution of every group effect."""
-    variance = _variance(parameters, [group.matrix for group in rows.groups])
-    return family.marginal_mean(typical(parameters, rows), variance)
+    return family.marginal_mean(typical(parameters, rows), _noise(parameters, rows))
 
 
 def typical(parameters: Parameters, rows: Rows) -> Linear:
@@ -34,8 +36,9 @@ def typical(parameters: Parameters, rows: Rows) -> Linear:
 def in_random_groups(parameters: Parameters, rows: Rows, rng: np.random.Generator) -> Linear:
     """The linear predictors if each row were in new groups of its own."""
     linear = typical(parameters, rows)
-    sd = np.sqrt(_variance(parameters, [group.matrix for group in rows.groups]))
-    return linear._replace(mean=rng.normal(linear.mean, sd))
+    for loadings, variance in _noise(parameters, rows).terms:
+        add_loaded(linear, loadings, rng.normal(0, np.sqrt(variance)))
+    return linear
 
 
 def in_own_groups(parameters: Parameters, rows: Rows, seed: int) -> Linear:
@@ -51,7 +54,10 @@ def in_own_groups(parameters: Parameters, rows: Rows, seed: int) -> Linear:
             stream = np.random.SeedSequence(seed, spawn_key=(term, label))
             normals = np.random.default_rng(stream).standard_normal(factor.shape[:2])
             effects = np.einsum("dij,dj->di", factor, normals)
-            linear.mean[:, members] += effects @ group.matrix[:, members]
+            for name in group.loadings.keys() & linear.keys():
+                linear[name][:, members] += (
+                    group.loadings[name] * effects @ group.matrix[:, members]
+                )
     return linear
 
 
@@ -62,18 +68,16 @@ def _seen_part(parameters: Parameters, rows: Rows) -> tuple[Linear, list[Boolean
         for group, effects in zip(rows.groups, parameters.effects, strict=True)
     ]
     seen = tuple(
-        GroupRows(np.where(new, 0, group.index), group.matrix * ~new)
+        replace(group, index=np.where(new, 0, group.index), matrix=group.matrix * ~new)
         for group, new in zip(rows.groups, unseen, strict=True)
     )
     return linear_predictors(parameters, replace(rows, groups=seen)), unseen
 
 
-def _variance(parameters: Parameters, matrices: Sequence[Floats]) -> Floats:
-    """The variance that all group terms together add to the linear predictor, (draw, row)."""
-    return np.sum(
-        [
-            np.square(factor.mT @ matrix).sum(axis=1)
-            for factor, matrix in zip(parameters.factors, matrices, strict=True)
-        ],
-        axis=0,
-    )
+def _noise(parameters: Parameters, rows: Rows) -> Noise:
+    """The variance that the group terms add, (draw, row), summed where they load alike."""
+    variances: dict[tuple[tuple[str, float], ...], Any] = {}
+    for factor, group in zip(parameters.factors, rows.groups, strict=True):
+        key = tuple(group.loadings.items())
+        variances[key] = variances.get(key, 0) + np.square(factor.mT @ group.matrix).sum(axis=1)
+    return Noise([(dict(key), variance) for key, variance in variances.items()])

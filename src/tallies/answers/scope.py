@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tallies.answers.presentation import in_a_row
-from tallies.design import GroupRows, Recipe, Rows
+from tallies.design import Recipe, Rows
 from tallies.errors import InputError, unknown
 from tallies.formula.algebra import Term
 
@@ -49,9 +49,9 @@ class Scope:
             if choice == "own":
                 groups.append(group)
             elif choice == "typical":
-                groups.append(GroupRows(np.zeros_like(group.index), np.zeros_like(group.matrix)))
+                groups.append(replace(group, index=0 * group.index, matrix=0 * group.matrix))
             else:
-                groups.append(GroupRows(np.full_like(group.index, len(term.labels)), group.matrix))
+                groups.append(replace(group, index=np.full_like(group.index, len(term.labels))))
         return replace(rows, groups=tuple(groups))
 
 

@@ -16,6 +16,7 @@ from tallies.errors import unknown
 
 if TYPE_CHECKING:
     from tallies.answers.marginal.effects import Effect
+    from tallies.families import Family
     from tallies.fitting.result import Fit
 
 ONE_FIT_ONLY = ("effects", "check", "group_effects", "save", "report", "plot")
@@ -38,6 +39,9 @@ def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> lis
     shell_complete=_families,
     help="Proportions: binomial, beta_binomial. Counts: poisson, gamma_poisson, "
     "gamma_poisson_linear. Ratings: ordinal.",
+)
+@click.option(
+    "--link", metavar="NAME", help="For proportions: logit (the default), probit, cloglog."
 )
 @click.option("--levels", metavar="A,B,C", help="The ratings, from lowest to highest.")
 @options.priors
@@ -122,9 +126,7 @@ def fit(source: Source, formula: str, output: Output, **given: Any) -> None:
 
 def _model_arguments(given: dict[str, Any]) -> dict[str, Any]:
     """The keywords of `tl.fit`, checked as far as they can be before a long read."""
-    from tallies.families import get_family
-
-    get_family(given["family"])
+    family = _family(given)
     if given["by"] is not None and any(given[name] for name in ONE_FIT_ONLY):
         raise click.UsageError(
             "--by gives one table of estimates. It cannot go with --effect, --group-effects, "
@@ -133,20 +135,27 @@ def _model_arguments(given: dict[str, Any]) -> dict[str, Any]:
     if given["groups"] and not (given["effects"] or given["report"]):
         raise click.UsageError("--groups says whom --effect and --report describe; add one.")
     return {
-        **{name: given[name] for name in ("family", "dispersion", "zero_inflation", "ess")},
+        "family": given["family"],
+        **family.options,
+        "ess": given["ess"],
         "levels": None if given["levels"] is None else options.split(given["levels"]),
         "priors": options.parse_priors(given["priors"]),
         "rng": given["seed"],
     }
 
 
+def _family(given: dict[str, Any]) -> "Family":
+    from tallies.families import WRAPPERS, get_family
+
+    formulas = {name: given[name] for name in ("dispersion", *WRAPPERS)}
+    return get_family(given["family"], given["link"], **formulas)
+
+
 def _columns(formula: str, given: dict[str, Any]) -> dict[str, str]:
     """The columns to read, and what each holds."""
     from tallies.design import columns_used
 
-    columns: dict[str, str] = {
-        **columns_used(formula, given["dispersion"], given["zero_inflation"])
-    }
+    columns: dict[str, str] = {**columns_used(formula, _family(given).further)}
     outcome = next(iter(columns), "")
     if given["levels"] is not None and columns.get(outcome) == "either":
         columns[outcome] = "label"

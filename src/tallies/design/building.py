@@ -13,7 +13,7 @@ from tallies.design.rows import Rows
 from tallies.design.usable_rows import describe_omitted, take_sample
 from tallies.errors import InputError
 from tallies.families.supports import Support
-from tallies.formula.parsing import Model, parse_model
+from tallies.formula.parsing import Further, Model, parse_model
 from tallies.tables.inputs import notes_on
 from tallies.tables.table import Table
 
@@ -47,8 +47,7 @@ def build_design(
     data: Any,
     *,
     outcome: Support,
-    dispersion: str | None = None,
-    zero_inflation: str | None = None,
+    further: tuple[Further, ...] = (),
     levels: Any = None,
     need_outcome: bool = True,
 ) -> Design:
@@ -58,12 +57,11 @@ def build_design(
         formula: The outcome and the predictors of its mean.
         data: A pandas, polars or Arrow table, a dict of columns, or a `Table`.
         outcome: What the family describes.
-        dispersion: The predictors of the spread; None for a family without one.
-        zero_inflation: The predictors of structural zeros; None for none.
+        further: The formulas of the other predictors.
         levels: The ratings from lowest to highest, or the labels of failure and success.
         need_outcome: If False, the data may lack the outcome, which is then taken as zeros.
     """
-    model = parse_model(formula, dispersion, zero_inflation, intercept=outcome.has_cutpoints)
+    model = parse_model(formula, further, intercept=outcome.has_cutpoints)
     support = outcome.declare(model, levels, need_outcome or _has_outcome(model, data))
     table = Table.read(data, support.columns(model))
     if need_outcome and not isinstance(data, Table):

@@ -15,7 +15,7 @@ from tallies.families.supports import Support
 from tallies.families.supports.labels import count_levels
 from tallies.families.supports.ticks import refuse_ticks
 from tallies.formula.expressions import named
-from tallies.formula.parsing import Model, parse_model
+from tallies.formula.parsing import Further, Model, parse_model
 from tallies.tables.column import Column
 from tallies.tables.partitions import Parts, on_cluster, partitions
 from tallies.tables.sample import Sample
@@ -42,8 +42,7 @@ def spread_design(
     frame: Any,
     *,
     outcome: Support,
-    dispersion: str | None,
-    zero_inflation: str | None,
+    further: tuple[Further, ...],
     levels: Any,
 ) -> tuple[Design, Parts[Sample] | None]:
     """`build_design` for a Dask frame, merging rows within each partition.
@@ -52,7 +51,7 @@ def spread_design(
         The design and None, where the merged rows are few enough to be brought together.
         Otherwise a design that holds only a sample of them, and the parts that hold them all.
     """
-    model = parse_model(formula, dispersion, zero_inflation, intercept=outcome.has_cutpoints)
+    model = parse_model(formula, further, intercept=outcome.has_cutpoints)
     support = outcome.declare(model, levels)
     names = support.columns(model)
     parts = partitions(frame, names).map(

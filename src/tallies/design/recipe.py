@@ -42,8 +42,7 @@ class Recipe:
     """Everything that the formulas learned from the training data.
 
     Attributes:
-        columns: The coefficients of "mean" and, where the model has them, of "dispersion" and
-            "zero_inflation".
+        columns: The coefficients of each linear predictor.
         groups: The group terms.
         notes: What a reader should know about the levels.
     """
@@ -71,12 +70,17 @@ class Recipe:
             for basis, means in zip(bases, learned.means, strict=True)
         ]
         predictors = dict(zip(model.predictors, columns, strict=False))
+        prefixes = {each.name: each.prefix for each in model.further}
         groupings = {group.factor: learned.grouping(group) for group in model.groups}
         groups = tuple(
             GroupTerm(
                 group.factor,
                 groupings[group.factor].labels,
-                Columns(whole.names[part], whole.to_user[part, part]),
+                Columns(
+                    tuple(prefixes.get(group.predictor, "") + name for name in whole.names[part]),
+                    whole.to_user[part, part],
+                ),
+                {group.predictor: 1.0},
             )
             for group, whole in zip(model.groups, columns[len(predictors) :], strict=True)
             for part in _split(len(whole.names), group.correlated)
@@ -87,14 +91,6 @@ class Recipe:
     @property
     def formula(self) -> str:
         return self.model.formula
-
-    @property
-    def dispersion(self) -> str | None:
-        return self.model.dispersion
-
-    @property
-    def zero_inflation(self) -> str | None:
-        return self.model.zero_inflation
 
     @property
     def outcome(self) -> str:
@@ -191,7 +187,7 @@ class Recipe:
             name: grouping.locate(table, states) for name, grouping in self.groupings.items()
         }
         groups = tuple(
-            GroupRows(located[group.factor], matrix[part])
+            GroupRows(located[group.factor], matrix[part], {group.predictor: 1.0})
             for group, matrix in zip(model.groups, matrices[len(predictors) :], strict=True)
             for part in _split(len(matrix), group.correlated)
         )

@@ -51,11 +51,15 @@ class GroupTerm:
 
     `(1 + x | g)` is one term of two columns. `(1 + x || g)` is two terms of one column, and
     `(1 | a/b)` is the terms `a` and `a:b`.
+
+    Attributes:
+        loadings: The weight with which the effects enter each linear predictor that they enter.
     """
 
     factor: str
     labels: tuple[str, ...]
     columns: Columns
+    loadings: Mapping[str, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +70,12 @@ class GroupRows:
         index: Each row's position among the term's labels. In new data, distinct unseen labels
             are numbered on from the number of known ones.
         matrix: The standardised columns, (column, row).
+        loadings: See `GroupTerm`.
     """
 
     index: Integers
     matrix: Floats
+    loadings: Mapping[str, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +87,7 @@ class Rows:
         trials: Ones where the formula names none.
         weights: How many observations each row stands for.
         offset: Added to the linear predictor of the mean; None where there is none.
-        matrices: Standardised columns, (column, row), of "mean" and, where the model has them,
-            of "dispersion" and "zero_inflation".
+        matrices: Standardised columns, (column, row), of each linear predictor.
         groups: One entry per group term.
         extras: Any further arrays that the support reads from the training data.
     """
@@ -113,6 +118,6 @@ class Rows:
             pick(self.weights),
             None if self.offset is None else pick(self.offset),
             {name: pick(matrix) for name, matrix in self.matrices.items()},
-            tuple(GroupRows(pick(group.index), pick(group.matrix)) for group in self.groups),
+            tuple(GroupRows(pick(g.index), pick(g.matrix), g.loadings) for g in self.groups),
             {name: pick(array) for name, array in self.extras.items()},
         )

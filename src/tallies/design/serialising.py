@@ -13,7 +13,7 @@ from tallies.design.recipe import Recipe
 from tallies.design.state import Learned
 from tallies.errors import InputError
 from tallies.families.supports import Support
-from tallies.formula.parsing import parse_model
+from tallies.formula.parsing import Further, parse_model
 from tallies.formula.transforms import require
 from tallies.tables.column import Column, Kind
 from tallies.tables.summaries import Levels, Moments
@@ -27,8 +27,7 @@ def recipe_to_plain(recipe: Recipe) -> dict[str, Any]:
     learned, levels = recipe.learned, recipe.support.levels
     return {
         "formula": recipe.formula,
-        "dispersion": recipe.dispersion,
-        "zero_inflation": recipe.zero_inflation,
+        "further": [list(each) for each in recipe.model.further],
         "outcome": recipe.support.name,
         "outcome_levels": levels and list(levels),
         "outcome_observed": recipe.support.observed,
@@ -50,8 +49,8 @@ def recipe_to_plain(recipe: Recipe) -> dict[str, Any]:
 def recipe_from_plain(plain: Mapping[str, Any], support: Support) -> Recipe:
     with _damage("model"):
         require(plain["outcome"] == support.name, "its family does not match its model")
-        texts = (plain[key] for key in ("formula", "dispersion", "zero_inflation"))
-        model = parse_model(*texts, intercept=support.has_cutpoints)
+        further = tuple(Further(*_texts(each)) for each in plain["further"])
+        model = parse_model(plain["formula"], further, intercept=support.has_cutpoints)
         support = support.declare(model, plain["outcome_levels"], bool(plain["outcome_observed"]))
         require(support.levels or not support.has_levels, f"its {support.name} have no levels")
         learned = Learned(

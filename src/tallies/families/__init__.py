@@ -1,6 +1,6 @@
 """The likelihoods. A new family is one file here and one line in `FAMILIES`."""
 
-from tallies.errors import InputError
+from tallies.errors import FormulaError
 from tallies.families import (
     beta_binomial,
     binomial,
@@ -9,11 +9,22 @@ from tallies.families import (
     ordinal,
     poisson,
 )
-from tallies.families.base import Dispersion, Family, Linear, Observed, Totals
+from tallies.families.base import Family, Linear, Observed
 from tallies.families.naming import family_named
+from tallies.families.predictors import Noise, Predictor, Totals
 from tallies.families.zero_inflated import ZeroInflated
 
-__all__ = ["FAMILIES", "Dispersion", "Family", "Linear", "Observed", "Totals", "get_family"]
+__all__ = [
+    "FAMILIES",
+    "WRAPPERS",
+    "Family",
+    "Linear",
+    "Noise",
+    "Observed",
+    "Predictor",
+    "Totals",
+    "get_family",
+]
 
 FAMILIES: dict[str, Family] = {
     family.name: family
@@ -26,14 +37,18 @@ FAMILIES: dict[str, Family] = {
         ordinal.OrdinalFamily(),
     )
 }
+WRAPPERS = {wrapper.added.name: wrapper for wrapper in (ZeroInflated,)}
 
 
-def get_family(name: str, zero_inflated: bool = False) -> Family:
-    """The family of that name, with structural zeros if asked."""
-    family = FAMILIES[family_named(name, FAMILIES)]
-    if zero_inflated and family.support.has_levels:
-        raise InputError(
-            f"zero_inflation is for counts and proportions; the {name} family has no zero to "
-            "inflate. Leave it out."
-        )
-    return ZeroInflated(family) if zero_inflated else family
+def get_family(name: str, link: str | None = None, **formulas: str | None) -> Family:
+    """The family of that name, with the formulas of its dispersion and of any wrapper."""
+    for key, text in formulas.items():
+        if not isinstance(text, str | None):
+            raise FormulaError(f"{key} must be a formula such as '1' or '~ x', not {text!r}.")
+    given = {key: text for key, text in formulas.items() if text is not None}
+    own = {key: text for key, text in given.items() if key not in WRAPPERS}
+    family = FAMILIES[family_named(name, FAMILIES)].configured(link, own)
+    for key, wrapper in WRAPPERS.items():
+        if key in given:
+            family = wrapper(family, given[key])
+    return family

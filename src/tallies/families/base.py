@@ -1,36 +1,24 @@
 """What every likelihood provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
-from scipy.special import expit
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, FrozenMapping
+from tallies.distributions import StudentT
+from tallies.errors import InputError, listing
+from tallies.families.links import LINKS, LOG, LOGIT, MAX_LOG_ODDS, ChanceLink, Link
+from tallies.families.predictors import DF, Dispersion, Intercept, Linear, Noise, Predictor, Totals
 from tallies.families.supports import CountSupport, Support, TrialSupport
-from tallies.special.logit_normal import logit_normal_mean
+from tallies.formula.parsing import Further
 
-# Odds are computed up to this log, so that the product of two of them stays finite.
-MAX_LOG_ODDS = 300.0
+MEAN_SCALE = 2.5  # of the default priors of the mean's intercept and standardised coefficients
 
 
-class Linear(NamedTuple):
-    """The linear predictors of a batch of draws, or derivatives with respect to them.
-
-    Attributes:
-        mean: (draw, row), on the link's scale, offset included.
-        dispersion: The log of the family's dispersion, (draw, row) or (draw, 1).
-        zero_inflation: The log odds of a structural zero, (draw, row) or (draw, 1).
-        cutpoints: (draw, cutpoint).
-    """
-
-    mean: Floats
-    dispersion: Any = None
-    zero_inflation: Any = None
-    cutpoints: Any = None
+__all__ = ["Counts", "Family", "Kernel", "Linear", "Observed", "Proportions", "Terms"]
 
 
 class Observed(NamedTuple):
@@ -40,18 +28,7 @@ class Observed(NamedTuple):
     trials: Floats
     weights: Floats
     levels: int
-    extras: Mapping[str, Floats] = MappingProxyType({})
-
-
-class Totals(NamedTuple):
-    """Weighted sums over all rows, which is all that default priors and starts know of the data."""
-
-    observations: float
-    outcome: float
-    trials: float
-    exposure: float
-    offset: float
-    levels: Floats
+    extras: Mapping[str, Floats] = FrozenMapping({})
 
 
 class Terms(NamedTuple):
@@ -68,46 +45,93 @@ class Terms(NamedTuple):
 Kernel: TypeAlias = Callable[[Linear], Terms]
 
 
-@dataclass(frozen=True)
-class Dispersion:
-    """A family's parameter for extra spread.
-
-    Attributes:
-        name: Its name in summaries and priors.
-        power: `(value / unit) ** power` is the extra spread, which is 0 without overdispersion.
-        plain: The family that remains when there is no extra spread.
-        meaning: A sentence on how to read it.
-        unit: The value at which rows' rates differ by about as much as the pooled rate itself.
-    """
-
-    name: str
-    power: float
-    plain: str
-    meaning: str
-    unit: Callable[[Totals], float] = lambda totals: 1.0
-
-
 class Family(ABC):
     """A likelihood as a function of the linear predictors.
 
     Attributes:
         name: The name that users give.
         support: The kind of outcome that it describes.
-        scale: What the coefficients of the mean add to.
+        link: Turns the predictor `mean` into the mean. Another of `link_kind` may be chosen.
         direction: What a positive coefficient means.
         dispersion: Its parameter for extra spread, if it has one.
         wider: The family to try where the data spread more than this one allows.
         more_zeros: What to try where they have more zeros.
+        has_zero: Whether an outcome of zero means that nothing happened.
+        formulas: The formula of each predictor beside the mean's.
     """
 
     name: str
     outcome: Literal["successes", "counts", "ratings"]
     support: Support
-    scale: str
+    link: Link
+    link_kind: type[Link] | None = None
     direction: str
     dispersion: Dispersion | None = None
     wider: str | None = None
     more_zeros = 'zero_inflation="~ 1"'
+    has_zero = False
+    formulas: Mapping[str, str] = FrozenMapping({})
+
+    def configured(self, link: str | None, formulas: Mapping[str, str]) -> Self:
+        """A copy with the user's link, if any, and formulas. A dispersion has one by default."""
+        family = copy(self)
+        family.formulas = ({"dispersion": "1"} if self.dispersion else {}) | dict(formulas)
+        if family.formulas.keys() - {each.name for each in family.predictors()}:
+            fix = f"Use the {self.wider} family, or leave" if self.wider else "Leave"
+            raise InputError(
+                f"The {self.name} family has no dispersion to model. {fix} out `dispersion`."
+            )
+        kind = self.link_kind or type(self.link)
+        links = {name: each for name, each in LINKS.items() if isinstance(each, kind)}
+        if link is not None:
+            if not isinstance(link, str) or link not in links:
+                raise InputError(
+                    f"link is {link!r}; the {self.name} family takes {listing(links)}."
+                )
+            family.link = links[link]  # the class keeps the default
+        return family
+
+    @property
+    def options(self) -> dict[str, str]:
+        """The arguments of `fit`, beside the name, that give this family."""
+        link = {} if self.link is type(self).link else {"link": self.link.name}
+        return link | {k: v for k, v in self.formulas.items() if (k, v) != ("dispersion", "1")}
+
+    @property
+    def further(self) -> tuple[Further, ...]:
+        """The formulas beside the main one."""
+        declared = (each for each in self.predictors() if each.name in self.formulas)
+        return tuple(Further(each.name, self.formulas[each.name], each.prefix) for each in declared)
+
+    @property
+    def scale(self) -> str:
+        """What the coefficients of the mean add to."""
+        return self.link.scale
+
+    def predictors(self) -> list[Predictor]:
+        """The linear predictors that `kernel` reads, the mean first."""
+        mean = Predictor("mean", self._intercept, MEAN_SCALE)
+        return [mean, self.dispersion.predictor()] if self.dispersion else [mean]
+
+    def _intercept(self, totals: Totals) -> Intercept:
+        pooled = float(self.pooled(totals))
+        return Intercept(pooled, StudentT(DF, pooled, MEAN_SCALE))
+
+    def cutpoint_names(self, levels: Sequence[str]) -> list[str]:
+        """The names of its increasing cutpoints, if it has any."""
+        return []
+
+    def guide(self) -> list[str]:
+        """Sentences on how to read its parameters, beside the mean's coefficients."""
+        return [each.meaning for each in self.predictors() if each.meaning]
+
+    def without_outcome(self, totals: Totals) -> tuple[Totals, str]:
+        """Totals for defaults to centre on if a table has no outcome, and that centre in words."""
+        return totals, ""
+
+    def hidden_spread(self, totals: Totals) -> str:
+        """Why such data cannot show the dispersion, if they cannot."""
+        return ""
 
     @abstractmethod
     def distribution(self, linear: Linear, trials: Floats) -> Any:
@@ -117,13 +141,13 @@ class Family(ABC):
     def kernel(self, observed: Observed) -> Kernel:
         """The log of `distribution`'s mass at the observed outcomes, fused with its slopes."""
 
-    @abstractmethod
     def mean(self, linear: Linear) -> Floats:
         """The success probability, the expected count, or (last axis) each level's probability."""
+        return self.link.inverse(linear.mean)
 
-    @abstractmethod
-    def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
-        """`mean`, averaged over normal noise of this variance on the link's scale."""
+    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
+        """`mean`, averaged over normal noise in the predictors."""
+        return self.link.average(linear.mean, noise.variance())
 
     @abstractmethod
     def pooled(self, totals: Totals) -> Any:
@@ -151,22 +175,24 @@ class Family(ABC):
 
 
 class Proportions(Family):
-    """Successes in trials, with a logit link."""
+    """Successes in trials."""
 
     outcome = "successes"
     support = TrialSupport()
-    scale = "log odds"
+    link: ChanceLink = LOGIT
+    link_kind = ChanceLink
     direction = "a higher chance of success"
+    has_zero = True
 
-    def mean(self, linear: Linear) -> Floats:
-        return expit(linear.mean)
+    def pooled(self, totals: Totals) -> Any:
+        rate = np.array((totals.outcome + 0.5) / (totals.trials + 1))
+        return self.link(rate) - totals.offset / totals.observations
 
-    def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
-        return logit_normal_mean(linear.mean, variance)
+    def without_outcome(self, totals: Totals) -> tuple[Totals, str]:
+        return totals._replace(outcome=totals.trials / 2), "an even chance"
 
-    def pooled(self, totals: Totals) -> float:
-        odds = (totals.outcome + 0.5) / (totals.trials - totals.outcome + 0.5)
-        return np.log(odds) - totals.offset / totals.observations
+    def hidden_spread(self, totals: Totals) -> str:
+        return "every row has one trial" if totals.trials <= totals.observations else ""
 
 
 class Counts(Family):
@@ -174,14 +200,12 @@ class Counts(Family):
 
     outcome = "counts"
     support = CountSupport()
-    scale = "log mean"
+    link = LOG
     direction = "a higher count"
+    has_zero = True
 
-    def mean(self, linear: Linear) -> Floats:
-        return np.exp(linear.mean)
-
-    def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
-        return np.exp(linear.mean + variance / 2)
+    def without_outcome(self, totals: Totals) -> tuple[Totals, str]:
+        return totals._replace(outcome=totals.observations - 0.5), "one event a row"
 
     def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
         """A vague prior can draw a mean beyond any number; counts stop at the largest integer."""

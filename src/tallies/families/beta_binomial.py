@@ -4,16 +4,8 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import BetaBinomial
-from tallies.families.base import (
-    MAX_LOG_ODDS,
-    Dispersion,
-    Kernel,
-    Linear,
-    Observed,
-    Proportions,
-    Terms,
-    Totals,
-)
+from tallies.families.base import Kernel, Linear, Observed, Proportions, Terms
+from tallies.families.predictors import Dispersion, Totals
 from tallies.families.rising import Rising
 
 
@@ -26,7 +18,7 @@ def _unit_concentration(totals: Totals) -> float:
 class BetaBinomialFamily(Proportions):
     """log P(y of n) = R(pκ, y) + R((1 - p)κ, n - y) - R(κ, n) + constant.
 
-    R is the log rising factorial, κ the concentration and p = logistic(η).
+    R is the log rising factorial, κ the concentration and p = F(η).
     """
 
     name = "beta_binomial"
@@ -48,14 +40,14 @@ class BetaBinomialFamily(Proportions):
 
         def evaluate(linear: Linear) -> Terms:
             concentration = np.exp(linear.dispersion)
-            odds = np.exp(np.minimum(linear.mean, MAX_LOG_ODDS))
-            q = 1 / (1 + odds)
-            p = odds * q
+            p, q = self.link.tails(linear.mean)
             a, b = p * concentration, q * concentration
 
             def slopes() -> Linear:
                 by_a, by_b = successes.slope(a), failures.slope(b)
-                return Linear(q * by_a - p * by_b, by_a + by_b - trials.slope(concentration))
+                of_p, of_q = self.link.tail_slopes(linear.mean)
+                by_concentration = by_a + by_b - trials.slope(concentration)
+                return Linear(of_p * by_a + of_q * by_b, dispersion=by_concentration)
 
             return Terms(
                 lambda: successes.log(a) + failures.log(b) - trials.log(concentration), slopes

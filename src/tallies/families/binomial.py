@@ -1,14 +1,20 @@
 """Successes in trials that share one probability."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import Binomial
-from tallies.families.base import MAX_LOG_ODDS, Kernel, Linear, Observed, Proportions, Terms
+from tallies.families.base import Kernel, Linear, Observed, Proportions, Terms
+from tallies.families.links import LOGIT, MAX_LOG_ODDS
 
 
 class BinomialFamily(Proportions):
-    """log P(y of n) = y η - n log(1 + exp η) + constant."""
+    """log P(y of n) = y log F(η) + (n - y) log(1 - F(η)) + constant.
+
+    With the logit link that is y η - n log(1 + exp η), which takes one exponential.
+    """
 
     name = "binomial"
     wider = "beta_binomial"
@@ -21,6 +27,14 @@ class BinomialFamily(Proportions):
         failures = trials - successes
 
         def evaluate(linear: Linear) -> Terms:
+            def weighed(tails: Callable[[Floats], tuple[Floats, Floats]]) -> Floats:
+                below, above = tails(linear.mean)
+                return successes * below + failures * above
+
+            link = self.link
+            return Terms(lambda: weighed(link.log_tails), lambda: Linear(weighed(link.tail_slopes)))
+
+        def with_logit(linear: Linear) -> Terms:
             eta = linear.mean
             total = np.exp(np.minimum(eta, MAX_LOG_ODDS))
             total += 1
@@ -29,4 +43,4 @@ class BinomialFamily(Proportions):
                 lambda: Linear(trials / total - failures),
             )
 
-        return evaluate
+        return with_logit if self.link is LOGIT else evaluate

@@ -4,7 +4,8 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import GammaPoisson
-from tallies.families.base import Counts, Dispersion, Kernel, Linear, Observed, Terms
+from tallies.families.base import Counts, Kernel, Linear, Observed, Terms
+from tallies.families.predictors import Dispersion
 from tallies.families.rising import Rising
 
 
@@ -28,7 +29,7 @@ class GammaPoissonFamily(Counts):
 
             def slopes() -> Linear:
                 by_shape, by_scale = mixture.slopes()
-                return Linear(by_scale, by_shape - by_scale)
+                return Linear(by_scale, dispersion=by_shape - by_scale)
 
             return Terms(mixture.value, slopes)
 

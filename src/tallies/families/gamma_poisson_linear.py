@@ -4,8 +4,9 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import GammaPoisson
-from tallies.families.base import Counts, Dispersion, Kernel, Linear, Observed, Terms, Totals
+from tallies.families.base import Counts, Kernel, Linear, Observed, Terms
 from tallies.families.gamma_poisson import GammaMixture
+from tallies.families.predictors import Dispersion, Totals
 from tallies.families.rising import Rising
 
 
@@ -32,7 +33,7 @@ class GammaPoissonLinearFamily(Counts):
 
             def slopes() -> Linear:
                 by_shape, by_scale = mixture.slopes()
-                return Linear(by_shape, by_scale - by_shape)
+                return Linear(by_shape, dispersion=by_scale - by_shape)
 
             return Terms(mixture.value, slopes)
 

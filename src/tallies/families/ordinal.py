@@ -1,16 +1,19 @@
 """Ratings on an ordered scale."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from tallies.arrays import Floats
 from tallies.distributions import OrderedLogit
-from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Terms, Totals
+from tallies.families.base import Family, Kernel, Linear, Observed, Terms
+from tallies.families.links import LOGIT, MAX_LOG_ODDS
 from tallies.families.membership import Membership
+from tallies.families.predictors import Noise, Predictor, Totals
 from tallies.families.supports import RatingSupport
-from tallies.special.logit_normal import logit_normal_mean
 
 
 class OrdinalFamily(Family):
@@ -23,8 +26,17 @@ class OrdinalFamily(Family):
     name = "ordinal"
     outcome = "ratings"
     support = RatingSupport()
-    scale = "log odds"
+    link = LOGIT
     direction = "higher ratings"
+
+    def predictors(self) -> list[Predictor]:
+        return [replace(super().predictors()[0], intercept=None)]
+
+    def cutpoint_names(self, levels: Sequence[str]) -> list[str]:
+        return [f"cutpoint[{low}|{high}]" for low, high in pairwise(levels)]
+
+    def guide(self) -> list[str]:
+        return ["A cutpoint is the log odds of a rating below it, with all predictors at zero."]
 
     def distribution(self, linear: Linear, trials: Floats) -> OrderedLogit:
         return OrderedLogit(linear.cutpoints[:, None, :], linear.mean)
@@ -32,9 +44,9 @@ class OrdinalFamily(Family):
     def mean(self, linear: Linear) -> Floats:
         return self.distribution(linear, np.ones(1)).probabilities
 
-    def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
+    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
         edges = linear.cutpoints[:, None, :] - linear.mean[..., None]
-        tail = logit_normal_mean(-np.abs(edges), variance[..., None])
+        tail = self.link.average(-np.abs(edges), np.asarray(noise.variance())[..., None])
         # P(Y ≤ k) is a step plus a signed tail; differencing each apart keeps small levels exact.
         steps = np.diff(edges > 0, prepend=False, append=True)
         return steps + np.diff(np.where(edges > 0, -tail, tail), prepend=0, append=0)

@@ -7,7 +7,10 @@ from scipy.special import expit, log_expit
 
 from tallies.arrays import Floats
 from tallies.distributions import Discrete
-from tallies.families.base import MAX_LOG_ODDS, Family, Kernel, Linear, Observed, Terms, Totals
+from tallies.families.base import Family, Kernel, Linear, Observed, Terms
+from tallies.families.links import LOGIT, MAX_LOG_ODDS
+from tallies.families.predictors import Noise, Predictor, uniform_chance
+from tallies.families.wrapper import Wrapper
 
 
 class ExtraZeros(Discrete):
@@ -46,15 +49,19 @@ def _with_zeros(outcomes: Floats, log_odds: Floats, rng: np.random.Generator) ->
     return outcomes * (rng.random(outcomes.shape) >= expit(log_odds))
 
 
-class ZeroInflated(Family):
+class ZeroInflated(Wrapper):
     """P(y) = (odds [y = 0] + P_base(y)) / (1 + odds), with the odds of a structural zero."""
 
     more_zeros = "predictors in zero_inflation"
-
-    def __init__(self, base: Family) -> None:
-        self.base, self.support = base, base.support
-        self.name, self.outcome, self.scale = base.name, base.outcome, base.scale
-        self.direction, self.dispersion, self.wider = base.direction, base.dispersion, base.wider
+    added = Predictor(
+        "zero_inflation",
+        uniform_chance,
+        slope_scale=1.5,
+        prefix="zero_inflation:",
+        meaning="The zero_inflation terms add to the log odds of a structural zero.",
+        block="zero_inflation",
+        confusion="structural zeros from ordinary ones",
+    )
 
     @property
     def uninflated(self) -> Family:
@@ -66,11 +73,10 @@ class ZeroInflated(Family):
     def mean(self, linear: Linear) -> Floats:
         return self.base.mean(linear) * expit(-linear.zero_inflation)
 
-    def marginal_mean(self, linear: Linear, variance: Floats) -> Floats:
-        return self.base.marginal_mean(linear, variance) * expit(-linear.zero_inflation)
-
-    def pooled(self, totals: Totals) -> Any:
-        return self.base.pooled(totals)
+    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
+        odds, variance = -linear.zero_inflation, noise.variance("zero_inflation")
+        sampled = LOGIT.average(odds, variance) if np.any(variance) else expit(odds)
+        return self.base.marginal_mean(linear, noise) * sampled
 
     def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
         return _with_zeros(self.base.simulate(linear, trials, rng), linear.zero_inflation, rng)
@@ -94,9 +100,8 @@ class ZeroInflated(Family):
             def slopes() -> Linear:
                 share = np.ones_like(log_base)  # the chance that the base gave this outcome
                 share[:, zeros] = sampled / either
-                by_mean, by_dispersion, *_ = terms.slopes()
-                by_dispersion = None if by_dispersion is None else by_dispersion * share
-                return Linear(by_mean * share, by_dispersion, 1 / total - share)
+                shared = {name: slopes * share for name, slopes in terms.slopes().items()}
+                return Linear(**shared, zero_inflation=1 / total - share)
 
             return Terms(value, slopes)
 

@@ -42,6 +42,7 @@ def fit_each(
     *,
     by: str | Sequence[str],
     family: str,
+    link: str | None = None,
     priors: Mapping[str, Any] | None = None,
     dispersion: str | None = None,
     zero_inflation: str | None = None,
@@ -79,14 +80,15 @@ def fit_each(
             "client has one: client.get_executor()."
         )
     mass = checks.mass(mass)
-    model = parse_model(formula, dispersion, zero_inflation)
+    chosen = get_family(family, link, dispersion=dispersion, zero_inflation=zero_inflation)
+    model = parse_model(formula, chosen.further)
     table = Table.read(data, dict.fromkeys([*model.columns, *names]))
     groups = split_rows(table, names)
     labelled = [values for values in groups if None not in values]
     if not labelled:
         raise InputError(f"No row has a value of {by!r}, so there is nothing to fit.")
     check_whole_columns(model, table)
-    support = get_family(family).support.declare(model, levels)
+    support = chosen.support.declare(model, levels)
     support.check_ticks(model, table)
     outcomes = Table.read(table, model.outcome.names).complete()
     levels = support.learn(model.outcome, in_one_part(outcomes))[0].levels
@@ -94,8 +96,7 @@ def fit_each(
     options = {
         "family": family,
         "priors": priors,
-        "dispersion": dispersion,
-        "zero_inflation": zero_inflation,
+        **chosen.options,
         "levels": levels,
         "ess": ess,
     }

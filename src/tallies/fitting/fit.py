@@ -25,6 +25,7 @@ def fit(
     data: Any,
     *,
     family: str,
+    link: str | None = None,
     priors: Mapping[str, Any] | None = None,
     dispersion: str | None = None,
     zero_inflation: str | None = None,
@@ -39,6 +40,7 @@ def fit(
         data: A pandas, polars, Arrow or Dask table, or a dict of columns.
         family: `"binomial"`, `"beta_binomial"`, `"poisson"`, `"gamma_poisson"` (also
             `"negative_binomial"`), `"gamma_poisson_linear"` or `"ordinal"`.
+        link: `"logit"`, the default, `"probit"` or `"cloglog"`, for the binomial families.
         priors: Distributions or their text, by a parameter's name or class, such as
             `{"coefficients": "Normal(0, 1)"}`. They apply in the user's units. Parameters
             without one get a weak default.
@@ -52,7 +54,8 @@ def fit(
         InputError: If the formula, the data or an argument cannot be used.
         ConvergenceError: If the posterior cannot be computed to that accuracy.
     """
-    chosen, options = _family_and_options(family, dispersion, zero_inflation, levels)
+    chosen = get_family(family, link, dispersion=dispersion, zero_inflation=zero_inflation)
+    options = _design_options(chosen, levels)
     ess, rng = _checked_ess(ess), generator(rng)
     design, blocks = prepare(formula, data, chosen, **options)
     return Fit.of(posterior(partial(Model, design, chosen, priors, blocks), ess, rng))
@@ -63,6 +66,7 @@ def simulate_prior(
     data: Any,
     *,
     family: str,
+    link: str | None = None,
     priors: Mapping[str, Any] | None = None,
     dispersion: str | None = None,
     zero_inflation: str | None = None,
@@ -75,7 +79,8 @@ def simulate_prior(
     The result has `draws`, `summary`, `predict` and `effect`. The data need no outcome; where
     they have one, it only centres the default intercept, as it does in `fit`.
     """
-    chosen, options = _family_and_options(family, dispersion, zero_inflation, levels)
+    chosen = get_family(family, link, dispersion=dispersion, zero_inflation=zero_inflation)
+    options = _design_options(chosen, levels)
     ess = _checked_ess(ess)
     design = build_design(formula, data, **options, need_outcome=False)
     return Fit.of(prior_alone(Model(design, chosen, priors), ess, rng))
@@ -94,21 +99,8 @@ def load(path: str | PathLike[str]) -> Fit:
     return Fit.of(restore(path))
 
 
-def _family_and_options(
-    name: str, dispersion: str | None, zero_inflation: str | None, levels: Sequence[Any] | None
-) -> tuple[Family, dict[str, Any]]:
-    family = get_family(name, zero_inflated=zero_inflation is not None)
-    if family.dispersion is None and dispersion is not None:
-        fix = f"Use the {family.wider} family, or leave" if family.wider else "Leave"
-        raise InputError(f"The {name} family has no dispersion to model. {fix} out `dispersion`.")
-    if family.dispersion is not None and dispersion is None:
-        dispersion = "1"
-    return family, {
-        "outcome": family.support,
-        "dispersion": dispersion,
-        "zero_inflation": zero_inflation,
-        "levels": levels,
-    }
+def _design_options(family: Family, levels: Sequence[Any] | None) -> dict[str, Any]:
+    return {"outcome": family.support, "further": family.further, "levels": levels}
 
 
 def _checked_ess(ess: Any) -> int:

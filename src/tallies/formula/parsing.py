@@ -1,9 +1,9 @@
 """What a model's formulas ask for, before any data are seen."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from tallies.errors import FormulaError
 from tallies.formula import limits
@@ -26,6 +26,14 @@ from tallies.formula.expressions import BareColumn, Expression, IsAmong, Transfo
 Use: TypeAlias = Literal["number", "label", "either"]
 
 
+class Further(NamedTuple):
+    """The formula of a predictor beside the mean, and what its coefficients' names start with."""
+
+    name: str
+    text: str
+    prefix: str
+
+
 @dataclass(frozen=True)
 class Varying:
     """A group term: the effects of `terms` vary by the combinations of the labels in `by`."""
@@ -33,6 +41,7 @@ class Varying:
     terms: tuple[Term, ...]
     by: Term
     correlated: bool
+    predictor: str = "mean"
 
     @property
     def factor(self) -> str:
@@ -44,8 +53,7 @@ class Model:
     """The parts of a model's formulas. `predictors` has the terms of each linear predictor."""
 
     formula: str
-    dispersion: str | None
-    zero_inflation: str | None
+    further: tuple[Further, ...]
     outcome: Expression
     trials: Expression | None
     weights: Expression | None
@@ -62,8 +70,7 @@ class Model:
     @cached_property
     def squared(self) -> list[Factor]:
         """The factors that the formulas multiply by themselves."""
-        texts = [self.dispersion, self.zero_inflation]
-        trees = [read_formula(self.formula), *(_read_terms(text) for text in texts if text)]
+        trees = [read_formula(self.formula), *(_read_terms(each.text) for each in self.further)]
         found = [factor for tree in trees for factor in squared(tree.args[-1])]
         return [factor for factor in self.factors if factor in found]
 
@@ -100,31 +107,24 @@ class Model:
         )
 
 
-def columns_used(
-    formula: str, dispersion: str | None = None, zero_inflation: str | None = None
-) -> dict[str, Use]:
+def columns_used(formula: str, further: tuple[Further, ...] = ()) -> dict[str, Use]:
     """The columns that the formulas read, each marked "number", "label" or "either"."""
-    return dict(parse_model(formula, dispersion, zero_inflation).columns)
+    return dict(parse_model(formula, further).columns)
 
 
 def parse_model(
-    formula: str, dispersion: str | None, zero_inflation: str | None, *, intercept: bool = False
+    formula: str, further: tuple[Further, ...] = (), *, intercept: bool = False
 ) -> Model:
     """Read a model's formulas. With `intercept`, the mean has one even under `0 +`."""
     if not isinstance(formula, str):
         raise FormulaError(
             f"The formula must be text such as 'y ~ x', not {type(formula).__name__}."
         )
-    for name, text in [("dispersion", dispersion), ("zero_inflation", zero_inflation)]:
-        if not isinstance(text, str | None):
-            raise FormulaError(f"{name} must be a formula such as '1' or '~ x', not {text!r}.")
-    return _parse_model(formula, dispersion, zero_inflation, intercept)
+    return _parse_model(formula, further, intercept)
 
 
 @lru_cache(maxsize=128)
-def _parse_model(
-    formula: str, dispersion: str | None, zero_inflation: str | None, intercept: bool
-) -> Model:
+def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool) -> Model:
     tree = read_formula(formula)
     if symbol_of(tree) != "~" or len(tree.args) != 2:
         raise FormulaError(
@@ -138,15 +138,13 @@ def _parse_model(
     if not terms and not groups:
         raise FormulaError(f"The formula {formula!r} leaves nothing to estimate. Try '~ 1'.")
     predictors = {"mean": terms}
-    for name, text in [("dispersion", dispersion), ("zero_inflation", zero_inflation)]:
-        if text is not None:
-            predictors[name] = _further_predictor(name, text)
+    for name, text, _ in further:
+        predictors[name], varying = _further_predictor(name, text)
+        groups += tuple(replace(group, predictor=name) for group in varying)
     for expression in filter(None, [outcome, trials, weights, *offsets]):
         if any(isinstance(part, Transformed) for part in expression.walk()):
             raise FormulaError(f"{expression.text} can only be a predictor.")
-    return Model(
-        formula, dispersion, zero_inflation, outcome, trials, weights, offsets, predictors, groups
-    )
+    return Model(formula, further, outcome, trials, weights, offsets, predictors, groups)
 
 
 def _left_side(node: Node) -> tuple[Expression, Expression | None, Expression | None]:
@@ -212,14 +210,14 @@ def _read_terms(text: str) -> Node:
     return read_formula("~ " + text.strip().removeprefix("~"))
 
 
-def _further_predictor(name: str, text: str) -> tuple[Term, ...]:
+def _further_predictor(name: str, text: str) -> tuple[tuple[Term, ...], tuple[Varying, ...]]:
     terms, offsets, groups = _right_side(_read_terms(text).args[-1])
-    if offsets or groups or not terms:
+    if offsets or not terms:
         raise FormulaError(
-            f"{name}={text!r} cannot be used: it takes an intercept and predictors, as in '1' or "
-            "'~ x'. Group terms and offsets belong in the main formula."
+            f"{name}={text!r} cannot be used: it takes an intercept, predictors and group terms, "
+            "as in '1' or '~ x + (1 | g)'. An offset belongs in the main formula."
         )
-    return terms
+    return terms, groups
 
 
 def _uses(expressions: Iterable[tuple[Expression, Use]]) -> dict[str, Use]:

@@ -1,4 +1,4 @@
-"""Reading format 1, which holds its priors only as the texts that a fit prints."""
+"""Reading format 1. It holds its priors only as the texts that a fit prints."""
 
 import math
 import re
@@ -9,13 +9,21 @@ import numpy as np
 
 from tallies.design import Design
 from tallies.distributions import Logistic, Normal, parse_prior
-from tallies.families import Family
+from tallies.families import Family, get_family
 from tallies.regression.layout import Layout
 from tallies.regression.names import parameter_kinds
 from tallies.regression.priors.given import GivenPriors
 from tallies.regression.priors.joint import Statement, TopPrior
 
 UNIT = re.compile(r"sqrt\(\w+ / (.+?)\)")
+
+
+def upgraded(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """The manifest with its two further formulas where format 2 has them."""
+    model = manifest["model"]
+    options = {name: model[name] for name in ("dispersion", "zero_inflation")}
+    further = [list(each) for each in get_family(manifest["family"], **options).further]
+    return {**manifest, "family_options": options, "model": {**model, "further": further}}
 
 
 def top_prior(family: Family, design: Design, manifest: Mapping[str, Any]) -> TopPrior:

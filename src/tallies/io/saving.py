@@ -44,6 +44,7 @@ def save(fit: Fitted, path: FilePath) -> None:
     manifest = {
         "written_by": f"tallies {__version__}",
         "family": fit.family.name,
+        "family_options": fit.family.options,
         "parameters": list(fit.draws),
         **{name: kind(getattr(fit, name)) for name, kind in FACTS.items()},
         "columns": {key: each.names for key, each in _columns(recipe)},
@@ -88,10 +89,12 @@ def restore(path: FilePath) -> Fitted:
 
 
 def _record(manifest: Mapping[str, Any], arrays: Arrays) -> Fitted:
-    recipe = recipe_from_plain(manifest["model"], get_family(manifest["family"]).support)
-    family = get_family(manifest["family"], zero_inflated=recipe.zero_inflation is not None)
-    has_spread = "dispersion" in recipe.columns
-    if bool(family.dispersion) != has_spread:
+    is_format_1 = manifest["version"] == 1
+    if is_format_1:
+        manifest = format_1.upgraded(manifest)
+    family = get_family(manifest["family"], **manifest["family_options"])
+    recipe = recipe_from_plain(manifest["model"], family.support)
+    if family.further != recipe.model.further:
         raise InputError("its family does not match its model")
     for key, each in _columns(recipe):
         saved = _floats(arrays, f"to_user/{key}", *each.to_user.shape)
@@ -114,7 +117,7 @@ def _record(manifest: Mapping[str, Any], arrays: Arrays) -> Fitted:
         family=family,
         design=design,
         top_prior=format_1.top_prior(family, design, manifest)
-        if manifest["version"] == 1
+        if is_format_1
         else _top_prior(manifest["top_prior"], arrays, Layout(family, recipe)),
         draws=dict(zip(names, draws, strict=True)),
         parameters=_parameters(recipe, arrays),

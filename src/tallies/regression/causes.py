@@ -8,7 +8,7 @@ from tallies.regression.notes import FEW_GROUPS
 
 def likely_cause(model: Model, findings: Sequence[str]) -> str:
     """`findings` are the notes on identification, which are the first suspects."""
-    terms, columns = model.design.recipe.groups, model.design.recipe.columns
+    terms = model.design.recipe.groups
     if findings:
         return f"{findings[0]} Drop or merge those terms, or give them narrower priors."
     for term in terms:
@@ -23,11 +23,12 @@ def likely_cause(model: Model, findings: Sequence[str]) -> str:
                 f"The likely cause is that {term.factor!r} has too few groups to show how much "
                 "they differ. Make it an ordinary predictor, or give its sd a narrower prior."
             )
-    if "zero_inflation" in columns:
-        return (
-            "The likely cause is that the data cannot tell structural zeros from ordinary ones. "
-            "Simplify or drop `zero_inflation`, or give it a narrower prior."
-        )
+    for name, predictor in model.layout.predictors.items():
+        if predictor.confusion:
+            return (
+                f"The likely cause is that the data cannot tell {predictor.confusion}. Simplify or "
+                f"drop `{name}`, or give it a narrower prior."
+            )
     return (
         "The likely cause is that the data say too little for this model, or contradict a prior. "
         "Simplify the model, or check the priors with `simulate_prior`."

@@ -18,10 +18,8 @@ def facts(fit: Fitted) -> dict[str, str]:
     """What was fitted, to what, and how."""
     recipe, family = fit.design.recipe, fit.family
     found = {"Formula": fit.formula, "Family": f"{family.name}, on the {family.scale} scale"}
-    if family.dispersion and family.dispersion.name not in fit.draws:
-        found["Dispersion"] = str(recipe.dispersion)
-    if recipe.zero_inflation is not None:
-        found["Zero inflation"] = recipe.zero_inflation
+    for name, text in family.options.items():
+        found[name.replace("_", " ").capitalize()] = text
     if recipe.levels:
         found["Levels"] = " < ".join(recipe.levels)
     found["Rows used"] = f"{fit.observations:,.12g}"
@@ -75,14 +73,7 @@ def guide(fit: Fitted) -> list[str]:
     sentences = []
     if recipe.columns["mean"].names[recipe.columns["mean"].has_intercept :]:
         sentences.append(f"A positive coefficient means {family.direction}.")
-    if family.dispersion:
-        sentences.append(family.dispersion.meaning)
-    if family.outcome == "ratings":
-        sentences.append(
-            "A cutpoint is the log odds of a rating below it, with all predictors at zero."
-        )
-    if recipe.zero_inflation is not None:
-        sentences.append("The zero_inflation terms add to the log odds of a structural zero.")
+    sentences += family.guide()
     if recipe.groups:
         sentences.append(f"An sd is how much the groups differ, in {family.scale}.")
     return sentences

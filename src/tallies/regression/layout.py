@@ -19,15 +19,17 @@ class Layout:
     """Where each top-level parameter sits in a natural vector, and its user's units.
 
     Attributes:
+        predictors: The family's, by name.
         names: The parameters.
         spans: The place of each linear predictor, and of "cutpoints".
         own: (parameter, natural): picks each parameter's own natural coordinate. It skips the
-            intercept that cutpoints hold at zero.
+            intercepts that are held at zero.
         to_user: (parameter, natural).
         levels: Each of `Columns.levels`, as its predictor, natural places and distances.
     """
 
     def __init__(self, family: Family, recipe: Recipe) -> None:
+        self.predictors = {each.name: each for each in family.predictors()}
         self.names = top_names(family, recipe)
         cutpoints = sum(name.predictor == "cutpoints" for name in self.names)
         sizes = {name: len(columns.names) for name, columns in recipe.columns.items()}
@@ -47,9 +49,14 @@ class Layout:
                 (name, [span.start + column for column in columns], distances)
                 for columns, distances in recipe.columns[name].levels
             ]
-        if cutpoints:  # they take over the intercept in the user's units
+        held = [
+            span.start
+            for name, span in self._predictors
+            if recipe.columns[name].has_intercept and not self.predictors[name].intercept
+        ]
+        if 0 in held:  # the cutpoints take over the mean's intercept in the user's units
             to_user[self.spans["cutpoints"]] -= to_user[0]
-        self.own, self.to_user = identity[self.has_cutpoints :], to_user[self.has_cutpoints :]
+        self.own, self.to_user = np.delete(identity, held, 0), np.delete(to_user, held, 0)
 
     def of(self, predictor: str) -> Booleans:
         return np.array([name.predictor == predictor for name in self.names], bool)

@@ -66,7 +66,11 @@ class Model:
         self.prior = prior or chosen
         spreads = self._spreads() if self.prior.level_weight else []
         self.covariances = [
-            Covariance(term, self.given, spreads[1 + index] if spreads else None)
+            Covariance(
+                term,
+                self.given,
+                spreads[1 + index] * term.loadings.get("mean", 0) if spreads else None,
+            )
             for index, term in enumerate(design.recipe.groups)
         ]
         for covariance in self.covariances:
@@ -76,13 +80,13 @@ class Model:
     def start(self) -> Floats:
         """A natural vector with all rows pooled, and a moderate extra spread."""
         natural = np.zeros(self.layout.own.shape[1])
-        pooled = self.family.pooled(self.totals)
         if self.layout.has_cutpoints:
-            natural[self.layout.spans["cutpoints"]] = pooled
-        intercepts = {"mean": pooled, "dispersion": 1, "zero_inflation": -1.5}
+            natural[self.layout.spans["cutpoints"]] = self.family.pooled(self.totals)
         for name, own in zip(self.layout.names, self.layout.own, strict=True):
-            if name.is_intercept:
-                natural += own * intercepts[name.predictor]
+            if name.is_intercept and (
+                intercept := self.layout.predictors[name.predictor].intercept
+            ):
+                natural += own * intercept(self.totals).start
         return natural
 
     @cached_property
@@ -108,11 +112,8 @@ class Model:
 
     def _totals(self) -> Totals:
         totals = Totals(*self.blocks.total(likelihood.totals))
-        if self.design.recipe.support.observed:
-            return totals
-        # With no outcome to pool, defaults centre on an even chance, or on one event a row.
-        half = self.family.outcome == "successes"
-        return totals._replace(outcome=totals.trials / 2 if half else totals.observations - 0.5)
+        observed = self.design.recipe.support.observed
+        return totals if observed else self.family.without_outcome(totals)[0]
 
     def _constant(self) -> Floats | None:
         """The coefficients that add 1 to every row, where columns stand in for the intercept."""

@@ -16,12 +16,12 @@ from functools import partial
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
+from tallies.families.predictors import TIGHT
 from tallies.regression.density.blocks import LocalBlocks
 from tallies.regression.model import Approximation, Model, climb, climb_groups
 
 SKETCH_ROWS = 30_000  # a large table is searched on about this many rows
-TIGHT = -6.0  # the log of an extra spread or an sd that is next to none
-RARE_ZEROS, MANY_ZEROS, STEEP = -4.0, 1.5, 3.0  # log odds, and a standardised slope of them
+STEEP = 3.0  # a standardised slope
 SAME = 2.5  # sds from a mode, within which its own sampler will reach
 NEGLIGIBLE = 10.0  # the log of a ratio of masses; well above the error of their estimates
 
@@ -98,20 +98,12 @@ def _other_explanations(model: Model, modes: Modes) -> Iterator[Start]:
         start[layout.spans[predictor]] = coefficients
         return start, layout.of(predictor)
 
-    def unit(predictor: str) -> Floats:
-        """The coefficients that add 1 to every row's predictor."""
-        columns = model.design.recipe.columns[predictor]
-        return (
-            np.eye(len(columns.names))[0] if columns.has_intercept else np.ones(len(columns.names))
-        )
-
-    if spread := model.family.dispersion:
-        tight = TIGHT / spread.power + np.log(spread.unit(model.totals))
-        yield replacing("dispersion", tight * unit("dispersion"))
-    if span := layout.spans.get("zero_inflation"):
-        for level in (RARE_ZEROS, MANY_ZEROS):
-            yield replacing("zero_inflation", level * unit("zero_inflation"))
-        for axis in np.eye(span.stop - span.start)[1:]:
-            for slope in (-STEEP, STEEP):
-                yield replacing("zero_inflation", slope * axis)
-        yield replacing("zero_inflation", -modes.found[0].mode[span])
+    for name, predictor in layout.predictors.items():
+        columns = model.design.recipe.columns[name]
+        axes = np.eye(len(columns.names))
+        for level in predictor.intercept(model.totals).rivals if predictor.intercept else ():
+            yield replacing(name, level * (axes[0] if columns.has_intercept else axes.sum(axis=0)))
+        if predictor.confusion:
+            for axis in axes[columns.has_intercept :]:
+                yield from (replacing(name, slope * axis) for slope in (-STEEP, STEEP))
+            yield replacing(name, -modes.found[0].mode[layout.spans[name]])

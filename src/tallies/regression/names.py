@@ -1,22 +1,15 @@
 """The names of a model's parameters, and the classes of priors that they belong to."""
 
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import NamedTuple
 
 from tallies.design import GroupTerm, Recipe
-from tallies.families import FAMILIES, Family
+from tallies.families import Family
 
-_DISPERSIONS = {family.dispersion.name for family in FAMILIES.values() if family.dispersion}
-_OUR_NAMES = {
-    "coefficients",
-    "cutpoints",
-    "dispersion",
-    "zero_inflation",
-    "sd",
-    "cor",
-    *_DISPERSIONS,
-}
-_OUR_PREFIXES = {"zero_inflation", *(f"log_{name}" for name in _DISPERSIONS)}
+# A column with such a name keeps its backticks, as does one named like the model's own parameters.
+_OUR_NAMES = {"coefficients", "cutpoints", "dispersion", "zero_inflation", "sd", "cor"}
+_OUR_NAMES |= {"concentration", "shape", "scale"}
+_OUR_PREFIXES = {"zero_inflation", "log_concentration", "log_shape", "log_scale"}
 
 
 class Name(NamedTuple):
@@ -38,27 +31,28 @@ class Name(NamedTuple):
 
 
 def top_names(family: Family, recipe: Recipe) -> list[Name]:
-    """The coefficients of each linear predictor, then the cutpoints, which replace an intercept."""
-    names = []
-    for predictor, columns in recipe.columns.items():
+    """The coefficients of each linear predictor, then any cutpoints."""
+    predictors, names = family.predictors(), []
+    further = predictors[1:]
+    ours = {each.name for each in further} | {each.alone for each in further} | _OUR_NAMES
+    prefixes = {each.prefix.removesuffix(":") for each in further} | _OUR_PREFIXES
+    varying = {name for term in recipe.groups for name in term.loadings}
+    for predictor in predictors:
+        key, columns = predictor.name, recipe.columns[predictor.name]
+        if predictor.alone and columns.names == ("Intercept",) and key not in varying:
+            names.append(Name(predictor.alone, predictor.alone, key, True, True))
+            continue
         for position, column in enumerate(columns.names):
             intercept = columns.has_intercept and position == 0
-            if predictor == "mean":
-                if not (intercept and family.outcome == "ratings"):
-                    kind = "Intercept" if intercept else "coefficients"
-                    names.append(Name(_quoted(column), kind, predictor, intercept))
-            elif predictor == "dispersion" and family.dispersion:
-                name = family.dispersion.name
-                if columns.names == ("Intercept",):
-                    names.append(Name(name, name, predictor, True, True))
-                else:
-                    names.append(Name(f"log_{name}:{column}", predictor, predictor, intercept))
-            else:
-                names.append(Name(f"{predictor}:{column}", predictor, predictor, intercept))
-    if family.outcome == "ratings":
-        pairs = pairwise(recipe.levels or ())
-        names += [Name(f"cutpoint[{low}|{high}]", "cutpoints", "cutpoints") for low, high in pairs]
-    return names
+            if intercept and not predictor.intercept:
+                continue
+            kind = key if key in family.formulas else "Intercept" if intercept else "coefficients"
+            first, colon, rest = column.partition(":")
+            if not predictor.prefix and first in (prefixes if colon else ours):
+                column = f"`{first}`{colon}{rest}"
+            names.append(Name(predictor.prefix + column, kind, key, intercept))
+    cutpoints = family.cutpoint_names(recipe.levels or ())
+    return names + [Name(text, "cutpoints", "cutpoints") for text in cutpoints]
 
 
 def sd_names(term: GroupTerm) -> list[str]:
@@ -75,11 +69,3 @@ def parameter_kinds(family: Family, recipe: Recipe) -> dict[str, str]:
     for term in recipe.groups:
         kinds |= dict.fromkeys(sd_names(term), "sd") | dict.fromkeys(cor_names(term), "cor")
     return kinds
-
-
-def _quoted(column: str) -> str:
-    """Keep backticks around a predictor whose name would be taken for one of ours."""
-    first, colon, rest = column.partition(":")
-    return (
-        f"`{first}`{colon}{rest}" if first in (_OUR_PREFIXES if colon else _OUR_NAMES) else column
-    )

@@ -69,9 +69,9 @@ def on_dispersion(
     spread = model.family.dispersion
     if spread is None or not model.totals.outcome:
         return
-    if model.family.outcome == "successes" and model.totals.trials <= model.totals.observations:
+    if reason := model.family.hidden_spread(model.totals):
         yield (
-            f"The {spread.name} is not identified, since every row has one trial: it only "
+            f"The {spread.name} is not identified, since {reason}: it only "
             f"repeats its prior, and the {spread.plain} family is the same model."
         )
     elif any(name.is_positive for name in model.layout.names):
@@ -98,7 +98,7 @@ def on_prior_alone(model: Model) -> Iterator[str]:
     has_intercept = any(name.kind == "Intercept" for name in model.layout.names)
     pooled = has_intercept and model.given.find("Intercept", "Intercept") is None
     if pooled and not model.design.recipe.support.observed:
-        centre = "an even chance" if model.family.outcome == "successes" else "one event a row"
+        centre = model.family.without_outcome(model.totals)[1]
         yield (
             f"With no outcome in the table, the intercept's default prior is centred on {centre}. "
             "A fit centres it on the pooled rate."

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -45,20 +45,46 @@ def linear_predictors(parameters: Parameters, rows: Rows) -> Linear:
     """Each draw's linear predictors on `rows`. Without `effects`, groups are left at zero."""
     # NumPy is quickest along memory, so a much longer axis of draws is laid out that way.
     order: Literal["C", "F"] = "F" if len(parameters) > 64 * len(rows) else "C"
-    linear = {
-        name: np.matmul(values, narrowed(name, rows.matrices[name]), order=order)
-        for name, values in parameters.coefficients.items()
-    }
-    mean = linear["mean"]
+    matrices = narrowed(rows)
+    linear = Linear(
+        **{
+            name: np.matmul(values, matrices[name], order=order)
+            for name, values in parameters.coefficients.items()
+        }
+    )
     if rows.offset is not None:
-        mean += rows.offset
+        linear["mean"] += rows.offset
     for effects, group in zip(parameters.effects, rows.groups, strict=False):
         for column, values in enumerate(group.matrix):
-            mean += effects[:, column].take(group.index, axis=1) * values
-    return Linear(**linear, cutpoints=parameters.cutpoints)
+            add_loaded(
+                linear, group.loadings, effects[:, column].take(group.index, axis=1) * values
+            )
+    if parameters.cutpoints is not None:
+        linear["cutpoints"] = parameters.cutpoints
+    return linear
 
 
-def narrowed(name: str, matrix: Floats) -> Floats:
-    """One row will do for a dispersion or zero inflation that is the same in all of them."""
-    constant = name != "mean" and len(matrix) == 1 < matrix.size and (matrix == 1).all()
-    return matrix[:, :1] if constant else matrix
+def add_loaded(linear: Linear, loadings: Mapping[str, float], by_row: Floats) -> None:
+    """Add a term to those of its predictors that are wanted."""
+    for name in loadings.keys() & linear.keys():
+        linear[name] += by_row if loadings[name] == 1 else loadings[name] * by_row
+
+
+def loaded(by_predictor: Mapping[str, Floats], loadings: Mapping[str, float]) -> Any:
+    """The slopes in a term, from those in its predictors."""
+    first, *others = (
+        by_predictor[name] if weight == 1 else weight * by_predictor[name]
+        for name, weight in loadings.items()
+    )
+    return sum(others, first)
+
+
+def narrowed(rows: Rows) -> dict[str, Floats]:
+    """The matrices. One row will do for a further predictor that is the same in all of them."""
+    varying = {"mean", *(name for group in rows.groups for name in group.loadings)}
+    return {
+        name: matrix[:, :1]
+        if name not in varying and len(matrix) == 1 < matrix.size and (matrix == 1).all()
+        else matrix
+        for name, matrix in rows.matrices.items()
+    }

@@ -10,8 +10,7 @@ def python_call(fit: Fitted) -> str:
     options = {
         "family": fit.family.name,
         "levels": level_values(recipe.levels).tolist() if recipe.levels else None,
-        "dispersion": None if recipe.dispersion == "1" else recipe.dispersion,
-        "zero_inflation": recipe.zero_inflation,
+        **fit.family.options,
         "priors": dict(fit.given_priors),
         "ess": fit.ess,
     }

@@ -64,7 +64,7 @@ class Counted:
         outcome = without_rounding_error(table.numbers(self.outcome))
         size = np.ones(len(table)) if self.size is None else table.numbers(self.size)
         size = without_rounding_error(size) if self.proportions else size
-        exposures = parse_model(self.model(None)[0], None, None).offsets
+        exposures = parse_model(self.model(None)[0]).offsets
         offsets = tuple(each for each in recipe.model.offsets if each not in exposures)
         recipe = replace(recipe, model=replace(recipe.model, offsets=offsets))  # the prior's own
         new = recipe.apply(table, lenient=True)

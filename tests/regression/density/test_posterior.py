@@ -22,14 +22,13 @@ GROUPS = [
 
 
 def model_of(formula, table, name, priors=None, extras=False):
-    family = get_family(name, zero_inflated=extras and FAMILIES[name].outcome != "ratings")
-    design = build_design(
-        formula,
-        table,
-        outcome=family.support,
-        dispersion=("x" if extras else "1") if family.dispersion else None,
-        zero_inflation="kind" if hasattr(family, "base") else None,
+    plain, groups = FAMILIES[name], extras if isinstance(extras, str) else ""
+    family = get_family(
+        name,
+        dispersion=f"x {groups}" if extras and plain.dispersion else None,
+        zero_inflation=f"kind {groups}" if extras and plain.has_zero else None,
     )
+    design = build_design(formula, table, outcome=family.support, further=family.further)
     return Model(design, family, priors)
 
 
@@ -68,6 +67,14 @@ def test_gradient_and_curvature(name, priors, extras, table, left):
 def test_gradient_with_groups(name, priors, terms, table, left):
     model = model_of(f"{left[FAMILIES[name].outcome]} ~ x + {terms}", table, name, priors)
     assert_gradient(grouped(model))
+
+
+@pytest.mark.parametrize("extras", ["+ (1 | g)", "+ (1 + x | room)"])
+@pytest.mark.parametrize("terms", ["1", "(1 | g) + (1 | person)"])
+def test_gradient_with_groups_in_every_predictor(terms, extras, table):
+    assert_gradient(
+        grouped(model_of(f"counts ~ x + {terms}", table, "gamma_poisson", None, extras))
+    )
 
 
 @pytest.mark.parametrize("terms", ["(1 | g)", "(1 | g) + (1 | h)", "(1 | room)", "(1 | g/room)"])

@@ -37,7 +37,7 @@ class Evidence:
         """The next step towards more spread that this model has not yet taken."""
         if self.fit.family.wider:
             return f'Try family="{self.fit.family.wider}".'
-        if self.fit.design.recipe.dispersion == "1":
+        if self.fit.family.formulas.get("dispersion") == "1":
             return "Try a dispersion formula."
         return "Look for a predictor or a grouping that the model lacks."
 

@@ -112,7 +112,7 @@ def log_likelihood(fit: Fitted, parameters: Parameters, rows: Rows) -> Floats:
     family = fit.family
     kernel = family.kernel(fit.design.recipe.observed(rows))
     point = linear_predictors(parameters[:1], rows)
-    point = point._replace(mean=np.zeros_like(point.mean))
+    point.update({name: np.zeros_like(point[name]) for name in rows.matrices})
     with np.errstate(all="ignore"):
         constant = family.log_mass(point, rows.outcome, rows.trials) - kernel(point).value()
         return kernel(linear_predictors(parameters, rows)).value() + constant

@@ -202,7 +202,9 @@ def _spreads(fit: Fitted, population: Population, cut: int) -> Iterator[Spread]:
     rows = fit.design.rows[population.merged]
     shares = population.weights / population.weights.sum()
     for factor in dict.fromkeys(term.factor for term in terms if term.columns.has_intercept):
-        own = [at for at, term in enumerate(terms) if term.factor == factor]
+        own = [
+            at for at, term in enumerate(terms) if term.factor == factor and "mean" in term.loadings
+        ]
         others = [at for at in range(len(terms)) if at not in own]
         linear = linear_predictors(
             replace(parameters, effects=tuple(parameters.effects[at] for at in others)),

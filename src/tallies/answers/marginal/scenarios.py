@@ -27,7 +27,10 @@ class Setting(NamedTuple):
 def predictors(fit: Fitted) -> list[str]:
     """The variables of the mean or the zero inflation, other than groups and offsets."""
     recipe = fit.design.recipe
-    of_the_mean = columns_used(recipe.formula, None, recipe.zero_inflation)
+    moving = {each.name for each in fit.family.predictors() if each.moves_mean}
+    of_the_mean = columns_used(
+        recipe.formula, tuple(each for each in recipe.model.further if each.name in moving)
+    )
     return [
         name
         for name, variable in recipe.variables.items()

@@ -26,14 +26,12 @@ class Block:
 
     Attributes:
         weighted: Each predictor's columns times the weights, (row, column).
-        memberships: The same for each column of each group term.
+        memberships: The same for each column of each group term, with its loadings.
     """
 
     def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
         self.rows = rows
-        self.narrow_rows = replace(
-            rows, matrices={name: narrowed(name, matrix) for name, matrix in rows.matrices.items()}
-        )
+        self.narrow_rows = replace(rows, matrices=narrowed(rows))
         self.observed = recipe.observed(rows)
         self.weights = weights = self.observed.weights
         self.kernel = family.kernel(self.observed)
@@ -43,7 +41,7 @@ class Block:
             for name, matrix in rows.matrices.items()
         }
         self.memberships = [
-            Membership(group.index, len(term.labels), column * weights)
+            (Membership(group.index, len(term.labels), column * weights), group.loadings)
             for term, group in zip(recipe.groups, rows.groups, strict=True)
             for column in group.matrix
         ]

@@ -72,7 +72,7 @@ class FreeCoordinates:
         share = expit(guess[kept[1:]][is_empty])
         self._gaps = EmptyGaps(weights[is_empty], 1 / (counts.sum() * share * (1 - share) + 0.5))
 
-        self._is_identity = not layout.has_cutpoints and not self._logged.any()
+        self._is_identity = self.size == own.shape[1] and not (len(kept) or self._logged.any())
         nearest = np.searchsorted(kept, np.arange(len(guess)), side="right").clip(1) - 1
         sources = np.append(np.arange(first), first + nearest)
         self.matrix = np.linalg.inv(self._from_natural @ own.T).T[:, sources] @ layout.own

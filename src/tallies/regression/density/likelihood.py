@@ -8,7 +8,7 @@ from tallies.arrays import Floats, over_rows, spans
 from tallies.families import Linear
 from tallies.inference.target import Need
 from tallies.regression.density.blocks import Block
-from tallies.regression.parameters import Parameters, linear_predictors
+from tallies.regression.parameters import Parameters, linear_predictors, loaded
 
 DIFFERENCE = 1e-6
 FAR = 5.0  # standardised
@@ -68,13 +68,13 @@ def _summed(block: Block, value: Any, slopes: Linear | None) -> tuple[Any, ...]:
     total = None if value is None else over_rows(value, block.weights)
     if slopes is None:
         return total, None
-    top = [over_rows(getattr(slopes, name), columns) for name, columns in block.weighted.items()]
-    if slopes.cutpoints is not None:
+    top = [over_rows(slopes[name], columns) for name, columns in block.weighted.items()]
+    if "cutpoints" in slopes:
         top.append(slopes.cutpoints)
     return (
         total,
         np.concatenate(top, axis=1) if len(top) > 1 else top[0],
-        *(membership.total(slopes.mean) for membership in block.memberships),
+        *(each.total(loaded(slopes, loadings)) for each, loadings in block.memberships),
     )
 
 
@@ -84,7 +84,7 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
     A row depends on a few linear predictors only, so nudging each of them once gives every second
     derivative, and no family has to supply them. The Hessian is over the coefficients and then
     `directions`, in which the cutpoints are nudged. Group effects need the by-row weights: the
-    information shared by the mean and each thing that was nudged, (nudge, row).
+    information shared by each predictor and each thing that was nudged, (nudge, row).
     """
     linear = linear_predictors(point, block.narrow_rows)
     terms = block.kernel(linear)
@@ -92,14 +92,12 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
     matrices = block.rows.matrices
     count = len(matrices)
     nudges = DIFFERENCE * np.eye(count + len(directions))
-    nudged = {name: getattr(linear, name) + nudges[:, [i]] for i, name in enumerate(matrices)}
+    nudged = {name: linear[name] + nudges[:, [i]] for i, name in enumerate(matrices)}
     if len(directions):
         nudged["cutpoints"] = linear.cutpoints + nudges[:, count:] @ directions
     after = block.kernel(Linear(**nudged)).slopes()
-    change = {name: (getattr(slopes, name) - getattr(after, name)) / DIFFERENCE for name in nudged}
+    change = {name: (slopes[name] - after[name]) / DIFFERENCE for name in nudged}
     by_row = {name: change[name] * block.weights for name in matrices}
-    if block.memberships:  # a negative weight would leave a group with no usable scale
-        np.maximum(by_row["mean"][0], 0, out=by_row["mean"][0])
 
     edges = np.cumsum([0, *map(len, matrices.values()), len(directions)])
     hessian = np.zeros((edges[-1], edges[-1]))
@@ -115,4 +113,4 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
     if len(directions):
         hessian[edges[count] :, edges[count] :] = change["cutpoints"][count:] @ directions.T
     hessian = np.triu(hessian) + np.triu(hessian, 1).T
-    return hessian, [by_row["mean"]] if point.effects else [], *_summed(block, value, slopes)
+    return hessian, [by_row] if point.effects else [], *_summed(block, value, slopes)

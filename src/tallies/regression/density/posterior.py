@@ -31,7 +31,7 @@ class Expansion(NamedTuple):
 
     top: Curvature
     effect_slopes: list[Floats]
-    by_row: list[Floats]
+    by_row: list[dict[str, Floats]]
     lift: Floats
 
 

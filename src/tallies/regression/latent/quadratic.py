@@ -1,6 +1,8 @@
 """The likelihood and top-level prior, to second order in all values at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -10,6 +12,7 @@ from tallies.arrays import Floats
 from tallies.design import Rows
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.latent.order import Order
+from tallies.regression.parameters import loaded
 
 
 @dataclass(frozen=True)
@@ -34,23 +37,40 @@ def expand_around(
 ) -> Quadratic:
     """Assemble H from the by-row information, since a row touches one group of each term.
 
-    What dispersion and zero inflation share with the mean is left out. The likelihood is not
-    concave in both together, and Newton steps would run away.
+    What the predictors of different blocks share is left out. The likelihood is not concave in
+    both together, and Newton steps would run away.
     """
     expansion = top.expand(order.effects(values[None]), values[order.top], variance)
-    spread = np.array(
-        [name.predictor not in ("mean", "cutpoints") for name in top.layout.names], bool
-    )[: top.coordinates.size]
-    lift = expansion.lift * ~spread[:, None]
-    by_row = np.concatenate(expansion.by_row, axis=1)
-    weights = by_row[0]
-    with_top = [
-        column * shared
-        for shared, matrix in zip(by_row, rows.matrices.values(), strict=False)
-        for column in matrix
-    ] + list(by_row[len(rows.matrices) :])
+    block_of = {name: each.block for name, each in top.layout.predictors.items()}
+    blocks = np.array([block_of.get(name.predictor, "mean") for name in top.layout.names], str)
+    blocks = blocks[: top.coordinates.size]
+    by_row = {name: np.hstack([part[name] for part in expansion.by_row]) for name in rows.matrices}
+    shared = [loaded(by_row, group.loadings) for group in rows.groups]
+    term_blocks = [block_of[next(iter(group.loadings))] for group in rows.groups]
+
+    @cache
+    def weights(first: int, second: int) -> Floats:
+        """The information that two terms share in each row."""
+        by_nudge = dict(zip(rows.matrices, shared[first], strict=False))
+        if term_blocks[first] != term_blocks[second]:
+            return np.zeros(len(rows))
+        found = loaded(by_nudge, rows.groups[second].loadings)
+        # A negative weight would leave a group with no usable scale.
+        alike = rows.groups[first].loadings == rows.groups[second].loadings
+        return np.maximum(found, 0) if alike else found
+
+    def with_top(term: int) -> Iterator[Floats]:
+        nudges = shared[term].copy()
+        if len(loadings := rows.groups[term].loadings) == 1:
+            ((name, weight),) = loadings.items()
+            nudges[list(rows.matrices).index(name)] = weights(term, term) / weight
+        for by_nudge, matrix in zip(nudges, rows.matrices.values(), strict=False):
+            yield from (column * by_nudge for column in matrix)
+        yield from nudges[len(rows.matrices) :]
+
     columns = [
         (
+            term,
             order.spans[term][column],
             rows.groups[term].index,
             order.bases[term][:, column] @ rows.groups[term].matrix,
@@ -60,15 +80,14 @@ def expand_around(
     small = len(order.small)
 
     core = np.zeros((order.size, order.top.stop))
-    core[order.top, order.top] = expansion.top.precision * (spread == spread[:, None])
+    core[order.top, order.top] = expansion.top.precision * (blocks == blocks[:, None])
     diagonals: list[Any] = []
-    for position, (span, index, column) in enumerate(columns):
+    for position, (term, span, index, column) in enumerate(columns):
         size = span.stop - span.start
-        cross = np.array([np.bincount(index, column * each, size) for each in with_top]).reshape(
-            -1, size
-        )
-        core[span, order.top] = (lift @ cross).T
-        diagonal = np.bincount(index, weights * column**2, size)
+        cross = np.array([np.bincount(index, column * each, size) for each in with_top(term)])
+        lift = expansion.lift * (blocks == term_blocks[term])[:, None]
+        core[span, order.top] = (lift @ cross.reshape(-1, size)).T
+        diagonal = np.bincount(index, weights(term, term) * column**2, size)
         if position < small:
             core[order.top, span] = core[span, order.top].T
             core[span, span] = np.diag(diagonal)
@@ -76,14 +95,16 @@ def expand_around(
             diagonals.append(diagonal)
 
     links = {}
-    for (i, (earlier, first, a)), (j, (later, second, b)) in combinations(enumerate(columns), 2):
+    for i, j in combinations(range(len(columns)), 2):
+        (one, earlier, first, a), (other, later, second, b) = columns[i], columns[j]
+        products = weights(one, other) * a * b
         shape = later.stop - later.start, earlier.stop - earlier.start
         if i >= small:
             from scipy.sparse import csr_array
 
-            links[j - small, i - small] = csr_array((weights * a * b, (second, first)), shape)
+            links[j - small, i - small] = csr_array((products, (second, first)), shape)
             continue
-        cells = np.bincount(second * np.intp(shape[1]) + first, weights * a * b, np.prod(shape))
+        cells = np.bincount(second * np.intp(shape[1]) + first, products, np.prod(shape))
         core[later, earlier] = cells.reshape(shape)
         if j < small:
             core[earlier, later] = core[later, earlier].T

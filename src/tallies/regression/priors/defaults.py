@@ -3,22 +3,20 @@
 Defaults are Student's t, whose tails give way wherever the data are clear.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
-from tallies.distributions import HalfStudentT, Logistic, StudentT
-from tallies.families import Dispersion, Family, Totals
+from tallies.distributions import StudentT
+from tallies.families import Family, Totals
+from tallies.families.predictors import DF
 from tallies.regression.layout import Layout
 from tallies.regression.names import Name
 from tallies.regression.priors.given import GivenPriors, positive_template
 from tallies.regression.priors.joint import Statement, TopPrior
 
-DF = 4
-SLOPE_SCALE = {"mean": 2.5, "dispersion": 1.0, "zero_inflation": 1.5}
-INTERCEPT_SCALE = 2.5
+CUTPOINT_SCALE = 2.5
 PRIOR_RATINGS = 5  # the most that the cutpoints' prior weighs, however many levels there are
 AT_MEANS = " at the predictors' means"
 STANDARD, ZERO = StudentT(DF, 0, 1), np.zeros(1)
@@ -51,7 +49,7 @@ def choose_prior(
             continue
         own = layout.own[[index]]
         if is_default[index]:
-            statement, texts[index] = _default(name, own, (own @ centres)[0], family, totals)
+            statement, texts[index] = _default(name, own, (own @ centres)[0], layout, totals)
         else:
             statement = Statement(found[index], layout.to_user[[index]], ZERO, name.is_positive)
             template = positive_template(found[index]) if name.is_positive else "{}"
@@ -68,36 +66,27 @@ def _of_levels(layout: Layout, is_default: Booleans) -> Iterator[tuple[list[int]
         if is_default[members].all():
             rows = np.zeros((len(distances), layout.own.shape[1]))
             rows[:, columns] = distances
-            statement, text = _student(rows, 0, SLOPE_SCALE[predictor])
+            statement, text = _student(rows, 0, layout.predictors[predictor].slope_scale)
             yield list(members), (statement, text + " on each level's distance from their mean")
 
 
-def _default(name: Name, row: Floats, centre: float, family: Family, totals: Totals) -> Choice:
+def _default(name: Name, row: Floats, centre: float, layout: Layout, totals: Totals) -> Choice:
     if name.predictor == "cutpoints":  # beside others that are given
-        statement, text = _student(row, totals.offset / totals.observations, INTERCEPT_SCALE)
+        statement, text = _student(row, totals.offset / totals.observations, CUTPOINT_SCALE)
         return statement, text + AT_MEANS
-    if not name.is_intercept:
-        statement, text = _student(row, centre, SLOPE_SCALE[name.predictor])
+    predictor = layout.predictors[name.predictor]
+    if not (name.is_intercept and predictor.intercept):
+        statement, text = _student(row, centre, predictor.slope_scale)
         return statement, text + " on the standardised scale"
-    if name.predictor == "mean":
-        statement, text = _student(row, float(family.pooled(totals)), INTERCEPT_SCALE)
-        return statement, text + AT_MEANS
-    if name.predictor == "dispersion" and family.dispersion:
-        statement, text = _of_spread(family.dispersion, row, totals)
-        return statement, text + ("" if name.is_positive else AT_MEANS)
-    return Statement(Logistic(0, 1), row, ZERO), "a uniform chance" + AT_MEANS
+    _, distribution, text, power, shift, logged, _ = predictor.intercept(totals)
+    if isinstance(distribution, StudentT) and distribution.df == DF and not text:
+        statement, text = _student(row, float(distribution.loc), float(distribution.scale))
+    else:
+        statement = Statement(distribution, power * row, np.array([shift]), logged)
+    return statement, (text or repr(distribution)) + ("" if name.is_positive else AT_MEANS)
 
 
 def _student(rows: Floats, centre: float, scale: float) -> Choice:
     """All are stated as one standard distribution, so that they are evaluated together."""
     shifts = np.full(len(rows), -centre / scale)
     return Statement(STANDARD, rows / scale, shifts), repr(StudentT(DF, centre, scale))
-
-
-def _of_spread(spread: Dispersion, row: Floats, totals: Totals) -> Choice:
-    """On the extra spread relative to the rate, which is zero without overdispersion."""
-    unit, distribution = spread.unit(totals), HalfStudentT(DF, 1)
-    ratio = spread.name if unit == 1 else f"{spread.name} / {unit:.3g}"
-    shifts = np.array([-spread.power * math.log(unit)])
-    text = f"{distribution!r} on {'1/' if spread.power < 0 else ''}sqrt({ratio})"
-    return Statement(distribution, spread.power * row, shifts, logged=True), text
