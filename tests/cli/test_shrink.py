@@ -16,3 +16,13 @@ def test_rates_as_a_table_to_read(tallies):
 
 def test_the_counts_must_go_together(tallies):
     assert "--trials" in tallies.refusal("shrink visits.csv --successes visits --exposure days")
+
+
+def test_a_ranking_has_a_row_for_each_item(tallies):
+    rows = tallies.csv(
+        "shrink survey.csv --rating rating --levels poor,fair,good,excellent --item store"
+    )
+    means = [float(row["mean"]) for row in rows]
+    assert list(rows[0]) == ["store", "raw", "mean", "lower", "upper", "size", "rank"]
+    assert sum(float(row["size"]) for row in rows) == 400
+    assert means == sorted(means, reverse=True)

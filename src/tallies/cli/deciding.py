@@ -1,4 +1,4 @@
-"""Options on how a test is decided, which `plan` and `experiment` share."""
+"""Options on how a test is decided, and on which way is better."""
 
 from decimal import Decimal
 from typing import Any

@@ -5,15 +5,15 @@ from typing import Any
 import click
 
 import tallies as tl
-from tallies.cli import options
-from tallies.cli.command import Command, InputFile
+from tallies.cli import beliefs, deciding, options
+from tallies.cli.command import Command, InputFile, command_line
 from tallies.cli.findings import parameters
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import Source, cluster
 from tallies.cli.table import Table, beside
 from tallies.text import bullets, equal_tailed, paragraph
 
-COUNTS = ("successes", "trials", "events", "exposure")
+COUNTS = ("successes", "trials", "events", "exposure", "rating", "weights")
 
 
 @click.command(cls=Command, short_help="Estimate many proportions or rates together.")
@@ -22,8 +22,15 @@ COUNTS = ("successes", "trials", "events", "exposure")
 @click.option("--trials", metavar="COLUMN", help="Out of how many.")
 @click.option("--events", metavar="COLUMN", help="For rates: how many events were seen.")
 @click.option("--exposure", metavar="COLUMN", help="In how much time or space.")
+@click.option("--item", metavar="COLUMN", help="Rank these, from a row for each order or review.")
+@click.option("--rating", metavar="COLUMN", help="With --item: the stars or other rating given.")
+@click.option("--levels", metavar="A,B,C", help="The ratings from low to high, or failure,success.")
+@click.option("--scores", metavar="X,X,X", help="A number for each level.")
+@click.option("--weights", metavar="COLUMN", help="How many ratings each row stands for.")
+@deciding.better
 @click.option("--covariates", metavar="FORMULA", help="What the prior's mean depends on.")
 @options.priors
+@options.report
 @options.plot
 @options.output
 @options.mass
@@ -33,7 +40,11 @@ COUNTS = ("successes", "trials", "events", "exposure")
 @options.source
 def shrink(
     source: Source,
+    item: str | None,
+    levels: str | None,
+    scores: str | None,
     covariates: str | None,
+    report: str | None,
     priors: tuple[str, ...],
     plot: str | None,
     output: Output,
@@ -47,29 +58,54 @@ def shrink(
 
     A row with little data is pulled towards the rest, so that 1 of 1 no longer beats 90 of 100.
     The result has the columns of FILE, and then each row's raw value, estimate and interval.
+    With --item it has a row for each item, from best to worst.
 
     \b
     Examples:
       tallies shrink products.csv --successes liked --trials reviews --output ranked.csv
       tallies shrink visits.csv --events visits --exposure days --covariates season
+      tallies shrink reviews.csv --rating stars --item product --report ranking.html
     """
     counts = {name: given[name] for name in COUNTS if given[name] is not None}
-    if list(counts) not in (["successes", "trials"], ["events", "exposure"], ["events"]):
-        raise click.UsageError("Give --successes and --trials, or --events and --exposure.")
-    chosen = options.parse_priors(priors)
-    columns = _columns(list(counts.values()), covariates)
-    with cluster(scheduler) as client:
-        spread = source.in_parts(columns, for_cluster=client is not None)
-        data = source.read(columns, keep_others=True) if spread is None else spread
-        result = tl.shrink(
-            data, **counts, covariates=covariates, priors=chosen, mass=mass, ess=ess, rng=seed
+    if item is None and list(counts) not in (
+        ["successes", "trials"],
+        ["events", "exposure"],
+        ["events"],
+    ):
+        raise click.UsageError(
+            "Give --successes and --trials, or --events and --exposure. With a row for each order "
+            "or review, give --item, and --successes, --events or --rating."
         )
+    scale = None if levels is None else options.split(levels)
+    arguments = {
+        **given,
+        "item": item,
+        "levels": scale,
+        "scores": beliefs.by_category(scores, "--scores") if scores else None,
+        "covariates": covariates,
+        "priors": options.parse_priors(priors),
+    }
+    columns = _columns(counts, item, covariates)
+    with cluster(scheduler) as client:
+        spread = None if item else source.in_parts(columns, for_cluster=client is not None)
+        data = (
+            source.read(columns, keep_others=not item, labels=scale or ())
+            if spread is None
+            else spread
+        )
+        result = tl.shrink(data, **arguments, mass=mass, ess=ess, rng=seed)
     if plot:
         save_figure(result.plot(), plot)
-    parts = [data] if spread is None else source.each_part(columns)
-    table = Table.of_frames(beside(part, result.table.loc[part.index]) for part in parts)
+    if report:
+        without = ("report", "plot", "output", "format", "scheduler")
+        result.report(report, command=command_line(click.get_current_context(), without))
+    if item:
+        table = Table.of_frames([beside(result.table.index.to_frame(), result.table)])
+    else:
+        parts = [data] if spread is None else source.each_part(columns)
+        table = Table.of_frames(beside(part, result.table.loc[part.index]) for part in parts)
     heading = paragraph(
-        f"Each row's {result.quantity}, with {equal_tailed(mass)}s.",
+        f"Each {item or 'row'}'s {result.quantity}, with {equal_tailed(mass)}s.",
         f"The learned prior has a mean of {result.pooled:.4g}.",
     )
     output.write(
@@ -88,11 +124,14 @@ def shrink(
     )
 
 
-def _columns(counts: list[str], covariates: str | None) -> dict[str, str]:
+def _columns(counts: dict[str, str], item: str | None, covariates: str | None) -> dict[str, str]:
     """The columns to read, and what each holds."""
     from tallies.design import columns_used
     from tallies.formula.expressions import quoted
     from tallies.shrinkage.rates import right_side
 
-    formula = f"{quoted(counts[0])} ~ {right_side(covariates)}"
-    return {**columns_used(formula), **dict.fromkeys(counts, "number")}
+    named = {item: "label"} if item else {}
+    for role, name in counts.items():
+        in_words = role == "rating" or (role == "successes" and "trials" not in counts)
+        named[name] = "either" if in_words else "number"
+    return {**columns_used(f"{quoted(next(iter(named)))} ~ {right_side(covariates)}"), **named}

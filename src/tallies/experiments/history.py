@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import expit, ndtri
 
 from tallies.arrays import Floats, Seed, generator
+from tallies.design.sheet import Sheet
 from tallies.distributions import Mixture, checks
 from tallies.errors import InputError
-from tallies.experiments.columns import Sheet
 from tallies.fitting.fit import fit
 
 BETWEEN_STUDIES = "HalfNormal(1)"  # on the log-odds or log scale, where 1 is very large

@@ -9,8 +9,8 @@ import pandas as pd
 
 from tallies.arrays import Integers
 from tallies.design import label_of
+from tallies.design.sheet import Sheet
 from tallies.errors import InputError, listing, unknown
-from tallies.experiments.columns import Sheet
 from tallies.experiments.measures import Conversions, Counts, Measure, Ratings, unit_scores
 from tallies.experiments.sums import Sums, Units
 from tallies.formula.matching import gist

@@ -24,9 +24,10 @@ POOLED: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.4}
 def plot_shrinkage(result: Shrinkage, ax: Axes | None = None) -> Figure:
     """A labelled interval for each of a few rows; for many, the rates against their sizes."""
     known = result.table["mean"].notna().to_numpy()
-    table, proportions = result.table[known], result.fit.family.support.has_trials
+    table, proportions = result.table[known], result.size_name == "trials"
     if in_rows := len(table) <= intervals.MOST_ROWS:
-        table = table.sort_values("mean", ascending=False, kind="stable")
+        if "rank" not in table:
+            table = table.sort_values("mean", ascending=False, kind="stable")
         (ax,) = grid(1, (6.4, intervals.rows_height(list(table.index)) + intervals.MARGIN), ax)
         raw, shrunken = _draw_rows(ax, table)
         estimate = f"shrunken, {percent(result.mass)} interval"
@@ -34,8 +35,7 @@ def plot_shrinkage(result: Shrinkage, ax: Axes | None = None) -> Figure:
         pooled = ax.axvline(result.pooled, **POOLED)
     else:
         (ax,) = grid(1, (6.4, 4.2), ax)
-        size_name = "trials" if proportions else "exposure"
-        raw, shrunken = _draw_funnel(ax, table, result.sizes[known], size_name)
+        raw, shrunken = _draw_funnel(ax, table, result.sizes[known], result.size_name)
         estimate = "shrunken"
         name_y_axis(ax, result.quantity)
         pooled = ax.axhline(result.pooled, **POOLED)

@@ -1,7 +1,8 @@
 """Many proportions or rates, each pulled towards what the others show."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -9,9 +10,10 @@ import pandas as pd
 from tallies.answers.presentation import Shown, figure
 from tallies.arrays import Floats, Seed, frozen
 from tallies.distributions import checks
-from tallies.errors import InputError
+from tallies.errors import InputError, unknown
 from tallies.fitting import fit as fitting
 from tallies.fitting.result import Fit
+from tallies.shrinkage.items import Items, by_item
 from tallies.shrinkage.rates import Counted
 from tallies.tables.inputs import notes_on
 from tallies.text import equal_tailed
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMS = ("successes, trials", "events, exposure", "events")
+ITEM_FORMS = ("successes", "rating", "rating, weights")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,13 +32,15 @@ class Shrinkage(Shown):
 
     Attributes:
         table: For every input row, under the input's index: the `raw` rate, and the posterior
-            `mean` with an equal-tailed interval from `lower` to `upper`.
+            `mean` with an equal-tailed interval from `lower` to `upper`. With `item`, a row
+            for each item in the order of its `rank`, which also has its `size`.
         fit: The regression that learned the prior.
-        sizes: Each row's trials or exposure.
+        sizes: Each row's trials, exposure or ratings.
         pooled: The mean of the learned prior, averaged over the rows.
         quantity: What the rates are, in words.
         mass: The probability that each interval holds.
         notes: What a reader must know, in plain sentences.
+        size_name: What the sizes are.
     """
 
     table: pd.DataFrame
@@ -45,12 +50,24 @@ class Shrinkage(Shown):
     quantity: str
     mass: float
     notes: tuple[str, ...]
+    size_name: str
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the raw and the shrunken rates."""
         from tallies.shrinkage.figure import plot_shrinkage
 
         return plot_shrinkage(self, ax)
+
+    def report(self, path: str | PathLike[str], *, command: str | None = None) -> None:
+        """Write the ranking as one self-contained HTML page.
+
+        Args:
+            path: The file to write. It is replaced only once the report is whole.
+            command: What the report shows as the way to reproduce it.
+        """
+        from tallies.shrinkage.report import write_ranking
+
+        write_ranking(self, path, command)
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
         heading = f"Shrunken {self.quantity}, with {equal_tailed(self.mass)}s"
@@ -65,6 +82,12 @@ def shrink(
     trials: str | None = None,
     events: str | None = None,
     exposure: str | None = None,
+    rating: str | None = None,
+    item: str | None = None,
+    levels: Sequence[Any] | None = None,
+    scores: Sequence[float] | Mapping[Any, float] | None = None,
+    weights: str | None = None,
+    better: str = "higher",
     covariates: str | None = None,
     priors: Mapping[str, Any] | None = None,
     mass: float = 0.95,
@@ -84,16 +107,35 @@ def shrink(
         trials: The column of trials.
         events: The column of counts, for rates.
         exposure: The column of their exposures. Without it, each row has an exposure of 1.
+        rating: With `item`, a column of ratings, for each item's expected score.
+        item: The column that names the item, where a row is one order or review. The result then
+            has a row for each item, from best to worst, and `successes` need no `trials`.
+        levels: The ratings from lowest to highest; or [failure, success].
+        scores: A number for each level. By default the levels themselves, or else 1, 2, ...
+        weights: The column of how many ratings each row stands for.
+        better: `"lower"` ranks the lowest item first.
         covariates: The right side of a formula for the prior's mean, such as `"league + age"`.
         priors: Priors for that regression, as in `fit`.
         mass: The probability that each interval holds.
         ess: The regression's effective sample size.
         rng: A seed or a NumPy Generator.
     """
-    checks.chosen_form(
-        "shrink", FORMS, successes=successes, trials=trials, events=events, exposure=exposure
-    )
+    roles = {"successes": successes, "trials": trials, "events": events, "exposure": exposure}
+    roles |= {"rating": rating, "weights": weights}
     mass = checks.mass(mass)
+    if better not in ("higher", "lower"):
+        raise unknown("value of better", better, ["higher", "lower"])
+    if rating is None and (scores is not None or (levels is not None and not (item and successes))):
+        raise InputError("levels and scores are for ratings; give rating and item too.")
+    if item is not None:
+        checks.chosen_form("shrink", (*FORMS, *ITEM_FORMS), **roles)
+        items = by_item(data, {**roles, "item": item}, covariates, levels, scores)
+        formula, family = items.counted.model(covariates)
+        fit = fitting.fit(formula, items.whole, family=family, priors=priors, ess=ess, rng=rng)
+        return _ranked(items, fit, mass, better)
+    if rating is not None or better != "higher":
+        raise InputError("Ratings and ranks need item, the column that names what each row is of.")
+    checks.chosen_form("shrink", FORMS, **roles)
     if events is None:
         counted = Counted(_column("successes", successes), _column("trials", trials), True)
     else:
@@ -115,7 +157,26 @@ def shrink(
         float(table["prior"].mean()),
         counted.quantity,
         mass,
-        (*read, *_notes(table), *(note for note in fit.notes if note not in fit.design.notes)),
+        (*read, *_notes(table, fit)),
+        "trials" if counted.proportions else "exposure",
+    )
+
+
+def _ranked(items: Items, fit: Fit, mass: float, better: str) -> Shrinkage:
+    found = items.counted.shrink_rows(fit, items.table, mass)
+    lowest, rise = items.span
+    table = (lowest + rise * found[["raw", "mean", "lower", "upper"]]).assign(size=items.sizes)
+    ranks = table["mean"].rank(method="min", ascending=better == "lower", na_option="bottom")
+    table = table.assign(rank=ranks.astype(int)).sort_values("rank", kind="stable")
+    return Shrinkage(
+        table,
+        fit,
+        frozen(table["size"].to_numpy(copy=True)),
+        lowest + rise * float(found["prior"].mean()),
+        items.quantity,
+        mass,
+        (*items.notes, *_notes(found, fit)),
+        items.size_name,
     )
 
 
@@ -125,7 +186,7 @@ def _column(argument: str, name: Any) -> str:
     return str(name)
 
 
-def _notes(table: pd.DataFrame) -> Iterable[str]:
+def _notes(table: pd.DataFrame, fit: Fit) -> Iterable[str]:
     estimated, incomplete = table["mean"].notna(), table["incomplete"]
     for rows, sentence in [
         (estimated & (table["size"] == 0), "Rows with no trials or exposure get the learned prior"),
@@ -138,3 +199,4 @@ def _notes(table: pd.DataFrame) -> Iterable[str]:
     ]:
         if rows.any():
             yield f"{sentence}: {rows.sum():,} of {len(table):,}."
+    yield from (note for note in fit.notes if note not in fit.design.notes)

@@ -1,4 +1,4 @@
-"""The columns of a table that has a row for each user, day or study, checked and as numbers."""
+"""The named columns of a table of users, orders, days or studies, checked and as numbers."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats, Integers, without_rounding_error
-from tallies.design import Table, label_of
 from tallies.distributions.categories import checked_scores
 from tallies.errors import InputError, listing
 from tallies.families.supports import RatingSupport, Support, TrialSupport
@@ -17,9 +16,10 @@ from tallies.families.supports.ticks import check_column
 from tallies.formula import limits
 from tallies.formula.expressions import named
 from tallies.formula.matching import encode, near_twins
-from tallies.tables.column import are_numbers
+from tallies.tables.column import are_numbers, label_of
 from tallies.tables.inputs import notes_on
 from tallies.tables.sample import in_one_part
+from tallies.tables.table import Table
 
 BLANK = "(missing)"
 
@@ -102,7 +102,7 @@ class Sheet:
         if "trials" in self.names:
             if levels is not None:
                 raise InputError("levels is for ratings, or for an outcome of two labels.")
-            counts, trials = self._whole("successes"), self._whole("trials")
+            counts, trials = self.whole("successes"), self.whole("trials")
             self.table.refuse(
                 counts > trials,
                 lambda row: f"{name!r} is {counts[row]:.0f} of {trials[row]:.0f} trials",
@@ -111,7 +111,7 @@ class Sheet:
             return counts, trials * 1.0
         if answers := self._two_answers(name, levels):
             return encode(name, self.table.columns[name], answers, self.table) * 1.0, None
-        counts = self._whole("successes")
+        counts = self.whole("successes")
         if counts.max() > 1:
             rule = "without trials it must be 0 or 1. Give trials, or give counts as events"
             self._refuse(name, counts > 1, rule)
@@ -119,7 +119,7 @@ class Sheet:
 
     def events(self) -> tuple[Floats, Floats | None]:
         """Each row's events, and its exposure unless each has one unit."""
-        counts = self._whole("events")
+        counts = self.whole("events")
         if (name := self.names.get("exposure")) is None:
             return counts, None
         exposure = self.table.numbers(name)
@@ -163,7 +163,8 @@ class Sheet:
             "levels=[failure, success], or --levels failure,success."
         )
 
-    def _whole(self, role: str) -> Floats:
+    def whole(self, role: str) -> Floats:
+        """A column of counts."""
         name = self.names[role]
         column = self.table.columns[name]
         values = column.values
