@@ -58,7 +58,7 @@ def test_it_still_is_at_the_extremes(family):
     linear.mean[:2] += [[-30], [8 if family.link.name in ("log", "logit") else 0.5]]
     if family.dispersion:
         linear.dispersion[2:] = [[-30], [9], [9.5], [35]]
-    if family.outcome == "ratings":
+    if family.support.name == "ratings":
         linear.mean[2:5] += [[-1000], [1000], [900]]
         linear.cutpoints[4] += 900
     assert_kernel_is_the_log_mass(family, linear, observed)
@@ -85,11 +85,11 @@ def test_the_slopes_are_the_derivatives(family, width):
 def test_simulation_mass_and_mean_agree(family):
     rng = np.random.default_rng(3)
     one, trials = predictors(family, rng, draws=1, rows=1), np.array([12.0])
-    support = np.arange({"successes": 13, "counts": 5000, "ratings": LEVELS}[family.outcome])
+    support = np.arange({"successes": 13, "counts": 5000, "ratings": LEVELS}[family.support.name])
     mass = np.exp(family.log_mass(one, support.astype(float), trials))[0]
     assert mass.sum() == pytest.approx(1)
     mean = {"successes": mass @ support / 12, "counts": mass @ support, "ratings": mass}
-    assert family.mean(one)[0, 0] == pytest.approx(mean[family.outcome])
+    assert family.mean(one)[0, 0] == pytest.approx(mean[family.support.name])
 
     many = one._replace(mean=one.mean.repeat(20_000, axis=1))
     counts = np.bincount(family.simulate(many, trials, rng)[0].astype(int), minlength=len(mass))
@@ -100,10 +100,10 @@ def test_simulation_mass_and_mean_agree(family):
 
 def masses(family, linear):
     """The outcomes of 12 trials, as `distribution` counts them, and the mass at each."""
-    size = {"successes": 13, "counts": 3000, "ratings": LEVELS}[family.outcome]
+    size = {"successes": 13, "counts": 3000, "ratings": LEVELS}[family.support.name]
     codes, trials = np.arange(size, dtype=float), np.full(size, 12.0)
     wide = linear._replace(mean=linear.mean.repeat(size, axis=1))
-    return codes + (family.outcome == "ratings"), np.exp(family.log_mass(wide, codes, trials))
+    return codes + (family.support.name == "ratings"), np.exp(family.log_mass(wide, codes, trials))
 
 
 def test_the_distribution_and_the_variance_are_those_of_the_mass(family):
@@ -132,7 +132,7 @@ def test_the_marginal_mean_is_that_of_the_mass_averaged_over_normal_noise(family
     values, mass = found[0][0], np.average([mass for _, mass in found], axis=0, weights=weights)
     mean = {"successes": mass @ values / 12, "counts": mass @ values, "ratings": mass}
     assert family.marginal_mean(linear, Noise([({"mean": 1}, sd**2)]))[:, 0] == pytest.approx(
-        mean[family.outcome], rel=1e-5
+        mean[family.support.name], rel=1e-5
     )
 
 

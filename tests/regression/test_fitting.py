@@ -21,7 +21,9 @@ def medians(fit):
 @pytest.mark.parametrize("terms", ["", " + (1 | g)"])
 @pytest.mark.parametrize("name", FAMILIES)
 def test_every_family_reaches_the_accuracy_asked_for(name, terms, table, left):
-    fit = tl.fit(f"{left[FAMILIES[name].outcome]} ~ x{terms}", table, family=name, ess=500, rng=0)
+    fit = tl.fit(
+        f"{left[FAMILIES[name].support.name]} ~ x{terms}", table, family=name, ess=500, rng=0
+    )
     draws = np.array(list(fit.draws.values()))
     assert draws.shape[1] == 4
     assert array_stats.ess(draws).min() >= 500

@@ -10,7 +10,7 @@ from tallies.report.wording import Wording
 
 def finding(outcome, before, *changes):
     data = {"y": [0, 1], "x": ["a", "b"]}
-    design = build_design("y ~ x", data, outcome=outcome, dispersion=None, zero_inflation=None)
+    design = build_design("y ~ x", data, outcome=outcome)
     contrasts = [Contrast("a", "b", before, before + each[0], np.array(each)) for each in changes]
     association = Association("x", tuple(contrasts), None, Scope())
     overview = Overview(None, np.ones(3), Scope(), (association,), (), False)

@@ -41,12 +41,7 @@ class Shown(ABC):
 
 def quantity_of(recipe: Recipe) -> str:
     """What the family's mean is, in the data's words."""
-    wording = {
-        "successes": "probability of {}",
-        "counts": "expected count of {}",
-        "ratings": "probability of each level of {}",
-    }
-    return wording[recipe.outcome].format(recipe.outcome_name)
+    return recipe.support.quantity.format(recipe.outcome_name)
 
 
 def change_in_words(band: Floats, numbers: Iterable[str], unit: str, mass: float) -> str:

@@ -9,7 +9,7 @@ import tallies as tl
 from tallies.cli import beliefs, deciding, options
 from tallies.cli.command import Command, InputFile, command_line
 from tallies.cli.output import Answer, Output, save_figure
-from tallies.cli.source import Source
+from tallies.cli.source import TableFile
 from tallies.cli.table import Table, beside
 
 ROLES = {
@@ -52,7 +52,7 @@ _FOR_AN_ARM = re.compile(r"(.+?)=\s*([A-Za-z_]+\s*\(.*)", re.DOTALL)
 @options.seed
 @options.source
 def experiment(
-    source: Source,
+    source: TableFile,
     levels: str | None,
     scores: str | None,
     prior: tuple[str, ...],

@@ -11,7 +11,7 @@ from tallies.cli.command import Command, InputFile, OutputFile, command_line
 from tallies.cli.each import answer_for_each
 from tallies.cli.findings import Findings
 from tallies.cli.output import Output, save_figure
-from tallies.cli.source import Source, cluster
+from tallies.cli.source import TableFile, cluster
 from tallies.errors import unknown
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> lis
 @click.option("--by", metavar="COLUMN", help="Fit one model for each value of a column.")
 @options.scheduler
 @options.source
-def fit(source: Source, formula: str, output: Output, **given: Any) -> None:
+def fit(source: TableFile, formula: str, output: Output, **given: Any) -> None:
     """Fit a regression of proportions, counts or ratings.
 
     FILE is CSV, TSV, a workbook or Parquet; - is standard input. In FORMULA, put backticks

@@ -8,7 +8,7 @@ import tallies as tl
 from tallies.cli import beliefs, deciding, options
 from tallies.cli.command import Command, InputFile
 from tallies.cli.output import Answer, Output, save_figure
-from tallies.cli.source import Source
+from tallies.cli.source import TableFile
 from tallies.cli.table import Table
 
 
@@ -26,7 +26,7 @@ from tallies.cli.table import Table
 @options.seed
 @options.source
 def history(
-    source: Source,
+    source: TableFile,
     robust: float | None,
     priors: tuple[str, ...],
     plot: str | None,

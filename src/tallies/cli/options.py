@@ -10,7 +10,7 @@ import click
 
 from tallies.cli.command import OutputFile
 from tallies.cli.output import FORMATS, Output, file_notes
-from tallies.cli.source import Source
+from tallies.cli.source import TableFile
 from tallies.errors import InputError
 
 Callback = Callable[..., None]
@@ -117,7 +117,7 @@ def source(command: Callback) -> Callback:
             hints[name] = None if (text := rest.pop(name)) is None else split(text)
         for name in ("skip", "keep"):
             hints[name] = _lines(rest.pop(name), f"--{name}")
-        command(source=Source(file, hints, dict(map(_filling, fill)), file_notes()), **rest)
+        command(source=TableFile(file, hints, dict(map(_filling, fill)), file_notes()), **rest)
 
     return wrapped
 

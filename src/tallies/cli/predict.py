@@ -8,7 +8,7 @@ import tallies as tl
 from tallies.cli import options
 from tallies.cli.command import Command, InputFile
 from tallies.cli.output import Answer, Output
-from tallies.cli.source import Source
+from tallies.cli.source import TableFile
 from tallies.cli.table import Table, beside
 from tallies.text import bullets, equal_tailed
 
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 @options.seed
 @options.source
 def predict(
-    model: str, source: Source, kind: str, groups: str, mass: float, seed: int, output: Output
+    model: str, source: TableFile, kind: str, groups: str, mass: float, seed: int, output: Output
 ) -> None:
     """Predict the rows of FILE from a MODEL that `tallies fit --save` wrote.
 
@@ -66,7 +66,7 @@ def predict(
     )
 
 
-def _read(source: Source, fit: Any, kind: str, groups: str) -> "pd.DataFrame":
+def _read(source: TableFile, fit: Any, kind: str, groups: str) -> "pd.DataFrame":
     from tallies.answers.predict.prediction import needed_columns
 
     variables = fit.design.recipe.variables

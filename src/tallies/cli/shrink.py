@@ -9,7 +9,7 @@ from tallies.cli import beliefs, deciding, options
 from tallies.cli.command import Command, InputFile, command_line
 from tallies.cli.findings import parameters
 from tallies.cli.output import Answer, Output, save_figure
-from tallies.cli.source import Source, cluster
+from tallies.cli.source import TableFile, cluster
 from tallies.cli.table import Table, beside
 from tallies.text import bullets, equal_tailed, paragraph
 
@@ -39,7 +39,7 @@ COUNTS = ("successes", "trials", "events", "exposure", "rating", "weights")
 @options.scheduler
 @options.source
 def shrink(
-    source: Source,
+    source: TableFile,
     item: str | None,
     levels: str | None,
     scores: str | None,

@@ -16,7 +16,7 @@ CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Source:
+class TableFile:
     """A file, and how to read it.
 
     Attributes:

@@ -93,10 +93,6 @@ class Recipe:
         return self.model.formula
 
     @property
-    def outcome(self) -> str:
-        return self.support.name
-
-    @property
     def outcome_name(self) -> str:
         return self.model.outcome.title
 

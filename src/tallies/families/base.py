@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -61,7 +61,6 @@ class Family(ABC):
     """
 
     name: str
-    outcome: Literal["successes", "counts", "ratings"]
     support: Support
     link: Link
     link_kind: type[Link] | None = None
@@ -177,7 +176,6 @@ class Family(ABC):
 class Proportions(Family):
     """Successes in trials."""
 
-    outcome = "successes"
     support = TrialSupport()
     link: ChanceLink = LOGIT
     link_kind = ChanceLink
@@ -198,7 +196,6 @@ class Proportions(Family):
 class Counts(Family):
     """Counts of events, with a log link."""
 
-    outcome = "counts"
     support = CountSupport()
     link = LOG
     direction = "a higher count"

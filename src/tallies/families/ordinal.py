@@ -24,7 +24,6 @@ class OrdinalFamily(Family):
     """
 
     name = "ordinal"
-    outcome = "ratings"
     support = RatingSupport()
     link = LOGIT
     direction = "higher ratings"

@@ -19,12 +19,7 @@ class Wrapper(Family):
                 "zero to model. Leave it out."
             )
         self.base, self.formulas = base, {**base.formulas, self.added.name: formula}
-        self.name, self.outcome, self.support, self.link = (
-            base.name,
-            base.outcome,
-            base.support,
-            base.link,
-        )
+        self.name, self.support, self.link = base.name, base.support, base.link
         self.direction, self.dispersion, self.wider = base.direction, base.dispersion, base.wider
 
     @property

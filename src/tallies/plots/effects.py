@@ -41,7 +41,7 @@ def draw_effect(fit: Fitted, curve: Curve, by: str | None, ax: Axes | None) -> F
         colours = curves.level_colours(len(series)) if coloured == "level" else PALETTE
         draw = _draw_rows if _in_rows(curve) else _draw_ribbons
         handles = draw(panel, curve, series, colours)
-        if fit.family.outcome != "counts":
+        if fit.family.support.bounded:
             (panel.xaxis if _in_rows(curve) else panel.yaxis).set_major_formatter(as_percent)
     labels = ["model, with 95% interval" if each.label is None else each.label for each in series]
     entries = list(zip(handles, labels, strict=True))

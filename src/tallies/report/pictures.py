@@ -53,7 +53,7 @@ def of_effects(
 ) -> Iterator[Picture]:
     """The strongest predictors. Ratings are stacked, unless a few bands can show them."""
     for variable, _, partner, _ in associations[:HEADLINES]:
-        ratings = fit.family.outcome == "ratings"
+        ratings = fit.family.support.has_levels
         by = None if ratings else partner
         curve = effect_curve(fit, variable, by, whose)
         stacked = ratings and (not curve.numeric or len(values_of(curve, "level")) > MOST_BANDS)

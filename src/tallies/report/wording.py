@@ -41,7 +41,7 @@ class Wording:
 
     @property
     def in_percent(self) -> bool:
-        return self.recipe.outcome != "counts"
+        return self.recipe.support.bounded
 
     def numbers(self, band: Floats, values: Iterable[float] = ()) -> list[str]:
         """A band's three numbers, or other `values`, with the decimals that its width deserves."""

@@ -8,7 +8,7 @@ from tallies.answers.marginal.averaging import Averages
 
 def averaged(fit, table, groups="own", **changes):
     """The average of `predict`, each trial counting once."""
-    weights = table.n if fit.family.outcome == "successes" else None
+    weights = table.n if fit.family.support.name == "successes" else None
     draws = fit.predict(table.assign(**changes), groups=groups).draws
     return np.average(draws, axis=1, weights=weights).reshape(len(draws), -1)
 

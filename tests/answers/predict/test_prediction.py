@@ -40,11 +40,11 @@ def test_outcomes_average_to_the_mean(fit):
     new = pd.concat([NEW.head(1)] * 100)
     means = fit.predict(NEW.head(1), groups="population").draws[:, 0]
     outcomes = fit.predict(new, "outcome", "population", rng=1).draws
-    if fit.family.outcome == "ratings":
+    if fit.family.support.name == "ratings":
         shares = [(outcomes == level).mean() for level in range(1, 6)]
         np.testing.assert_allclose(shares, means.mean(axis=0), atol=0.01)
     else:
-        trials = 50 if fit.family.outcome == "successes" else 1
+        trials = 50 if fit.family.support.name == "successes" else 1
         # Draw by draw, since a few huge group sds rule the overall mean of a count.
         assert np.mean(outcomes.mean(axis=1) / means) == pytest.approx(trials, rel=0.02)
 

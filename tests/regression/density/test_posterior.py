@@ -52,7 +52,7 @@ def assert_gradient(found):
 )
 @pytest.mark.parametrize("name", FAMILIES)
 def test_gradient_and_curvature(name, priors, extras, table, left):
-    model = model_of(f"{left[FAMILIES[name].outcome]} ~ x + kind", table, name, priors, extras)
+    model = model_of(f"{left[FAMILIES[name].support.name]} ~ x + kind", table, name, priors, extras)
     found = climb(model.posterior, model.start()).peak
     assert_gradient(found)
     point = found.whitening.centre + 0.05
@@ -65,7 +65,7 @@ def test_gradient_and_curvature(name, priors, extras, table, left):
 @pytest.mark.parametrize("priors", [None, {"sd": "Exponential(1)"}])
 @pytest.mark.parametrize("name", ["gamma_poisson", "ordinal"])
 def test_gradient_with_groups(name, priors, terms, table, left):
-    model = model_of(f"{left[FAMILIES[name].outcome]} ~ x + {terms}", table, name, priors)
+    model = model_of(f"{left[FAMILIES[name].support.name]} ~ x + {terms}", table, name, priors)
     assert_gradient(grouped(model))
 
 

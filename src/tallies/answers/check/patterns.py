@@ -24,7 +24,7 @@ DEGREE = 2  # a trend and a bend get tests of their own, which need half the dat
 ROUNDING = 1e-9  # a column with less than this share of its variance in a cell is constant there
 
 
-class Sums(NamedTuple):
+class CellSums(NamedTuple):
     """For each cell: the sum of its residuals, and that sum's variance by the model and as seen."""
 
     residual: Floats
@@ -84,7 +84,7 @@ def _along(number: Number, residuals: Residuals, sentence: str) -> Iterator[Lead
     position = (number.centres - number.centres.mean()) / np.ptp(number.centres)
     yield from _lead(sums, residuals, sentence, np.vander(position, 2))
     for shape in _polynomials(position, sums.variance):
-        along = Sums(*(np.array([shape, shape**2, shape**2]) * sums).sum(axis=1, keepdims=True))
+        along = CellSums(*(np.array([shape, shape**2, shape**2]) * sums).sum(axis=1, keepdims=True))
         yield from _lead(along, residuals, sentence, np.empty((1, 0)))
 
 
@@ -116,15 +116,15 @@ def _slopes(fit: Fitted, factor: Labelled, residuals: Residuals) -> Iterator[Lea
             f"The effect of {name} differs by {factor.name} more than the model allows, so its "
             f"estimate may mislead. Let it vary with {factor.name}, by {remedy}."
         )
-        yield from _lead(Sums(*(each[varies] for each in sums)), residuals, sentence)
+        yield from _lead(CellSums(*(each[varies] for each in sums)), residuals, sentence)
 
 
-def _by_cell(codes: Integers, totals: Floats | tuple[Floats, ...]) -> Sums:
-    return Sums(*(np.bincount(codes, each).astype(float) for each in totals))
+def _by_cell(codes: Integers, totals: Floats | tuple[Floats, ...]) -> CellSums:
+    return CellSums(*(np.bincount(codes, each).astype(float) for each in totals))
 
 
 def _lead(
-    sums: Sums, residuals: Residuals, sentence: str, aside: Floats | None = None
+    sums: CellSums, residuals: Residuals, sentence: str, aside: Floats | None = None
 ) -> Iterator[Lead]:
     """A chi-squared test that every cell's sum is zero.
 

@@ -129,7 +129,7 @@ def _observed(
 
 
 def _has_exposure(fit: Fitted) -> bool:
-    return fit.design.rows.offset is not None and fit.family.outcome == "counts"
+    return fit.design.rows.offset is not None and fit.family.support.has_exposure
 
 
 def _exposures(fit: Fitted, population: Population) -> tuple[Floats, Floats, float]:

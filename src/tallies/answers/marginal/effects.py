@@ -158,7 +158,7 @@ def effect(
         scope.whom,
         tuple(dict.fromkeys(chain(*far))),
         openings,
-        recipe.outcome != "counts",
+        recipe.support.bounded,
     )
 
 
@@ -170,6 +170,6 @@ def _opening(
     mean = (
         quantity_of(recipe) if level is None else f"probability of {recipe.outcome_name} = {level}"
     )
-    article = "an" if recipe.outcome == "counts" else "a"
+    article = "an" if recipe.support.quantity[0] in "aeiou" else "a"
     whom = scope.opening(f"Where {where}" if where else "On average")
     return f"{whom}, {change} is associated with {article} {mean} that is"

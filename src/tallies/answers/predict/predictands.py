@@ -62,7 +62,7 @@ class Source(ABC):
         return result
 
     def _describe(self, draws: Floats, mass: float) -> dict[str, Floats]:
-        return describe(draws, mass, bounded=self.fit.family.outcome != "counts")
+        return describe(draws, mass, bounded=self.fit.family.support.bounded)
 
     def _linear(self, parameters: Parameters, rows: Rows) -> Linear:
         if self.groups == "own":
@@ -101,7 +101,7 @@ class Means(Source):
         if expansion is None:
             return done
         family = self.fit.family
-        link, inverse = (np.log, np.exp) if family.outcome == "counts" else (logit, expit)
+        link, inverse = (logit, expit) if family.support.bounded else (np.log, np.exp)
         nodes, weights = hermegauss(3)
         weights /= weights.sum()
         scores = np.r_[ndtri([0.5, (1 - mass) / 2, (1 + mass) / 2]), nodes]

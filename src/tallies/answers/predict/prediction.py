@@ -102,7 +102,8 @@ class Prediction(Shown):
             return values
         complete = (self._position >= 0).all()
         if not self.levels:
-            return values.astype(np.int64) if complete and (values < 2**63).all() else values
+            fits = complete and (values < 2**63).all()
+            return self._source.fit.family.support.as_numbers(values) if fits else values
         choices = level_values(self.levels)
         if not complete:
             choices = np.append(choices, np.nan)

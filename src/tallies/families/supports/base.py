@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -154,7 +155,7 @@ class Support(ABC):
     def bins(self, outcome: Floats, weights: Floats, trials: Floats) -> pd.DataFrame:
         """The bars of a check, each with its `start` and `stop` unless it is one code."""
         edges = np.histogram_bin_edges(outcome, BINS // 2)
-        labels = pd.Index([f"{low:.3g}" for low in edges[:-1]], name="from")
+        labels = pd.Index([f"{a:.3g}–{b:.3g}" for a, b in pairwise(edges)], name="range")
         return pd.DataFrame({"start": edges[:-1], "stop": edges[1:]}, labels)
 
     def possible(self, trials: Floats, distribution: Callable[[], Any]) -> Floats | float:
