@@ -3,8 +3,6 @@
 import sys
 from pathlib import Path
 
-import numpy as np
-
 import tallies as tl
 from tallies.plots.style import new_figure, title
 
@@ -31,12 +29,7 @@ def beta_shapes():
 
 
 def likelihood():
-    figure, (ax,) = new_figure(size=(6.8, 3))
-    chances = np.linspace(0, 1, 301)
-    ax.plot(chances, tl.Binomial(18, chances).pmf(12), color="black", linestyle="dashed")
-    ax.set(xlabel="chance of success", ylabel="probability of the data", xlim=(0, 1), ylim=0)
-    title(ax, "The likelihood of 12 successes in 18 trials")
-    return figure
+    return tl.plot_likelihood(successes=12, trials=18)
 
 
 def two_updates():

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from tallies.fitting.result import Fit
     from tallies.io.tables import read_table
     from tallies.plots.distributions import plot_distributions
+    from tallies.plots.updates import plot_likelihood
     from tallies.shrinkage.shrink import shrink
 
 __version__ = "0.1.0"
@@ -72,6 +73,7 @@ __all__ = [
     "load",
     "plan",
     "plot_distributions",
+    "plot_likelihood",
     "read_table",
     "shrink",
     "simulate_prior",
@@ -96,6 +98,7 @@ _HOMES = {
     "load": "fitting.fit",
     "plan": "experiments.planning",
     "plot_distributions": "plots.distributions",
+    "plot_likelihood": "plots.updates",
     "read_table": "io.tables",
     "shrink": "shrinkage.shrink",
     "simulate_prior": "fitting.fit",

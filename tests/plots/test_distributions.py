@@ -46,3 +46,64 @@ def test_a_narrow_curve_keeps_its_peak_beside_a_wide_one():
 def test_densities_and_probabilities_do_not_share_an_axis():
     with pytest.raises(tl.InputError, match="all continuous or all discrete"):
         tl.plot_distributions({"a": tl.Beta(1, 1), "b": tl.Poisson(1)})
+
+
+@pytest.mark.parametrize(
+    ("beta", "whole"),
+    [
+        ((3, 7), True),
+        ((5.5, 14.5), True),
+        ((500, 500), True),
+        ((600, 600), False),
+        ((2, 200), False),
+    ],
+)
+def test_a_beta_is_on_0_to_1_unless_it_is_too_narrow(beta, whole):
+    beta = tl.Beta(*beta)
+    update = tl.update(beta, successes=0, trials=0)
+    for figure in beta.plot(), tl.plot_distributions({"one": beta}), update.plot():
+        low, high = figure.axes[0].get_xlim()
+        assert (low, high) == pytest.approx((-0.01, 1.01)) if whole else high - low < 0.11
+
+
+def test_arms_are_compared_close_up():
+    figure = tl.compare_arms({"a": tl.Beta(12, 88), "b": tl.Beta(18, 82)}).plot()
+    assert figure.axes[0].get_xlim()[1] < 0.4
+
+
+def test_a_reference_is_dashed_and_labels_stay_text():
+    wide = {"wide": tl.BetaBinomial(20, p=0.2, concentration=3)}
+    figure = tl.plot_distributions(wide, reference=tl.Binomial(20, 0.2), xlabel="$\\frac{$")
+    figure.draw_without_rendering()
+    (ax,) = figure.axes
+    assert [line.get_linestyle() for line in ax.lines] == ["-", "--"]
+    assert ax.lines[1].get_ydata()[0] == pytest.approx(0.8**20)
+    assert ax.get_legend().get_texts()[1].get_text() == "Binomial(20, 0.2)"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"reference": tl.Poisson(1)}, "all continuous or all discrete"),
+        ({"reference": {"a": "Beta(1, 1)", "b": "Beta(1, 2)"}}, "give one"),
+        ({"limits": (1, 0)}, "lower end and then"),
+    ],
+)
+def test_an_overlay_refuses(options, message):
+    with pytest.raises(tl.InputError, match=message):
+        tl.plot_distributions({"flat": "Beta(1, 1)"}, **options)
+
+
+def test_several_values_of_eta_share_their_cutpoints_and_axes():
+    cutpoints, etas = np.array([-1, 0.5, 2]), [1, 0, -2]
+    rating = tl.OrderedLogit(cutpoints, etas)
+    (ax,) = rating.plot(cumulative=True).axes
+    panels = rating.plot().axes
+    assert len({(each.get_xlim(), each.get_ylim()) for each in panels}) == 2
+    for eta, dots, bars in zip(etas, ax.collections[1:], panels[1::2], strict=True):
+        below = 1 / (1 + np.exp(eta - cutpoints))
+        assert np.asarray(dots.get_offsets()) == pytest.approx(np.c_[cutpoints, below])
+        assert np.cumsum([bar.get_height() for bar in bars.patches]) == pytest.approx([*below, 1])
+    assert len(rating.plot(Figure().subplots()).axes[0].lines) == 3
+    with pytest.raises(tl.InputError, match="one set of cutpoints"):
+        tl.OrderedLogit([[0, 1], [0, 2]]).plot()

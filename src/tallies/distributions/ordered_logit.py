@@ -81,14 +81,15 @@ class OrderedLogit(Discrete):
     def mode(self) -> Floats:
         return self._levels()[self.probabilities.argmax(axis=-1)]
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: "Axes | None" = None, *, cumulative: bool = False) -> "Figure":
         """Draw the cutpoints on the log-odds axis, beside the probabilities of the levels.
 
-        Given an `ax`, it draws only the probabilities.
+        A list of `eta` gets a row for each. Given an `ax`, it draws only the probabilities.
+        With `cumulative`, it draws the cutpoints on the S-shaped logistic curve of each `eta`.
         """
         from tallies.plots.ratings import plot_ordered_logit
 
-        return plot_ordered_logit(self, ax)
+        return plot_ordered_logit(self, ax, cumulative)
 
     @cached_property
     def _edges(self) -> Floats:

@@ -25,7 +25,8 @@ def plot_arms(comparison: Comparison, control: Hashable = None) -> Figure:
     height = max(3.8, 1.2 + 0.2 * min(len(ranked), _MOST_INTERVALS))
     figure, (left, right) = style.new_figure(1, 2, size=(10, height))
     if len(ranked) <= _MOST_CURVES:
-        plot_distributions({row.name: comparison.arms[row.name] for row in comparison.rows}, left)
+        arms = {row.name: comparison.arms[row.name] for row in comparison.rows}
+        plot_distributions(arms, left, limits=window(arms.values()))
         for line, row in zip(left.lines, comparison.rows, strict=True):
             line.set_label(_caption(row))
         clear_legend(left, list(left.lines))

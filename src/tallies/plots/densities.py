@@ -1,7 +1,7 @@
 """Drawing densities and probabilities over the range where their mass is."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,12 +9,16 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from tallies.arrays import Floats
-from tallies.distributions import Continuous, Discrete, Distribution
+from tallies.distributions import Continuous, Discrete, Distribution, checks
+from tallies.errors import InputError
 from tallies.plots.style import MOST_INSIDE, SHADE, legend
+
+Limits: TypeAlias = tuple[float, float]
 
 _TAIL = 5e-4  # the mass that may lie beyond each side of a figure
 _MOST_WIDTHS = 2.0  # but a heavy tail gets only so many widths of the central 80%
 _NEAR_END = 0.25  # an end of the support is included if it is within this share of the range
+_NARROWEST = 0.1  # a curve on less than this share of an axis is too narrow to read
 _POINTS = 400
 _MOST_BARS = 120
 _MOST_MARKERS = 40
@@ -35,6 +39,25 @@ def window(distributions: Iterable[Distribution]) -> tuple[float, float]:
     if margin == 0:
         return max(lowest, low - 1), min(highest, high + 1)
     return lowest if low - lowest < margin else low, highest if highest - high < margin else high
+
+
+def view(distributions: Sequence[Distribution]) -> Limits:
+    """All of 0 to 1 for beliefs about a chance, so that figures compare; else their `window`."""
+    return (0.0, 1.0) if readable_as_chances(distributions) else window(distributions)
+
+
+def readable_as_chances(distributions: Sequence[Distribution]) -> bool:
+    """Whether all are densities on 0 to 1, and some are wide enough to read on that axis."""
+    chances = all(isinstance(x, Continuous) and x.support() == (0, 1) for x in distributions)
+    return chances and any(np.ptp(window([each])) >= _NARROWEST for each in distributions)
+
+
+def checked_limits(limits: Any) -> Limits:
+    """The ends of an axis, as a user gave them."""
+    ends = checks.finite("limits", limits)
+    if ends.shape != (2,) or ends[0] >= ends[1]:
+        raise InputError(f"limits is {limits!r}; give the lower end and then the upper: (0, 1).")
+    return float(ends[0]), float(ends[1])
 
 
 def grid(limits: tuple[float, float], distribution: Continuous) -> Floats:
@@ -72,7 +95,8 @@ def draw_masses(
     """Draw probabilities as points joined by a line, so that several can overlap."""
     k = _counts(limits, distribution)
     marker = "o" if k.size <= _MOST_MARKERS else ""
-    return ax.plot(k, distribution.pmf(k), marker=marker, markersize=3.5, linewidth=1.5, **style)[0]
+    look = {"marker": marker, "markersize": 3.5, "linewidth": 1.5, **style}
+    return ax.plot(k, distribution.pmf(k), **look)[0]
 
 
 def draw_bars(
@@ -115,7 +139,7 @@ def clear_legend(ax: Axes, lines: Sequence[Line2D]) -> None:
 
 
 def _counts(limits: tuple[float, float], distribution: Discrete) -> Floats:
-    own = window([distribution])
+    own = np.clip(window([distribution]), *limits)
     k = np.unique(np.linspace([limits[0], own[0]], [limits[1], own[1]], _POINTS).round())
     lowest, highest = distribution.support()
     return k[(k >= lowest) & (k <= highest)]

@@ -20,6 +20,8 @@ SHADE = 0.18  # the opacity of a filled interval
 LONGEST_LABEL = 48
 MOST_INSIDE = 6  # a legend with more entries goes beside its panel
 
+REFERENCE: dict[str, Any] = {"color": INK, "linestyle": "dashed", "linewidth": 1.2, "zorder": 3}
+
 _DASHES = ("solid", "dashed", "dashdot", "dotted")
 
 
