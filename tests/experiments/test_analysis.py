@@ -175,13 +175,14 @@ def test_a_lopsided_split_is_pointed_out_unless_it_was_planned():
     assert noted(tl.experiment(days, arm="v", events="y", exposure="t"), "of the exposure")
 
 
-def test_a_user_in_two_arms_is_left_out():
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame])
+def test_a_user_in_two_arms_is_left_out(kind):
     data = {
         "v": list("aabbbab"),
         "u": ["x", "y", "y", "z", "z", None, None],
         "k": [0, 1, 1, 0, 1, 0, 1],
     }
-    result = tl.experiment(data, arm="v", successes="k", user="u")
+    result = tl.experiment(kind(data), arm="v", successes="k", user="u")
     assert noted(result, "1 user, such as 'y', with 2 rows")
     assert list(result.table["size"]) == [2, 3]
 

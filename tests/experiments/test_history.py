@@ -29,9 +29,16 @@ def test_many_large_studies_give_the_spread_of_their_rates():
     [
         ({"r": [1, None], "n": [5, 5]}, "'r' is missing in row 1"),
         ({"r": [1, 6], "n": [5, 5]}, "6 of 5 trials in row 1"),
-        ({"r": [0], "n": [0]}, "No study"),
+        ({"r": [0, 3], "n": [0, 9]}, "two studies or more"),
     ],
 )
 def test_bad_studies_are_named(data, message):
     with pytest.raises(tl.InputError, match=message):
         tl.historical_prior(data, successes="r", trials="n")
+
+
+def test_a_few_studies_of_rates_still_have_an_effective_size():
+    prior = tl.historical_prior(
+        {"y": [3, 9, 4], "t": [20, 30, 11]}, events="y", exposure="t", rng=1
+    )
+    assert 0 < prior.robust().effective_size() < 61

@@ -47,31 +47,31 @@ def chance_above(
     first: list[tuple[Floats, Any]], second: list[tuple[Floats, Any]], margin: float
 ) -> Floats:
     """P(first - second > margin) for each of two rows of `posteriors`, to 1e-7 or better."""
-    total = np.zeros(())
-    for (weight, a), (other_weight, b) in product(first, second):
-        chance, narrower = np.empty(a.batch_shape), a.var() < b.var()
-        if narrower.any():
-            chance[narrower] = _below(_take(b, narrower), _take(a, narrower), -margin)
-        if not narrower.all():
-            chance[~narrower] = 1 - _below(_take(a, ~narrower), _take(b, ~narrower), margin)
-        total = total + weight * other_weight * chance
-    return total.clip(0, 1)
+    pairs = list(product(first, second))
+    a, b = (_joined([pair[side][1] for pair in pairs]) for side in (0, 1))
+    swapped = a.var() < b.var()
+    below = _below(
+        _chosen(swapped, b, a), _chosen(swapped, a, b), np.where(swapped, -margin, margin)
+    )
+    chances = np.where(swapped, below, 1 - below).reshape(len(pairs), -1)
+    weighted = (x[0] * y[0] * chance for (x, y), chance in zip(pairs, chances, strict=True))
+    return np.clip(sum(weighted), 0, 1)
 
 
-def _below(wide: Any, narrow: Any, shift: float) -> Floats:
+def _below(wide: Any, narrow: Any, shift: Floats) -> Floats:
     """P(wide < narrow + shift), as the average of the wide one's cdf, which is the smoother."""
     top = narrow.support()[1]
-    start, end = max(0, -shift), min(top, top - shift)
+    start, end = np.maximum(0, -shift), np.minimum(top, top - shift)
     room = np.minimum(narrow.mean() - start, end - narrow.mean()) / narrow.std()
     chance, normal = np.empty(room.shape), room > _NEARLY_NORMAL
     if normal.any():
         points, weights = _hermite_nodes(_take(narrow, normal))
-        chance[normal] = (weights * _take(wide, normal).cdf(points + shift)).sum(axis=0)
+        chance[normal] = (weights * _take(wide, normal).cdf(points + shift[normal])).sum(axis=0)
     if not normal.all():
         wide, narrow = _take(wide, ~normal), _take(narrow, ~normal)
-        low, high = narrow.cdf(np.array([[start], [end]]))
-        points = narrow.ppf((low + (high - low) * _SHARES).clip(0, 1))
-        inside = (_WEIGHTS * wide.cdf(points + shift)).sum(axis=0) / _WEIGHTS.sum()
+        low, high = narrow.cdf(np.array([start, end])[:, ~normal])
+        points = _quantiles(narrow, (low + (high - low) * _SHARES).clip(0, 1))
+        inside = (_WEIGHTS * wide.cdf(points + shift[~normal])).sum(axis=0) / _WEIGHTS.sum()
         chance[~normal] = (high - low) * inside + (1 - high)
     return chance
 
@@ -86,8 +86,29 @@ def _hermite_nodes(distribution: Any) -> tuple[Floats, Floats]:
     return points, weights / weights.sum(axis=0)
 
 
-def _take(batch: Any, chosen: Any) -> Any:
-    if chosen.all():
-        return batch
-    parameters = np.broadcast_arrays(*batch.parameters.values())
-    return type(batch)(*(each[chosen] for each in parameters))
+def _quantiles(batch: Any, shares: Floats) -> Floats:
+    """`ppf`, each from its nearer end alone."""
+    every, points = (
+        np.broadcast_to(np.arange(shares.shape[1]), shares.shape),
+        np.empty(shares.shape),
+    )
+    low = shares <= 0.5
+    points[low] = _take(batch, every[low]).ppf(shares[low])
+    points[~low] = _take(batch, every[~low]).isf(1 - shares[~low])
+    return points
+
+
+def _parameters(batch: Any) -> Floats:
+    return np.array(np.broadcast_arrays(*batch.parameters.values()))
+
+
+def _joined(batches: list[Any]) -> Any:
+    return type(batches[0])(*np.hstack(list(map(_parameters, batches))))
+
+
+def _chosen(which: Any, a: Any, b: Any) -> Any:
+    return type(a)(*np.where(which, _parameters(a), _parameters(b)))
+
+
+def _take(batch: Any, which: Any) -> Any:
+    return type(batch)(*_parameters(batch)[:, which])

@@ -42,8 +42,7 @@ def from_draws(draws: ArrayLike, family: str, components: int | None) -> Mixture
     bins = _Bins(values / unit, member)
     with quietly():
         single = best = bins.climb(bins.start, np.array([-np.inf] * 2), np.array([np.inf] * 2))
-        # Shapes stay at 1 or more, if one component's do: that keeps the effective size finite.
-        least = np.where(single.logs[1:, 0] > 0, [0, 0 if member is Beta else -np.inf], -np.inf)
+        least = _least_logs(values, member)
         for _ in range(1, most):
             starts = _splits(best.logs)
             larger = max(
@@ -114,6 +113,13 @@ class _Bins:
         owned = shares.sum(axis=1)
         slopes = np.array([a, b]) * (self.statistics @ shares.T - expected * owned)
         return float(totals @ self.shares), np.vstack([owned - np.exp(log_weights), slopes])
+
+
+def _least_logs(values: Floats, member: Any) -> Floats:
+    """Shapes stay at 1 or more where the draws show no pole, for a finite effective size."""
+    far, near = np.quantile([values, 1 - values], [0.01, 0.1], axis=1)
+    bounded = (near < 10 * far) & [True, member is Beta]
+    return np.where(bounded, 0, -np.inf)
 
 
 def _splits(logs: Floats) -> list[Floats]:

@@ -53,8 +53,11 @@ def historical_prior(
     sheet.require_complete("Fill it in, or leave that study out")
     counts, sizes = sheet.events() if successes is None else sheet.successes(None)
     sizes = np.ones(counts.size) if sizes is None else sizes
-    if not (kept := sizes > 0).any():
-        raise InputError("No study has any trials or exposure.")
+    if (kept := sizes > 0).sum() < 2:
+        raise InputError(
+            "It takes two studies or more to show how much they differ. For one, give its rate "
+            "less weight yourself, as in Beta(mean=0.25, concentration=40).robust()."
+        )
     studies = {"count": counts[kept] * 1.0, "size": sizes[kept], "study": np.flatnonzero(kept)}
     formula, family = (
         ("count ~ offset(log(size)) + (1 | study)", "poisson")

@@ -125,7 +125,9 @@ class Counts(Measure):
     kind, size_name = Events, "exposure"
 
     def vague_prior(self) -> Continuous:
-        return vague_prior(Events, self.sums.size.sum(axis=0).min())
+        return vague_prior(
+            Events, (self.sums.size.sum(axis=0) / self.dispersion()[0].clip(1)).min()
+        )
 
     def variance(self) -> Floats:
         return self.sums.rate

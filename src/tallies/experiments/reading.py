@@ -38,11 +38,12 @@ def observe(
     data: Any, roles: Mapping[str, Any], by: Sequence[str], control: Any, levels: Any, scores: Any
 ) -> Observed:
     """`roles` names the columns of the arm, the outcome and the user."""
+    data, ids = _with_numbered_users(data, roles, by)
     sheet = Sheet.read(data, {**roles, **{f"by {name}": name for name in by}})
     sheet = sheet.complete([role for role in roles if role != "user"], levels)
     users = None
     if "user" in sheet.names:
-        sheet, users = _without_crossovers(sheet)
+        sheet, users = _without_crossovers(sheet, ids)
     codes, arms = _arms(sheet, control)
     cells, segments = _cells(sheet, by, codes, len(arms))
     measure = _measure(sheet, cells, users, (len(segments), len(arms)), levels, scores)
@@ -57,7 +58,22 @@ def observe(
     return Observed(arms, segments, measure, sheet.notes + measure.notes())
 
 
-def _without_crossovers(sheet: Sheet) -> tuple[Sheet, Integers | None]:
+def _with_numbered_users(data: Any, roles: Mapping[str, Any], by: Sequence[str]) -> tuple[Any, Any]:
+    """A frame whose ids of text are replaced by positions among them, and those ids.
+
+    Reading millions of ids as labels would spell and sort each one.
+    """
+    name = roles["user"]
+    if not (isinstance(data, pd.DataFrame) and isinstance(name, str)):
+        return data, None
+    once = list(data.columns).count(name) == 1 and [*roles.values(), *by].count(name) == 1
+    if not once or not pd.api.types.is_string_dtype(data[name]):
+        return data, None
+    codes, ids = pd.factorize(data[name].str.strip().replace("", None))
+    return data.assign(**{name: np.where(codes < 0, np.nan, codes)}), ids
+
+
+def _without_crossovers(sheet: Sheet, ids: Any) -> tuple[Sheet, Integers | None]:
     """The rows of users who saw one arm, and their users. A row without one is its own."""
     column = sheet.table.columns[sheet.names["user"]]
     users = pd.factorize(column.values)[0]
@@ -72,7 +88,8 @@ def _without_crossovers(sheet: Sheet) -> tuple[Sheet, Integers | None]:
         return sheet, users
     if not (kept := np.flatnonzero(~crossed[users])).size:
         raise InputError(f"Every {sheet.names['user']!r} is in two arms or more, so it is no user.")
-    example = sheet.table.show(sheet.names["user"], int(crossed[users].argmax()))
+    row, name = int(crossed[users].argmax()), sheet.names["user"]
+    example = sheet.table.show(name, row) if ids is None else repr(ids[int(column.values[row])])
     sheet.notes.append(
         f"Left out for being in two arms or more: {plural(int(crossed.sum()), 'user')}, such as "
         f"{example}, with {plural(users.size - kept.size, 'row')}. Check how arms are assigned."

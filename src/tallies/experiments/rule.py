@@ -1,6 +1,6 @@
 """A rule for stopping, and the counts at which it is met."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +48,7 @@ class Rule:
     sizes: Floats
     margin: float
     threshold: float
+    _known: dict[tuple[Stretch, ...], list[Integers]] = field(default_factory=dict)
 
     def chance(self, looks: Integers, control: Floats, treatment: Floats) -> Floats:
         """The probability that the rule watches, after these counts."""
@@ -64,6 +65,11 @@ class Rule:
         Under any prior the probability rises with the treatment's count, so there is one. It is
         past the number of trials where no count wins.
         """
+        if (key := tuple(stretches)) not in self._known:
+            self._known[key] = self._needed(stretches)
+        return self._known[key]
+
+    def _needed(self, stretches: list[Stretch]) -> list[Integers]:
         with quietly():
             curves = self._curves(stretches)
             crossings = np.concatenate(curves)

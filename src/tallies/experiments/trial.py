@@ -40,6 +40,7 @@ class Trial:
     looks: int
     sign: int
     _known: dict[tuple[Sizes, float, bool], Floats] = field(default_factory=dict)
+    _latest: dict[tuple[Sizes, float], Rule] = field(default_factory=dict)
 
     def schedule(self, sizes: Sizes) -> Floats:
         """The size of each arm at each look."""
@@ -47,10 +48,14 @@ class Trial:
         return np.floor(even + 0.5) if self.kind is Successes else even
 
     def rule(self, sizes: Sizes, threshold: float) -> Rule:
-        """Where lower is better, the arms change places in it."""
-        first, second = self.priors[:: self.sign]
-        schedule = self.schedule(sizes)[:, :: self.sign]
-        return Rule(self.kind, (first, second), schedule, self.margin, threshold)
+        """Where lower is better, the arms change places in it. It keeps its boundary for reuse."""
+        if (rule := self._latest.get((sizes, threshold))) is None:
+            first, second = self.priors[:: self.sign]
+            schedule = self.schedule(sizes)[:, :: self.sign]
+            rule = Rule(self.kind, (first, second), schedule, self.margin, threshold)
+            self._latest.clear()
+            self._latest[sizes, threshold] = rule
+        return rule
 
     def power(self, sizes: Sizes, threshold: float) -> Floats:
         """The chance of a win by each look."""
