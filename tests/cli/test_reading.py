@@ -78,3 +78,15 @@ def test_a_workbook_holds_what_csv_does(tallies):
         pd.read_excel("out.xlsx", engine="openpyxl"), pd.read_csv("out.csv")
     )
     assert "cannot be written" in tallies.refusal(f"{command} out.xlsx --format json")
+
+
+def test_fill_counts_empty_text_in_parquet(tallies):
+    pd.DataFrame({"won": ["Yes"] * 50 + ["", " ", None] * 150}).to_parquet("ticks.parquet")
+    result = tallies.json("fit ticks.parquet 'won ~ 1' --family binomial --ess 200 --fill won=no")
+    assert result["parameters"]["Intercept"]["median"] == pytest.approx(-2.2, abs=0.1)
+
+
+def test_many_fits_in_python_say_what_was_passed_over():
+    data = tl.read_table("sites.csv")
+    fits = tl.fit_each("k | trials(n) ~ 1", data, by="site", family="binomial", ess=100)
+    assert NOTE in fits.attrs["notes"][0]

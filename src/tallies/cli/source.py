@@ -65,7 +65,10 @@ class TableFile:
         for name, text in self.fill.items():
             if name not in data.columns:
                 raise unknown("column for --fill", name, data.columns)
-            data = data.assign(**{name: data[name].fillna(_as_value(text, data[name].dtype, name))})
+            column, value = data[name], _as_value(text, data[name].dtype, name)
+            if isinstance(value, str):  # Parquet stores a blank as it was typed
+                column = column.mask(column.astype(str).str.strip() == "", value)
+            data = data.assign(**{name: column.fillna(value)})
         filled = [f"A blank in {name!r} counts as {text!r}." for name, text in self.fill.items()]
         self.notes[:] = [*notes, *filled]
         return data

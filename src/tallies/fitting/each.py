@@ -21,6 +21,7 @@ from tallies.fitting.fit import fit
 from tallies.formula.parsing import parse_model
 from tallies.parallel.processes import run_all
 from tallies.regression import summary
+from tallies.tables.inputs import notes_on
 from tallies.tables.sample import in_one_part
 from tallies.text import plural
 
@@ -66,7 +67,8 @@ def fit_each(
     Returns:
         A row for each value and parameter: the `by` columns, `parameter`, the columns of
         `Fit.summary`, the fit's `notes`, and `error`. A fit that failed has one row, whose
-        `error` says why; in all other rows `error` is missing.
+        `error` says why; in all other rows `error` is missing. `.attrs["notes"]` has what
+        `read_table` passed over.
 
     Raises:
         InputError: For a fault that is common to all the fits, such as a misspelt column.
@@ -108,7 +110,9 @@ def fit_each(
     found = dict(zip(labelled, results, strict=True))
     for values in groups.keys() - found.keys():
         found[values] = InputError(f"Left out {plural(len(groups[values]), 'row')} with no {by!r}.")
-    return _tidy(names, {values: found[values] for values in groups})
+    estimates = _tidy(names, {values: found[values] for values in groups})
+    estimates.attrs["notes"] = list(notes_on(data))
+    return estimates
 
 
 def _seed(entropy: int, values: tuple[Any, ...]) -> int:

@@ -19,7 +19,7 @@ def days(read):
     [
         *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m/%d/%y", "%d-%m-%Y"),
         *("%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%Y-%m-%d %H:%M", "%m/%d/%Y %I:%M:%S %p"),
-        "%Y-%m-%dT%H:%M:%S.%f",
+        *("%Y-%m-%dT%H:%M:%S.%f", "%d.%m.%y", "%d%b%Y", "%a, %d %b %Y", "%A, %B %d, %Y"),
     ],
 )
 def test_dates_are_read_as_they_were_written(days, form):
@@ -51,10 +51,12 @@ def test_an_unclear_order_is_asked_for(days):
 def test_dates_that_fit_no_order_are_refused(days):
     with pytest.raises(InputError, match=r"'01/13/2024' on line 3 and '13/01/2024' on line 2"):
         days("13/01/2024", "01/13/2024")
-    with pytest.raises(InputError, match="'2023-02-29' on line 2"):
+    with pytest.raises(InputError, match="'2023-02-29' on line 2: there is no such day"):
         days("2023-02-29")
 
 
-@pytest.mark.parametrize("text", ["1.2.10", "2010-11", "10-11-12", "3/4", "May", "12:30"])
+@pytest.mark.parametrize(
+    "text", ["1.2.10", "10.30.15", "2010-11", "10-11-12", "3/4", "May", "12:30"]
+)
 def test_codes_are_not_dates(days, text):
     assert days(text) == [text]

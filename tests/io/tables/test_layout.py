@@ -73,3 +73,34 @@ def test_a_blank_in_a_lone_column_is_a_missing_value(read):
 def test_lines_that_cannot_be_skipped_or_kept(read, options, message):
     with pytest.raises(InputError, match=message):
         read(TABLE, **options)
+
+
+def test_values_that_are_their_columns_names_are_not_the_header_again(read):
+    table = read("treated,cured\ntreated,cured\ncontrol,cured\ntreated,ill\n")
+    assert (len(table), table.attrs["notes"]) == (3, [])
+    with pytest.raises(InputError, match="--keep 2,4"):
+        read("smoker\nsmoker\nnon-smoker\nsmoker\n")
+    assert read("k\n1\nk\n2\n")["k"].tolist() == [1, 2]
+
+
+def test_a_header_among_words_is_not_guessed(read):
+    text = "name,city,\nAnn,,\nBob,Lund,x\nCy,Ystad,y\n"
+    with pytest.raises(InputError, match="Line 3 or one above may be the header"):
+        read(text)
+    assert len(read(text, columns=["name"])) == 3
+    assert len(read("Guests\nname,city\nAnn,Lund\nBob,Ystad\n")) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "stars,n\n*,1\n**,3\n***,8\n",
+        "name,kind,n\nOhio,state,3\nIowa,state,5\nTrust Territory of the Pacific Islands,former,\n",
+    ],
+)
+def test_last_rows_that_only_resemble_footnotes(read, text):
+    assert len(read(text)) == 3
+
+
+def test_blank_rows_at_either_end_are_named(read):
+    assert read("k,n\n,\n1,2\n3,4\n,\n").attrs["notes"] == ["Passed over lines 2,5: blank."]

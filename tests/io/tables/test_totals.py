@@ -119,3 +119,37 @@ def test_a_small_sum_under_a_caption_may_be_chance(read):
 def test_subtotals_that_nearly_add_up(read):
     with pytest.raises(InputError, match="--skip 4,7"):
         read(ROWS.replace("B,f", "A,Total,12,31\nB,f") + "B,Total,15,73\n")
+
+
+@pytest.mark.parametrize("groups", [2, 6])
+def test_subtotals_with_no_caption_are_betrayed_by_their_total(read, groups):
+    block = "site {},7,22\nyoung,3,10\nold,4,12\n"
+    rows = "".join(map(block.format, range(groups)))
+    text = f"Row Labels,k,n\n{rows}Grand Total,{7 * groups},{22 * groups}\n"
+    with pytest.raises(InputError, match=f"line {3 * groups + 2}, so some are subtotals"):
+        read(text)
+    assert read(text, skip=range(2, 3 * groups, 3))["k"].tolist() == [3, 4] * groups
+    assert len(read(text, keep=[3 * groups + 2])) == 3 * groups + 1
+
+
+def test_percentages_need_not_add_up(read):
+    table = read("site,k,n,rate\na,3,10,30%\nb,5,20,25%\nc,8,20,40%\nTotal,16,50,32%\n")
+    assert table["rate"].tolist() == [0.3, 0.25, 0.4]
+
+
+def test_a_last_rating_of_average_that_no_mean_could_be(read):
+    assert len(read("rating,n\nGood,50\nPoor,30\nAverage,20\n")) == 3
+    with pytest.raises(InputError, match="row of averages"):
+        read("rating,n\nGood,50\nPoor,30\nAverage,33\n")
+
+
+@pytest.mark.parametrize(("others", "refused"), [(4, True), (5, False)])
+def test_one_of_many_columns_may_nearly_add_up_by_chance(read, others, refused):
+    rows = {"place": "a", "Sarthe": 40, "Seine": 60, "Somme": 95, "Tarn": 300}
+    text = "".join(f"{name},{value}{',7' * others}\n" for name, value in rows.items())
+    text = text.replace(",7" * others, "".join(f",x{at}" for at in range(others)), 1)
+    if refused:
+        with pytest.raises(InputError, match="--keep 4"):
+            read(text)
+    else:
+        assert len(read(text)) == 4

@@ -3,6 +3,7 @@ import zipfile
 
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 
 import tallies as tl
@@ -119,3 +120,31 @@ def test_merged_cells_in_ods(tmp_path):
         )
     table = tl.read_table(tmp_path / "book.ods")
     assert table.to_dict("list") == {"site": ["a", "a", "b"], "n": [1, 2, 4]}
+
+
+def test_a_formula_without_a_result_is_not_missing(workbook):
+    path = workbook(Cover=[["Hello"]], Data=[["k", "n"], [1, 4], ["=1+1", 5], [3, 6]])
+    with pytest.raises(tl.InputError, match=r"'k' .* on row 3, a formula with no stored result"):
+        tl.read_table(path)
+    assert tl.read_table(path, columns=["n"])["n"].tolist() == [4, 5, 6]
+
+
+def test_a_formula_without_a_result_is_not_zero(tmp_path):
+    table = pl.DataFrame({"site": ["a", "b"], "k": [3, 4]})
+    table.write_excel(path := tmp_path / "book.xlsx", column_totals=True)
+    with pytest.raises(tl.InputError, match="on row 4, a formula"):
+        tl.read_table(path)
+    assert tl.read_table(path, skip=[4])["k"].tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+@pytest.mark.parametrize("crossed", [False, True])
+def test_two_levels_of_columns_from_pandas(tmp_path, ending, crossed):
+    data = pd.DataFrame({"site": [*"aabb"], "sex": [*"fmfm"], "k": [1, 2, 3, 5], "n": [6, 7, 8, 9]})
+    if crossed:
+        table = data.pivot_table(index="site", columns="sex", aggfunc="sum")
+    else:
+        table = data.groupby(["site", "sex"]).agg({"k": ["sum", "max"], "n": ["sum"]})
+    (table.to_csv if ending == "csv" else table.to_excel)(path := tmp_path / f"table.{ending}")
+    table.columns = table.columns.map(" - ".join)
+    assert tl.read_table(path).to_dict("list") == table.reset_index().to_dict("list")

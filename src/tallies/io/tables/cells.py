@@ -56,7 +56,7 @@ class Cells:
             return dict.fromkeys(MARKS, texts.cast("float64").to_numpy())
         if not pc.all(pc.string_is_ascii(texts)).as_py():
             texts = pa.array([text.translate(_TYPOGRAPHY) for text in texts.to_pylist()], "string")
-        readings = {}
+        readings = {mark: np.full(len(texts), np.nan) for mark in MARKS}
         for mark, other in zip(MARKS, reversed(MARKS), strict=True):
             fits = pc.match_substring_regex(texts, f"^{_PATTERNS[mark]}$")
             plain = texts.filter(fits)
@@ -64,7 +64,6 @@ class Cells:
             for old, new in {other: "", " ": "", "'": "", mark: "."}.items():
                 if old != new and old.encode() in written:
                     plain = pc.replace_substring(plain, old, new)
-            readings[mark] = np.full(len(texts), np.nan)
             readings[mark][np.asarray(fits)] = plain.cast("float64")
         return readings
 

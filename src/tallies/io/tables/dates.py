@@ -1,6 +1,6 @@
 """From a column of text to dates, and whether 01/02/2024 is in January or in February."""
 
-from datetime import timedelta, timezone
+import re
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,16 @@ from tallies.arrays import Booleans
 from tallies.errors import InputError
 from tallies.io.tables.cells import Cells
 from tallies.io.tables.grid import Grid
-from tallies.tables.dates import CLOCK, DATE, DAY
+from tallies.tables.dates import CLOCK, DATE, DAY, WEEKDAY
 
 
 def as_dates(cells: Cells, missing: Booleans, name: str, grid: Grid) -> Any | None:
     """The date of each text, if all are dates. Times in several zones are given in UTC."""
-    if missing.all() or not cells.matching(DATE)[~missing].all():
+    first = cells.texts[missing.argmin()].as_py()
+    if missing.all() or not re.fullmatch(DATE, first) or not cells.matching(DATE)[~missing].all():
         return None
-    texts = pc.ascii_lower(pc.if_else(missing, cells.texts[missing.argmin()], cells.texts))
-    parts = pc.extract_regex(texts, f"^(?P<day>{DAY}){CLOCK}$")
+    texts = pc.ascii_lower(pc.if_else(missing, first, cells.texts))
+    parts = pc.extract_regex(texts, f"^{WEEKDAY}(?P<day>{DAY}){CLOCK}$")
 
     def each(part: str, read: Any) -> Any:
         coded = parts.field(part).dictionary_encode()
@@ -30,15 +31,11 @@ def as_dates(cells: Cells, missing: Booleans, name: str, grid: Grid) -> Any | No
     fitting = [days for days in readings if not np.isnat(days).any()]
     if not fitting:
         unfit = dict.fromkeys(grid.example(cells, np.isnat(days) & ~missing) for days in readings)
-        raise InputError(
-            f"Column {name!r} has {' and '.join(unfit)}, so its dates cannot all be read in the "
-            f"order {' or all as '.join(orders)}. Correct them."
-        )
+        cause = "day and month swap places" if len(unfit) > 1 else "there is no such day"
+        raise InputError(f"Column {name!r} has {' and '.join(unfit)}: {cause}. Correct the dates.")
     if (unclear := (fitting[0] != fitting[-1]) & ~missing).any():
-        raise InputError(
-            f"Column {name!r} has {grid.example(cells, unclear)}, where the day or the month may "
-            "come first. Say which, with --date-order dmy or --date-order mdy."
-        )
+        found = f"Column {name!r} has {grid.example(cells, unclear)}, where the day or the month"
+        raise InputError(f"{found} may come first. Give --date-order dmy or --date-order mdy.")
     hour, minute, second = (each(x, pd.to_numeric) for x in ("hour", "minute", "second"))
     half = each("half", lambda halves: halves.map({"am": 0, "pm": 12}))
     minutes = 60 * np.where(np.isnan(half), hour, hour % 12 + half) + minute
@@ -46,21 +43,18 @@ def as_dates(cells: Cells, missing: Booleans, name: str, grid: Grid) -> Any | No
     times = pd.array(fitting[0] + np.where(missing, np.nan, ticks).astype("timedelta64[us]"))
     if (zones := parts.field("zone").unique().to_pylist()) == [""]:
         return times
-    utc = (times - each("zone", lambda names: names.map(_offset))).tz_localize("UTC")
-    return utc.tz_convert(timezone(_offset(zones[0]))) if len(zones) == 1 else utc
+    zoned = {x: pd.Timestamp("2000-01-01T00:00" + (x.lstrip("gmutcz") or "Z")) for x in zones}
+    utc = times - each("zone", lambda names: pd.Series([zoned[x].utcoffset() for x in names]))
+    return utc.tz_localize("UTC").tz_convert(zoned[zones[0]].tz if len(zones) == 1 else "UTC")
 
 
 def _days(texts: pd.Series, order: str) -> Any:
     """NaT for what is no day in this order. A leading year, or a month's name, settles it."""
-    plain = texts.str.replace(r"([a-z]{3})[a-z]*", r"\1", regex=True)
-    plain = plain.str.replace(r"[-/., ]+", " ", regex=True)
+    plain = texts.str.replace(r"([a-z]{3})[a-z]*", r" \1 ", regex=True)
+    plain = plain.str.replace(r"[-/., ]+", " ", regex=True).str.strip()
     days = np.full(len(texts), "NaT", "datetime64[us]")
     starts = ("%d %m" if order == "dmy" else "%m %d", "%d %b", "%b %d")
     for form in ("%Y %m %d", *(f"{start} {year}" for start in starts for year in ("%y", "%Y"))):
         if (rest := np.isnat(days)).any():
             days[rest] = pd.to_datetime(plain[rest], format=form, errors="coerce")
     return days
-
-
-def _offset(zone: str) -> timedelta:
-    return pd.Timestamp("2000-01-01T00:00" + (zone.lstrip("gmutcz") or "Z")).utcoffset()

@@ -16,7 +16,7 @@ from tallies.io.tables.cells import SPACES, Cells, tidy
 from tallies.io.tables.request import Request
 
 HEAD_ROWS, LISTED_SPANS = 200, 20
-
+UNCALCULATED = "#UNCALCULATED!"  # stands for a formula whose result was never stored
 Row = Sequence[str]
 
 
@@ -43,17 +43,12 @@ class Grid:
         return replace(self, table=table, index=self.index[rows], lengths=self.lengths[rows])
 
     def cells(self, position: int) -> Cells:
-        if position not in self._cells:
-            self._cells[position] = Cells.of(self.table[position])
-        return self._cells[position]
+        known = self._cells.get(position)
+        return known or self._cells.setdefault(position, Cells.of(self.table[position]))
 
-    def rows(self, start: int, count: int) -> list[Row]:
+    def rows(self, start: int = 0, count: int = HEAD_ROWS) -> list[Row]:
         columns = (map(tidy, each.to_pylist()) for each in self.table.slice(start, count).columns)
         return list(zip(*columns, strict=True))
-
-    @cached_property
-    def head(self) -> list[Row]:
-        return self.rows(0, HEAD_ROWS)
 
     def holding(self, cells: Mapping[int, str]) -> Booleans:
         """Which rows have these texts at these positions."""
@@ -65,9 +60,7 @@ class Grid:
         return found
 
     def at(self, positions: Iterable[int]) -> Booleans:
-        rows = np.zeros(len(self), bool)
-        rows[list(positions)] = True
-        return rows
+        return np.bincount(np.fromiter(positions, int) % len(self), minlength=len(self)) > 0
 
     @cached_property
     def kept(self) -> Booleans:
@@ -83,12 +76,11 @@ class Grid:
     def doubt(self, rows: Booleans, what: str) -> None:
         """Refuse rows that may be data, and may be something else."""
         if (rows := rows & ~self.kept).any():
-            lines, first = _spans(self.index[rows]), int(rows.argmax())
-            raise InputError(
-                f"{self.index.name.title()} {self.index[first]} looks like {what}, but may be data"
-                f": {shorten(', '.join(filter(None, self.rows(first, 1)[0])), 60)!r}. Give --skip "
-                f"{','.join(lines)} to drop such rows, or --keep {','.join(lines)} to use them."
-            )
+            lines, first = ",".join(_spans(self.index[rows])), int(rows.argmax())
+            found = f"{self.index.name.title()} {self.index[first]} looks like {what}"
+            text = shorten(", ".join(filter(None, self.rows(first, 1)[0])), 60)
+            fix = f"Give --skip {lines} to drop such rows, or --keep {lines} to use them"
+            raise InputError(f"{found}, but may be data: {text!r}. {fix}.")
 
     def example(self, cells: Cells, texts: Booleans) -> str:
         """The first cell that has one of some texts, and its place."""

@@ -2,10 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from itertools import pairwise
-
-import pandas as pd
+from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate, pairwise
 
 from tallies.errors import InputError, listing, unknown
 from tallies.io.tables.cells import is_number, tidy
@@ -51,14 +49,29 @@ def survey_header(head: Sequence[Row], found: int) -> tuple[range, Row, Row] | N
         if all(map(_IMPORT_ID.match, filter(None, row))):  # Qualtrics: codes, wording and these
             return range(first := max(at - 2, 0), at + 1), head[first], above
         if re.match("Respondent ?ID,Collector ?ID", ",".join(above)) and not any(row[:2]):
-            both = zip(pd.Series(above).replace("", None).ffill(), row, strict=True)  # SurveyMonkey
-            names = [asked if item in _NO_ITEM else f"{asked} - {item}" for asked, item in both]
-            return range(at - 1, at + 1), names, ()
+            return range(at - 1, at + 1), _joined(above, row), ()  # SurveyMonkey
+    if len(head) > 3 and (start := _index_width(*head[:4])):
+        return range(3), [*head[2][:start], *_joined(head[0][start:], head[1][start:])], ()
     for at in range(max(found, 1), min(found + 2, len(head))):
         above, row, *below = head[at - 1 :]
         if signs_of_wording(above, row, below) > 1 and above.count("") <= row.count(""):
             return range(at - 1, at + 1), above, row
     return None
+
+
+def _joined(above: Row, items: Row) -> Row:
+    filled: Iterable[str] = accumulate(above, lambda left, cell: cell or left)
+    return [x if y in _NO_ITEM else f"{x} - {y}" for x, y in zip(filled, items, strict=True)]
+
+
+def _index_width(top: Row, sub: Row, index: Row, first: Row) -> int:
+    """How many names pandas wrote in a third row, if these rows are its two levels of columns."""
+    width, words = sum(map(bool, index)), not any(map(is_number, sub))
+    if not (any(map(is_number, first[width:])) and all((*index[:width], top[width], sub[width]))):
+        return 0
+    used = [at for at in range(width, len(sub)) if sub[at]]
+    crossed = all(len({row[at] for at in used} - {""}) < len(used) for row in (top, sub))
+    return width * (crossed and words if top[0] else crossed or (words and not all(sub[:width])))
 
 
 def signs_of_wording(header: Row, row: Row, below: Sequence[Row]) -> int:
@@ -104,8 +117,6 @@ def _position(cells: Row, wording: Row, name: str, names: Collection[str]) -> in
     if not matches:
         raise unknown("column", name, dict.fromkeys(filter(None, (*cells, *wording))))
     if len(matches) > 1:
-        raise InputError(
-            f"The header has {name!r} twice, in columns {matches[0] + 1} and {matches[1] + 1}. "
-            "Rename one of them, or give its heading in full."
-        )
+        twice = f"{name!r} twice, in columns {matches[0] + 1} and {matches[1] + 1}"
+        raise InputError(f"The header has {twice}. Rename one, or give its heading in full.")
     return matches[0]

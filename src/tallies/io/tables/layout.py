@@ -11,7 +11,7 @@ from tallies.io.tables.grid import HEAD_ROWS, Grid, passed_over
 from tallies.io.tables.header import choose_columns, find_header, signs_of_wording, survey_header
 from tallies.text import plural
 
-_MARKED = re.compile(r"(?i)# |[*†©]|```|(data )?(sources?|notes?|quelle|fuente)( ?\d+)? ?:")
+_MARKED = re.compile(r"(?i)# |\*+[^*]|[†©]|```|(data )?(sources?|notes?|quelle|fuente)( ?\d+)? ?:")
 _REMARK = re.compile(r": |( \S+){4}")
 _UNIT = re.compile(
     r"(?i)[(\[]\D.*[)\]]|(per|in) .+|[^\W\d]+/\w+|[%#$€£¥₹]|°[CF]?|[kcmµμn]?[gmls]|[nh]|min|usd|eur"
@@ -29,7 +29,7 @@ def find_table(grid: Grid) -> Grid:
     if blank.all():
         raise InputError("The file is empty.")
     filled = np.flatnonzero(~blank)[:HEAD_ROWS]
-    head = grid[grid.at(filled)].head
+    head = grid[grid.at(filled)].rows()
     found = find_header(head, request.roles)
     rows, header, wording = survey_header(head, found) or (range(found, found + 1), head[found], ())
     lines, width = grid.index, int(grid.lengths[filled[rows]].max())
@@ -40,18 +40,25 @@ def find_table(grid: Grid) -> Grid:
     shapes = [[(bool(x), is_number(x)) for x in row] for row in (*head[: rows.start], first)]
     alike = [filled[at] for at in range(rows.start) if shapes[at] == shapes[-1]]
     grid.doubt(grid.at(alike if any(map(is_number, first)) else []), "a title above the header")
+    guessed = not request.roles and not any(is_number(x) for row in head[found:] for x in row)
+    if guessed and rows.start and not blank[filled[rows.start] - 1] and all(head[0][:2]):
+        raise InputError(f"Line {top} or one above may be the header. Name columns, or use skip.")
     if len(rows) == 1 and signs_of_wording(header, first, below):
         grid.doubt(grid.at([filled[rows.stop]]), "more of the header")
 
     grid = grid.without(grid.at(filled[rows[1:]]), "more of the header")
     grid = grid.without(grid.at(filled[: rows.start]), "above the header")
     grid = grid[grid.index > top]
-    for at in rows:
-        grid = grid.without(grid.holding(dict(enumerate(head[at]))), "the header again")
+    for cells in (dict(enumerate(head[at])) for at in rows):
+        again = grid.holding(cells)
+        if len(cells) == 1 and not any(is_number(row[0]) for row in below):
+            grid.doubt(again, "the header again")  # a column `smoker` may hold `smoker`
+        if again.any() and not all(grid.holding({at: cells[at]})[~again].any() for at in cells):
+            grid = grid.without(again, "the header again")
     if grid.table.num_columns > 1 and len(grid):  # in a lone column, a blank is a missing value
-        gaps = lines[blank & (lines > lines[filled[rows.stop :][:1]].max())]
-        grid = _without_footnotes(grid[~np.isin(grid.index, lines[blank])], gaps.to_numpy())
-        if len(inside := gaps[gaps < grid.index.max()]):
+        grid = grid[~np.isin(grid.index, gaps := lines[blank & (lines > top)])]
+        grid = _without_footnotes(grid, gaps[gaps > grid.index.min()].to_numpy())
+        if len(inside := gaps[(gaps < grid.index.max()) | (gaps[-1:] == lines[-1]).any()]):
             grid = replace(grid, notes=(*grid.notes, passed_over(inside, "blank")))
     if not len(grid):
         raise InputError("There are no rows under the header.")
@@ -63,14 +70,13 @@ def find_table(grid: Grid) -> Grid:
 
 def _without_row_of_units(grid: Grid) -> Grid:
     """Pass over a first row that has only units, above columns of numbers."""
-    (first, *below), missing = grid.head, grid.request.missing_numbers
+    (first, *below), missing = grid.rows(), grid.request.missing_numbers
     if len(first) < 2 or not below or any(map(is_number, first)):
         return grid
     words, labels = list[str](), list[str]()
-    for at, cell in enumerate(first):
-        if cell not in missing:
-            kinds = [is_number(text) for text in {row[at] for row in below} - missing]
-            (words if 2 * sum(kinds) > len(kinds) else labels).append(cell)
+    for at in (at for at, cell in enumerate(first) if cell not in missing):
+        kinds = [is_number(text) for text in {row[at] for row in below} - missing]
+        (words if 2 * sum(kinds) > len(kinds) else labels).append(first[at])
     if words and all(cell == "-" or _UNIT.fullmatch(cell) for cell in words + labels):
         return grid.without(grid.at([0]), "units")
     plain = not re.search(r"\d", "".join(words))  # 5+ and <5 are values, for the model to judge
@@ -82,7 +88,7 @@ def _without_row_of_units(grid: Grid) -> Grid:
 def _without_footnotes(grid: Grid, gaps: np.ndarray) -> Grid:
     """A row of words at the end is a footnote on two signs, and is in doubt on one."""
     run: list[tuple[int, list[str]]] = []
-    numeric = any(map(is_number, (cell for row in grid.head for cell in row)))
+    numeric = any(map(is_number, (cell for row in grid.rows() for cell in row)))
     for at in range(len(grid) - 1, max(len(grid) - HEAD_ROWS, 0), -1):
         row = grid.rows(at, 1)[0]
         cells = list(filter(None, row))
@@ -98,7 +104,7 @@ def _without_footnotes(grid: Grid, gaps: np.ndarray) -> Grid:
         remark, lone = marked or _REMARK.search(cells[0]), len(cells) == 1 and (gap or marked)
         if sum(map(bool, (gap, short, remark, lone))) > 1:
             return grid.without(np.arange(len(grid)) >= at, "notes under the table")
-        if gap or remark:
+        if gap or marked or (remark and len(cells) == 1):
             grid.doubt(grid.at([at]), "a footnote")
     return grid
 
@@ -113,9 +119,7 @@ def _check_lengths(grid: Grid, width: int) -> None:
         nothing_more = grid.holding(dict.fromkeys(range(width, grid.table.num_columns), ""))
         long &= ~(nothing_more & (usual | ends_full | grid.kept))
     for row in np.flatnonzero(short | long)[:1]:
-        line, cells = grid.index[row], plural(grid.lengths[row], "cell")
+        found = f"Line {grid.index[row]} has {plural(grid.lengths[row], 'cell')}, but the header"
         fix = "Put quotes around a value that holds the separator, name the extra column"
         fix = fix if long[row] else "Give every column a cell, even an empty one"
-        raise InputError(
-            f"Line {line} has {cells}, but the header has {width}. {fix}, or give --skip {line}."
-        )
+        raise InputError(f"{found} has {width}. {fix}, or give --skip {grid.index[row]}.")

@@ -39,20 +39,16 @@ def decimal_mark(cells: Cells, numeric: Booleans, name: str, grid: Grid) -> str:
         elsewhere = _proven_marks(grid)
         if elsewhere == {"."} or not (elsewhere or like_thousands or grid.separator == ";"):
             return "."
-    raise InputError(
-        f"Column {name!r} has {grid.example(cells, doubtful)}, where the mark may stand for "
-        "thousands or decimals. Give the decimal mark, with --decimal . or --decimal ,"
-    )
+    found = f"Column {name!r} has {grid.example(cells, doubtful)}, where the mark may stand for"
+    raise InputError(f"{found} thousands or decimals. Give --decimal . or --decimal ,")
 
 
 def _proven_marks(grid: Grid) -> set[str]:
     """The marks of the columns whose first rows are numbers under just one."""
-    proven = set()
-    for cells in map(Cells.of, grid.table.slice(0, HEAD_ROWS).columns):
-        digits = cells.matching(r".*\d.*")
-        fitting = {mark for mark in MARKS if not np.isnan(cells.readings[mark][digits]).any()}
-        proven |= fitting if len(fitting) == 1 else set()
-    return proven
+    heads = map(Cells.of, grid.table.slice(0, HEAD_ROWS).columns)
+    columns = ((cells.readings, cells.matching(r".*\d.*")) for cells in heads)
+    fitting = ([x for x in MARKS if not np.isnan(read[x][rows]).any()] for read, rows in columns)
+    return {marks[0] for marks in fitting if len(marks) == 1}
 
 
 def without_symbol(grid: Grid, at: int) -> tuple[Cells, int]:
@@ -63,13 +59,10 @@ def without_symbol(grid: Grid, at: int) -> tuple[Cells, int]:
     bare = Cells(cells.codes, pc.replace_substring_regex(cells.texts, f"^{_DECORATED}$", r"\1\3"))
     present = cells.texts.filter(~missing)
     symbols = pc.replace_substring_regex(present, f"^{_DECORATED}$", r"\2\4").unique().to_pylist()
-    if len(symbols) != 1 or np.isnan(bare.amounts[~missing]).any():
-        return cells, 1
-    if len(symbol := symbols[0]) == 1 and not symbol.isalpha():
+    symbol = symbols[0] if len(symbols) == 1 and not np.isnan(bare.amounts[~missing]).any() else ""
+    if len(symbol) == 1 and not symbol.isalpha():
         return bare, 100 if symbol == "%" else 1
-    if len(present.unique()) > MOST_LEVELS_WITH_A_UNIT:
-        raise InputError(
-            f"Column {grid.names[at]!r} has a unit, as in {present[0].as_py()!r}. Remove "
-            f"{symbol!r} from its cells; or, to use them as labels, write C(...) around its name."
-        )
+    if symbol and len(present.unique()) > MOST_LEVELS_WITH_A_UNIT:
+        found = f"Column {grid.names[at]!r} has a unit, as in {present[0].as_py()!r}"
+        raise InputError(f"{found}. Remove {symbol!r}; or, for labels, put its name in C(...).")
     return cells, 1

@@ -1,6 +1,7 @@
 """Parquet: one file, or a folder of them."""
 
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,21 +16,23 @@ from tallies.errors import InputError, listing
 from tallies.io.tables.grid import passed_over
 from tallies.io.tables.header import choose_columns
 from tallies.io.tables.request import Request
+from tallies.io.tables.source import is_parquet
 
-PART_CELLS = 4_000_000
+PART_CELLS, ENDINGS = 4_000_000, (".parquet", ".parq", ".pq")
+_dataset = partial(ds.dataset, format="parquet", filesystem=LocalFileSystem())  # never a URL
 LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
 
 class ParquetTable:
     """Parquet files that together hold one table. No row is read until it is asked for."""
 
-    def __init__(self, source: Path | bytes, request: Request) -> None:
+    def __init__(self, source: str | bytes, request: Request) -> None:
         self.request, self.notes = request, list[str]()
         if isinstance(source, bytes):
             self.files = [ds.ParquetFileFormat().make_fragment(pa.py_buffer(source))]
             self.schema = pa.schema(map(_plain, self.files[0].physical_schema))
         else:
-            self.schema = (dataset := self._open(source.resolve())).schema
+            self.schema = (dataset := self._open(Path(source).resolve())).schema
             self.files = list(dataset.get_fragments())
         chosen = choose_columns(self.schema.names, request)
         self.names = {self.schema.names[at]: name for at, name in chosen.items()}
@@ -44,13 +47,12 @@ class ParquetTable:
         found = files_in(path) if path.is_dir() else [path]
         for place in {parent for file in found for parent in file.parents if path.is_dir()}:
             for kind in (kind for log, kind in LOGS.items() if any(place.glob(log))):
-                raise InputError(
-                    f"{place.name!r} is a table of {kind}, whose files also hold rows that its log "
-                    "has deleted or replaced. Export it as plain Parquet."
-                )
-        if not (parts := [file.as_posix() for file in found if _is_part(file)]):
+                why = "whose files also hold rows that its log has deleted. Export it as Parquet"
+                raise InputError(f"{place.name!r} is a table of {kind}, {why}.")
+        stores = {file: file.suffix.lower() in ENDINGS or is_parquet(str(file)) for file in found}
+        if not (parts := [file.as_posix() for file in found if stores[file]]):
             raise InputError("This is a folder with no Parquet files in it; give a file's name.")
-        if others := [file.name for file in found if not _is_part(file)]:
+        if others := [file.name for file in found if not stores[file]]:
             self.notes.append(f"Passed over {listing(others)}: not Parquet.")
         schemas = [pa.schema(map(_plain, _dataset(part).schema)) for part in parts]
         stored = pa.unify_schemas(schemas, promote_options="permissive")
@@ -101,15 +103,6 @@ def _read_part(part: Any, schema: pa.Schema, names: dict[str, str], request: Req
 def files_in(folder: Path) -> list[Path]:
     """The files under a folder, without the hidden and bookkeeping ones that writers leave."""
     return list(map(Path, _dataset(folder.resolve().as_posix(), schema=pa.schema([])).files))
-
-
-def _dataset(source: str | list[str], **how: Any) -> ds.Dataset:
-    return ds.dataset(source, format="parquet", filesystem=LocalFileSystem(), **how)  # never a URL
-
-
-def _is_part(file: Path) -> bool:
-    with file.open("rb") as stream:
-        return file.suffix.lower() in (".parquet", ".parq", ".pq") or stream.read(4) == b"PAR1"
 
 
 def _plain(field: pa.Field) -> pa.Field:

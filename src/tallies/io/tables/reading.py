@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -15,12 +14,11 @@ from tallies.io.tables.delimited import read_delimited
 from tallies.io.tables.layout import find_table
 from tallies.io.tables.parquet import ParquetTable
 from tallies.io.tables.request import Request
-from tallies.io.tables.source import STANDARD_INPUT, read_bytes
+from tallies.io.tables.source import PARQUET_MAGIC, STANDARD_INPUT, is_parquet, read_bytes
 from tallies.io.tables.totals import without_totals
 from tallies.io.tables.values import to_frame
 from tallies.io.tables.workbook import read_workbook
 
-PARQUET_MAGIC = b"PAR1"
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 CELLS_READ_AT_ONCE = 20_000_000
 
@@ -73,9 +71,9 @@ def read_table(
     values = {"date_order": date_order, "missing": missing, "only_missing": only_missing}
     request = Request(columns, keep_others, **text, **values, skip=skip, keep=keep)
     with _naming(name := os.fspath(path)):
-        data = None if _is_parquet(name) else read_bytes(name)
+        data = None if is_parquet(name) else read_bytes(name)
         if data is None or (data.startswith(PARQUET_MAGIC) and data.endswith(PARQUET_MAGIC)):
-            return ParquetTable(data or Path(name), request).read()
+            return ParquetTable(data or name, request).read()
         reader = read_workbook if data.startswith(WORKBOOK_MAGIC) else read_delimited
         return to_frame(without_totals(find_table(reader(data, request))))
 
@@ -83,26 +81,16 @@ def read_table(
 def read_in_parts(path: str, columns: Any, *, always: bool, **how: Any) -> Any | None:
     """Parquet that is large, or `always` any, as a Dask frame and its notes; or else None."""
     with _naming(path):
-        if not _is_parquet(path) or not find_spec("dask"):
+        if not is_parquet(path) or not find_spec("dask"):
             return None
-        table = ParquetTable(Path(path), Request(columns, **how))
+        table = ParquetTable(path, Request(columns, **how))
         large = table.cells > (0 if always else CELLS_READ_AT_ONCE)
         return (table.read_in_parts(), table.notes) if large else None
-
-
-def _is_parquet(name: str) -> bool:
-    """Whether `name` is Parquet that can be read where it lies."""
-    if name == STANDARD_INPUT or not (path := Path(name)).is_file():
-        return name not in ("", STANDARD_INPUT) and Path(name).is_dir()
-    with path.open("rb") as file:
-        start = file.read(len(PARQUET_MAGIC) + 1)
-    return start.startswith(PARQUET_MAGIC) and not start.decode("latin-1").isprintable()
 
 
 @contextmanager
 def _naming(name: str) -> Iterator[None]:
     """Put the file's name in front of whatever goes wrong."""
-    shown = "Standard input" if name == STANDARD_INPUT else name
     try:
         yield
     except FileNotFoundError:
@@ -110,4 +98,5 @@ def _naming(name: str) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"Cannot read {name!r}: {error.strerror or error}.") from None
     except (InputError, pa.ArrowException) as error:
+        shown = "Standard input" if name == STANDARD_INPUT else name
         raise InputError(f"{shown}: {error}") from None

@@ -19,9 +19,8 @@ class Request:
         named = isinstance(columns, Mapping)
         self.roles = dict(columns) if named else dict.fromkeys(map(str, _listed(columns)), "either")
         self.reads_all = keep_others or not self.roles
-        self.sheet, self.encoding = given.get("sheet"), given.get("encoding")
-        self.decimal, self.date_order = given.get("decimal"), given.get("date_order")
-        self.separator = given.get("separator")
+        self.sheet, self.encoding, self.decimal = map(given.get, ("sheet", "encoding", "decimal"))
+        self.separator, self.date_order = given.get("separator"), given.get("date_order")
         self.skip, self.keep = _listed(given.get("skip")), _listed(given.get("keep"))
         only = given.get("only_missing")
         self.declared_missing = set(map(str, _listed(given.get("missing")) + _listed(only)))
@@ -30,10 +29,9 @@ class Request:
         self.missing_numbers = self.missing_labels.union(numbers)
         for role in set(self.roles.values()).difference(ROLES):
             raise unknown("kind of column", role, ROLES)
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"decimal is {self.decimal!r}; give '.' or ','.")
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise InputError(f"date_order is {self.date_order!r}; give 'dmy' or 'mdy'.")
+        for name, one, other in (("decimal", ".", ","), ("date_order", "dmy", "mdy")):
+            if given.get(name) not in (None, one, other):
+                raise InputError(f"{name} is {given[name]!r}; give {one!r} or {other!r}.")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise InputError(f"separator is {self.separator!r}; give one character, such as ';'.")
         if not all(isinstance(line, Integral) for line in self.skip + self.keep):
@@ -47,6 +45,5 @@ class Request:
 
 
 def _listed(items: Any) -> list[Any]:
-    if isinstance(items, Iterable) and not isinstance(items, str):
-        return list(items)
-    return [] if items is None else [items]
+    several = isinstance(items, Iterable) and not isinstance(items, str)
+    return list(items) if several else [] if items is None else [items]

@@ -4,28 +4,35 @@ import gzip
 import io
 import sys
 import zlib
+from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
 from tallies.errors import InputError
 
-STANDARD_INPUT = "-"
+STANDARD_INPUT, PARQUET_MAGIC = "-", b"PAR1"
 MAX_BYTES = 2 * 1024**3
 
 
 def read_bytes(name: str) -> bytes:
     """The content of a file or of standard input, unpacked if it is gzip."""
-    if name != STANDARD_INPUT:
-        with Path(name).open("rb") as file:
-            data = _read_bounded(file, Path(name).stat().st_size)
-    elif sys.stdin is None or sys.stdin.isatty():
+    if (piped := name == STANDARD_INPUT) and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("Nothing is piped to standard input; give a file's name.")
-    else:
-        data = _read_bounded(sys.stdin.buffer)
+    with nullcontext(sys.stdin.buffer) if piped else Path(name).open("rb") as file:
+        data = _read_bounded(file, 0 if piped else Path(name).stat().st_size)
     try:
         return _read_bounded(gzip.open(io.BytesIO(data))) if data[:2] == b"\x1f\x8b" else data
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError("The gzip file is damaged or cut short; copy it again.") from None
+
+
+def is_parquet(name: str) -> bool:
+    """Whether `name` is Parquet that can be read where it lies."""
+    if name == STANDARD_INPUT or not (path := Path(name)).is_file():
+        return name not in ("", STANDARD_INPUT) and Path(name).is_dir()
+    with path.open("rb") as file:
+        start = file.read(len(PARQUET_MAGIC) + 1)
+    return start.startswith(PARQUET_MAGIC) and not start.decode("latin-1").isprintable()
 
 
 def as_utf8(data: bytes, encoding: str | None) -> bytes:
@@ -37,13 +44,11 @@ def as_utf8(data: bytes, encoding: str | None) -> bytes:
     except UnicodeError as error:
         raise InputError(f"The file is not in the encoding {encoding!r}: {error}.") from None
     if text is None or text.count("\0", 0, 1000) > len(text[:1000]) / 5:
-        raise InputError(
-            "This is not a workbook, Parquet, or text in Unicode or Windows-1252. If it is text, "
-            "name its encoding, as in --encoding shift_jis or --encoding utf-16-le."
-        )
-    text = text.removeprefix("\ufeff").replace("\0", "")
-    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    return (text.rstrip("\n") + "\n").encode(errors="replace")
+        fix = "If it is text, name its encoding, as in --encoding shift_jis or --encoding utf-16-le"
+        raise InputError(f"This is not a workbook, Parquet, or text in a usual encoding. {fix}.")
+    data = text.removeprefix("\ufeff").replace("\0", "").encode(errors="replace")
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    return data if data[-1:] == b"\n" != data[-2:-1] else data.rstrip(b"\n") + b"\n"
 
 
 def _decode_usual(data: bytes) -> str | None:
@@ -59,7 +64,5 @@ def _read_bounded(file: BinaryIO | gzip.GzipFile, size: int = 0) -> bytes:
     while max(size, buffer.tell()) <= MAX_BYTES:
         if not buffer.write(file.read(1 << 22)):
             return buffer.getvalue()
-    raise InputError(
-        f"The file holds more than {MAX_BYTES / 1024**3:g} GB, the limit for text and "
-        "workbooks. Convert it to Parquet, which is read in parts."
-    )
+    limit = f"{MAX_BYTES / 1024**3:g} GB, the limit for text and workbooks"
+    raise InputError(f"The file holds more than {limit}. Convert it to Parquet.")

@@ -4,13 +4,13 @@ A caption only makes a row a suspect. Its numbers are then compared with those o
 that it could stand for: all rows, the block above, the block below, and those with its labels.
 """
 
-from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tallies.arrays import Booleans, Floats, Integers
+from tallies.errors import InputError
 from tallies.io.tables.cells import Cells, is_number
 from tallies.io.tables.grid import Grid
 from tallies.io.tables.marks import without_symbol
@@ -26,7 +26,9 @@ PHRASE = rf"(?i)[ -@]*({_ALL})([ -@_].*)?|.*[ -@_]({_TOTAL})[ -@]*"  # North tot
 # One sum may be a coincidence if it has fewer terms than this, or is smaller.
 FEWEST_TERMS, FEWEST_TERMS_ALONE, SMALLEST_TOTAL = 3, 8, 20
 BEYOND_CHANCE = 10_000  # for a product of sums, as each is hit about once in that many tries
+COLUMNS_PER_FLUKE = 6  # one column in so many may nearly add up by chance
 NEARLY, MANY = 1.25, 1000  # a total may be stale, or be of rows that are not all shown
+DEPTHS = (2, 3, 4)  # a pivot table's compact layout counts each row once for each of its levels
 FIRST = 4  # how many unread columns are searched for captions, and captions tried alone
 Labels = dict[Cells, Booleans]  # each column's (kind of caption, text)
 
@@ -35,10 +37,12 @@ def without_totals(grid: Grid) -> Grid:
     """Pass over the rows that are called totals and add up. Refuse those that only may be."""
     roles = {at: grid.request.role(name) for at, name in grid.names.items()}
     asked = {at: grid.cells(at) for at in roles if roles[at] != "verbatim"}
-    plain = (without_symbol(grid, at)[0] for at in asked if roles[at] != "label")
-    columns = [cells.amounts[cells.codes] for cells in plain]
+    plain = (without_symbol(grid, at) for at in asked if roles[at] != "label")
+    columns: list[Floats] = [
+        (cells.amounts / divisor).take(cells.codes) for cells, divisor in plain
+    ]
     worded = [at for at in asked if roles[at] == "label" or np.isnan(asked[at].amounts).any()]
-    ends = enumerate(zip(*grid.head, *grid.rows(len(grid) - 1, 1), strict=True))
+    ends = enumerate(zip(*grid.rows(), *grid.rows(len(grid) - 1, 1), strict=True))
     leading = [at for at, cells in ends if not all(map(is_number, filter(None, cells)))]
     labels = {each: _captions(each, grid) for each in map(grid.cells, {*worded, *leading[:FIRST]})}
     total, bare, phrase, average, blank = found = np.zeros((5, len(grid)), bool)
@@ -46,7 +50,15 @@ def without_totals(grid: Grid) -> Grid:
         for kind in np.flatnonzero(kinds.any(axis=1)):
             found[kind] |= kinds[kind][cells.codes] & ~grid.kept
     once, last = average.sum() == sum(kinds[3].sum() for kinds in labels.values()), grid.at([-1])
-    grid.doubt(average & average[-1] & once, "a row of averages")
+    rated = average.sum() == 1 and "average" in map(str.lower, grid.rows(len(grid) - 1, 1)[0])
+    inside = [(x[:-1] <= x[-1]).any() and (x[:-1] >= x[-1]).any() for x in columns if x[-1] >= 0]
+    if not rated or not inside or any(inside):  # no mean lies outside the other values
+        grid.doubt(average & average[-1] & once, "a row of averages")
+    for at in np.flatnonzero(total & grid.at([0, -1])):
+        largest = (x for x in columns if x[at] >= SMALLEST_TOTAL and (x >= x[at]).sum() == 1)
+        if any(np.nansum(x[~phrase]) / x[at] in DEPTHS for x in largest):
+            cause = f"The rows add up to a multiple of the total on line {grid.index[at]}, so some"
+            raise InputError(f"{cause} are subtotals. Give those to --skip, or --keep that line.")
     # Real labels may hide totals among them, so each caption is also tried by itself.
     alone = ((c.codes == at) & bare for c in labels for at in np.flatnonzero(labels[c][1])[:FIRST])
     suspects = (phrase, bare, total, *alone, phrase & last, average, blank, blank & last)
@@ -56,7 +68,8 @@ def without_totals(grid: Grid) -> Grid:
             if sure:
                 return without_totals(grid.without(rows, "totals of other rows"))
             grid.doubt(rows & doubtful, "a row of totals or averages")
-    for end in (0, -1):  # under any caption, or none
+    highest = (end for end in (0, -1) if any(x[end] == np.fmax.reduce(x) for x in columns))
+    for end in highest:  # under any caption, or none
         values = _telling(columns, rows := grid.at([end]))
         rest, terms = np.nansum(values, axis=1) - values[:, end], (values > 0).sum(axis=1) - 1
         enough = terms >= (FEWEST_TERMS if len(values) > 1 else FEWEST_TERMS_ALONE)
@@ -72,7 +85,10 @@ def _judge(values: Floats, rows: Booleans, labels: Labels, called: Booleans) -> 
         return False, False  # so many totals would be larger than other rows
     total, bare, phrase, average, _ = called
     sets = _sets(rows, labels)
-    sums, terms, sizes = (_within(sets, each) for each in (data, data != 0, ~rows[None]))
+    sums, terms, sizes = (  # over each suspect's group, or NaN if it has none
+        np.array([[np.r_[np.bincount(group, x), np.nan][its] for x in each] for group, its in sets])
+        for each in (data, data != 0, ~rows[None])
+    )
     exact = np.isclose(own, sums, rtol=1e-11, atol=0)  # all are (set, column, suspect)
     fits = (exact | np.isnan(own)).all(axis=1) & exact.any(axis=1)
     added = np.where(exact & fits[:, None], terms, 0).max(axis=0)
@@ -89,7 +105,9 @@ def _judge(values: Floats, rows: Booleans, labels: Labels, called: Booleans) -> 
         spread = data.std(axis=1, keepdims=True, where=~rows)
         slack = np.where(own % 1, 0, 0.5) * (spread > 0) + spread / 10
         like[3:] |= abs(own - sums / np.maximum(sizes, 1))[3:] < slack
-    share = (like & (terms > 1)).any(axis=0).mean(axis=1).max()
+    like &= terms > 1
+    shares = np.sort(like.any(axis=0).mean(axis=1))  # of suspects, by column
+    share = shares[-1 if (exact & like).any() else -1 - len(shares) // COLUMNS_PER_FLUKE]
     return sure and fits.any(axis=0).all(), share > 0.5 or (share == 0.5 and bare.all())
 
 
@@ -113,12 +131,7 @@ def _sets(rows: Booleans, labels: Labels) -> list[tuple[Integers, Integers]]:
     labelled = np.array([~kinds[:, cells.codes[rows]].any(0) for cells, kinds in labels.items()])
     for pattern in np.unique(labelled.T, axis=0)[: 2**FIRST]:
         group = whole
-        for cells in compress(labels, pattern):
+        for cells in (cells for cells, used in zip(labels, pattern, strict=True) if used):
             group = pd.factorize(group * len(rows) + cells.codes)[0]
         sets.append((group, np.where((pattern == labelled.T).all(axis=1), group[rows], -1)))
     return sets
-
-
-def _within(sets: list[tuple[Integers, Integers]], columns: Any) -> Floats:
-    """Each column's sum over each suspect's group, or NaN if it has none."""
-    return np.array([[np.r_[np.bincount(g, x), np.nan][own] for x in columns] for g, own in sets])

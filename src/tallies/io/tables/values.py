@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallies.arrays import Booleans
+from tallies.errors import InputError
 from tallies.io.tables.cells import Cells, is_number
 from tallies.io.tables.dates import as_dates
-from tallies.io.tables.grid import Grid
+from tallies.io.tables.grid import UNCALCULATED, Grid
 from tallies.io.tables.marks import decimal_mark, without_symbol
 
 _IDENTIFIER = r"0\d+|\d{16,}"
@@ -27,6 +28,9 @@ def to_frame(grid: Grid) -> pd.DataFrame:
 def _interpret(grid: Grid, at: int) -> Any:
     """An array of the value of each text."""
     request, cells, role = grid.request, grid.cells(at), grid.request.role(name := grid.names[at])
+    if role != "verbatim" and not grid.separator and (lost := cells.among([UNCALCULATED])).any():
+        found = f"Column {name!r} has {grid.example(cells, lost)}, a formula with no stored result"
+        raise InputError(f"{found}. Open and save the workbook in a spreadsheet, or give --skip.")
     if role in ("label", "verbatim"):
         return _labels(cells, grid) if role == "label" else _text(cells.texts, cells.among([""]))
     missing = cells.among(request.missing_numbers)

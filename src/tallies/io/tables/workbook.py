@@ -2,38 +2,44 @@
 
 import io
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import XML
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import python_calamine as calamine
 from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from tallies.errors import InputError, listing, unknown
-from tallies.io.tables.grid import HEAD_ROWS, Grid
+from tallies.io.tables.grid import HEAD_ROWS, UNCALCULATED, Grid
 from tallies.io.tables.header import names_held
 from tallies.io.tables.request import Request
 from tallies.text import folded
 
 MAX_SHEET_CELLS = 50_000_000
+_NO_RESULT = re.compile(rb'<c r="(\w+)"[^>]*><f\b[^<]*(?:</f>)?<v(?: ?/>|>0?</v>)')
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}.\d{3}")
 
 
 def read_workbook(data: bytes, request: Request) -> Grid:
     """The cells of the sheet that was asked for, or of the only one that holds the table."""
     try:
-        sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), request)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        known = [x for x in book.sheets_metadata if x.typ == calamine.SheetTypeEnum.WorkSheet]
+        sheet = _choose_sheet(book, known, request)
     except calamine.CalamineError:
-        raise InputError(
-            "This is not a workbook that can be opened: it is damaged, protected by a password, "
-            "too large, or some other archive. Save the table again as xlsx or CSV."
-        ) from None
+        causes = "it is damaged, protected by a password, too large, or some other archive"
+        fix = "Save the table again as xlsx or CSV"
+        raise InputError(f"This is not a workbook that can be opened: {causes}. {fix}.") from None
     rows = sheet.to_python(skip_empty_area=False)
+    for top, left in _uncalculated(data, [each.name for each in known].index(sheet.name)):
+        if top < len(rows) and left < len(rows[top]):
+            rows[top][left] = UNCALCULATED
     for (top, left), (bottom, _) in _merged(data, sheet):  # it belongs to each of its rows
         for row in (row for row in rows[top + 1 : bottom + 1] if left < len(row)):
             row[left] = rows[top][left]
@@ -43,8 +49,7 @@ def read_workbook(data: bytes, request: Request) -> Grid:
     return Grid(table, index, np.full(len(rows), len(columns)), request)
 
 
-def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
-    known = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
+def _choose_sheet(book: CalamineWorkbook, known: list[Any], request: Request) -> CalamineSheet:
     if request.sheet is not None:
         for each in (each for each in known if folded(each.name) == folded(request.sheet)):
             return _load(book, each.name)
@@ -55,8 +60,7 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
         held = max((names_held(row, request.roles) for row in head), default=0)
         return held, sheet.height > 1, sheet.width > 1
 
-    visible = calamine.SheetVisibleEnum.Visible
-    sheets = [_load(book, each.name) for each in known if each.visible == visible]
+    sheets = [_load(book, x.name) for x in known if x.visible == calamine.SheetVisibleEnum.Visible]
     scores = list(map(promise, sheets))
     best = [sheet for sheet, score in zip(sheets, scores, strict=True) if score == max(scores)]
     if not any(sheet.height for sheet in best):
@@ -74,11 +78,17 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows, columns = (last + 1 for last in sheet.end or (0, 0))
     if rows * columns > MAX_SHEET_CELLS:
-        raise InputError(
-            f"Sheet {name!r} reaches to row {rows:,} and column {columns:,}; the limit is "
-            f"{MAX_SHEET_CELLS:,} cells. Clear any stray cell out there, or save it as CSV."
-        )
+        found = f"Sheet {name!r} reaches to row {rows:,} and column {columns:,}; the limit is"
+        raise InputError(f"{found} {MAX_SHEET_CELLS:,} cells. Clear stray cells, or save as CSV.")
     return sheet
+
+
+def _uncalculated(data: bytes, sheet: int) -> Iterator[tuple[int, int]]:
+    """Where openpyxl or XlsxWriter left a formula for a spreadsheet to work out on opening."""
+    with suppress(KeyError, BadZipFile), ZipFile(io.BytesIO(data)) as parts:  # or it is no xlsx
+        if b'fullCalcOnLoad="1"' in parts.read("xl/workbook.xml"):
+            for cell in _NO_RESULT.findall(parts.read(f"xl/worksheets/sheet{sheet + 1}.xml")):
+                yield xl_cell_to_rowcol(cell.decode())
 
 
 def _merged(data: bytes, sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
@@ -103,4 +113,4 @@ def _spell(value: Any, mark: str) -> str:
     if not isinstance(value, float):
         return str(value)
     text = str(int(value)) if value.is_integer() else repr(value).replace(".", mark)
-    return text + "0" if text[-4:-3] == mark and _LIKE_THOUSANDS.fullmatch(text) else text
+    return text + "0" if text[-4:-3] == mark and 1 <= abs(value) < 1000 else text
