@@ -34,7 +34,7 @@ def read_delimited(data: bytes, request: Request) -> Grid:
         data, mark = data.replace(mark, b"\x1f"), b"\x1f"
     if b'"' in data and b' "' in data:  # the parser opens a quote only at the start of a cell
         data = re.sub(rb"(?<![^%b\n]) *(%b)" % (re.escape(mark), _QUOTED), rb"\1", data)
-    table, others = _split(data, mark, usual)
+    table, others = _split(data, mark.decode(), usual)
     odd = np.zeros(len(table) + len(others), bool)
     odd[[row.number - 1 for row in others]] = True
     lengths, heights = np.full(len(odd), usual), np.ones(len(odd), int)
@@ -52,18 +52,17 @@ def read_delimited(data: bytes, request: Request) -> Grid:
         padded = (row.text.encode() + mark * (width - row.actual_columns) + b"\n" for row in others)
         for position in range(usual, width):
             table = table.append_column(str(position), pa.repeat("", len(table)))
-        table = pa.concat_tables([table, _split(b"".join(padded), mark, width)[0]])
+        table = pa.concat_tables([table, _split(b"".join(padded), mark.decode(), width)[0]])
         table = table.take(np.where(odd, (~odd).sum() + np.cumsum(odd), np.cumsum(~odd)) - 1)
     return Grid(table, pd.Index(lines, name="line"), lengths, request, separator)
 
 
-def _split(data: bytes, separator: bytes, width: int) -> tuple[pa.Table, list[Any]]:
+def _split(data: bytes, mark: str, width: int) -> tuple[pa.Table, list[Any]]:
     """The rows that have `width` cells, and the parser's account of the others."""
     names, others = list(map(str, range(width))), list[Any]()
     aside: Any = others.append
     layout = csv.ReadOptions(use_threads=False, block_size=1 << 30, column_names=names)
-    syntax = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
-    syntax.delimiter = separator.decode()
+    syntax = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False, delimiter=mark)
     syntax.invalid_row_handler = lambda row: aside(row) or "skip"
     types = csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "string"))
     return csv.read_csv(pa.BufferReader(data), layout, syntax, types), others

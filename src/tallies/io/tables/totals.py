@@ -105,8 +105,7 @@ def _judge(values: Floats, rows: Booleans, labels: Labels, called: Booleans) -> 
         spread = data.std(axis=1, keepdims=True, where=~rows)
         slack = np.where(own % 1, 0, 0.5) * (spread > 0) + spread / 10
         like[3:] |= abs(own - sums / np.maximum(sizes, 1))[3:] < slack
-    like &= terms > 1
-    shares = np.sort(like.any(axis=0).mean(axis=1))  # of suspects, by column
+    shares = np.sort((like := like & (terms > 1)).any(axis=0).mean(axis=1))  # one for each column
     share = shares[-1 if (exact & like).any() else -1 - len(shares) // COLUMNS_PER_FLUKE]
     return sure and fits.any(axis=0).all(), share > 0.5 or (share == 0.5 and bare.all())
 
