@@ -31,6 +31,7 @@ nav:
       - tutorial-experiment.md
   - One unknown:
       - distributions.md
+      - exploring.md
       - one-unknown.md
       - shrinkage.md
   - Experiments:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from tallies.experiments.analysis import experiment
     from tallies.experiments.history import historical_prior
     from tallies.experiments.planning import plan
+    from tallies.exploring.explore import explore
     from tallies.fitting.each import fit_each
     from tallies.fitting.fit import fit, load, simulate_prior
     from tallies.fitting.result import Fit
@@ -67,6 +68,7 @@ __all__ = [
     "compare_fits",
     "dataset",
     "experiment",
+    "explore",
     "fit",
     "fit_each",
     "historical_prior",
@@ -92,6 +94,7 @@ _HOMES = {
     "compare_fits": "answers.loo.comparison",
     "dataset": "datasets",
     "experiment": "experiments.analysis",
+    "explore": "exploring.explore",
     "fit": "fitting.fit",
     "fit_each": "fitting.each",
     "historical_prior": "experiments.history",

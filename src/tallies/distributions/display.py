@@ -63,5 +63,9 @@ def exact(value: Floats) -> str:
 class Printed:
     """Makes a notebook show what `print` shows."""
 
+    def __init_subclass__(cls) -> None:
+        # IPython takes whichever it meets first among a class's ancestors: this, or a `__repr__`.
+        cls._repr_pretty_ = cls._repr_pretty_  # type: ignore[method-assign]
+
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))

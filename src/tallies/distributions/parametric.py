@@ -18,6 +18,7 @@ class Parametric(display.Printed):
     _parameters: dict[str, Floats]
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         for name in {"__new__", "__init__"} & vars(cls).keys():
             setattr(cls, name, translating(getattr(cls, name)))
 

@@ -19,6 +19,7 @@ _TAIL = 5e-4  # the mass that may lie beyond each side of a figure
 _MOST_WIDTHS = 2.0  # but a heavy tail gets only so many widths of the central 80%
 _NEAR_END = 0.25  # an end of the support is included if it is within this share of the range
 _NARROWEST = 0.1  # a curve on less than this share of an axis is too narrow to read
+_FARTHEST = 1e300  # past this, the arithmetic of an axis overflows
 _POINTS = 400
 _MOST_BARS = 120
 _MOST_MARKERS = 40
@@ -29,6 +30,8 @@ def window(distributions: Iterable[Distribution]) -> tuple[float, float]:
     ranges, supports = [], []
     for each in distributions:
         lows, highs = each.interval([1 - 2 * _TAIL, 0.8, 0.96])  # wanted, central, always shown
+        if not max(abs(lows[2]), abs(highs[2])) < _FARTHEST:
+            raise InputError(f"{each!r} is spread too widely to draw on any axis.")
         reach = _MOST_WIDTHS * (highs[1] - lows[1] + isinstance(each, Discrete))
         ranges.append(min(max(lows[0], lows[1] - reach), lows[2]))
         ranges.append(max(min(highs[0], highs[1] + reach), highs[2]))
