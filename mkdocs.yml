@@ -40,6 +40,7 @@ nav:
       - earlier-studies.md
   - Regression:
       - models.md
+      - ratings.md
       - formulas.md
       - predictions.md
       - checks.md

@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from tallies.datasets import dataset
     from tallies.distributions import (
         LKJ,
+        AdjacentCategory,
         Beta,
         BetaBinomial,
         Binomial,
+        Cumulative,
         Dirichlet,
         Exponential,
         Gamma,
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
         Normal,
         OrderedLogit,
         Poisson,
+        Sequential,
         StudentT,
     )
     from tallies.errors import ConvergenceError, FormulaError, InputError, TalliesError
@@ -43,10 +46,12 @@ __version__ = "0.1.0"
 
 __all__ = [
     "LKJ",
+    "AdjacentCategory",
     "Beta",
     "BetaBinomial",
     "Binomial",
     "ConvergenceError",
+    "Cumulative",
     "Dirichlet",
     "Exponential",
     "Fit",
@@ -62,6 +67,7 @@ __all__ = [
     "Normal",
     "OrderedLogit",
     "Poisson",
+    "Sequential",
     "StudentT",
     "TalliesError",
     "compare_arms",

@@ -49,7 +49,8 @@ def test_completion(tallies):
         "COMP_WORDS": "tallies fit --family or",
         "COMP_CWORD": "3",
     }
-    assert CliRunner().invoke(main, env=typed, prog_name="tallies").stdout == "plain,ordinal\n"
+    offered = CliRunner().invoke(main, env=typed, prog_name="tallies").stdout.split()
+    assert offered[:2] == ["plain,ordinal", "plain,ordinal_sequential"]
 
 
 def test_a_broken_pipe_is_silent():

@@ -27,6 +27,9 @@ EVERY = [
     *(ours for ours, _ in TWINS),
     tl.HalfStudentT(7, 2),
     tl.OrderedLogit([-1, 0.5, 2], eta=0.3),
+    tl.Cumulative([-1, 0.5, 2], 0.3, 1.5, "probit"),
+    tl.Sequential([0.5, -1, 0], 0.3, "cloglog"),
+    tl.AdjacentCategory([0.5, -1, 0], 0.3),
     tl.Mixture([tl.Beta(40, 10), tl.Beta(3, 12)], [0.6, 0.4]),
     tl.Mixture([tl.Poisson(2.5), tl.Binomial(40, 0.5)], [0.5, 0.5]),
     tl.update(tl.LogNormal(0, 1), events=7, exposure=2).posterior,
@@ -46,6 +49,9 @@ BATCHES = [
     lambda s: tl.BetaBinomial(12, p=0.3, concentration=s),
     lambda s: tl.GammaPoisson(3, scale=s),
     lambda s: tl.OrderedLogit([0, 1, 3], eta=s),
+    lambda s: tl.Cumulative([0, 1, 3], scale=s),
+    lambda s: tl.Sequential([0, 1, -1], s),
+    lambda s: tl.AdjacentCategory([0, 1, -1], s),
     lambda s: tl.Mixture([tl.Gamma(s, 1), tl.Gamma(9, 1)], [1, 3]),
 ]
 CHANCES = np.array([1e-6, 0.03, 0.5, 0.8, 0.9999])

@@ -11,9 +11,10 @@ ALL = [get_family(name) for name in FAMILIES]
 ALL += [get_family(each.name, zero_inflation="1") for each in ALL if each.has_zero]
 ALL += [
     get_family(name, link)
-    for name in ("binomial", "beta_binomial")
+    for name in ("binomial", "beta_binomial", "ordinal", "ordinal_sequential")
     for link in ("probit", "cloglog")
 ]
+ALL += [get_family("ordinal", link, dispersion="x") for link in ("logit", "probit")]
 LEVELS, ROWS = 4, 30
 pytestmark = pytest.mark.parametrize(
     "family", ALL, ids=lambda f: f"{type(f).__name__}-{f.name}-{f.link.name}"
@@ -25,7 +26,8 @@ def predictors(family, rng, draws=3, width=1, rows=ROWS):
         rng.normal(0.5, 1, (draws, rows)) * (0.6 if family.link.name == "cloglog" else 1)
     )
     for predictor in family.predictors()[1:]:
-        linear[predictor.name] = rng.normal(-1 if predictor.moves_mean else 1, 1, (draws, width))
+        centre = 1 if predictor.name == "dispersion" else -1
+        linear[predictor.name] = rng.normal(centre, 0.3 if predictor.divides else 1, (draws, width))
     if names := family.cutpoint_names(range(LEVELS)):
         linear["cutpoints"] = np.sort(rng.normal(0, 2, (draws, len(names))))
     return linear
@@ -58,7 +60,7 @@ def test_it_still_is_at_the_extremes(family):
     linear.mean[:2] += [[-30], [8 if family.link.name in ("log", "logit") else 0.5]]
     if family.dispersion:
         linear.dispersion[2:] = [[-30], [9], [9.5], [35]]
-    if family.support.name == "ratings":
+    if family.support.name == "ratings" and family.link.name != "cloglog":
         linear.mean[2:5] += [[-1000], [1000], [900]]
         linear.cutpoints[4] += 900
     assert_kernel_is_the_log_mass(family, linear, observed)
@@ -127,7 +129,7 @@ def test_the_distribution_and_the_variance_are_those_of_the_mass(family):
 def test_the_marginal_mean_is_that_of_the_mass_averaged_over_normal_noise(family):
     linear = predictors(family, np.random.default_rng(5), rows=1)
     sd = np.array([[0.0], [0.3], [0.6]])
-    nodes, weights = np.polynomial.hermite_e.hermegauss(15)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(31)
     found = [masses(family, linear._replace(mean=linear.mean + sd * node)) for node in nodes]
     values, mass = found[0][0], np.average([mass for _, mass in found], axis=0, weights=weights)
     mean = {"successes": mass @ values / 12, "counts": mass @ values, "ratings": mass}

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
+from tallies.families import Family
 from tallies.regression.parameters import Parameters
 
 # Below this many draws × rows (1 GB), every draw is used.
@@ -73,9 +74,10 @@ def along_axes(parameters: Parameters, step: float | None = None) -> Parameters:
     return _unflatten(np.vstack([centre, centre + steps, centre - steps]), parameters)
 
 
-def of_the_mean(parameters: Parameters) -> Parameters:
-    """The parameters without the dispersion's, on which no mean depends."""
-    kept = {name: draws for name, draws in parameters.coefficients.items() if name != "dispersion"}
+def of_the_mean(parameters: Parameters, family: Family) -> Parameters:
+    """The parameters without those of the predictors on which no mean depends."""
+    idle = {each.name for each in family.predictors() if not each.moves_mean}
+    kept = {name: draws for name, draws in parameters.coefficients.items() if name not in idle}
     return replace(parameters, coefficients=kept)
 
 

@@ -38,10 +38,12 @@ def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> lis
     metavar="NAME",
     shell_complete=_families,
     help="Proportions: binomial, beta_binomial. Counts: poisson, gamma_poisson, "
-    "gamma_poisson_linear. Ratings: ordinal.",
+    "gamma_poisson_linear. Ratings: ordinal, ordinal_sequential, ordinal_adjacent.",
 )
 @click.option(
-    "--link", metavar="NAME", help="For proportions: logit (the default), probit, cloglog."
+    "--link",
+    metavar="NAME",
+    help="For proportions and ratings: logit (the default), probit, cloglog.",
 )
 @click.option("--levels", metavar="A,B,C", help="The ratings, from lowest to highest.")
 @options.priors

@@ -69,7 +69,8 @@ class Recipe:
             Columns(tuple(basis.columns), basis.to_user(means), basis.levels())
             for basis, means in zip(bases, learned.means, strict=True)
         ]
-        predictors = dict(zip(model.predictors, columns, strict=False))
+        predictors = _by_predictor(model, support, columns)
+        _check_width(predictors)
         prefixes = {each.name: each.prefix for each in model.further}
         groupings = {group.factor: learned.grouping(group) for group in model.groups}
         groups = tuple(
@@ -77,12 +78,13 @@ class Recipe:
                 group.factor,
                 groupings[group.factor].labels,
                 Columns(
-                    tuple(prefixes.get(group.predictor, "") + name for name in whole.names[part]),
+                    tuple(prefixes.get(group.predictor, own) + name for name in whole.names[part]),
                     whole.to_user[part, part],
                 ),
-                {group.predictor: 1.0},
+                loadings,
             )
-            for group, whole in zip(model.groups, columns[len(predictors) :], strict=True)
+            for group, whole in zip(model.groups, columns[len(model.predictors) :], strict=True)
+            for own, loadings in support.loadings(group.predictor).items()
             for part in _split(len(whole.names), group.correlated)
         )
         _check_size(groups)
@@ -178,17 +180,32 @@ class Recipe:
             basis.matrix(table, means)
             for basis, means in zip(self.bases, self.learned.means, strict=True)
         ]
-        predictors = dict(zip(model.predictors, matrices, strict=False))
+        predictors = _by_predictor(model, self.support, matrices)
         located = {
             name: grouping.locate(table, states) for name, grouping in self.groupings.items()
         }
         groups = tuple(
-            GroupRows(located[group.factor], matrix[part], {group.predictor: 1.0})
-            for group, matrix in zip(model.groups, matrices[len(predictors) :], strict=True)
+            GroupRows(located[group.factor], matrix[part], loadings)
+            for group, matrix in zip(model.groups, matrices[len(model.predictors) :], strict=True)
+            for loadings in self.support.loadings(group.predictor).values()
             for part in _split(len(matrix), group.correlated)
         )
         offset = self.support.offset(model, table) if model.offsets else None
         return Rows(outcome, trials, weights, offset, predictors, groups)
+
+
+def _by_predictor(model: Model, support: Support, by_part: Sequence[Any]) -> dict[str, Any]:
+    """What each part of the formulas has, under every linear predictor that shares it."""
+    pairs = zip(model.predictors, by_part, strict=False)
+    return {key: each for part, each in pairs for key in support.repeats(part)}
+
+
+def _check_width(predictors: Mapping[str, Columns]) -> None:
+    if (count := sum(len(each.names) for each in predictors.values())) > limits.COEFFICIENTS:
+        raise InputError(
+            f"The model has {count:,} coefficients in all; the limit is {limits.COEFFICIENTS:,}. "
+            "Use fewer predictors, or merge levels of the outcome if each has its own."
+        )
 
 
 def _check_size(terms: Sequence[GroupTerm]) -> None:

@@ -16,14 +16,17 @@ from tallies.distributions.normal import HalfNormal, LogNormal, Normal
 from tallies.distributions.ordered_logit import OrderedLogit
 from tallies.distributions.poisson import Poisson
 from tallies.distributions.prior_text import parse_prior
+from tallies.distributions.ratings import AdjacentCategory, Cumulative, Sequential
 from tallies.distributions.student import HalfStudentT, StudentT
 
 __all__ = [
     "LKJ",
+    "AdjacentCategory",
     "Beta",
     "BetaBinomial",
     "Binomial",
     "Continuous",
+    "Cumulative",
     "Dirichlet",
     "DirichletMultinomial",
     "Discrete",
@@ -40,6 +43,7 @@ __all__ = [
     "OrderedLogit",
     "Poisson",
     "Prior",
+    "Sequential",
     "StudentT",
     "parse_belief",
     "parse_prior",

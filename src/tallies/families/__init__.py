@@ -8,6 +8,7 @@ from tallies.families import (
     gamma_poisson_linear,
     ordinal,
     poisson,
+    stepwise,
 )
 from tallies.families.base import Family, Linear, Observed
 from tallies.families.naming import family_named
@@ -35,6 +36,8 @@ FAMILIES: dict[str, Family] = {
         gamma_poisson.GammaPoissonFamily(),
         gamma_poisson_linear.GammaPoissonLinearFamily(),
         ordinal.OrdinalFamily(),
+        stepwise.SequentialFamily(),
+        stepwise.AdjacentFamily(),
     )
 }
 WRAPPERS = {wrapper.added.name: wrapper for wrapper in (ZeroInflated,)}

@@ -112,12 +112,20 @@ class Family(ABC):
         mean = Predictor("mean", self._intercept, MEAN_SCALE)
         return [mean, self.dispersion.predictor()] if self.dispersion else [mean]
 
+    def repeated(self, part: str, position: int) -> Predictor:
+        """One of the predictors that a part of the formulas gives; see `Support.repeats`.
+
+        A part that the family does not declare is treated as the mean is.
+        """
+        mean, *others = self.predictors()
+        return next((each for each in others if each.name == part), mean)
+
     def _intercept(self, totals: Totals) -> Intercept:
         pooled = float(self.pooled(totals))
         return Intercept(pooled, StudentT(DF, pooled, MEAN_SCALE))
 
     def cutpoint_names(self, levels: Sequence[str]) -> list[str]:
-        """The names of its increasing cutpoints, if it has any."""
+        """The names of its cutpoints, if it has any."""
         return []
 
     def guide(self) -> list[str]:
@@ -127,6 +135,10 @@ class Family(ABC):
     def without_outcome(self, totals: Totals) -> tuple[Totals, str]:
         """Totals for defaults to centre on if a table has no outcome, and that centre in words."""
         return totals, ""
+
+    def freer_effect(self, term: str, spreads: bool) -> str:
+        """What to try if a term acts unevenly along a scale. `spreads` if the dispersion has it."""
+        return ""
 
     def hidden_spread(self, totals: Totals) -> str:
         """Why such data cannot show the dispersion, if they cannot."""

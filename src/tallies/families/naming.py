@@ -17,6 +17,8 @@ OTHER_NAMES = {
     "gamma_poisson_linear": "negative_binomial_1 nbinom1 nb1 nbii",
     "ordinal": "cumulative cumulative_logit ordered_logit ordered_logistic ordinal_logistic "
     "proportional_odds ologit polr clm clmm",
+    "ordinal_sequential": "sequential sratio stopping_ratio",
+    "ordinal_adjacent": "adjacent acat adjacent_category adjacent_categories",
 }
 # Methods without a likelihood, and the families that serve their purpose.
 QUASI = {"quasipoisson": "gamma_poisson_linear", "quasibinomial": "beta_binomial"}

@@ -53,6 +53,11 @@ class Totals(NamedTuple):
     offset: float
     levels: Floats
 
+    @property
+    def smoothed_levels(self) -> Floats:
+        """The levels' counts, with one more observation shared among them."""
+        return self.levels + 1 / len(self.levels)
+
 
 class Intercept(NamedTuple):
     """A predictor's value at the columns' means: where to search from, and its default prior.
@@ -88,6 +93,8 @@ class Predictor:
         moves_mean: Whether the outcome's mean depends on it.
         confusion: What the data may be unable to tell apart, if it can mimic the mean. Its slopes
             are then searched for other modes too.
+        divides: Whether its exponential divides the mean and the cutpoints, whose own size then
+            stands in for its intercept.
     """
 
     name: str
@@ -99,6 +106,7 @@ class Predictor:
     block: str = "mean"
     moves_mean: bool = True
     confusion: str = ""
+    divides: bool = False
 
 
 @dataclass(frozen=True)

@@ -39,8 +39,9 @@ def fit(
         formula: Such as `"admit | trials(applications) ~ gender + (1 | dept)"`.
         data: A pandas, polars, Arrow or Dask table, or a dict of columns.
         family: `"binomial"`, `"beta_binomial"`, `"poisson"`, `"gamma_poisson"` (also
-            `"negative_binomial"`), `"gamma_poisson_linear"` or `"ordinal"`.
-        link: `"logit"`, the default, `"probit"` or `"cloglog"`, for the binomial families.
+            `"negative_binomial"`), `"gamma_poisson_linear"`, `"ordinal"`, `"ordinal_sequential"`
+            or `"ordinal_adjacent"`.
+        link: `"logit"`, the default, `"probit"` or `"cloglog"`, for successes and ratings.
         priors: Distributions or their text, by a parameter's name or class, such as
             `{"coefficients": "Normal(0, 1)"}`. They apply in the user's units. Parameters
             without one get a weak default.

@@ -69,6 +69,7 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 }
 PLACES = {
     "C": "as a term of its own",
+    "cs": "as a term of its own in the main formula, as in y ~ x + cs(z)",
     "offset": "as a term of its own, as in y ~ x + offset(log(t))",
     "trials": "beside the outcome, as in y | trials(n) ~ x",
     "weights": "beside the outcome, as in y | weights(w) ~ x",

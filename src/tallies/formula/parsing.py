@@ -24,6 +24,7 @@ from tallies.formula.calls import Factor, argument_of, read_expression
 from tallies.formula.expressions import BareColumn, Expression, IsAmong, Transformed
 
 Use: TypeAlias = Literal["number", "label", "either"]
+BY_STEP = "cs"  # the part of a model whose terms have a coefficient at each cutpoint
 
 
 class Further(NamedTuple):
@@ -132,12 +133,17 @@ def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool) ->
             "as in 'y ~ x' or 'y ~ 1'."
         )
     outcome, trials, weights = _left_side(tree.args[0])
-    terms, offsets, groups = _right_side(tree.args[1])
+    parts, by_step = _without_steps(tree.args[1])
+    terms, offsets, groups = _right_side(parts)
     if intercept and () not in terms:
         terms = ((), *terms)
     if not terms and not groups:
         raise FormulaError(f"The formula {formula!r} leaves nothing to estimate. Try '~ 1'.")
-    predictors = {"mean": terms}
+    predictors = {"mean": terms} | ({BY_STEP: by_step} if by_step[1:] else {})
+    for term in by_step[1:]:
+        if set(term) in map(set, terms):
+            name = ":".join(factor.name for factor in term)
+            raise FormulaError(f"cs({name}) holds all of the effect of {name}. Leave one out.")
     for name, text, _ in further:
         predictors[name], varying = _further_predictor(name, text)
         groups += tuple(replace(group, predictor=name) for group in varying)
@@ -174,11 +180,27 @@ def _call_to(function: str, node: Node) -> dict[str, Expression]:
     return {} if argument is None else {function: read_expression(argument)}
 
 
-def _right_side(node: Node) -> tuple[tuple[Term, ...], tuple[Expression, ...], tuple[Varying, ...]]:
+def _without_steps(node: Node) -> tuple[list[tuple[bool, Node]], tuple[Term, ...]]:
+    """The summands that are not in `cs()`; and an intercept with the terms that are."""
+    others, inside = [], []
+    for added, part in summands(node):
+        tree = tree_of(part)
+        if added and tree is not None and argument_of(BY_STEP, tree) is not None:
+            inside += summands(
+                _read_terms(part.token.partition("(")[2].rpartition(")")[0]).args[-1]
+            )
+        else:
+            others.append((added, part))
+    return others, ((), *filter(None, _by_degree(inside)))
+
+
+def _right_side(
+    parts: list[tuple[bool, Node]],
+) -> tuple[tuple[Term, ...], tuple[Expression, ...], tuple[Varying, ...]]:
     plain: list[tuple[bool, Node]] = []
     offsets: list[Expression] = []
     groups: list[Varying] = []
-    for added, part in summands(node):
+    for added, part in parts:
         if added and symbol_of(part) in BARS:
             groups += _group_terms(part)
         elif added and (offset := _call_to("offset", part)):
@@ -211,7 +233,7 @@ def _read_terms(text: str) -> Node:
 
 
 def _further_predictor(name: str, text: str) -> tuple[tuple[Term, ...], tuple[Varying, ...]]:
-    terms, offsets, groups = _right_side(_read_terms(text).args[-1])
+    terms, offsets, groups = _right_side(summands(_read_terms(text).args[-1]))
     if offsets or not terms:
         raise FormulaError(
             f"{name}={text!r} cannot be used: it takes an intercept, predictors and group terms, "

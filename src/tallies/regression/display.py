@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from tallies.regression.names import parameter_kinds
 from tallies.regression.record import Fitted
 from tallies.regression.summary import statistics
 from tallies.text import aligned, bullets, paragraph
@@ -71,7 +72,7 @@ def guide(fit: Fitted) -> list[str]:
     """How to read the estimates."""
     recipe, family = fit.design.recipe, fit.family
     sentences = []
-    if recipe.columns["mean"].names[recipe.columns["mean"].has_intercept :]:
+    if "coefficients" in parameter_kinds(family, recipe).values():
         sentences.append(f"A positive coefficient means {family.direction}.")
     sentences += family.guide()
     if recipe.groups:

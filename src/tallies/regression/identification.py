@@ -62,12 +62,12 @@ def _collinear(model: Model) -> Booleans:
 def _separated(model: Model, plain: Approximation) -> tuple[Booleans, tuple[Floats, ...]]:
     """The coefficients of the mean whose information fades on the way to the likelihood's peak."""
     layout = model.layout
-    loosened = layout.own[layout.of("mean") | layout.of("cutpoints")]
+    loosened = layout.own[layout.of_location | layout.of("cutpoints")]
     others = [each for each in model.prior.statements if not (each.rows @ loosened.T).any()]
     vague = Statement(Normal(0, VAGUE), loosened, np.zeros(len(loosened)))
     posterior = model.posterior_under(TopPrior((vague, *others)), model.blocks, False)
     end = climb(posterior, plain.mode, tolerance=0.01) or plain
     variances = _variances(layout, end.covariance)
     faded = variances > 400 * _variances(layout, covariance_at(posterior, model.start()))
-    separated = layout.of("mean") & faded & ((layout.to_user @ end.mode) ** 2 < variances)
+    separated = layout.of_location & faded & ((layout.to_user @ end.mode) ** 2 < variances)
     return separated, () if separated.any() else (end.mode,)

@@ -2,34 +2,52 @@
 
 A *natural* vector holds the coefficients of the standardised columns, then the cutpoints. The
 likelihood sees these. The *user's* coordinates are a linear map away.
+
+A predictor may divide the mean and the cutpoints. To the user its divisor is 1 where its columns
+are zero. To default priors it is 1 at their means, so that their origin and coding change nothing;
+the user's values are then also a `unit` away. Priors and offsets in the user's units pin that to 1.
 """
 
+from collections.abc import Collection
+from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
-from tallies.design import Recipe
+from tallies.design import Columns, Recipe
+from tallies.errors import InputError
 from tallies.families import Family
-from tallies.regression.names import top_names
+from tallies.formula.parsing import BY_STEP
+from tallies.regression.names import linear_parts, top_names
 from tallies.regression.parameters import Parameters
+
+FAR_ORIGIN = 30  # sds. Further from its data, a divisor's origin gives units beyond any use
+MAX_LOG_UNIT = 100.0
 
 
 class Layout:
     """Where each top-level parameter sits in a natural vector, and its user's units.
 
     Attributes:
-        predictors: The family's, by name.
+        parts: The linear predictors that each part of the formulas gives.
+        predictors: All those, by name.
         names: The parameters.
+        is_ordered: Whether the cutpoints must increase.
         spans: The place of each linear predictor, and of "cutpoints".
         own: (parameter, natural): picks each parameter's own natural coordinate. It skips the
             intercepts that are held at zero.
+        embedding: (parameter, natural): the natural vector that those coordinates give.
         to_user: (parameter, natural).
         levels: Each of `Columns.levels`, as its predictor, natural places and distances.
     """
 
-    def __init__(self, family: Family, recipe: Recipe) -> None:
-        self.predictors = {each.name: each for each in family.predictors()}
+    def __init__(self, family: Family, recipe: Recipe, given: Collection[str] = ()) -> None:
+        """`given` holds the classes of the parameters whose priors the user gave."""
+        self.parts = linear_parts(family, recipe)
+        self.predictors = {each.name: each for part in self.parts.values() for each in part}
+        self.is_ordered = not recipe.support.has_steps
         self.names = top_names(family, recipe)
         cutpoints = sum(name.predictor == "cutpoints" for name in self.names)
         sizes = {name: len(columns.names) for name, columns in recipe.columns.items()}
@@ -56,10 +74,44 @@ class Layout:
         ]
         if 0 in held:  # the cutpoints take over the mean's intercept in the user's units
             to_user[self.spans["cutpoints"]] -= to_user[0]
+        for cutpoint, step in enumerate(self.parts.get(BY_STEP, ()), self.spans["cutpoints"].start):
+            to_user[cutpoint] -= to_user[self.spans[step.name].start]
         self.own, self.to_user = np.delete(identity, held, 0), np.delete(to_user, held, 0)
+
+        self.embedding, self._log_unit = self.own.copy(), None
+        self._divisor = next((key for key, each in self.predictors.items() if each.divides), "")
+        if self._divisor:
+            _check_origin(recipe.columns[self._divisor])
+            intercept = self.spans[self._divisor].start
+            if recipe.model.offsets or {"coefficients", "cutpoints", "sd"} & set(given):
+                self.embedding[:, intercept] = -self.own @ to_user[intercept]
+            else:
+                self._log_unit = -to_user[intercept]
 
     def of(self, predictor: str) -> Booleans:
         return np.array([name.predictor == predictor for name in self.names], bool)
+
+    @cached_property
+    def of_location(self) -> Booleans:
+        """The coefficients of the main formula."""
+        kinds = ("Intercept", "coefficients")
+        return np.array([name.kind in kinds for name in self.names], bool)
+
+    def unit(self, natural: Floats, predictors: Collection[str] = ("mean",)) -> Any:
+        """What turns natural values in these predictors into the user's, (draw, 1, 1) or 1."""
+        if self._log_unit is None or "mean" not in predictors:
+            return 1
+        return np.exp(np.clip(natural @ self._log_unit, -MAX_LOG_UNIT, MAX_LOG_UNIT))[:, None, None]
+
+    def in_user_unit(self, natural: Floats) -> Floats:
+        """Natural vectors of the same likelihood, with a `unit` of 1."""
+        if self._log_unit is None:
+            return natural
+        natural, unit = natural.copy(), self.unit(natural)[:, 0]
+        natural[:, self.spans["mean"]] *= unit
+        natural[:, self.spans["cutpoints"]] *= unit
+        natural[:, self.spans[self._divisor].start] += np.log(unit[:, 0])
+        return natural
 
     def parameters(
         self, natural: Floats, effects: tuple[Floats, ...] = (), factors: tuple[Floats, ...] = ()
@@ -70,5 +122,16 @@ class Layout:
 
     def shown(self, natural: Floats) -> Floats:
         """The parameters as a summary shows them, (draw, parameter)."""
-        user = natural @ self.to_user.T
+        user = self.in_user_unit(natural) @ self.to_user.T
         return np.where(self._is_positive, np.exp(user), user)
+
+
+def _check_origin(columns: Columns) -> None:
+    distances = np.abs(columns.to_user[0, 1:])
+    if distances.max(initial=0) > FAR_ORIGIN:
+        name = columns.names[1 + distances.argmax()]
+        raise InputError(
+            f"The ratings' scale is 1 where {name} is 0, which is so far from the data that every "
+            "estimate would be vast or tiny. In the dispersion formula, put center() around each "
+            "such number."
+        )

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.design import Design
 from tallies.families import Family, Totals
+from tallies.families.links import ChanceLink
 from tallies.inference import Whitening, find_mode
 from tallies.inference.mixing import Peak
 from tallies.inference.mode import covariance_factor, holding
@@ -56,8 +57,8 @@ class Model:
     ) -> None:
         """`prior` is that of an earlier fit, which then stands in for today's choice."""
         self.design, self.family = design, family
-        self.layout = Layout(family, design.recipe)
         self.given = GivenPriors(priors, parameter_kinds(family, design.recipe))
+        self.layout = Layout(family, design.recipe, self.given.kinds)
         self.blocks = blocks or LocalBlocks(design.rows, family, design.recipe)
         self.totals = self._totals()
         chosen, self.texts = choose_prior(
@@ -102,10 +103,11 @@ class Model:
         positive = [at for at, each in enumerate(given) if each and each.support()[0] == 0]
         guess = self.start()[self.layout.spans["cutpoints"]]
         shares = self.shares if prior.level_weight else None
+        gaps = np.ones(len(guess) * self.layout.is_ordered)[1:]
         cutpoints = (
             Cutpoints(guess, counts, shares.kept, shares.weights[1:-1])
             if shares
-            else Cutpoints(guess, counts, np.arange(len(guess)), np.ones(len(guess))[1:])
+            else Cutpoints(guess, counts, np.arange(len(guess)), gaps)
         )
         coordinates = FreeCoordinates(self.layout, positive, cutpoints, with_jacobian)
         return Posterior(blocks, self.layout, coordinates, PriorDensity(prior, shares))
@@ -137,6 +139,7 @@ class Model:
             (spans["mean"], spans["cutpoints"]),
             spread,
             totals.offset / totals.observations,
+            cast(ChanceLink, self.family.link).moments,
         )
 
 

@@ -1,10 +1,11 @@
 """The names of a model's parameters, and the classes of priors that they belong to."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 from tallies.design import GroupTerm, Recipe
-from tallies.families import Family
+from tallies.families import Family, Predictor
 
 # A column with such a name keeps its backticks, as does one named like the model's own parameters.
 _OUR_NAMES = {"coefficients", "cutpoints", "dispersion", "zero_inflation", "sd", "cor"}
@@ -30,10 +31,20 @@ class Name(NamedTuple):
     is_positive: bool = False
 
 
+def linear_parts(family: Family, recipe: Recipe) -> dict[str, list[Predictor]]:
+    """The linear predictors that each part of the formulas gives."""
+    parts: dict[str, list[Predictor]] = {part: [] for part in recipe.model.predictors}
+    for part, found in parts.items():
+        for position, (key, prefix) in enumerate(recipe.support.repeats(part).items()):
+            declared = family.repeated(part, position)
+            found.append(replace(declared, name=key, prefix=prefix or declared.prefix))
+    return parts
+
+
 def top_names(family: Family, recipe: Recipe) -> list[Name]:
     """The coefficients of each linear predictor, then any cutpoints."""
-    predictors, names = family.predictors(), []
-    further = predictors[1:]
+    predictors = [each for part in linear_parts(family, recipe).values() for each in part]
+    further, names = family.predictors()[1:], []
     ours = {each.name for each in further} | {each.alone for each in further} | _OUR_NAMES
     prefixes = {each.prefix.removesuffix(":") for each in further} | _OUR_PREFIXES
     varying = {name for term in recipe.groups for name in term.loadings}

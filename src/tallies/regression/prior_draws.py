@@ -49,19 +49,22 @@ def _top_level(model: Model, count: int, rng: np.random.Generator) -> Floats:
         return np.zeros((count, layout.own.shape[1]))
     rows = np.vstack([each.rows for each in statements])
     sizes = np.linalg.norm(rows, axis=1, keepdims=True)  # given priors are in the user's units
-    to_natural = np.linalg.pinv(rows / sizes @ layout.own.T).T / sizes @ layout.own
+    to_natural = np.linalg.pinv(rows / sizes @ layout.own.T).T / sizes @ layout.embedding
     shifts = np.concatenate([each.shifts for each in statements])
     span = layout.spans["cutpoints"]
     of_cutpoints = rows[:, span].any(axis=1)
     alike = len({each.distribution.text for each in statements if each.rows[:, span].any()}) == 1
 
+    is_free = bool(model.shares) or not layout.is_ordered
     found = np.empty((0, layout.own.shape[1]))
     for _ in range(MAX_ROUNDS):
         values = np.hstack([_values(each, count, rng) for each in statements])
-        if alike:  # sorting them is then the same as waiting for them to come out in order
+        if (
+            alike and layout.is_ordered
+        ):  # sorting them is then the same as waiting for them to come out in order
             values[:, of_cutpoints] = np.sort(values[:, of_cutpoints])
         natural = (values - shifts) @ to_natural
-        ordered = (np.diff(natural[:, span]) > 0).all(axis=1) | bool(model.shares)
+        ordered = (np.diff(natural[:, span]) > 0).all(axis=1) | is_free
         found = np.vstack([found, natural[ordered]])
         if len(found) >= count:
             return found[:count]

@@ -17,6 +17,13 @@ def log_sum(terms: Floats, axis: int = -1) -> Floats:
         return np.log(np.exp(terms - top).sum(axis=axis)) + top.squeeze(axis)
 
 
+def log_shares(terms: Floats) -> Floats:
+    """The log of each exp(term)'s share along the first axis, exact for one that has nearly all."""
+    terms = terms - terms.max(axis=0)
+    is_top = terms == 0
+    return terms - np.log1p((np.exp(terms) - is_top).sum(axis=0) + (is_top.sum(axis=0) - 1))
+
+
 def log_running_share(terms: Floats) -> Floats:
     """The log of the running sums of exp(terms) along each row, as shares of the row's sum."""
     terms = terms - terms.max(axis=1, keepdims=True)

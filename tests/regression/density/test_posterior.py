@@ -61,6 +61,22 @@ def test_gradient_and_curvature(name, priors, extras, table, left):
         assert ours == pytest.approx(expected, rel=1e-3, abs=1e-2)
 
 
+@pytest.mark.parametrize("priors", [None, {"x": "Normal(0, 1)"}])
+@pytest.mark.parametrize(
+    ("terms", "options"),
+    [
+        ("x", {"name": "ordinal", "link": "cloglog", "dispersion": "x + kind"}),
+        ("x + cs(kind)", {"name": "ordinal_sequential", "link": "probit"}),
+        ("x + cs(kind + h)", {"name": "ordinal_adjacent"}),
+    ],
+)
+def test_gradient_of_freer_ratings(terms, options, priors, table):
+    family = get_family(**options)
+    formula = f"ratings ~ {terms} + (1 | g)"
+    design = build_design(formula, table, outcome=family.support, further=family.further)
+    assert_gradient(grouped(Model(design, family, priors)))
+
+
 @pytest.mark.parametrize("terms", GROUPS)
 @pytest.mark.parametrize("priors", [None, {"sd": "Exponential(1)"}])
 @pytest.mark.parametrize("name", ["gamma_poisson", "ordinal"])

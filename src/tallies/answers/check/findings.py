@@ -1,5 +1,6 @@
 """The statistics that a check simulates, each with what to say if it is out of line."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -145,6 +146,8 @@ def _proportional_odds(seen: Evidence) -> Iterator[Statistic]:
         return
     columns = seen.fit.design.recipe.columns["mean"]
     for at in range(columns.has_intercept, len(columns.names)):
+        name, spread = columns.names[at], seen.fit.design.recipe.columns.get("dispersion")
+        advice = seen.fit.family.freer_effect(_term_of(name), bool(spread and name in spread.names))
         distances = odds_imbalance(observed.by_level[0, at], replicated.by_level[:, at], counts)
         yield Statistic(
             f"proportional odds: {columns.names[at]}",
@@ -152,11 +155,17 @@ def _proportional_odds(seen: Evidence) -> Iterator[Statistic]:
             distances[0],
             distances[1:],
             "{subject} breaks proportional odds: it acts differently on different parts of the "
-            "scale, which one coefficient cannot describe. Fit a binomial model at each cutpoint.",
+            "scale, which one coefficient cannot describe. "
+            + advice.replace("{", "{{").replace("}", "}}"),
             None,
             CONTINUOUS,
             columns.names[at],
         )
+
+
+def _term_of(column: str) -> str:
+    """A column's name without its levels."""
+    return re.sub(r"\[[^]]*](?=:|$)", "", column)
 
 
 # A support names those that suit it.

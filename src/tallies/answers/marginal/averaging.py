@@ -44,7 +44,7 @@ class Averages:
         verify. If they do not, every draw is computed exactly; so it is with the rows' own group
         effects, which are too many parameters.
         """
-        parameters = of_the_mean(self.fit.parameters)
+        parameters = of_the_mean(self.fit.parameters, self.fit.family)
         factors = [each.reshape(len(each), -1) for each in parameters.factors]
         flat = np.hstack([flatten(parameters), *factors])
         probes = 2 * flat.shape[1] + 20

@@ -97,7 +97,7 @@ class Means(Source):
     def _summarise_narrow(self, result: Floats, mass: float) -> Booleans:
         """Fill in, and mark, the rows whose mean is normal on the log or log odds scale."""
         done = np.zeros(len(self.rows), bool)
-        expansion = expansion_for(of_the_mean(self.fit.parameters), len(self.rows))
+        expansion = expansion_for(of_the_mean(self.fit.parameters, self.fit.family), len(self.rows))
         if expansion is None:
             return done
         family = self.fit.family

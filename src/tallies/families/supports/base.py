@@ -14,7 +14,7 @@ from tallies.errors import FormulaError, InputError
 from tallies.families.supports.ticks import check_column
 from tallies.formula import limits
 from tallies.formula.expressions import Expression
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import BY_STEP, Model
 from tallies.tables.sample import Gather, ones
 from tallies.tables.table import Table
 
@@ -36,6 +36,7 @@ class Support(ABC):
         has_trials: Whether the outcome is out of a number of trials.
         has_levels: Whether the mean has a last axis, with an entry for each of the `levels`.
         has_cutpoints: Whether cutpoints stand for the intercept, which `0 +` then cannot remove.
+        has_steps: Whether cutpoints need no order, so that each may have its own `cs()` terms.
         resolution: The smallest difference between outcomes that matters; 1 for whole numbers.
         figure: What shows a check's frequencies: "rootogram" or "bars".
         levels: The outcome's labels, in the order of their codes.
@@ -49,6 +50,7 @@ class Support(ABC):
     has_trials: ClassVar[bool] = False
     has_levels: ClassVar[bool] = False
     has_cutpoints: ClassVar[bool] = False
+    has_steps: ClassVar[bool] = False
     resolution: ClassVar[float] = 1e-9
     figure: ClassVar[str] = "rootogram"
 
@@ -66,6 +68,20 @@ class Support(ABC):
         """Any further arrays for the kernel, with the row on the last axis."""
         return {}
 
+    def repeats(self, part: str) -> Mapping[str, str]:
+        """The linear predictors that share the columns of one part of the formulas.
+
+        Each one's key in `Linear`, and what its coefficients' names start with.
+        """
+        return {part: ""}
+
+    def loadings(self, part: str) -> Mapping[str, Mapping[str, float]]:
+        """The independent terms that a group term of that part gives, by their names' prefix.
+
+        Each has a weight in some of the linear predictors.
+        """
+        return {"": {part: 1.0}}
+
     def decode(self, codes: Any) -> Any:
         """Coded outcomes as the user holds them."""
         return codes
@@ -80,6 +96,11 @@ class Support(ABC):
             raise FormulaError(
                 f"trials() is for the binomial families, not for {self.name}. For counts over "
                 "different exposures, use offset(log(n)); for repeated rows, weights(n)."
+            )
+        if BY_STEP in model.predictors and not self.has_steps:
+            raise FormulaError(
+                "cs() is for the families ordinal_sequential and ordinal_adjacent, whose cutpoints "
+                "need no order. Choose one of those, or write its terms without cs()."
             )
         if levels is None and self.has_levels and not observed:
             raise InputError(

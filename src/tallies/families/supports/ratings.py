@@ -1,6 +1,6 @@
 """Ratings on an ordered scale."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Self
@@ -21,7 +21,7 @@ from tallies.families.supports.labels import (
 from tallies.families.supports.scales import in_standard_order
 from tallies.formula import limits
 from tallies.formula.expressions import Expression
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import BY_STEP, Model
 from tallies.tables.column import are_numbers, in_order
 from tallies.tables.sample import Gather
 from tallies.tables.summaries import Levels
@@ -65,6 +65,27 @@ class RatingSupport(Support):
 
     def possible(self, trials: Floats, distribution: Callable[[], Any]) -> float:
         return len(self.levels or ())
+
+
+class StepSupport(RatingSupport):
+    """Ratings whose model has a predictor for each step between two levels."""
+
+    has_steps = True
+
+    def repeats(self, part: str) -> Mapping[str, str]:
+        if part != BY_STEP:
+            return super().repeats(part)
+        names = cutpoint_names(self.levels or ())
+        return {step_key(step): f"{name}:" for step, name in enumerate(names)}
+
+
+def step_key(step: int) -> str:
+    """The key in `Linear` of one cutpoint's `cs()` terms."""
+    return f"{BY_STEP}{step}"
+
+
+def cutpoint_names(levels: Sequence[str]) -> list[str]:
+    return [f"cutpoint[{low}|{high}]" for low, high in pairwise(levels)]
 
 
 def learn_ratings(outcome: Expression, gather: Gather) -> tuple[tuple[str, ...], list[str]]:

@@ -1,7 +1,7 @@
 """The sampler's unconstrained coordinates for the top-level parameters.
 
-Coefficients are free as they are, or as logs if their prior is confined to positive values. One
-cutpoint is free, and so is the log of each gap from there outwards.
+Coefficients are free as they are, or as logs if their prior is confined to positive values. Of
+cutpoints that must increase, one is free, and so is the log of each gap from there outwards.
 """
 
 from collections.abc import Collection
@@ -25,7 +25,8 @@ class Cutpoints(NamedTuple):
         guess: A first estimate of each.
         counts: The number of ratings at each level.
         kept: Those that have a coordinate. Each of the others sits on a neighbour.
-        weights: For each gap between those, the prior has a factor gap^(weight - 1).
+        weights: For each gap between those, the prior has a factor gap^(weight - 1). There are
+            none if the cutpoints need no order.
     """
 
     guess: Floats
@@ -62,20 +63,20 @@ class FreeCoordinates:
         # tie the rest to it along a curve.
         gaps = np.arange(len(weights))
         at = first + gaps + (gaps >= (np.abs(guess[kept]).argmin() if len(kept) else 0))
-        self._from_natural[at] = np.diff(own[first:], axis=0)
+        self._from_natural[at] = np.diff(own[first:], axis=0)[gaps]
         self._logged[at], self._tilt[at] = True, weights
         self._tilt *= with_jacobian
 
-        is_empty = (counts[kept[1:]] == 0) & with_jacobian
+        is_empty = (counts[kept[gaps + 1]] == 0) & with_jacobian
         self._empty = at[is_empty]
         self._logged[self._empty], self._tilt[self._empty] = False, 0
-        share = expit(guess[kept[1:]][is_empty])
+        share = expit(guess[kept[gaps + 1]][is_empty])
         self._gaps = EmptyGaps(weights[is_empty], 1 / (counts.sum() * share * (1 - share) + 0.5))
 
         self._is_identity = self.size == own.shape[1] and not (len(kept) or self._logged.any())
         nearest = np.searchsorted(kept, np.arange(len(guess)), side="right").clip(1) - 1
         sources = np.append(np.arange(first), first + nearest)
-        self.matrix = np.linalg.inv(self._from_natural @ own.T).T[:, sources] @ layout.own
+        self.matrix = np.linalg.inv(self._from_natural @ own.T).T[:, sources] @ layout.embedding
 
     def at(self, free: Floats) -> Mapped:
         if self._is_identity:

@@ -23,7 +23,10 @@ def pack_shared(
 ) -> Floats:
     """`factors` are in each covariance's own frame."""
     pairs = list(zip(covariances, factors, strict=True))
-    spreads = [covariance.shown(factor) for covariance, factor in pairs]
+    spreads = [
+        covariance.shown(factor * layout.unit(natural, covariance.term.loadings))
+        for covariance, factor in pairs
+    ]
     roots = [covariance.from_frame @ factor for covariance, factor in pairs]
     return _joined([layout.shown(natural), *spreads, natural, *roots], len(natural))
 
@@ -37,7 +40,10 @@ def unpack(draws: Draws, layout: Layout, covariances: Sequence[Covariance]) -> P
     natural, factors = unpack_shared(draws.shared[..., :: draws.thinning], layout, covariances)
     local = draws.local.reshape(len(natural), draws.local.shape[-1])
     effects = _split(local, [(each.width, len(each.term.labels)) for each in covariances])
-    return layout.parameters(natural, tuple(effects), tuple(factors))
+    for at, each in enumerate(covariances):
+        if np.ndim(unit := layout.unit(natural, each.term.loadings)):
+            effects[at], factors[at] = effects[at] * unit, factors[at] * unit
+    return layout.parameters(layout.in_user_unit(natural), tuple(effects), tuple(factors))
 
 
 def unpack_shared(

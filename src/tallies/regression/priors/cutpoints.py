@@ -1,7 +1,8 @@
 """The default prior of cutpoints: a Dirichlet on the levels' shares among all rows.
 
-The latent score is the linear predictor plus logistic noise, so it is roughly logistic with the
-scale s = sqrt(1 + 3 var(η) / π²), and the share below a cutpoint c is about F((c - shift) / s).
+The latent score is the linear predictor plus the link's noise. It is roughly logistic with the
+scale s = sqrt(3 (var(noise) + var(η))) / π, and the share below a cutpoint c is about
+F((c - shift) / s).
 """
 
 import math
@@ -34,12 +35,15 @@ class LevelShares:
         spans: tuple[slice, slice],
         spread: Floats,
         shift: float,
+        noise: tuple[float, float],
     ) -> None:
         """`spans` place the mean's coefficients and the cutpoints in a natural vector.
 
-        `spread` is the covariance of the mean's columns, and `shift` the mean offset.
+        `spread` is the covariance of the mean's columns, and `shift` the mean offset. `noise` is
+        the mean and the variance of the link's.
         """
-        self._weight, self._spread, self._shift = weight, spread, shift
+        self._weight, self._spread, self._shift = weight, spread, shift + noise[0]
+        self._noise = noise[1]
         self._mean, self._cutpoints = spans
         self.kept: Integers = np.flatnonzero(counts[:-1] + counts[1:])
         self._edges = np.concatenate([[0], self.kept + 1, [len(counts)]])
@@ -52,7 +56,7 @@ class LevelShares:
         coefficients = natural[:, self._mean]
         half_slopes = coefficients @ self._spread
         total = np.vecdot(half_slopes, coefficients) + variance
-        return np.sqrt(1 + total / NOISE_VARIANCE)[:, None], half_slopes
+        return np.sqrt((self._noise + total) / NOISE_VARIANCE)[:, None], half_slopes
 
     def log_density(self, natural: Floats, need: Need, variance: Any) -> tuple[Any, Any, Any]:
         """The value, its gradient and its slope in `variance`, but for each gap^(weight - 1).

@@ -41,7 +41,9 @@ def choose_prior(
         statements.append(statement)
         texts |= dict.fromkeys(members, text)
     cutpoints = np.flatnonzero(layout.of("cutpoints"))
-    if len(cutpoints) and is_default[cutpoints].all():
+    if not layout.is_ordered:
+        centres[layout.spans["cutpoints"]] = family.pooled(totals)
+    elif len(cutpoints) and is_default[cutpoints].all():
         weight = min(1, PRIOR_RATINGS / len(totals.levels))
         texts |= dict.fromkeys(cutpoints, f"Dirichlet({weight:.3g}) on the levels' overall shares")
     for index, name in enumerate(layout.names):
@@ -71,8 +73,9 @@ def _of_levels(layout: Layout, is_default: Booleans) -> Iterator[tuple[list[int]
 
 
 def _default(name: Name, row: Floats, centre: float, layout: Layout, totals: Totals) -> Choice:
-    if name.predictor == "cutpoints":  # beside others that are given
-        statement, text = _student(row, totals.offset / totals.observations, CUTPOINT_SCALE)
+    if name.predictor == "cutpoints":  # in no order, or beside others that are given
+        centre = totals.offset / totals.observations if layout.is_ordered else centre
+        statement, text = _student(row, centre, CUTPOINT_SCALE)
         return statement, text + AT_MEANS
     predictor = layout.predictors[name.predictor]
     if not (name.is_intercept and predictor.intercept):

@@ -23,6 +23,7 @@ class GivenPriors:
             if key not in keys:
                 raise unknown("prior key for this model", key, keys)
             self._priors[key] = _checked(key, keys[key], prior)
+        self.kinds = {keys[key] for key in self._priors}
 
     def find(self, name: str, kind: str) -> Any:
         """The prior given by name, else by class, else None."""
