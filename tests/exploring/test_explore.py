@@ -84,6 +84,26 @@ def test_a_distribution_that_it_has_never_met():
     assert explorer.value.mean() == pytest.approx(7)
 
 
+def test_a_setting_that_is_not_a_number_is_never_lost():
+    class Hidden(tl.Poisson):
+        def __init__(self, rate, unit="day"):
+            super().__init__(rate)
+            self._set(_unit=unit, rate=self.rate * {"day": 1, "week": 7}[unit])
+
+        def __eq__(self, other):
+            return super().__eq__(other) and self._unit == other._unit
+
+    class Printed(Hidden):
+        def _call(self, show):
+            return f"{super()._call(show)[:-1]}, unit={self._unit!r})"
+
+    explorer = tl.explore(Printed(1, "week"))
+    drag(explorer, rate=2)
+    assert explorer.value.mean() == 14
+    with pytest.raises(tl.InputError, match="no parameters"):
+        tl.explore(Hidden(1, "week"))
+
+
 def test_a_change_of_form_keeps_the_distribution():
     explorer, seen = tl.explore("Beta(3, 7)"), []
     explorer.observe(lambda change: seen.append(change.new), "value")

@@ -1,5 +1,6 @@
 """The ways to write a distribution, each as dials."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,9 +20,10 @@ from tallies.exploring.dials import Dials, argument_dials, held, joined
 _INTERVAL = "95% interval"
 _IMAGINED = "imagined data"
 _MAKERS = {_INTERVAL: "elicit", _IMAGINED: "from_counts"}
+_PRINTED_WORD = re.compile(r"(\w+)='(\w+)'")  # such as link='probit'
 # Where a class is explored, each parameter starts at the first value that the class accepts.
 _STARTS: dict[str, list[Any]] = {
-    "cutpoints": [[-1, 0, 1]],
+    "cutpoints": [[-1, 0, 1], [-1, 1]],
     "trials": [20],
     "loc": [0],
     "meanlog": [0],
@@ -58,9 +60,11 @@ def form_dials(distribution: Any, form: str | None = None) -> Dials:
     build = getattr(kind, _MAKERS[form]) if form in _MAKERS else kind
     try:
         arguments = _arguments(distribution, form)
-        possible = form == names[0] or _is_same(build(**arguments), distribution)
-    except InputError:
+        possible = _is_same(build(**arguments), distribution)
+    except (InputError, TypeError):
         possible = False
+    if not possible and form == names[0]:  # sliders would turn it into another distribution
+        return held(distribution)
     if not possible:
         raise InputError(f"{distribution!r} cannot be written by {form}. Change it first.")
     dials = _call_dials(build, arguments, distribution)
@@ -105,7 +109,7 @@ def example(kind: type[Parametric]) -> Parametric:
     for values in product(*(_STARTS.get(name, _OTHER_STARTS) for name in names)):
         with suppress(InputError, TypeError):  # a class may need more than numbers
             return kind(**dict(zip(names, values, strict=True)))
-    raise InputError(f"Give explore a {kind.__name__} to start from, and not the class.")
+    raise InputError(f"Give explore one {kind.__name__} to start from, and not the class.")
 
 
 def _arguments(distribution: Any, form: str) -> dict[str, Any]:
@@ -129,11 +133,15 @@ def _read(distribution: Any, names: list[str]) -> dict[str, Any]:
 
 
 def _settings(distribution: Any) -> dict[str, Any]:
-    """The constructor's arguments that are not numbers, such as components and categories."""
+    """The constructor's arguments that are not numbers: attributes, and words that it prints."""
     found = {x: vars(distribution).get(x) for x in keyword_names(type(distribution))}
+    printed = dict(_PRINTED_WORD.findall(distribution.text))
+    found = {name: printed.get(name) if value is None else value for name, value in found.items()}
     return {x: y for x, y in found.items() if isinstance(y, str | tuple | Parametric)}
 
 
 def _is_same(other: Any, distribution: Any) -> bool:
+    if other == distribution:
+        return True
     mine, theirs = ((each.mean(), each.std()) for each in (distribution, other))
-    return bool(np.allclose(mine, theirs, rtol=1e-4, atol=0))
+    return bool(np.allclose(mine, theirs, rtol=1e-4, atol=0, equal_nan=True))
