@@ -1,11 +1,14 @@
 """The figures of distributions, updates and arms."""
 
+from types import SimpleNamespace
+
 import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
 import tallies as tl
+from tallies.plots.densities import draw_with_ends
 
 FIGURES = {
     "pole": lambda: tl.Gamma(0.01, 0.01).plot(),
@@ -64,6 +67,18 @@ def test_a_beta_is_on_0_to_1_unless_it_is_too_narrow(beta, whole):
     for figure in beta.plot(), tl.plot_distributions({"one": beta}), update.plot():
         low, high = figure.axes[0].get_xlim()
         assert (low, high) == pytest.approx((-0.01, 1.01)) if whole else high - low < 0.11
+
+
+def test_probabilities_at_the_ends_stand_beside_the_density_between():
+    ax = Figure().subplots()
+    share = SimpleNamespace(
+        support=lambda: (0, 1),
+        interval=lambda: (0, 1),
+        pdf=lambda x: np.select([x == 0, x == 1], [0.3, 0.2], x),
+    )
+    draw_with_ends(ax, share, "black")
+    assert [text.get_text() for text in ax.texts] == ["P(0) = 0.3", "P(1) = 0.2"]
+    assert ax.lines[0].get_ydata() == pytest.approx(ax.lines[0].get_xdata())
 
 
 def test_arms_are_compared_close_up():

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from tallies.arrays import Floats
 from tallies.distributions import Continuous, Discrete, Distribution, checks
 from tallies.errors import InputError
-from tallies.plots.style import MOST_INSIDE, SHADE, legend
+from tallies.plots.style import MOST_INSIDE, PALETTE, SHADE, legend
 
 Limits: TypeAlias = tuple[float, float]
 
@@ -51,7 +51,7 @@ def view(distributions: Sequence[Distribution]) -> Limits:
 
 def readable_as_chances(distributions: Sequence[Distribution]) -> bool:
     """Whether all are densities on 0 to 1, and some are wide enough to read on that axis."""
-    chances = all(isinstance(x, Continuous) and x.support() == (0, 1) for x in distributions)
+    chances = all(not isinstance(x, Discrete) and x.support() == (0, 1) for x in distributions)
     return chances and any(np.ptp(window([each])) >= _NARROWEST for each in distributions)
 
 
@@ -114,6 +114,27 @@ def draw_bars(
     else:
         ax.bar(k[inside], masses[inside], color=color)
         ax.bar(k[~inside], masses[~inside], color=color, alpha=0.35)
+
+
+def draw_with_ends(ax: Axes, distribution: Any, color: str) -> None:
+    """Draw a density whose `pdf` at each end of its support is a probability, shown as a stem."""
+    ends = np.array(distribution.support(), dtype=float)
+    x, masses = np.linspace(ends[0], ends[1], _POINTS + 1)[1:-1], distribution.pdf(ends)
+    ax.plot(x, density := distribution.pdf(x), color=color, linewidth=2)
+    lower, upper = distribution.interval()
+    ax.fill_between(x, density, where=(x >= lower) & (x <= upper), color=color, alpha=SHADE, lw=0)
+    ax.vlines(ends, 0, masses, color=PALETTE[1], linewidth=4, zorder=3)
+    for end, mass, side in zip(ends, masses, ("left", "right"), strict=True):
+        ax.annotate(
+            f"P({end:g}) = {mass:.3g}",
+            (end, mass),
+            xytext=(0, 4),
+            textcoords="offset points",
+            ha=side,
+            fontsize=9,
+            color=PALETTE[1],
+        )
+    ax.margins(y=0.1)
 
 
 def finish_axes(ax: Axes, limits: tuple[float, float], discrete: bool = False) -> None:

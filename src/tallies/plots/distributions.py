@@ -17,6 +17,7 @@ from tallies.plots.densities import (
     draw_bars,
     draw_density,
     draw_masses,
+    draw_with_ends,
     finish_axes,
     view,
 )
@@ -81,6 +82,9 @@ def plot_distribution(
             draw_bars(ax, distribution, limits, distribution.interval(), colour)
         elif isinstance(distribution, Continuous):
             draw_density(ax, distribution, limits, distribution.interval(), color=colour)
+        else:
+            limits = distribution.support()
+            draw_with_ends(ax, distribution, colour)
     finish_axes(ax, limits, isinstance(distribution, Discrete))
     style.title(ax, f"{style.literal(repr(distribution), _LONGEST_LINE)}\n{caption}")
     return figure
