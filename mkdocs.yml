@@ -43,6 +43,7 @@ nav:
       - ratings.md
       - formulas.md
       - predictions.md
+      - means.md
       - checks.md
       - figures.md
       - reports.md

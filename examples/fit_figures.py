@@ -1,4 +1,4 @@
-"""Draw the figures of the README and of the pages on figures and reports.
+"""Draw the figures of the README and of the pages on figures, means and reports.
 
 Run as `python examples/fit_figures.py FOLDER`. The manual's copies are in docs/figures. The
 picture of the report is taken only where Chromium is on the PATH.
@@ -55,6 +55,10 @@ def main(folder):
     }
     for kind, figure in figures.items():
         figure.savefig(folder / f"fit-{kind}.png", dpi=100)
+    formula = "visits ~ promotion * season + offset(log(days)) + (1 | site)"
+    crossed = tl.fit(formula, tl.dataset("visits"), family="gamma_poisson", rng=1)
+    means = crossed.means(["promotion", "season"], at={"days": 7})
+    means.plot().savefig(folder / "means.png", dpi=100)
     photograph_report(visits, folder / "report.png")
 
 

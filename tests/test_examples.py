@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
     [
         ("rate_and_prior.py", ["docs/tutorial-rate.md"]),
         ("spread_and_ratings.py", ["docs/tutorial-spread.md"]),
-        ("fit_figures.py", ["README.md", "docs/figures.md"]),
+        ("fit_figures.py", ["README.md", "docs/figures.md", "docs/means.md"]),
     ],
 )
 def test_a_script_draws_the_figures_of_its_pages(script, pages, tmp_path, monkeypatch):

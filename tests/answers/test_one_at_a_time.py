@@ -4,6 +4,7 @@ from scipy import stats
 
 import tallies as tl
 from tallies.answers.one_at_a_time import densities, parameter_band, ranked_groups
+from tallies.answers.words import Words
 from tallies.regression.names import parameter_kinds
 
 BAND = ["median", "lower", "upper"]
@@ -47,7 +48,8 @@ def test_intercepts_beside_a_slope_are_ranked_at_the_mean_of_the_predictor(slope
     rows = {"x": slopes.design.recipe.variables["x"].mean, "g": list(intercepts.labels)}
     gaps = np.log(slopes.predict(rows).draws / slopes.predict(rows, groups="typical").draws)
     np.testing.assert_allclose(intercepts.band[0], np.median(gaps, axis=0), atol=1e-4)
-    assert (intercepts.title, of_x.title) == ("Intercept by g, at the predictors' means", "x by g")
+    assert intercepts.titled(Words()) == "Intercept by g, at the predictors' means"
+    assert of_x.titled(Words(labels={"g": "ward"})) == "x by ward"
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_the_report_and_the_figure_describe_whom_the_effect_does(tmp_path):
         effect = fit.effect("x", groups=groups)
         (association,) = overview(fit, groups).associations
         band = effect.summary().iloc[0, :3].to_numpy()
-        np.testing.assert_allclose(association.leading.change, band, atol=0.1 * np.ptp(band))
+        np.testing.assert_allclose(association.leading.band, band, atol=0.1 * np.ptp(band))
         assert effect_curve(fit, "x", groups=groups).whom == effect.whom == whom
         assert whom in fit.plot("effect", groups=groups).axes[0].texts[-1].get_text()
     fit.report(tmp_path / "page.html", groups="typical")
@@ -63,5 +63,5 @@ def test_the_default_is_the_population_where_the_slope_varies(terms, variable, b
     data = pd.DataFrame(rng.integers(1, 5, (60, 5)), columns=["y", "x", "z", "a", "b"])
     data["arm"] = rng.choice(["old", "new"], 60)
     recipe = build_design(f"y ~ x + z + {terms}", data, outcome=CountSupport()).recipe
-    choices = scope_of(recipe, None, variable, by).choices
+    choices = scope_of(recipe, None, [variable], by).choices
     assert {factor for factor, choice in choices.items() if choice == "population"} == general

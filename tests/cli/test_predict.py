@@ -43,7 +43,7 @@ def test_percentages_are_understood_and_far_values_pointed_out(tallies):
     fit = "fit t.csv 'y ~ discount' --family poisson --ess 100 --save model --effect"
     near = tallies.json(f"{fit} discount=10%,20%")
     assert (near["effects"]["discount"][0]["contrast"], near["notes"]) == ("0.2 - 0.1", [])
-    assert "0.1 more of discount" in tallies(f"{fit} discount").stdout
+    assert "a rise of 0.1 in discount" in tallies(f"{fit} discount").stdout
     assert "discount = 20 is far outside" in tallies(f"{fit} discount=10,20").stdout
     assert "far outside" in tallies(f"{fit} discount=10,20 --format csv").stderr
     assert "far outside" in tallies("predict model - --format csv", stdin="discount\n10\n").stderr

@@ -79,8 +79,8 @@ def test_it_opens_with_the_effect_on_the_outcomes_scale(admissions, tmp_path):
     sections = ["findings", "effects", "estimates", "groups", "check", "priors", "convergence"]
     assert [each["id"] for each in page("section")] == [*sections, "reproduce"]
     sentence = re.search(
-        r"gender = male rather than female is associated with a probability of admit that is "
-        r"(\S+) percentage points lower \(95% interval (\S+) lower to (\S+) higher\)",
+        r"gender “male” rather than “female” has no clear association with the probability of "
+        r"admit: (\S+) percentage points lower \(95% interval (\S+) lower to (\S+) higher\)",
         words(page.find(id="findings")),
     )
     effect = admissions.effect("gender").summary()[["median", "lower", "upper"]].iloc[0]

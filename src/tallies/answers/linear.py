@@ -1,17 +1,25 @@
 """Linear predictors and means of rows whose groups the fit may not have seen."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.design import Rows
-from tallies.families import Family, Linear, Noise
+from tallies.families import Linear, Noise
 from tallies.regression.parameters import Parameters, add_loaded, linear_predictors
 
 
-def mean_over_new_groups(family: Family, parameters: Parameters, rows: Rows) -> Floats:
+class HasMean(Protocol):
+    """A family, or a quantity that stands in for one."""
+
+    def mean(self, linear: Linear) -> Floats: ...
+
+    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats: ...
+
+
+def mean_over_new_groups(family: HasMean, parameters: Parameters, rows: Rows) -> Floats:
     """The family's mean, with the effects of unseen groups averaged out."""
     linear, unseen = _seen_part(parameters, rows)
     if not any(each.any() for each in unseen):
@@ -23,9 +31,14 @@ def mean_over_new_groups(family: Family, parameters: Parameters, rows: Rows) -> 
     return family.marginal_mean(linear, _noise(parameters, replace(rows, groups=masked)))
 
 
-def population_mean(family: Family, parameters: Parameters, rows: Rows) -> Floats:
+def population_mean(family: HasMean, parameters: Parameters, rows: Rows) -> Floats:
     """The family's mean, averaged over the distribution of every group effect."""
     return family.marginal_mean(typical(parameters, rows), _noise(parameters, rows))
+
+
+def group_variance(parameters: Parameters, rows: Rows) -> Floats:
+    """What the group terms add to the variance of the mean's linear predictor, (draw, row)."""
+    return np.zeros((len(parameters), len(rows))) + _noise(parameters, rows).variance()
 
 
 def typical(parameters: Parameters, rows: Rows) -> Linear:

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from tallies.answers.words import Words
 from tallies.arrays import Floats, spans
 from tallies.inference.diagnostics import diagnose, sorted_quantiles
 from tallies.regression.parameters import Parameters
@@ -30,9 +31,11 @@ class GroupEffects(NamedTuple):
     band: Floats
     at_means: bool
 
-    @property
-    def title(self) -> str:
-        return f"{self.term} by {self.factor}" + self.at_means * ", at the predictors' means"
+    def titled(self, words: Words) -> str:
+        return (
+            words.parameter(f"{self.term} by {self.factor}")
+            + self.at_means * ", at the predictors' means"
+        )
 
 
 class Densities(NamedTuple):

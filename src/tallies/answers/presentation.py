@@ -4,12 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from html import escape
 from textwrap import fill
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from tallies.arrays import Floats
-from tallies.design import Recipe
 from tallies.distributions import display
-from tallies.text import harmless, percent
+from tallies.text import harmless
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,19 +37,10 @@ class Shown(ABC):
         return f'<div class="tex2jax_ignore mathjax_ignore">{html}{closing}</div>'
 
 
-def quantity_of(recipe: Recipe) -> str:
-    """What the family's mean is, in the data's words."""
-    return recipe.support.quantity.format(recipe.outcome_name)
-
-
-def change_in_words(band: Floats, numbers: Iterable[str], unit: str, mass: float) -> str:
-    """A difference as in "3 lower (95% interval 1 to 5)". `numbers` are its band, rounded."""
-    (median, lower, upper), (size, low, high) = band, (each.lstrip("-") for each in numbers)
-    if lower < 0 < upper:
-        ends = f"{low} lower to {high} higher"
-    else:
-        ends = f"{high} to {low}" if median < 0 else f"{low} to {high}"
-    return f"{size}{unit} {'lower' if median < 0 else 'higher'} ({percent(mass)} interval {ends})"
+def names_in(given: Any) -> list[str]:
+    """The distinct names in an argument that takes none, one or a list."""
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [] if given is None else list(dict.fromkeys(map(str, listed)))
 
 
 def in_a_row(phrases: Sequence[str]) -> str:

@@ -37,10 +37,6 @@ class Scope:
         phrases = [GROUPS[choice].format(in_a_row(names)) for choice, names in factors.items()]
         return in_a_row(phrases) if phrases else ""
 
-    def opening(self, words: str = "On average") -> str:
-        """The first words of a sentence, followed by whom it describes."""
-        return f"{words} in {self.whom}" if self.choices else words
-
     def applied(self, recipe: Recipe, rows: Rows) -> Rows:
         """The rows in a group that the fit never saw, or in none, for each factor that asks so."""
         groups = []
@@ -62,34 +58,35 @@ def checked_groups(groups: str) -> str:
 
 
 def scope_of(
-    recipe: Recipe, groups: str | None, variable: str | None = None, by: Collection[str] = ()
+    recipe: Recipe, groups: str | None, variables: Collection[str] = (), by: Collection[str] = ()
 ) -> Scope:
-    """The scope of averages along a variable.
+    """The scope of averages along some variables.
 
-    Where its slope varies, the observed groups' average slope is known far better than the one
+    Where a slope varies, the observed groups' average slope is known far better than the one
     that other groups will show, and it is the latter that a reader takes away. So by default those
     factors stand for their population, unless `by` asks for each of their groups.
     """
     terms = recipe.model.groups
     if groups is not None:
-        if checked_groups(groups) != "own" and variable and _is_group(recipe, variable):
+        of_groups = [name for name in variables if _is_group(recipe, name)]
+        if checked_groups(groups) != "own" and of_groups:
             raise InputError(
-                f"groups={groups!r} sets aside the groups of {variable!r}, so they cannot be "
+                f"groups={groups!r} sets aside the groups of {of_groups[0]!r}, so they cannot be "
                 'compared. Give groups="own".'
             )
         return Scope({term.factor: groups for term in terms})
-    varying = []  # the columns of each factor over which the slope varies
-    if variable and not _is_group(recipe, variable):
+    choices = dict.fromkeys((term.factor for term in terms), "own")
+    for variable in (name for name in variables if not _is_group(recipe, name)):
+        varying = []  # the columns of each factor over which the slope varies
         for term in terms:
             columns = _columns(term.by)
             as_cells = variable in columns and len(columns) > 1  # as in (1 | g) + (1 | g:x)
             if as_cells or any(variable in _columns(each) for each in term.terms):
                 varying.append(columns - {variable})
-    choices = {}
-    for term in terms:
-        columns = _columns(term.by) - {variable}
-        general = columns in varying and not columns.issubset(by)
-        choices[term.factor] = "population" if general else "own"
+        for term in terms:
+            columns = _columns(term.by) - {variable}
+            if columns in varying and not columns.issubset(by):
+                choices[term.factor] = "population"
     return Scope(choices)
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from tallies.answers.check.checks import Check
-    from tallies.answers.marginal.effects import Effect
+    from tallies.answers.estimates.result import Estimates
     from tallies.fitting.result import Fit
 
 PRINTED_MASS = 0.95
@@ -25,7 +25,7 @@ class Findings:
 
     fit: "Fit"
     mass: float = PRINTED_MASS
-    effects: "Sequence[Effect]" = ()
+    effects: "Sequence[Estimates]" = ()
     check: "Check | None" = None
     groups: "pd.DataFrame | None" = None
 

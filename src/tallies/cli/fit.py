@@ -15,7 +15,7 @@ from tallies.cli.source import TableFile, cluster
 from tallies.errors import unknown
 
 if TYPE_CHECKING:
-    from tallies.answers.marginal.effects import Effect
+    from tallies.answers.estimates.result import Estimates
     from tallies.families import Family
     from tallies.fitting.result import Fit
 
@@ -174,7 +174,9 @@ def _parse_effect(text: str, columns: dict[str, str]) -> tuple[str, list[str]]:
     return name, options.split(values)
 
 
-def _effect(fitted: "Fit", name: str, texts: list[str], scale: str, groups: str | None) -> "Effect":
+def _effect(
+    fitted: "Fit", name: str, texts: list[str], scale: str, groups: str | None
+) -> "Estimates":
     variable = fitted.design.recipe.variables.get(name)
     numeric = variable is not None and variable.kind == "numeric"
     values = [

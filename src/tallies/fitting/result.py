@@ -1,6 +1,6 @@
 """A fitted model, with a one-line method for each answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from tallies.answers.check.checks import Check
+    from tallies.answers.estimates.result import Estimates
     from tallies.answers.loo.cross_validation import Loo
-    from tallies.answers.marginal.effects import Effect
     from tallies.answers.predict.prediction import Prediction
 
 
@@ -46,7 +46,15 @@ class Fit(Fitted):
         return summary.group_table(self.design.recipe.groups, self.parameters, mass)
 
     def predict(
-        self, data: Any = None, kind: str = "mean", groups: str = "own", *, rng: Seed = None
+        self,
+        data: Any = None,
+        kind: str = "mean",
+        groups: str = "own",
+        *,
+        quantity: str = "mean",
+        at_least: Any = None,
+        scores: Any = None,
+        rng: Seed = None,
     ) -> "Prediction":
         """Predict for new rows, as `.draws` or a `.summary()` under the input's index.
 
@@ -58,11 +66,47 @@ class Fit(Fitted):
             groups: `"own"` uses each group's effects, and draws them for a new label.
                 `"typical"` sets them to zero, and `"population"` averages over them; neither
                 needs the group columns.
+            quantity: `"mean"`; `"link"`, the linear predictor; `"zero"`, the probability of a
+                zero; or `"score"`, the expected value of `scores`.
+            at_least: A rating or a count, for the probability of that or more.
+            scores: A number for each level, as a list or a dict. By default, the levels
+                themselves if they are numbers, or else 1, 2, ...
             rng: A seed or a NumPy Generator, for outcomes and new groups.
         """
         from tallies.answers.predict.prediction import predict
+        from tallies.answers.quantity import Asked
 
-        return predict(self, data, kind, groups, rng)
+        return predict(self, data, kind, groups, rng, Asked(quantity, at_least, scores))
+
+    def means(
+        self,
+        by: str | Sequence[str] | None = None,
+        *,
+        at: Mapping[str, Any] | None = None,
+        over: str = "rows",
+        groups: str | None = None,
+        quantity: str = "mean",
+        at_least: Any = None,
+        scores: Any = None,
+        labels: Mapping[str, str] | None = None,
+        randomised: str | Sequence[str] | None = None,
+    ) -> "Estimates":
+        """The average outcome with every row set to each combination of some columns' values.
+
+        `quantity`, `at_least` and `scores` are as in `predict`; the rest are as in `effect`.
+
+        Args:
+            by: One or more of the model's columns. Without any, the overall average.
+            at: A value, or a list of them, for any of the model's columns.
+            over: `"rows"` averages over the observed rows. `"balanced"` weights other factors'
+                levels equally, and holds numbers at their means.
+        """
+        from tallies.answers.marginal.means import means
+        from tallies.answers.quantity import Asked
+
+        return means(
+            self, by, at, over, groups, Asked(quantity, at_least, scores), labels, randomised
+        )
 
     def effect(
         self,
@@ -71,10 +115,18 @@ class Fit(Fitted):
         by: str | Sequence[str] | None = None,
         scale: str = "difference",
         groups: str | None = None,
-    ) -> "Effect":
+        *,
+        compare: str = "first",
+        quantity: str = "mean",
+        at_least: Any = None,
+        scores: Any = None,
+        labels: Mapping[str, str] | None = None,
+        randomised: bool | str | Sequence[str] = False,
+    ) -> "Estimates":
         """The change in the mean when one variable changes, averaged over the observed rows.
 
-        Each trial, or each observation, counts once, and keeps its other values.
+        Each trial, or each observation, counts once, and keeps its other values. `quantity`,
+        `at_least` and `scores` are as in `predict`.
 
         Args:
             variable: A column that the model uses.
@@ -83,14 +135,20 @@ class Fit(Fitted):
                 any other number rises by one step, centred on each row's value. The step is one
                 unit, or the largest power of ten that the data span if they span less.
             by: One or more of the model's columns, within whose values to average apart.
-            scale: `"difference"` or `"ratio"` of the two averages.
+            scale: `"difference"`, `"ratio"` or `"odds_ratio"` of the two averages.
             groups: `"own"`, `"typical"` or `"population"`, as in `predict`. By default, the
                 population of each factor over which the variable's slope varies, so that the
                 answer holds beyond the observed groups; and each row's own group otherwise.
+            compare: Each value with the `"first"`, the `"previous"` or the `"mean"`; or `"pairs"`.
+                A level called control, placebo or baseline comes first.
+            labels: Other names for columns, in sentences and figures.
+            randomised: Whether the variable was assigned at random, and so is worded as a cause.
         """
         from tallies.answers.marginal.effects import effect
+        from tallies.answers.quantity import Asked
 
-        return effect(self, variable, values, by, scale, groups)
+        asked = Asked(quantity, at_least, scores)
+        return effect(self, variable, values, by, scale, groups, compare, asked, labels, randomised)
 
     def check(self, *, rng: Seed = 0) -> "Check":
         """Compare the data with tables simulated from the fit, and name each misfit.
@@ -121,6 +179,11 @@ class Fit(Fitted):
         *,
         by: str | None = None,
         groups: str | None = None,
+        quantity: str | None = None,
+        at_least: Any = None,
+        scores: Any = None,
+        effect: str | None = None,
+        labels: Mapping[str, str] | None = None,
         ax: "Axes | None" = None,
     ) -> "Figure":
         """Draw the fit, with 95% intervals.
@@ -133,25 +196,52 @@ class Fit(Fitted):
                 or one or more parameters, each by its name or a word in it, such as `"sd"`.
             by: A second variable, for whose values `"effect"` and `"levels"` are drawn apart.
             groups: Whom those two describe, as in `effect`.
+            quantity: What `"effect"` draws, as in `predict`, with `at_least` and `scores`. For
+                `"groups"`, it draws that in each group's own rows, in place of its effect.
+            effect: For `"groups"`, a predictor whose effect in each group to draw.
+            labels: Other names for columns.
             ax: The axes to draw on, for a figure of one panel.
         """
         from tallies.plots.fits import plot_fit
 
-        return plot_fit(self, kind, variable, by, groups, ax)
+        chosen = {"quantity": quantity, "at_least": at_least, "scores": scores, "effect": effect}
+        return plot_fit(self, kind, labels, ax, variable=variable, by=by, groups=groups, **chosen)
 
     def report(
-        self, path: str | PathLike[str], *, command: str | None = None, groups: str | None = None
+        self,
+        path: str | PathLike[str],
+        *,
+        title: str | None = None,
+        effects: "Sequence[Estimates | str]" = (),
+        labels: Mapping[str, str] | None = None,
+        randomised: str | Sequence[str] | None = None,
+        groups: str | None = None,
+        quantity: str | None = None,
+        at_least: Any = None,
+        scores: Any = None,
+        command: str | None = None,
     ) -> None:
         """Write the findings, figures, checks and priors as one self-contained HTML file.
 
         Args:
             path: The file to write. It is replaced only once the report is whole.
-            command: What the report shows as the way to reproduce it; by default, a call to `fit`.
+            title: Its heading.
+            effects: What to lead with, in order: results of `effect`, `means`, `hypothesis` or
+                `total`, or the names of predictors.
+            labels: Other names for columns.
+            randomised: The columns that were assigned at random, and so are worded as causes.
             groups: Whom the findings and their figures describe, as in `effect`.
+            quantity: What the findings are about, as in `predict`, with `at_least` and `scores`.
+                By default the mean, or the mean score of ratings.
+            command: What the report shows as the way to reproduce it; by default, a call to `fit`.
         """
-        from tallies.report.page import write_report
+        from tallies.answers.quantity import Asked
+        from tallies.report.page import Request, write_report
 
-        write_report(self, path, command, groups)
+        asked = Asked(quantity, at_least, scores)
+        write_report(
+            self, path, Request(title, effects, labels, randomised, groups, asked, command)
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit, with the columns that it used, to one file for `tallies.load`."""

@@ -7,18 +7,26 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
+from matplotlib.ticker import LogLocator, NullLocator
 
 from tallies.answers.marginal import scenarios
 from tallies.answers.marginal.curves import Curve, effect_curve
 from tallies.answers.marginal.population import population_of
+from tallies.answers.quantity import Quantity
+from tallies.answers.words import Words
 from tallies.arrays import Floats
 from tallies.errors import InputError, listing
-from tallies.plots.labelling import add_footnote, add_title, name_x_axis, name_y_axis
+from tallies.plots.labelling import RoomyTicks, add_footnote, add_title, name_x_axis, name_y_axis
 from tallies.plots.panels import grid
+from tallies.plots.style import INK, PALETTE
 from tallies.regression.record import Fitted
 
 MOST_PANELS = 30
 HEIGHT = 3.5  # inches, of a panel along a number
+DIVERGING = LinearSegmentedColormap.from_list(
+    "ratings", ["#9C3A00", "#EE9A52", "#B9B9B9", "#5FA8D8", "#0B4478"], 255
+)
 
 
 class Part(NamedTuple):
@@ -29,7 +37,14 @@ class Part(NamedTuple):
     observed: pd.DataFrame
 
 
-def curve_for(fit: Fitted, variable: str | None, by: str | None, groups: str | None) -> Curve:
+def curve_for(
+    fit: Fitted,
+    variable: str | None,
+    by: str | None,
+    groups: str | None,
+    quantity: Quantity,
+    words: Words,
+) -> Curve:
     """The curve to draw. A model's only predictor need not be named."""
     if variable is None:
         names = scenarios.predictors(fit)
@@ -46,7 +61,7 @@ def curve_for(fit: Fitted, variable: str | None, by: str | None, groups: str | N
                 f"by={by!r} has {count:,} values; a figure can show {MOST_PANELS}. Use a variable "
                 "with fewer, or fit.effect for a table."
             )
-    return effect_curve(fit, variable, by, groups)
+    return effect_curve(fit, variable, by, groups, quantity, words)
 
 
 def values_of(curve: Curve, column: str) -> list[Any]:
@@ -78,7 +93,7 @@ def panels_for(parts: Sequence[Part], by: str | None, height: float, ax: Axes | 
 def name_rows(ax: Axes, curve: Curve) -> None:
     """Name the axes of a panel that has a row for each value, and may be low."""
     name_x_axis(ax, curve.quantity)
-    name_y_axis(ax, curve.variable, 18)
+    name_y_axis(ax, curve.title, 18)
 
 
 def say_whom(axes: Sequence[Axes], whom: str) -> None:
@@ -87,6 +102,40 @@ def say_whom(axes: Sequence[Axes], whom: str) -> None:
         add_footnote(axes, f"Model: the average in {whom}")
 
 
-def level_colours(count: int) -> Floats:
-    """From light to dark, so that the order shows to every eye and in grey."""
-    return colormaps["viridis"](np.linspace(0.86, 0.08, count))
+def level_colours(count: int, ordered: bool = True) -> Floats:
+    """From vermilion through grey to blue, which stay apart under colour blindness."""
+    if not ordered:
+        return (
+            to_rgba_array(PALETTE[:count])
+            if count <= len(PALETTE)
+            else colormaps["tab20"](np.arange(count) % 20)
+        )
+    return DIVERGING(np.linspace(0, 1, count) if count > 3 else np.linspace(0.15, 0.85, count))
+
+
+def rising_colours(count: int) -> Floats:
+    """From light to dark, for the values of a predictor that have an order."""
+    return colormaps["Blues"](np.linspace(0.45, 1, count))
+
+
+def ink_on(colour: Floats) -> str:
+    """A colour for text that can be read on this one."""
+    return INK if np.dot(colour[:3], (0.3, 0.59, 0.11)) > 0.55 else "white"
+
+
+def along_number(ax: Axes, curve: Curve) -> None:
+    """Name and tick the axis of a number: in logs, if that is how the model reads it."""
+    name_x_axis(ax, curve.title)
+    ax.xaxis.set_major_locator(RoomyTicks())
+    if curve.logged:
+        values = curve.predicted["value"]
+        ax.set_xscale("log")
+        span = values.max() / values.min()
+        if span > 10:
+            ax.xaxis.set_major_locator(
+                LogLocator(subs=(1, 2, 5) if span < 300 else (1,), numticks=9)
+            )
+        else:
+            ax.xaxis.set_major_locator(RoomyTicks())
+        ax.xaxis.set_major_formatter("{x:,.10g}")
+        ax.xaxis.set_minor_locator(NullLocator())

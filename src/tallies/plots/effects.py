@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from tallies.answers.marginal.curves import BAND, Curve
+from tallies.answers.estimates.result import BAND
+from tallies.answers.marginal.curves import Curve
+from tallies.answers.quantity import Asked, leading, quantity_for
+from tallies.answers.words import Words
 from tallies.plots import curves, intervals
 from tallies.plots.curves import Part, values_of
 from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
@@ -17,20 +19,29 @@ from tallies.plots.panels import drop_inner_names, figure_of
 from tallies.plots.style import MUTED, PALETTE
 from tallies.regression.record import Fitted
 
-MOST_SERIES, MOST_INTERVALS = 6, 80
+MOST_SERIES, MOST_LEVELS, MOST_INTERVALS = 6, 5, 80
 
 
 def plot_effect(
-    fit: Fitted, variable: str | None, by: str | None, groups: str | None, ax: Axes | None
+    fit: Fitted,
+    variable: str | None,
+    by: str | None,
+    groups: str | None,
+    asked: Asked,
+    words: Words,
+    ax: Axes | None,
 ) -> Figure:
-    """The mean along a variable, for each value of `by`."""
-    return draw_effect(fit, curves.curve_for(fit, variable, by, groups), by, ax)
+    """The mean along a variable, for each value of `by`. Many levels give way to their score."""
+    many = len(fit.design.recipe.levels or ()) > MOST_LEVELS
+    quantity = leading(fit, asked) if many else quantity_for(fit, asked)
+    return draw_effect(fit, curves.curve_for(fit, variable, by, groups, quantity, words), by, ax)
 
 
 def draw_effect(fit: Fitted, curve: Curve, by: str | None, ax: Axes | None) -> Figure:
     """A colour for each level of a rating, or else for each value of `by` if they are few."""
     strata = values_of(curve, "by")
-    coloured = "level" if fit.design.recipe.levels else "by"
+    coloured = "level" if "level" in curve.predicted else "by"
+    by = by and curve.words.title(by)
     apart = coloured == "level" or len(strata) > MOST_SERIES
     whole = Part(None, curve.predicted, curve.observed.iloc[: 0 if fit.prior_only else None])
     parts = curves.split(whole, "by") if apart else [whole]
@@ -38,14 +49,18 @@ def draw_effect(fit: Fitted, curve: Curve, by: str | None, ax: Axes | None) -> F
     for panel, part in zip(axes, parts, strict=True):
         one_colour = apart and coloured == "by"
         series = [part._replace(label=None)] if one_colour else curves.split(part, coloured)
-        colours = curves.level_colours(len(series)) if coloured == "level" else PALETTE
+        colours: Any = PALETTE
+        if coloured == "level":
+            colours = curves.level_colours(len(series), fit.family.support.ordered)
+        elif curve.ordered_by and len(series) > 2:
+            colours = curves.rising_colours(len(series))
         draw = _draw_rows if _in_rows(curve) else _draw_ribbons
         handles = draw(panel, curve, series, colours)
-        if fit.family.support.bounded:
+        if curve.bounded:
             (panel.xaxis if _in_rows(curve) else panel.yaxis).set_major_formatter(as_percent)
     labels = ["model, with 95% interval" if each.label is None else each.label for each in series]
     entries = list(zip(handles, labels, strict=True))
-    if not fit.prior_only:
+    if len(whole.observed):
         entries.append((Line2D([], [], **intervals.observed_marker()), "observed"))
     drop_inner_names(axes)
     curves.say_whom(axes, curve.whom)
@@ -75,7 +90,7 @@ def _draw_rows(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> 
     values = values_of(curve, "value")
     row = {value: at for at, value in enumerate(values)}
     intervals.label_rows(ax, values)
-    shifts = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.66 / max(len(series), 2)
+    shifts = intervals.shifts(len(series))
     handles = []
     for (_, predicted, observed), shift, colour in zip(series, shifts, colours, strict=False):
         rows, band = predicted["value"].map(row) + shift, predicted[BAND].to_numpy().T
@@ -89,10 +104,11 @@ def _draw_rows(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> 
 def _draw_ribbons(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> list[Line2D]:
     """Along a number; or along the ranks of levels that are too many for rows."""
     if curve.numeric:
-        name_x_axis(ax, curve.variable)
+        curves.along_number(ax, curve)
     else:
         ranks = curve.predicted.groupby("value")["median"].mean().rank(method="first")
-        name_x_axis(ax, f"{len(ranks):,} levels of {curve.variable}, by rank")
+        name_x_axis(ax, f"{len(ranks):,} levels of {curve.title}, by rank")
+        ax.xaxis.set_major_locator(RoomyTicks())
     handles, largest = [], curve.observed["size"].max()
     for (_, predicted, observed), colour in zip(series, colours, strict=False):
         if not curve.numeric:
@@ -108,7 +124,6 @@ def _draw_ribbons(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) 
             edgecolors=[colour if len(series) > 1 else MUTED],
             zorder=4,
         )
-    ax.xaxis.set_major_locator(RoomyTicks())
     ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     ax.margins(x=0.02)
     ax.grid(axis="y", **intervals.GUIDES)

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from tallies.answers.check import checks
 from tallies.answers.check.checks import Check
+from tallies.answers.words import Words
 from tallies.arrays import Floats
 from tallies.plots import intervals
 from tallies.plots.labelling import (
@@ -28,11 +29,11 @@ MOST_LEVEL_ROWS = 12
 HEIGHT = 3.3
 
 
-def plot_check(fit: Fitted, ax: Axes | None) -> Figure:
+def plot_check(fit: Fitted, words: Words, ax: Axes | None) -> Figure:
     """A rootogram, or a bar for each level."""
     check = checks.check(fit, 0)
     (panel,) = grid(1, (6.4, check_height(check)), ax)
-    draw_check(panel, check, fit.design.recipe.outcome_name)
+    draw_check(panel, check, words.title(fit.design.recipe.outcome_name))
     return figure_of(panel)
 
 

@@ -6,9 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from tallies.answers.marginal.by_group import in_each_group
 from tallies.answers.one_at_a_time import GroupEffects, ranked_groups
+from tallies.answers.quantity import Asked
+from tallies.answers.words import Words
 from tallies.errors import InputError, unknown
 from tallies.plots import intervals
+from tallies.plots.estimates import draw_estimates
 from tallies.plots.labelling import RoomyTicks, add_title, name_x_axis, name_y_axis
 from tallies.plots.panels import figure_of, grid
 from tallies.plots.style import PALETTE
@@ -17,8 +21,15 @@ from tallies.regression.record import Fitted
 RANKED_HEIGHT, RANKED_LINES = 3.2, 300
 
 
-def plot_groups(fit: Fitted, variable: str | Sequence[str] | None, ax: Axes | None) -> Figure:
-    """A panel for each effect that varies by a factor."""
+def plot_groups(
+    fit: Fitted,
+    variable: str | Sequence[str] | None,
+    effect: str | None,
+    asked: Asked,
+    words: Words,
+    ax: Axes | None,
+) -> Figure:
+    """A panel for each effect that varies by a factor; or each group's own rate or effect."""
     found = list(ranked_groups(fit))
     if not found:
         raise InputError("This model has no group effects. Add a term such as (1 | group).")
@@ -27,10 +38,13 @@ def plot_groups(fit: Fitted, variable: str | Sequence[str] | None, ax: Axes | No
         found = [each for each, own in zip(found, names, strict=True) if variable in own]
         if not found:
             raise unknown("group term", variable, dict.fromkeys(np.ravel(names)))
+    if effect is not None or asked.quantity or not asked.is_plain:
+        own = in_each_group(fit, list(dict.fromkeys(each.factor for each in found)), effect, asked)
+        return draw_estimates(own.worded(words.labels), True, ax)
     axes = grid(len(found), (4.6, max(map(groups_height, found))), ax, most_columns=2)
     for panel, groups in zip(axes, found, strict=True):
         draw_groups(panel, groups, fit.family.scale)
-        add_title(panel, groups.title)
+        add_title(panel, groups.titled(words))
     return figure_of(axes[0])
 
 

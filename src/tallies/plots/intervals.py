@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from tallies.arrays import Floats
-from tallies.plots.labelling import RoomyTicks, fitted
+from tallies.plots.labelling import RoomyTicks, told_apart
 from tallies.plots.style import FAINT, MUTED, PALETTE, SHADE
 
 MOST_ROWS = 52
@@ -20,7 +20,7 @@ GUIDES: dict[str, Any] = {"color": FAINT, "linewidth": 0.5}
 
 def rows_height(labels: Sequence[Any], series: int = 1, width: int = LABEL_WIDTH) -> float:
     """The inches that a panel needs for these rows, each holding `series` intervals."""
-    wraps = any("\n" in fitted(label, width) for label in labels)
+    wraps = any("\n" in label for label in told_apart(labels, width))
     pitch = LINE_HEIGHT * max(1.9 if wraps else 1, 0.6 * series + 0.5)
     return len(labels) * pitch + 0.08 * min(len(labels), 6)
 
@@ -32,13 +32,18 @@ def panel_height(labels: Sequence[Any], series: int) -> float:
 
 def label_rows(ax: Axes, labels: Sequence[Any], width: int = LABEL_WIDTH) -> None:
     """Rows 0, 1, ... from the top down."""
-    ax.set_yticks(range(len(labels)), [fitted(label, width) for label in labels])
+    ax.set_yticks(range(len(labels)), told_apart(labels, width))
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.xaxis.set_major_locator(RoomyTicks())
     ax.grid(False, axis="y")
     ax.grid(axis="x", **GUIDES)
+
+
+def shifts(series: int) -> Floats:
+    """How far from its row's middle each of several intervals lies."""
+    return (np.arange(series) - (series - 1) / 2) * 0.66 / max(series, 2)
 
 
 def draw_intervals(ax: Axes, rows: Floats, band: Floats, colour: Any = PALETTE[0]) -> Line2D:

@@ -45,6 +45,37 @@ def fitted(value: Any, width: int, lines: int = 2) -> str:
     return ""
 
 
+def told_apart(values: Sequence[Any], width: int, lines: int = 2) -> list[str]:
+    """`fitted` labels. If any is cut, the words that all of them start or end with go first."""
+    words = [label_of(value).split() for value in values]
+    whole = [fitted(value, width, lines) for value in values]
+    if len(words) < 2 or not any("…" in each for each in whole):
+        return whole
+    room = min(map(len, words)) - 1
+    start = _shared(words, room)
+    end = _shared([each[::-1] for each in words], room - start)
+    start = max(start - 1, 0)  # one word stays, as in "ward 5"
+    rest = [
+        "…" * bool(start) + " ".join(each[start : len(each) - end]) + "…" * bool(end)
+        for each in words
+    ]
+    shown = [fitted(each, width, lines) for each in rest]
+    alike: dict[str, list[int]] = {}
+    for at, text in enumerate(shown):
+        alike.setdefault(text, []).append(at)
+    for places in (each for each in alike.values() if 1 < len(each) < len(values)):
+        for at, text in zip(
+            places, told_apart([values[at] for at in places], width, lines), strict=True
+        ):
+            shown[at] = text
+    return shown
+
+
+def _shared(words: Sequence[Sequence[str]], most: int) -> int:
+    """How many words all labels start with."""
+    return next((at for at in range(most) if len({each[at] for each in words}) > 1), max(most, 0))
+
+
 def as_percent(value: float, position: float) -> str:
     """A tick's label on an axis of probabilities."""
     return percent(value)
@@ -96,7 +127,7 @@ def add_legend(
     """A legend above one panel, or above a figure of several. Of very many entries, some."""
     chosen = np.unique(np.linspace(0, len(entries) - 1, MOST_ENTRIES).round().astype(int))
     handles = [entries[at][0] for at in chosen]
-    labels = [fitted(entries[at][1], 26, 1) for at in chosen]
+    labels = told_apart([entries[at][1] for at in chosen], 26, 1)
     room = LETTERS_PER_INCH * 6 if len(axes) > 1 else letters_across(axes[0])
     lengths = np.array([len(each) + 4 for each in labels])
     rows = 1

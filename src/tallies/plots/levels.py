@@ -5,8 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from tallies.answers.marginal.curves import BAND, Curve, average_prediction
+from tallies.answers.estimates.result import BAND
+from tallies.answers.marginal.curves import Curve, average_prediction
+from tallies.answers.quantity import quantity_for
 from tallies.answers.scope import scope_of
+from tallies.answers.words import Words
 from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.plots import curves, intervals
@@ -14,14 +17,18 @@ from tallies.plots.curves import Part, values_of
 from tallies.plots.frequencies import bars_height, draw_bars
 from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of, grid
-from tallies.plots.style import INK
 from tallies.regression.record import Fitted
 
 SMALLEST_LABELLED = 0.12
 
 
 def plot_levels(
-    fit: Fitted, variable: str | None, by: str | None, groups: str | None, ax: Axes | None
+    fit: Fitted,
+    variable: str | None,
+    by: str | None,
+    groups: str | None,
+    words: Words,
+    ax: Axes | None,
 ) -> Figure:
     """Each level's share with its interval, or the medians stacked at each value of a variable."""
     recipe = fit.design.recipe
@@ -32,12 +39,16 @@ def plot_levels(
     if variable is None:
         variable, by = by, None
     if variable is not None:
-        return draw_stacked(fit, curves.curve_for(fit, variable, by, groups), by, ax)
+        return draw_stacked(
+            fit, curves.curve_for(fit, variable, by, groups, quantity_for(fit), words), by, ax
+        )
     table = average_prediction(fit, groups)
     (panel,) = grid(1, (6.4, bars_height(recipe.levels)), ax)
     observed = None if fit.prior_only else table["observed"].to_numpy()
     band = table[BAND].to_numpy().T
-    draw_bars(panel, recipe.levels, observed, band, recipe.outcome_name, "share", as_percent)
+    draw_bars(
+        panel, recipe.levels, observed, band, words.title(recipe.outcome_name), "share", as_percent
+    )
     curves.say_whom([panel], scope_of(recipe, groups).whom)
     return figure_of(panel)
 
@@ -45,8 +56,8 @@ def plot_levels(
 def draw_stacked(fit: Fitted, curve: Curve, by: str | None, ax: Axes | None) -> Figure:
     levels = fit.design.recipe.levels or ()
     parts = curves.split(Part(None, curve.predicted, curve.observed), "by")
-    axes = curves.panels_for(parts, by, levels_height(curve), ax)
-    colours = curves.level_colours(len(levels))
+    axes = curves.panels_for(parts, by and curve.words.title(by), levels_height(curve), ax)
+    colours = curves.level_colours(len(levels), fit.family.support.ordered)
     for panel, part in zip(axes, parts, strict=True):
         medians = part.predicted["median"].to_numpy().reshape(-1, len(colours)).T
         draw = _draw_rows if _in_rows(curve) else _draw_areas
@@ -74,7 +85,7 @@ def _draw_rows(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None:
     rows = range(shares.shape[1])
     for share, start, colour in zip(shares, shares.cumsum(axis=0) - shares, colours, strict=True):
         ax.barh(rows, share, 0.76, start, color=colour, edgecolor="white", linewidth=0.6)
-        ink = INK if colour[1] > 0.6 else "white"
+        ink = curves.ink_on(colour)
         for row in np.flatnonzero(share >= SMALLEST_LABELLED).tolist():
             middle, text = start[row] + share[row] / 2, f"{share[row]:.0%}"
             ax.text(middle, row, text, color=ink, ha="center", va="center", fontsize="x-small")
@@ -88,13 +99,13 @@ def _draw_areas(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None
     """Along a number; or along the ranks of levels that are too many for rows."""
     across = values_of(curve, "value")
     if curve.numeric:
-        name_x_axis(ax, curve.variable)
+        curves.along_number(ax, curve)
     else:
         shares, across = shares[:, np.argsort(shares[-1])], list(range(1, len(across) + 1))
-        name_x_axis(ax, f"{len(across):,} levels of {curve.variable}, by rank")
+        name_x_axis(ax, f"{len(across):,} levels of {curve.title}, by rank")
+        ax.xaxis.set_major_locator(RoomyTicks())
     ax.stackplot(across, shares, colors=colours, edgecolor="white", linewidth=0.6)
     ax.set(xlim=(across[0], across[-1]), ylim=(0, 1))
-    ax.xaxis.set_major_locator(RoomyTicks())
     ax.yaxis.set_major_formatter(as_percent)
     ax.grid(False)
     name_y_axis(ax, curve.quantity)

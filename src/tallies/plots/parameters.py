@@ -10,6 +10,7 @@ from matplotlib.ticker import LogLocator
 
 from tallies.answers.observations import require_posterior
 from tallies.answers.one_at_a_time import densities, parameter_band
+from tallies.answers.words import Words
 from tallies.arrays import Floats
 from tallies.errors import unknown
 from tallies.plots.intervals import draw_intervals, evenly, label_rows, mark_zero, rows_height
@@ -34,11 +35,14 @@ HEADINGS = {
 }
 
 
-def plot_estimates(fit: Fitted, variable: str | Sequence[str] | None, ax: Axes | None) -> Figure:
+def plot_estimates(
+    fit: Fitted, variable: str | Sequence[str] | None, words: Words, ax: Axes | None
+) -> Figure:
     """Medians and intervals, in a panel for each class of parameter and order of magnitude."""
     chosen = _chosen(fit, variable)
     names = np.array(chosen[:MOST_ESTIMATES], dtype=object)
     band, kinds = parameter_band(fit, list(names)), parameter_kinds(fit.family, fit.design.recipe)
+    shown = np.array([words.parameter(name) for name in names], dtype=object)
     reach = np.abs(band).max(axis=0)
     headings = np.array([HEADINGS.get(kinds[name], "Dispersion") for name in names])
     parts = [
@@ -48,9 +52,9 @@ def plot_estimates(fit: Fitted, variable: str | Sequence[str] | None, ax: Axes |
     ]
     if ax is not None:
         parts = [np.arange(len(names))]
-    axes = stack([rows_height(list(names[part]), width=NAME_WIDTH) for part in parts], ax)
+    axes = stack([rows_height(list(shown[part]), width=NAME_WIDTH) for part in parts], ax)
     for panel, part in zip(axes, parts, strict=True):
-        label_rows(panel, list(names[part]), NAME_WIDTH)
+        label_rows(panel, list(shown[part]), NAME_WIDTH)
         draw_intervals(panel, np.arange(len(part), dtype=float), band[:, part])
         mark_zero(panel)
         if ax is None:

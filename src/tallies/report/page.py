@@ -1,16 +1,21 @@
 """The report: its sections gathered, rendered and written."""
 
 import os
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tallies import __version__
 from tallies.answers.check import checks
+from tallies.answers.estimates.result import Estimates
 from tallies.answers.marginal.overview import overview
+from tallies.answers.marginal.scenarios import predictors
 from tallies.answers.observations import require_posterior
 from tallies.answers.presentation import figure
+from tallies.answers.quantity import Asked, words_for
+from tallies.answers.words import Labels, Randomised
+from tallies.errors import InputError, unknown
 from tallies.io.atomic import atomic_write, check_writable
 from tallies.plots.style import PALETTE
 from tallies.regression import display
@@ -23,12 +28,23 @@ from tallies.text import harmless
 MOST_STATISTICS = 10
 
 
-def write_report(
-    fit: Fitted, path: str | os.PathLike[str], command: str | None, groups: str | None
-) -> None:
+class Request(NamedTuple):
+    """What a report is asked to say; see `Fit.report`."""
+
+    title: str | None
+    effects: Sequence[Estimates | str]
+    labels: Labels
+    randomised: Randomised
+    groups: str | None
+    asked: Asked
+    command: str | None
+
+
+def write_report(fit: Fitted, path: str | os.PathLike[str], request: Request) -> None:
     """See `Fit.report`."""
     require_posterior(fit, "report()")
-    write_page("report.html", lambda: _sections(fit, command, groups), path)
+    check_writable(path)
+    write_page("report.html", lambda: _sections(fit, request), path)
 
 
 def write_page(
@@ -54,26 +70,52 @@ def _environment() -> Environment:
     return environment
 
 
-def _sections(fit: Fitted, command: str | None, groups: str | None) -> dict[str, Any]:
-    wording, check = Wording(fit.design.recipe, overview(fit, groups)), checks.check(fit, 0)
-    associations = wording.overview.associations
+def _wording(fit: Fitted, request: Request) -> Wording:
+    """All findings use the labels and the declarations that came with any one of them."""
+    given, words = request.effects, words_for(fit)
+    effects = [given] if isinstance(given, Estimates | str) else list(given)
+    for each in effects:
+        if isinstance(each, Estimates):
+            own = each.speaker.words
+            words = words.updated(own.labels, own.randomised.intersection(words.columns))
+        elif not isinstance(each, str):
+            raise InputError(
+                f"effects holds {each!r}; give a predictor's name, or fit.effect(...)."
+            )
+        elif each not in predictors(fit):
+            raise unknown("predictor", each, predictors(fit))
+    words = words.updated(request.labels, request.randomised)
+    asked = [
+        each.worded(words.labels, words.randomised.intersection(each.speaker.words.columns))
+        if isinstance(each, Estimates)
+        else each
+        for each in effects
+    ]
+    return Wording(fit.design.recipe, overview(fit, request.groups, request.asked, words), asked)
+
+
+def _sections(fit: Fitted, request: Request) -> dict[str, Any]:
+    wording, check = _wording(fit, request), checks.check(fit, 0)
+    words = wording.words
     surprising = check.table["p_value"].rank(method="first") <= MOST_STATISTICS
     return {
         "fit": fit,
+        "title": request.title or f"An analysis of {words.name(fit.design.recipe.outcome_name)}",
         "wording": wording,
         "notes": fit.notes,
-        "effects": list(pictures.of_effects(fit, associations, groups)),
-        "contrasts": list(tables.contrast_lines(wording)) if associations else [],
+        "asked": list(pictures.of_estimates(wording.given)),
+        "effects": list(pictures.of_effects(fit, wording, request.groups, request.asked)),
+        "contrasts": list(tables.contrast_lines(wording.associations)),
         "guide": display.guide(fit),
-        "estimates": list(tables.estimate_lines(fit)),
-        "groups": list(pictures.of_groups(fit)),
+        "estimates": list(tables.estimate_lines(fit, words)),
+        "groups": list(pictures.of_groups(fit, words)),
         "check": check,
-        "check_picture": pictures.of_check(fit, check),
+        "check_picture": pictures.of_check(fit, check, words),
         "statistics": check.table[surprising],
         "priors": display.grouped_priors(fit),
         "updates": list(tables.prior_updates(fit)),
         "convergence": tables.convergence(fit),
         "palette": PALETTE,
         "facts": display.facts(fit),
-        "command": command or python_call(fit),
+        "command": request.command or python_call(fit),
     }

@@ -13,18 +13,20 @@ from matplotlib import style
 from matplotlib.axes import Axes
 
 from tallies.answers.check.checks import Check
+from tallies.answers.estimates.result import Estimates
 from tallies.answers.marginal.curves import effect_curve
-from tallies.answers.marginal.overview import Association
 from tallies.answers.one_at_a_time import ranked_groups
+from tallies.answers.quantity import Asked, quantity_for
+from tallies.answers.words import Words
 from tallies.plots import effects, frequencies, groups, levels
-from tallies.plots.curves import values_of
+from tallies.plots.estimates import Chart, draw_estimates
 from tallies.plots.panels import figure_of, grid
 from tallies.regression.record import Fitted
-from tallies.report.tables import Line, extreme_lines
-from tallies.report.wording import HEADLINES
+from tallies.report.tables import Line, asked_lines, extreme_lines
+from tallies.report.wording import HEADLINES, Wording
 
 WIDTH, TALLEST_CURVE = 4.4, 3.2  # inches
-MOST_BANDS, MOST_GROUP_EFFECTS = 5, 12
+MOST_GROUP_EFFECTS = 12
 # Text stays text, which the reader's fonts can show in any script; and ids do not vary by run.
 SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "tallies"}
 NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
@@ -48,35 +50,43 @@ def own_settings() -> Iterator[None]:
         yield
 
 
-def of_effects(
-    fit: Fitted, associations: Sequence[Association], whose: str | None
-) -> Iterator[Picture]:
+def of_estimates(given: Sequence[Estimates]) -> Iterator[tuple[Picture, list[Line]]]:
+    """Each result that was asked for, with its table."""
+    for found in given:
+        ax = panel(Chart(found.told).height)
+        draw_estimates(found, False, ax)
+        title = found.told.title
+        yield picture(ax, title, f"{title}, with 95% intervals"), list(asked_lines(found.told))
+
+
+def of_effects(fit: Fitted, wording: Wording, whose: str | None, asked: Asked) -> Iterator[Picture]:
     """The strongest predictors. Ratings are stacked, unless a few bands can show them."""
-    for variable, _, partner, _ in associations[:HEADLINES]:
-        ratings = fit.family.support.has_levels
+    words, quantity = wording.words, quantity_for(fit, asked)
+    for variable, _, _, partner, _ in wording.overview.associations[:HEADLINES]:
+        ratings = bool(quantity.levels)
         by = None if ratings else partner
-        curve = effect_curve(fit, variable, by, whose)
-        stacked = ratings and (not curve.numeric or len(values_of(curve, "level")) > MOST_BANDS)
+        curve = effect_curve(fit, variable, by, whose, quantity, words)
+        stacked = ratings and (not curve.numeric or len(quantity.levels) > effects.MOST_LEVELS)
         height = levels.levels_height(curve) if stacked else effects.effect_height(curve)
         ax = panel(TALLEST_CURVE if curve.numeric else height)
         (levels.draw_stacked if stacked else effects.draw_effect)(fit, curve, by, ax)
         if ax.yaxis_inverted():  # rows of levels, whose variable the caption names
             ax.set_ylabel("")
-        title = f"{variable}, by {by}" if by else variable
+        title = f"{curve.title}, by {words.name(by)}" if by else curve.title
         yield picture(ax, title, f"The {curve.quantity} against {title}")
 
 
-def of_groups(fit: Fitted) -> Iterator[tuple[Picture, list[Line]]]:
+def of_groups(fit: Fitted, words: Words) -> Iterator[tuple[Picture, list[Line]]]:
     """Each kind of group effect, with a table of its extreme groups."""
     for ranked in islice(ranked_groups(fit), MOST_GROUP_EFFECTS):
         ax = panel(groups.groups_height(ranked))
         groups.draw_groups(ax, ranked, fit.family.scale)
-        title = ranked.title
+        title = ranked.titled(words)
         yield picture(ax, title, f"{title}, for each group in order"), list(extreme_lines(ranked))
 
 
-def of_check(fit: Fitted, check: Check) -> Picture:
-    outcome = fit.design.recipe.outcome_name
+def of_check(fit: Fitted, check: Check, words: Words) -> Picture:
+    outcome = words.title(fit.design.recipe.outcome_name)
     ax = panel(frequencies.check_height(check))
     frequencies.draw_check(ax, check, outcome)
     return picture(ax, "How often each outcome occurs", f"Observed and simulated {outcome}")

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tallies.answers.estimates.result import Estimates
+from tallies.answers.estimates.sentences import Speaker
+from tallies.answers.marginal.overview import Association, Estimate, one_by_one
 from tallies.answers.one_at_a_time import (
     GroupEffects,
     densities,
@@ -13,15 +16,16 @@ from tallies.answers.one_at_a_time import (
     parameter_band,
 )
 from tallies.answers.presentation import figure
+from tallies.answers.words import Words, signed
 from tallies.arrays import Floats
 from tallies.regression.display import rounded
 from tallies.regression.fitting import prior_of
 from tallies.regression.names import parameter_kinds
 from tallies.regression.record import Fitted
-from tallies.report import sketches
-from tallies.report.wording import Wording, label, signed
+from tallies.report import sketches, wording
 
 MOST_CONTRASTS, GROUPS_AT_AN_END, MOST_PRIORS, MOST_TRACES = 12, 5, 10, 5
+MOST_ASKED = 200
 DIRECTED = ("coefficients", "dispersion", "zero_inflation", "cor")
 
 
@@ -63,31 +67,34 @@ class Convergence(NamedTuple):
     traces: list[Trace]
 
 
-def contrast_lines(wording: Wording) -> Iterator[Line]:
+def contrast_lines(associations: Sequence[Association]) -> Iterator[Line]:
     """Every predictor's contrasts on one scale; only the largest, where it has very many."""
-    associations = wording.overview.associations
-    reach = max(abs(each.change).max() for found in associations for each in found.contrasts)
+    bands = [each.band for found in associations for each in found.contrasts]
     for found in associations:
-        sizes = [-abs(each.change[0]) for each in found.contrasts]
+        sizes = [-abs(each.band[0]) for each in found.contrasts]
         for at in sorted(np.argsort(sizes)[:MOST_CONTRASTS]):
             each = found.contrasts[at]
-            yield Line(
-                found.variable,
-                wording.changes(each.change),
-                sketches.bar(each.change, reach),
-                each.is_clear(),
-                f"{label(each.end)} against {label(each.start)}",
-                wording.ends(each),
-            )
+            line = _line(found.speaker, each)
+            bar = sketches.bar(each.band, np.abs(bands).max())
+            yield line._replace(bar=bar, spare=wording.ends(found.speaker, each))
 
 
-def estimate_lines(fit: Fitted) -> Iterator[Line]:
+def asked_lines(found: Estimates) -> Iterator[Line]:
+    return (_line(found.speaker, each) for each in one_by_one(found)[:MOST_ASKED])
+
+
+def _line(speaker: Speaker, estimate: Estimate) -> Line:
+    name, detail = wording.names(speaker, estimate)
+    return Line(name, wording.numbers(speaker, estimate), None, estimate.is_clear(), detail)
+
+
+def estimate_lines(fit: Fitted, words: Words) -> Iterator[Line]:
     """Every parameter, with a bar on a scale of its own for coefficients and correlations."""
     kinds, names = parameter_kinds(fit.family, fit.design.recipe), list(fit.draws)
     for name, values in zip(names, parameter_band(fit, names).T, strict=True):
         has_direction = kinds[name] in DIRECTED and not name.endswith(":Intercept")
         bar = sketches.bar(values, abs(values).max()) if has_direction else None
-        yield Line(name, _numbers(values), bar, not values[1] < 0 < values[2])
+        yield Line(words.parameter(name), _numbers(values), bar, not values[1] < 0 < values[2])
 
 
 def extreme_lines(groups: GroupEffects) -> Iterator[Line]:

@@ -1,17 +1,18 @@
-"""A fit's overview in plain sentences."""
+"""The effects that were asked for, and a fit's overview, in plain sentences."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
-from tallies.answers.marginal.overview import Association, Contrast, Overview, Spread
-from tallies.answers.presentation import change_in_words, in_a_row, quantity_of
-from tallies.arrays import Floats
+from tallies.answers.estimates.result import Estimates
+from tallies.answers.estimates.sentences import Speaker
+from tallies.answers.marginal.overview import Association, Estimate, Overview, Spread, one_by_one
+from tallies.answers.presentation import in_a_row
+from tallies.answers.words import Words, signed, spoken, to_precision, written
 from tallies.design import Recipe
 
-HEADLINES = 6
-FINEST = 1e-4  # of a number, so that it has at most six digits
+HEADLINES, MOST_ASKED = 6, 8
 
 
 class Finding(NamedTuple):
@@ -26,132 +27,198 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Wording:
-    """Words and numbers on the outcome's scale: percentages, or counts."""
+    """Words and numbers on the outcome's scale.
+
+    Attributes:
+        asked: What the report is to lead with: estimates, or the names of predictors.
+    """
 
     recipe: Recipe
     overview: Overview
+    asked: Sequence[Estimates | str] = ()
 
     @property
-    def quantity(self) -> str:
-        level, levels = self.overview.threshold, self.recipe.levels
-        if not levels:
-            return quantity_of(self.recipe)
-        above = "" if level == levels[-1] else " or above"
-        return f"probability of {self.recipe.outcome_name} = {level}{above}"
+    def speaker(self) -> Speaker:
+        return self.overview.average.speaker
 
     @property
-    def in_percent(self) -> bool:
-        return self.recipe.support.bounded
+    def words(self) -> Words:
+        return self.speaker.words
 
-    def numbers(self, band: Floats, values: Iterable[float] = ()) -> list[str]:
-        """A band's three numbers, or other `values`, with the decimals that its width deserves."""
-        unit = 100 if self.in_percent else 1
-        median, lower, upper = unit * band
-        precision = max(min(median - lower, upper - median), abs(median) * FINEST)
-        places = 1 - math.floor(math.log10(precision or 1))
-        return [_in_places(unit * value, places) for value in values or band]
+    @property
+    def given(self) -> list[Estimates]:
+        return [each for each in self.asked if isinstance(each, Estimates)]
 
-    def averages(self, band: Floats, values: Iterable[float] = ()) -> list[str]:
-        return [f"{each}%" if self.in_percent else each for each in self.numbers(band, values)]
+    @property
+    def exposures(self) -> list[str]:
+        return [self.words.name(each) for each in self.recipe.offset_names]
 
-    def changes(self, band: Floats) -> list[str]:
-        return [signed(number, "+") for number in self.numbers(band)]
+    @cached_property
+    def associations(self) -> list[Association]:
+        """Those of the predictors whose effects were not given."""
+        covered = {each.variable for each in self.given}
+        return [each for each in self.overview.associations if each.variable not in covered]
 
-    def ends(self, contrast: Contrast) -> list[str]:
-        """The averages before and after, with as many decimals as their difference."""
-        return self.averages(contrast.change, (contrast.before, contrast.after))
+    @cached_property
+    def unasked(self) -> list[Association]:
+        names = [each for each in self.asked if isinstance(each, str)]
+        return [each for each in self.associations if each.variable not in names]
 
     def opening(self) -> str:
-        average = self._average(self.overview.average)
-        whom = self.overview.scope.opening("Over all rows")
-        return f"{whom}, the {self.quantity} averages {average}."
+        whom = f" in {self.speaker.whom}" * bool(self.speaker.whom)
+        averages = [
+            f"the {self.speaker.measure.noun(self.words, each.cell.level)} averages "
+            f"{self.speaker.amount(each.band)}"
+            for each in one_by_one(self.overview.average)[:MOST_ASKED]
+        ]
+        return f"Over all rows{whom}, {in_a_row(averages)}."
 
     def findings(self) -> Iterator[Finding]:
-        """The strongest associations, then how much the groups differ."""
-        for association in self.overview.associations[:HEADLINES]:
-            numeric = self.recipe.variables[association.variable].kind == "numeric"
-            for contrast in association.contrasts if numeric else [association.leading]:
-                yield self._of_contrast(association, contrast, numeric)
+        """What was asked for, the strongest associations, then how much the groups differ."""
+        by_name = {each.variable: each for each in self.overview.associations}
+        for each in self.asked:
+            if isinstance(each, Estimates):
+                yield from self._of_estimates(each.told, by_name.get(each.variable))
+            elif each in by_name:
+                yield from self._of_association(by_name[each])
+        for association in self.unasked[:HEADLINES]:
+            yield from self._of_association(association)
         yield from map(self._of_spread, self.overview.spreads)
 
     def closing(self) -> str:
         """What became of the predictors that have no sentence of their own."""
-        rest = self.overview.associations[HEADLINES:]
+        rest = self.unasked[HEADLINES:]
         if not rest:
             return ""
         clear = sum(each.is_clear for each in rest)
         others = "One more predictor is" if len(rest) == 1 else f"{len(rest):,} more predictors are"
         return f"{others} listed under Effects, {clear or 'none'} with a clear direction."
 
+    def caveat(self) -> str:
+        """Which findings are effects, and which only associations."""
+        variables = [each.variable for each in self.overview.associations]
+        causes = [self.words.name(each) for each in variables if each in self.words.randomised]
+        rest = "associations with the other variables held as they are, and need not be causes."
+        if not causes:
+            return f"These are {rest}" * bool(variables)
+        declared = f"The values of {in_a_row(causes)} were assigned at random."
+        return declared + f" The other findings are {rest}" * (len(causes) < len(variables))
+
     def whom(self) -> Iterator[str]:
         """Whom the predictors' changes describe, a sentence for each scope."""
         names: dict[str, list[str]] = {}
-        for each in self.overview.associations:
-            names.setdefault(each.scope.whom, []).append(each.variable)
+        for each in self.associations:
+            names.setdefault(each.speaker.whom, []).append(self.words.name(each.variable))
         for whom, variables in names.items():
             if whom:
                 which = f"Those by {in_a_row(variables)}" if len(names) > 1 else "The changes"
                 yield f"{which} are averages in {whom}."
 
-    def _of_contrast(self, association: Association, contrast: Contrast, numeric: bool) -> Finding:
-        name, start, end = association.variable, label(contrast.start), label(contrast.end)
-        before, after = self.ends(contrast)
-        article = "a" if self.in_percent else "an"
-        sentences = [
-            f"{association.scope.opening()}, {name} = {end} rather than {start} is associated "
-            f"with {article} {self.quantity} that is {self._change(contrast)}: {after} against "
-            f"{before}."
-        ]
-        among = len(association.contrasts)
-        if not contrast.is_clear():
-            sentences.append("The data leave the direction open.")
-        elif not contrast.is_clear(among):
-            sentences.append(f"Among {among:,} comparisons, chance alone could give such a gap.")
-        elif among > 1 and not numeric:
-            sentences.append(f"Of {among:,} comparisons with {start}, it stands out most.")
-        if association.partner:
-            sentences.append(f"The model lets it vary with {association.partner}.")
-        return Finding(
-            f"{name}: {end} against {start}",
-            self.changes(contrast.change)[0],
-            "percentage points" if self.in_percent else self.recipe.outcome_name,
-            " ".join(sentences),
-            contrast.is_clear(among),
-        )
+    def _of_estimates(self, found: Estimates, association: Association | None) -> Iterator[Finding]:
+        estimates = one_by_one(found)
+        for at, each in enumerate(estimates[:MOST_ASKED], 1):
+            more = [*found.notes] * (at == min(len(estimates), MOST_ASKED))
+            if at == MOST_ASKED < len(estimates):
+                more.append(f"{len(estimates) - at:,} more are listed under Effects.")
+            if association and at == 1 and not each.cell.where:
+                more.append(_split(association, whole=True))
+            yield finding(found.speaker, each, more=more)
+
+    def _of_association(self, association: Association) -> Iterator[Finding]:
+        among, leading = len(association.contrasts), association.leading
+        numeric = self.recipe.variables[association.variable].kind == "numeric"
+        for each in association.contrasts if numeric and leading.cell.level is None else [leading]:
+            more = []
+            if among > 1 and not numeric and each.is_clear(among):
+                start = spoken(each.cell.comparisons[0].start[0])
+                more.append(f"Of {among:,} comparisons with {start}, it stands out most.")
+            more += [_split(association)] * (each is leading)
+            yield finding(association.speaker, each, among, more)
 
     def _of_spread(self, spread: Spread) -> Finding:
+        speaker = self.speaker
         return Finding(
-            f"Differences by {spread.factor}",
-            f"{self.averages(spread.low)[0]} to {self.averages(spread.high)[0]}",
+            f"Differences by {self.words.title(spread.factor)}",
+            f"{speaker.amounts(spread.low)[0]} to {speaker.amounts(spread.high)[0]}",
             "low to high group",
-            f"Other things being equal, the {self.quantity} is {self._average(spread.low)} where "
-            f"{spread.factor} is at the 10th percentile of its groups, and "
-            f"{self._average(spread.high)} at the 90th.",
+            f"Other things being equal, the {self.overview.average.quantity} is "
+            f"{speaker.amount(spread.low)} where {self.words.name(spread.factor)} is at the 10th "
+            f"percentile of its groups, and {speaker.amount(spread.high)} at the 90th.",
         )
 
-    def _average(self, band: Floats) -> str:
-        median, lower, upper = self.averages(band)
-        return f"{median} (95% interval {lower} to {upper})"
 
-    def _change(self, contrast: Contrast) -> str:
-        unit = " percentage points" if self.in_percent else ""
-        return change_in_words(contrast.change, self.numbers(contrast.change), unit, 0.95)
+def finding(
+    speaker: Speaker, estimate: Estimate, among: int = 1, more: Sequence[str] = ()
+) -> Finding:
+    cell, clear = estimate.cell, estimate.is_clear(among)
+    sentences = [speaker.sentence(cell, estimate.band, clear=clear)]
+    if estimate.ends:
+        before, after = ends(speaker, estimate)
+        sentences.append(f"The averages are {after} and {before}.")
+    if cell.comparisons and estimate.is_clear() and not clear:
+        sentences.append(f"Among {among:,} comparisons, chance alone could give such a gap.")
+    scale = cell.comparisons[-1].scale if cell.comparisons else None
+    unit = "percentage points" if in_points(speaker, estimate) else ""
+    if scale and not unit:
+        unit = scale.replace("_", " ")
+    text = " ".join(filter(None, [*sentences, *more]))
+    subject = ": ".join(filter(None, names(speaker, estimate)))
+    return Finding(subject, numbers(speaker, estimate)[0], unit, text, clear or not scale)
 
 
-def _in_places(value: float, places: int) -> str:
-    return f"{round(value, places):,.{max(places, 0)}f}" if abs(value) < 1e15 else f"{value:.2g}"
+def names(speaker: Speaker, estimate: Estimate) -> tuple[str, str]:
+    """What varies, and the values that the estimate is of."""
+    cell, words = estimate.cell, speaker.words
+    details = [
+        f"{written(each.step)} more"
+        if each.step
+        else f"{', '.join(map(written, each.end))} against "
+        f"{', '.join(map(written, each.start)) or 'the mean'}"
+        for each in cell.comparisons
+    ]
+    variables = [name for each in cell.comparisons for name in each.variables]
+    if variables:
+        details += [f"where {words.state(*part)}" for part in cell.where]
+    elif not cell.subject:
+        variables = [name for name, _ in cell.where]
+        details += [written(value) for _, value in cell.where]
+    details += [] if cell.level is None else [f"for {spoken(cell.level)}"]
+    alone = cell.subject or speaker.measure.noun(words)
+    return ", ".join(map(words.title, variables)) or alone, ", ".join(details)
 
 
-def signed(number: str, plus: str = "") -> str:
-    """A rounded number with a true minus sign, and with no sign if it is zero."""
-    size = number.removeprefix("-")
-    if not size.strip("0."):
-        return size
-    return plus + size if size == number else f"−{size}"
+def in_points(speaker: Speaker, estimate: Estimate) -> bool:
+    scales = {each.scale for each in estimate.cell.comparisons}
+    return speaker.measure.bounded and scales == {"difference"}
 
 
-def label(value: Any) -> str:
-    """A level as it is, or a number in full, with commas unless it could be a year."""
-    if isinstance(value, str):
-        return value
-    return signed(f"{value:,.12g}" if abs(value) >= 1e4 else f"{value:.12g}")
+def numbers(speaker: Speaker, estimate: Estimate) -> list[str]:
+    """The median and the interval's ends."""
+    if not estimate.cell.comparisons:
+        return speaker.amounts(estimate.band)
+    plus = "+" * (estimate.cell.comparisons[-1].scale == "difference")
+    band = estimate.band * (100 if in_points(speaker, estimate) else 1)
+    return [signed(number, plus) for number in to_precision(band)]
+
+
+def ends(speaker: Speaker, estimate: Estimate) -> list[str]:
+    """The averages before and after, with as many decimals as their difference."""
+    if not estimate.ends:
+        return []
+    ratio = estimate.cell.comparisons[-1].scale != "difference"
+    return speaker.amounts(estimate.change * (estimate.ends[0] if ratio else 1), estimate.ends)
+
+
+def _split(association: Association, whole: bool = False) -> str:
+    """A clear interaction in words; or else that the model allows for one."""
+    speaker, words = association.speaker, association.speaker.words
+    if not association.split:
+        partner = association.partner
+        return f"The model lets it vary with {words.name(partner)}." if partner else ""
+    first = association.split[0].cell
+    parts = [
+        f"{speaker.change(each.band, 'difference')} where {words.state(*each.cell.where[0])}"
+        for each in association.split
+    ]
+    subject = f"With {speaker.cause(first.comparisons[0])}, it" if whole else "It"
+    return f"This depends on {words.name(first.where[0][0])}. {subject} is {in_a_row(parts)}."

@@ -42,5 +42,5 @@ def test_strata_with_one_rate_and_unlike_exposures_get_one_curve():
     data = {"x": [0, 1, 0, 1], "g": list("aabb"), "t": [1, 1, 9, 9], "y": [1e3, 2e3, 9e3, 18e3]}
     fit = tl.fit("y ~ x + g + offset(log(t))", data, family="poisson", ess=400, rng=0)
     curve = effect_curve(fit, "x", by="g")
-    np.testing.assert_allclose(curve.observed["mean"], [5000, 5000, 10_000, 10_000])
+    np.testing.assert_allclose(curve.observed["mean"], [5000, 10_000, 5000, 10_000])
     np.testing.assert_allclose(curve.predicted["median"], curve.observed["mean"], rtol=0.01)

@@ -93,9 +93,9 @@ def test_sentences_give_direction_size_and_interval(fits):
     effect = fits["binomial"].effect("x", [1, 0])
     median, lower, upper = -100 * effect.summary().iloc[0, :3]
     assert effect.sentences() == [
-        "On average in the observed site groups, x = 0 rather than 1 is associated with a "
-        "probability of successes that is "
-        f"{median:.3g} percentage points lower (95% interval {upper:.3g} to {lower:.3g})."
+        "On average in the observed site groups, x = 0 rather than 1 is associated with a lower "
+        f"probability of successes, by {median:.1f} percentage points (95% interval {upper:.1f} "
+        f"to {lower:.1f})."
     ]
 
 
@@ -144,7 +144,7 @@ def test_a_label_cannot_act_on_a_terminal():
 
 def test_a_ratio_in_words(fits):
     (sentence,) = fits["poisson"].effect("days", [1, 3], scale="ratio").sentences(0.9)
-    assert sentence.endswith("that is 3 times as high (90% interval 3 to 3).")
+    assert sentence.endswith("by a factor of 3 (90% interval 3 to 3).")
 
 
 def test_a_population_of_groups_over_many_rows_is_as_good_as_exact():

@@ -5,6 +5,7 @@ from scipy.special import expit, ndtri
 
 import tallies as tl
 from tallies.answers.marginal.overview import overview
+from tallies.answers.quantity import Asked
 
 BAND = ["median", "lower", "upper"]
 
@@ -17,6 +18,11 @@ def counts(formula, log_mean, rows=600, **options):
     return tl.fit(formula, data, **{"family": "poisson", "ess": 200, "rng": 0} | options)
 
 
+def ends(estimate):
+    (comparison,) = estimate.cell.comparisons
+    return [*comparison.start, *comparison.end]
+
+
 def test_contrasts_are_those_of_effect_with_the_strongest_first():
     fit = counts("y ~ z + kind + x", lambda d: 1 + 0.5 * d.x + 0.2 * (d.kind == "c"))
     found = overview(fit)
@@ -24,16 +30,16 @@ def test_contrasts_are_those_of_effect_with_the_strongest_first():
     assert not found.sampled
     for association in found.associations:
         for each in association.contrasts:
-            effect = fit.effect(association.variable, [each.start, each.end])
+            effect = fit.effect(association.variable, ends(each))
             np.testing.assert_allclose(each.change, effect.summary()[BAND].iloc[0])
-    assert found.associations[1].leading.end == "c"
+    assert ends(found.associations[1].leading) == ["a", "c"]
 
 
 def test_a_number_is_compared_at_round_values_whatever_its_units():
     x = np.linspace(0.002, 0.003, 201)
     fit = tl.fit("y ~ x", {"x": x, "y": np.arange(201) // 20}, family="poisson", ess=100, rng=0)
     (contrast,) = overview(fit).associations[0].contrasts
-    assert (contrast.start, contrast.end) == (0.0021, 0.0029)
+    assert ends(contrast) == [0.0021, 0.0029]
 
 
 def test_a_curve_that_turns_is_not_reported_as_no_change():
@@ -70,16 +76,16 @@ def test_a_variable_of_the_dispersion_alone_is_no_association():
     assert [each.variable for each in overview(fit).associations] == ["x"]
 
 
-def test_ratings_are_summed_above_their_most_even_cut():
+def test_ratings_are_given_as_their_mean_score_or_from_a_chosen_level():
     data = {
         "y": [1, 2, 3, 4] * 2,
         "w": [100, 100, 500, 300, 100, 100, 100, 700],
         "x": list("aaaabbbb"),
     }
     fit = tl.fit("y | weights(w) ~ x", data, family="ordinal", ess=200, rng=0)
-    found = overview(fit)
-    assert found.threshold == "4"
-    assert found.average[0] == pytest.approx(0.5, abs=0.03)
+    assert np.median(overview(fit).average.draws) == pytest.approx(3.2, abs=0.03)
+    found = overview(fit, asked=Asked(at_least=4))
+    assert np.median(found.average.draws) == pytest.approx(0.5, abs=0.03)
     top = fit.effect("x").summary()[BAND].iloc[-1]
     np.testing.assert_allclose(found.associations[0].leading.change, top)
 
@@ -101,5 +107,5 @@ def test_a_sample_of_many_rows_errs_by_a_small_part_of_the_interval():
     assert found.sampled
     for association in found.associations:
         each = association.leading
-        exact = fit.effect(association.variable, [each.start, each.end]).summary().iloc[0]
+        exact = fit.effect(association.variable, ends(each)).summary().iloc[0]
         np.testing.assert_allclose(each.change, exact[BAND], atol=0.25 * exact["sd"])

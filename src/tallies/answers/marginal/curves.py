@@ -9,21 +9,26 @@ import numpy as np
 import pandas as pd
 
 from tallies.answers.cells import binned
+from tallies.answers.estimates.result import BAND
 from tallies.answers.marginal import scenarios
-from tallies.answers.marginal.averaging import Averages
+from tallies.answers.marginal.grid import Grid
+from tallies.answers.marginal.means import means
 from tallies.answers.marginal.population import Population, coded, population_of
-from tallies.answers.observations import level_values
 from tallies.answers.one_at_a_time import band, thinned
-from tallies.answers.presentation import quantity_of
+from tallies.answers.quantity import Quantity, quantity_for, words_for
 from tallies.answers.scope import scope_of
+from tallies.answers.words import Words
 from tallies.arrays import Floats, Integers
+from tallies.design import Design, Recipe
+from tallies.families.supports.labels import level_values
+from tallies.families.supports.scales import in_standard_order
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression.record import Fitted
 
 GRID = 25
 # Enough for a picture: with more of either, no line would move visibly.
 CURVE_ROWS, CURVE_DRAWS = 400, 1000
-BAND = ["median", "lower", "upper"]
+LOGS = (np.log, np.log2, np.log10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,10 @@ class Curve:
         predicted: The `median`, `lower` and `upper` with every row set to the value.
         observed: The `mean` of the rows at or near the value, and their `size` in observations
             or trials.
+        words: What the columns are called.
+        bounded: Whether the mean is a probability or a share.
+        logged: Whether the model reads the variable through its logarithm.
+        ordered_by: Whether the values of `by` run from low to high.
 
     Counts in both are scaled to the average exposure of all rows, so that the values of `by`
     can be compared, unless the exposure is itself the variable or `by`.
@@ -51,85 +60,128 @@ class Curve:
     numeric: bool
     predicted: pd.DataFrame
     observed: pd.DataFrame
+    words: Words
+    bounded: bool
+    logged: bool
+    ordered_by: bool
+
+    @property
+    def title(self) -> str:
+        return self.words.title(self.variable)
 
 
 @one_blas_thread()
 def effect_curve(
-    fit: Fitted, variable: str, by: str | None = None, groups: str | None = None
+    fit: Fitted,
+    variable: str,
+    by: str | None = None,
+    groups: str | None = None,
+    quantity: Quantity | None = None,
+    words: Words | None = None,
 ) -> Curve:
     """The mean at each level of a variable, or along its range, with the binned data."""
-    recipe = fit.design.recipe
+    design, recipe = fit.design, fit.design.recipe
+    quantity, words = quantity or quantity_for(fit), words or words_for(fit)
     known = scenarios.variable_named(recipe, variable)
-    population = population_of(fit.design, by)
-    natural = scenarios.natural_values(known)
-    values = natural or np.linspace(known.low, known.high, GRID).tolist()
-    scope = scope_of(recipe, groups, variable, population.by)
-    averages = Averages(fit, [scenarios.set_to(variable, each).scenario for each in values], scope)
-    parameters = thinned(fit.parameters, CURVE_DRAWS)
-    means = averages.exactly(parameters, averages.sample(population, CURVE_ROWS))
-    predicted = _frame(fit, population, values).assign(**_band(means))
+    population = population_of(design, by, quantity)
+    natural = scenarios.natural_values(design, variable)
+    logged = not natural and _is_logged(recipe, variable)
+    values = (
+        natural or (np.geomspace if logged else np.linspace)(known.low, known.high, GRID).tolist()
+    )
+    settings = [scenarios.set_to({variable: each}) for each in values]
+    grid = Grid(fit, quantity, settings, scope_of(recipe, groups, [variable], population.by), words)
+    parameters = thinned(quantity.needed(fit.parameters), CURVE_DRAWS)
+    averages = grid.averages.exactly(parameters, grid.averages.sample(population, CURVE_ROWS))
+    found = grid.labelled(averages, population, "means")
+    predicted = _frame(quantity, population, values).assign(**_band(found.draws))
 
-    codes, distinct = coded(fit.design, population.table, variable)
+    codes, distinct = coded(design, population.table, variable)
     bins, centres = codes, distinct
     if not natural:
-        bins, middles = binned(codes, np.array(distinct), population.weights)
-        centres = middles.tolist()
-    mean, size = _observed(fit, population, bins, len(centres), variable not in recipe.offset_names)
-    observed = _frame(fit, population, centres).assign(mean=mean, size=size)
-    if by and _has_exposure(fit) and {variable, by}.isdisjoint(recipe.offset_names):
+        bins, middles = binned(
+            codes, np.log(distinct) if logged else np.array(distinct), population.weights
+        )
+        centres = (np.exp(middles) if logged else middles).tolist()
+    exposed = _has_exposure(fit, quantity) and variable not in recipe.offset_names
+    mean, size = _observed(fit, quantity, population, bins, len(centres), exposed)
+    observed = _frame(quantity, population, centres).assign(mean=mean, size=size)
+    if by and exposed and by not in recipe.offset_names:
         _, usual, overall = _exposures(fit, population)
         for frame, columns in ((predicted, BAND), (observed, ["mean"])):
-            frame[columns] *= np.resize(overall / usual, len(frame))[:, None]
-    observed = observed[size > 0].reset_index(drop=True)
-    return Curve(variable, quantity_of(recipe), scope.whom, natural is None, predicted, observed)
+            frame[columns] *= np.repeat(overall / usual, len(frame) // len(usual))[:, None]
+    return Curve(
+        variable,
+        found.quantity,
+        found.whom,
+        natural is None,
+        predicted,
+        observed[np.isfinite(mean)].reset_index(drop=True),
+        words,
+        quantity.measure.bounded,
+        logged,
+        by is not None and _has_order(design, by),
+    )
 
 
 def average_prediction(fit: Fitted, groups: str | None = None) -> pd.DataFrame:
     """The mean over the observed rows, or each level's share: its band and the `observed` one."""
-    recipe = fit.design.recipe
-    population = population_of(fit.design, None)
-    means = Averages(fit, [lambda table: table], scope_of(recipe, groups)).over(population)
-    observed, _ = _observed(fit, population, population.stratum, 1, per_exposure=False)
-    index = pd.Index(
-        recipe.levels or [recipe.outcome_name], name="level" if recipe.levels else None
-    )
-    return pd.DataFrame(_band(means) | {"observed": observed}, index)
+    quantity, population = quantity_for(fit), population_of(fit.design, None)
+    observed, _ = _observed(fit, quantity, population, population.stratum, 1, per_exposure=False)
+    return means(fit, groups=groups).summary()[BAND].assign(observed=observed)
 
 
-def _band(means: Floats) -> dict[str, Floats]:
-    return dict(zip(BAND, band(means.reshape(len(means), -1).T), strict=True))
+def _is_logged(recipe: Recipe, name: str) -> bool:
+    """Whether the formula reads a positive number through its logarithm."""
+    parts = (part for factor in recipe.model.factors for part in factor.expression.walk())
+    logs = (part for part in parts if getattr(part, "function", None) in LOGS)
+    return recipe.variables[name].low > 0 and any(part.names == [name] for part in logs)
 
 
-def _frame(fit: Fitted, population: Population, values: Sequence[Any]) -> pd.DataFrame:
-    """A row for each value, stratum and level, in that order."""
-    levels = fit.design.recipe.levels
+def _has_order(design: Design, name: str) -> bool:
+    variable = design.recipe.variables[name]
+    if variable.kind == "numeric":
+        return not variable.two_valued
+    return design.table.columns[name].kind == "ordered" or bool(in_standard_order(variable.levels))
+
+
+def _band(draws: Floats) -> dict[str, Floats]:
+    return dict(zip(BAND, band(draws.T), strict=True))
+
+
+def _frame(quantity: Quantity, population: Population, values: Sequence[Any]) -> pd.DataFrame:
+    """A row for each stratum, value and level, in that order."""
+    levels = quantity.levels
     last = [(level,) for level in level_values(levels).tolist()] if levels else [()]
-    keys = [(value, *at, *level) for value, at, level in product(values, population.strata, last)]
+    keys = [(value, *at, *level) for at, value, level in product(population.strata, values, last)]
     names = ["value", *("by" for _ in population.by), *(["level"] if levels else [])]
     return pd.DataFrame(keys, columns=names)
 
 
 def _observed(
-    fit: Fitted, population: Population, bins: Integers, count: int, per_exposure: bool
+    fit: Fitted,
+    quantity: Quantity,
+    population: Population,
+    bins: Integers,
+    count: int,
+    per_exposure: bool,
 ) -> tuple[Floats, Floats]:
-    """The observed mean and the size, for each bin, stratum and level."""
-    rows = fit.design.rows[population.merged]
-    levels = len(fit.design.recipe.levels or ())
-    cell, cells = bins * len(population.strata) + population.stratum, count * len(population.strata)
+    """The observed mean and the size, for each stratum, bin and level."""
+    shown = quantity.observed(fit.design.rows[population.merged])
+    columns = np.full((1, len(population)), np.nan) if shown is None else np.atleast_2d(shown.T)
+    cell, cells = population.stratum * count + bins, count * len(population.strata)
     size = base = np.bincount(cell, population.weights, cells)
-    if levels:
-        totals = np.bincount(cell * levels + rows.outcome.astype(int), rows.weights, cells * levels)
-        size = base = size.repeat(levels)
-    else:
-        totals = np.bincount(cell, rows.weights * rows.outcome, cells)
-    if per_exposure and _has_exposure(fit):
+    totals = np.array([np.bincount(cell, population.weights * each, cells) for each in columns])
+    if per_exposure:
         exposure, usual, _ = _exposures(fit, population)
         base = np.bincount(cell, exposure / usual[population.stratum], cells)
-    return totals / np.where(base > 0, base, np.nan), size.astype(float)
+    return (totals / np.where(base > 0, base, np.nan)).T.ravel(), size.repeat(len(columns)) * 1.0
 
 
-def _has_exposure(fit: Fitted) -> bool:
-    return fit.design.rows.offset is not None and fit.family.support.has_exposure
+def _has_exposure(fit: Fitted, quantity: Quantity) -> bool:
+    """Whether the quantity is in proportion to an exposure."""
+    exposed = fit.design.rows.offset is not None and fit.family.support.has_exposure
+    return exposed and type(quantity) is Quantity
 
 
 def _exposures(fit: Fitted, population: Population) -> tuple[Floats, Floats, float]:

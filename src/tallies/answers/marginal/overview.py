@@ -3,37 +3,46 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, product
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+from tallies.answers import linear
+from tallies.answers.estimates.contrasts import Cell
+from tallies.answers.estimates.result import BAND, Estimates
+from tallies.answers.estimates.sentences import Speaker
 from tallies.answers.marginal import scenarios
-from tallies.answers.marginal.averaging import Averages
+from tallies.answers.marginal.grid import Grid
 from tallies.answers.marginal.population import Population, population_of
 from tallies.answers.one_at_a_time import band, thinned
+from tallies.answers.quantity import Asked, Quantity, leading, words_for
 from tallies.answers.scope import Scope, scope_of
+from tallies.answers.words import Words
 from tallies.arrays import Floats
-from tallies.design import Variable
-from tallies.regression.parameters import linear_predictors
+from tallies.design import Rows, Variable
+from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 
 LOW, HIGH = 0.1, 0.9
 CELLS, FEWEST_ROWS, MOST_ROWS, FIRST_SAMPLE = 10**8, 400, 20_000, 200_000
 FEW_DRAWS, ENOUGH_DRAWS = 50, 2000
 SPREAD_ROWS, SPREAD_DRAWS = 200, 1000
-MOST_PARTNER_LEVELS = 4
+MOST_PARTNER_LEVELS, MOST_INTERACTIONS = 4, 6
 
 
-class Contrast(NamedTuple):
-    """The average with a variable at `start` and at `end`, and the band of its `change`."""
+class Estimate(NamedTuple):
+    """One cell, its median and 95% interval, and the medians that it compares, if any."""
 
-    start: Any
-    end: Any
-    before: float
-    after: float
-    change: Floats
+    cell: Cell
+    band: Floats
+    ends: tuple[float, ...] = ()
+
+    @property
+    def change(self) -> Floats:
+        """The band, less what stands for no change."""
+        return self.band - any(each.scale != "difference" for each in self.cell.comparisons[-1:])
 
     def is_clear(self, among: int = 1) -> bool:
         """Whether the interval lies on one side of zero, once widened for `among` comparisons."""
@@ -43,15 +52,21 @@ class Contrast(NamedTuple):
 
 
 class Association(NamedTuple):
-    """One predictor's contrasts, a variable of few levels that it interacts with, and whom for."""
+    """One predictor's contrasts, and how to word them.
+
+    Attributes:
+        partner: A variable of few levels that it interacts with.
+        split: The leading contrast at each value of a variable with which it clearly varies.
+    """
 
     variable: str
-    contrasts: tuple[Contrast, ...]
-    partner: str | None
-    scope: Scope
+    contrasts: tuple[Estimate, ...]
+    speaker: Speaker
+    partner: str | None = None
+    split: tuple[Estimate, ...] = ()
 
     @property
-    def leading(self) -> Contrast:
+    def leading(self) -> Estimate:
         """The largest of the clear contrasts, or of all if none is."""
         among = len(self.contrasts)
         return max(self.contrasts, key=lambda each: (each.is_clear(among), abs(each.change[0])))
@@ -72,52 +87,78 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Overview:
-    """Averages over the observed rows, each as a band: the median and the 95% interval.
+    """Averages over the observed rows.
 
     Attributes:
-        threshold: For ratings, the level whose probability, with those above it, is averaged.
-            It is the one that splits the observed ratings most evenly. None for other outcomes.
         average: The average with every row as it is.
-        scope: Whom that average describes.
         associations: The predictors, strongest first.
         spreads: How much the groups differ, for each factor whose intercept varies.
         sampled: Whether a sample of the rows stood in for all of them.
     """
 
-    threshold: str | None
-    average: Floats
-    scope: Scope
+    average: Estimates
     associations: tuple[Association, ...]
     spreads: tuple[Spread, ...]
     sampled: bool
 
 
-def overview(fit: Fitted, groups: str | None = None) -> Overview:
+def one_by_one(found: Estimates) -> tuple[Estimate, ...]:
+    bands = found.summary()[BAND].to_numpy()
+    first = found.source if len(found.cells[0].comparisons) == 1 else None
+    medians = np.median(first.draws, axis=0) if first else np.empty(0)
+    return tuple(
+        Estimate(cell, each, tuple(medians[list(cell.sides)]) if first else ())
+        for cell, each in zip(found.cells, bands, strict=True)
+    )
+
+
+def overview(
+    fit: Fitted, groups: str | None = None, asked: Asked | None = None, words: Words | None = None
+) -> Overview:
     """Each level against the first, and each number's 90th percentile against its 10th."""
     fit = replace(fit, parameters=thinned(fit.parameters, ENOUGH_DRAWS))
-    recipe = fit.design.recipe
-    everyone = population_of(fit.design, None)
-    as_observed = Averages(fit, [lambda table: table], scope_of(recipe, groups))
-    many = as_observed.sample(everyone, FIRST_SAMPLE)
+    recipe, quantity = fit.design.recipe, leading(fit, asked or Asked())
+    everyone = population_of(fit.design, None, quantity)
+    scope, words = scope_of(recipe, groups), words or words_for(fit)
+    as_observed = Grid(fit, quantity, [scenarios.set_to({})], scope, words)
+    many = as_observed.averages.sample(everyone, FIRST_SAMPLE)
     values = {name: _values(fit, name, many) for name in scenarios.predictors(fit)}
     size = _affordable_rows(fit, sum(map(len, values.values())))
-    population = as_observed.sample(many, size)
-    cut = _even_cut(fit)
+
+    def means(**points: Sequence[Any]) -> Estimates:
+        combinations = (dict(zip(points, each, strict=True)) for each in product(*points.values()))
+        grid = replace(
+            as_observed,
+            settings=list(map(scenarios.set_to, combinations)),
+            scope=scope_of(recipe, groups, list(points)[-1:]),
+        )
+        rows = grid.averages.sample(many, size)
+        return grid.labelled(grid.averages.over(rows), rows, "means")
 
     associations = []
     for name, points in values.items():
-        scope = scope_of(recipe, groups, name)
-        averages = Averages(fit, [scenarios.set_to(name, each).scenario for each in points], scope)
-        means = averages.over(averages.sample(many, size))[:, :, 0, cut:].sum(axis=-1).T
-        if (means != means[0]).any():
-            contrasts = _contrasts(points, means, recipe.variables[name].kind == "numeric")
-            associations.append(Association(name, contrasts, _partner(fit, name), scope))
+        found = means(**{name: points})
+        by_value = found.draws.reshape(len(found.draws), len(points), -1)
+        if (by_value != by_value[:, :1]).any():
+            contrasts = _contrasts(found, recipe.variables[name].kind == "numeric")
+            few = (
+                each for each in _partners(fit, name) if scenarios.natural_values(fit.design, each)
+            )
+            associations.append(Association(name, contrasts, found.speaker, next(few, None)))
+    associations.sort(key=_strength, reverse=True)
+    for at, each in enumerate(associations[:MOST_INTERACTIONS]):
+        cell = each.leading.cell
+        ends = [*cell.comparisons[0].start, *cell.comparisons[0].end]
+        for other in _partners(fit, each.variable):
+            changes = means(**{other: values[other], each.variable: ends}).contrast(within=other)
+            if split := _clear_split(changes, cell.level):
+                associations[at] = each._replace(split=split)
+                break
+    population = as_observed.averages.sample(many, size)
     return Overview(
-        recipe.levels[cut] if recipe.levels else None,
-        band(as_observed.over(population)[:, 0, 0, cut:].sum(axis=-1)),
-        as_observed.scope,
-        tuple(sorted(associations, key=_strength, reverse=True)),
-        tuple(_spreads(fit, as_observed.sample(population, SPREAD_ROWS), cut)),
+        means(),
+        tuple(associations),
+        tuple(_spreads(fit, quantity, as_observed.averages.sample(population, SPREAD_ROWS))),
         len(population) < len(everyone) or fit.design.table.is_sample,
     )
 
@@ -136,19 +177,10 @@ def _affordable_rows(fit: Fitted, scenario_count: int) -> int:
     return int(np.clip(max(cells // len(fit.parameters), wanted), FEWEST_ROWS, MOST_ROWS))
 
 
-def _even_cut(fit: Fitted) -> int:
-    """The first of the levels that are added up. Other outcomes have just one."""
-    levels, rows = fit.design.recipe.levels, fit.design.rows
-    if not levels:
-        return 0
-    below = np.bincount(rows.outcome.astype(int), rows.weights, len(levels)).cumsum()
-    return 1 + int(np.abs(below[:-1] - below[-1] / 2).argmin())
-
-
 def _values(fit: Fitted, name: str, population: Population) -> list[Any]:
     """A variable's levels; or round numbers near its low percentile, median and high one."""
     variable = fit.design.recipe.variables[name]
-    if natural := scenarios.natural_values(variable):
+    if natural := scenarios.natural_values(fit.design, name):
         return natural
     numbers, weights = population.table.numbers(name), population.weights
     points = np.unique(
@@ -167,53 +199,69 @@ def _round(point: float, gap: float, variable: Variable) -> float:
     return next(each for each in candidates if variable.low <= each <= variable.high) + 0.0
 
 
-def _contrasts(points: Sequence[Any], means: Floats, numeric: bool) -> tuple[Contrast, ...]:
+def _contrasts(means: Estimates, numeric: bool) -> tuple[Estimate, ...]:
     """Levels against the first; a number from end to end, or in two steps if it turns between."""
-
-    def between(start: int, end: int) -> Contrast:
-        before, after = np.median(means[[start, end]], axis=1)
-        return Contrast(points[start], points[end], before, after, band(means[end] - means[start]))
-
-    if not numeric or len(points) == 2:
-        return tuple(between(0, end) for end in range(1, len(points)))
-    first, second = between(0, 1), between(1, 2)
-    return (first, second) if first.change[0] * second.change[0] < 0 else (between(0, 2),)
+    levels = len({cell.level for cell in means.cells})
+    if not numeric:
+        return one_by_one(means.contrast())
+    steps = one_by_one(means.contrast("previous"))
+    if len(steps) == 2 and levels == 1 and steps[0].change[0] * steps[1].change[0] < 0:
+        return steps
+    return one_by_one(means.contrast())[-levels:]
 
 
-def _partner(fit: Fitted, name: str) -> str | None:
-    recipe = fit.design.recipe
-    for term in recipe.model.predictors["mean"]:
-        names = [each for factor in term for each in factor.expression.names]
-        for other in names if name in names else ():
-            levels = scenarios.natural_values(recipe.variables[other])
-            if other != name and levels and len(levels) <= MOST_PARTNER_LEVELS:
-                return other
-    return None
+def _partners(fit: Fitted, name: str) -> Iterator[str]:
+    """The variables that it interacts with: numbers, and factors of few levels."""
+    recipe, known = fit.design.recipe, scenarios.predictors(fit)
+    terms = (
+        [each for factor in term for each in factor.expression.names]
+        for term in recipe.model.predictors["mean"]
+    )
+    for other in dict.fromkeys(each for names in terms if name in names for each in names):
+        few = len(recipe.variables[other].levels) <= MOST_PARTNER_LEVELS
+        if other != name and other in known and few:
+            yield other
 
 
-def _spreads(fit: Fitted, population: Population, cut: int) -> Iterator[Spread]:
+def _clear_split(changes: Estimates, level: Any) -> tuple[Estimate, ...]:
+    """The changes at one level of the outcome, if any two of them clearly differ."""
+    own = tuple(each for each in one_by_one(changes) if each.cell.level == level)
+    if len(own) < 2:
+        return ()
+    gaps = [each for each in one_by_one(changes.contrast("pairs")) if each.cell.level == level]
+    return own if any(each.is_clear(len(gaps)) for each in gaps) else ()
+
+
+def _spreads(fit: Fitted, quantity: Quantity, population: Population) -> Iterator[Spread]:
     """Every row is put in a low and in a high group of one factor, and kept in its others.
 
     Groups are ranked by their mean effect on the rows. A group at normal score z has the effects
     that are expected given that mean, which matters where slopes vary too.
     """
-    terms = fit.design.recipe.groups
+    recipe = fit.design.recipe
     parameters = thinned(fit.parameters, SPREAD_DRAWS)
     rows = fit.design.rows[population.merged]
     shares = population.weights / population.weights.sum()
-    for factor in dict.fromkeys(term.factor for term in terms if term.columns.has_intercept):
-        own = [
-            at for at, term in enumerate(terms) if term.factor == factor and "mean" in term.loadings
-        ]
-        others = [at for at in range(len(terms)) if at not in own]
-        linear = linear_predictors(
-            replace(parameters, effects=tuple(parameters.effects[at] for at in others)),
-            replace(rows, groups=tuple(rows.groups[at] for at in others)),
+    factors = dict.fromkeys(term.factor for term in recipe.groups)
+    varying = dict.fromkeys(term.factor for term in recipe.groups if term.columns.has_intercept)
+    for factor in () if quantity.levels else varying:
+        others = Scope({each: "typical" if each == factor else "own" for each in factors})
+        alone = Scope({each: "own" if each == factor else "typical" for each in factors})
+        centre = linear.in_own_groups(parameters, others.applied(recipe, rows), 0)
+        step = _expected_effects(parameters, alone.applied(recipe, rows), shares)
+        shifted = (centre._replace(mean=centre.mean + z * step) for z in ndtri([LOW, HIGH]))
+        if step.any():
+            yield Spread(factor, *(band(quantity.on(rows).mean(each) @ shares) for each in shifted))
+
+
+def _expected_effects(parameters: Parameters, rows: Rows, shares: Floats) -> Floats:
+    """Each row's covariance with the rows' mean effect, over that mean's sd, (draw, row)."""
+
+    def variance(own: float, mean: float) -> Floats:
+        groups = tuple(
+            replace(each, matrix=own * each.matrix + mean * (each.matrix @ shares)[:, None])
+            for each in rows.groups
         )
-        loadings = np.hstack([parameters.factors[at].mT @ rows.groups[at].matrix for at in own])
-        direction = loadings @ shares
-        direction /= np.linalg.norm(direction, axis=1, keepdims=True)
-        step = np.einsum("dc,dcr->dr", direction, loadings)
-        shifted = (linear._replace(mean=linear.mean + z * step) for z in ndtri([LOW, HIGH]))
-        means = (np.atleast_3d(fit.family.mean(each))[..., cut:].sum(axis=-1) for each in shifted)
-        yield Spread(factor, *(band(mean @ shares) for mean in means))
+        return linear.group_variance(parameters, replace(rows, groups=groups))
+
+    return (variance(1, 1) - variance(1, -1)) / (4 * np.sqrt(variance(0, 1)).clip(1e-300))

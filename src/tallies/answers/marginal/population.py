@@ -1,17 +1,23 @@
 """The observed rows, as something to average over."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tallies.answers.observations import representatives
+from tallies.answers.ordering import in_natural_order
+from tallies.answers.presentation import names_in
+from tallies.answers.quantity import Quantity
 from tallies.arrays import Floats, Integers
 from tallies.design import Design, Table
 from tallies.errors import InputError, unknown
+from tallies.tables.merging import distinct_rows
 
-MAX_STRATA = 10_000
+MAX_STRATA, MAX_BALANCED = 10_000, 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +59,18 @@ class Population:
             yield int(self.stratum[start]), slice(start, stop)
 
 
-def population_of(design: Design, by: str | Sequence[str] | None) -> Population:
-    """The design's rows, each trial counting once, in a stratum for each combination of `by`."""
-    listed = by if isinstance(by, Iterable) and not isinstance(by, str) else [by]
-    names = () if by is None else tuple(dict.fromkeys(map(str, listed)))
+def population_of(
+    design: Design, by: str | Sequence[str] | None, quantity: Quantity | None = None
+) -> Population:
+    """The design's rows, in a stratum for each combination of `by`.
+
+    Each trial counts once, unless the quantity is of a row's whole outcome.
+    """
+    names = tuple(names_in(by))
     table = design.table.take(representatives(design))
-    weights = design.rows.weights * design.rows.trials
+    weights = design.rows.weights * (
+        1 if quantity and quantity.needs_trials else design.rows.trials
+    )
     stratum: Integers = np.zeros(len(table), np.intp)
     strata: list[tuple[Any, ...]] = [()]
     for name in names:
@@ -74,6 +86,48 @@ def population_of(design: Design, by: str | Sequence[str] | None) -> Population:
     return population[np.argsort(stratum, kind="stable")] if names else population
 
 
+def balanced(design: Design, rows: Population, fixed: Collection[str], own: bool) -> Population:
+    """A row for each combination of the factors' levels, with numbers at their means.
+
+    With `own`, those rows stand in each observed group. The `fixed` variables are set later.
+    """
+    free = {name: each for name, each in design.recipe.variables.items() if name not in fixed}
+    factors = {name: each.levels for name, each in free.items() if each.kind == "categorical"}
+    groups = [rows.table.labels(name)[0] for name in free if own and free[name].kind == "group"]
+    first = distinct_rows(groups, len(rows))[1] if groups else np.zeros(1, np.intp)
+    shape = [len(first), *map(len, factors.values())]
+    if (size := math.prod(shape)) > MAX_BALANCED:
+        raise InputError(
+            f'over="balanced" would average {size:,} combinations of levels; the limit is '
+            f'{MAX_BALANCED:,}. Fix some factors with at=, or use over="rows".'
+        )
+    row, *codes = np.indices(shape).reshape(len(shape), -1)
+    table = rows.table.take(first[row])
+    for (name, levels), places in zip(factors.items(), codes, strict=True):
+        table = table.replace(name, pd.Series(pd.Categorical.from_codes(places, levels)))
+    for name in (name for name in free if free[name].kind == "numeric"):
+        table = table.replace(name, free[name].mean)
+    return Population(table, np.ones(size), first[row], np.zeros(size, np.intp), [()], ())
+
+
+def is_declared(design: Design, name: str) -> bool:
+    """Whether the user gave the levels an order or a reference, in the data or in the formula."""
+    contrasts = [
+        factor.contrast
+        for factor in design.recipe.model.factors
+        if factor.contrast and factor.expression.names == [name]
+    ]
+    in_formula = any(each.reference is not None or each.levels for each in contrasts)
+    return in_formula or design.table.columns[name].kind == "ordered"
+
+
+def levels_in_order(design: Design, name: str) -> Sequence[str]:
+    """A factor's levels: as they were declared, or else as a calendar or a scale has them."""
+    levels = design.recipe.variables[name].levels
+    chosen = is_declared(design, name) or list(levels) != sorted(levels)
+    return levels if chosen else in_natural_order(levels) or levels
+
+
 def coded(design: Design, table: Table, name: str) -> tuple[Integers, Sequence[Any]]:
     """A variable's values in their order, and each row's position among them."""
     variables = design.recipe.variables
@@ -83,7 +137,7 @@ def coded(design: Design, table: Table, name: str) -> tuple[Integers, Sequence[A
         values, ranks = np.unique(table.numbers(name), return_inverse=True)
         whole = (values % 1 == 0).all() and np.abs(values).max() < 2**53
         return ranks, (values.astype(int) if whole else values).tolist()
-    levels = variables[name].levels
+    levels = levels_in_order(design, name)
     place = {level: at for at, level in enumerate(levels)}
     codes, labels = table.labels(name)
     return np.array([place.get(label, -1) for label in labels])[codes], levels

@@ -1,15 +1,17 @@
-"""The changes to one variable that an effect compares."""
+"""The values that rows are set to, for means and effects."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from tallies.answers.marginal.population import is_declared, levels_in_order
+from tallies.answers.ordering import control_first
 from tallies.answers.predict.extrapolation import far_outside
-from tallies.design import Recipe, Table, Variable, columns_used, label_of
+from tallies.design import Design, Recipe, Table, Variable, label_of
 from tallies.errors import InputError, unknown
 from tallies.regression.record import Fitted
 from tallies.tables.column import NUMBER
@@ -18,23 +20,26 @@ Scenario: TypeAlias = Callable[[Table], Table]
 
 
 class Setting(NamedTuple):
-    """What is done to every row, and its name."""
+    """What is done to every row: the values that name it, and all the variables that it `moves`."""
 
-    label: str
+    where: tuple[tuple[str, Any], ...]
     scenario: Scenario
+    moves: tuple[str, ...]
 
 
 def predictors(fit: Fitted) -> list[str]:
-    """The variables of the mean or the zero inflation, other than groups and offsets."""
+    """The variables on which the mean depends, other than groups and offsets."""
     recipe = fit.design.recipe
     moving = {each.name for each in fit.family.predictors() if each.moves_mean}
-    of_the_mean = columns_used(
-        recipe.formula, tuple(each for each in recipe.model.further if each.name in moving)
-    )
+    terms = [
+        term for name, each in recipe.model.predictors.items() if name in moving for term in each
+    ]
+    terms += [
+        term for group in recipe.model.groups if group.predictor in moving for term in group.terms
+    ]
+    read = {name for term in terms for factor in term for name in factor.expression.names}
     return [
-        name
-        for name, variable in recipe.variables.items()
-        if variable.kind != "group" and name in of_the_mean and name not in recipe.offset_names
+        name for name, each in recipe.variables.items() if each.kind != "group" and name in read
     ]
 
 
@@ -44,27 +49,43 @@ def variable_named(recipe: Recipe, name: str) -> Variable:
     return recipe.variables[name]
 
 
-def set_to(name: str, value: Any) -> Setting:
-    return Setting(label_of(value), lambda table: table.replace(name, value))
+def set_to(values: Mapping[str, Any], held: Mapping[str, Any] | None = None) -> Setting:
+    """Every row at these values, and at some that are `held` the same in all settings."""
+    changes = {**(held or {}), **values}
+
+    def scenario(table: Table) -> Table:
+        for name, value in changes.items():
+            table = table.replace(name, value)
+        return table
+
+    return Setting(tuple(values.items()), scenario, tuple(changes))
 
 
-def given_settings(name: str, variable: Variable, values: Any) -> list[Setting]:
-    """The settings for the values that a user gave."""
+def values_to_compare(name: str, variable: Variable, values: Any) -> list[Any]:
     listed = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
     if len(listed) < 2:
         raise InputError(
             f"values is {values!r}; give the value to start from and one or more to compare with "
             "it, as a list."
         )
+    return checked_values(name, variable, listed, "values")
+
+
+def checked_values(
+    name: str, variable: Variable, values: Iterable[Any], argument: str
+) -> list[Any]:
+    """The numbers, or the levels' labels, for the values that a user gave."""
     if variable.kind == "numeric":
-        return [set_to(name, _number(name, variable, value)) for value in listed]
-    for value in listed:
-        if label_of(value) not in variable.levels:
-            raise unknown(f"level of {name!r}:", label_of(value), variable.levels)
-    return [set_to(name, label_of(value)) for value in listed]
+        numbers = [_number(name, variable, value, argument) for value in values]
+        return [int(each) if each.is_integer() and abs(each) < 2**53 else each for each in numbers]
+    labels, known = list(map(label_of, values)), set(variable.levels)
+    for label in labels:
+        if label not in known:
+            raise unknown(f"level of {name!r}:", label, variable.levels)
+    return labels
 
 
-def _number(name: str, variable: Variable, value: Any) -> float:
+def _number(name: str, variable: Variable, value: Any, argument: str) -> float:
     """A number, or a percentage such as "10%", which is 0.1 as it is in a file."""
     if isinstance(value, str) and value.endswith("%") and NUMBER.fullmatch(value[:-1].strip()):
         points, share = float(value[:-1]), float(Decimal(value[:-1]) / 100)
@@ -75,15 +96,25 @@ def _number(name: str, variable: Variable, value: Any) -> float:
             )
         value = share
     if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
-        raise InputError(f"{name!r} is a number, but values holds {value!r}; give numbers.")
+        raise InputError(f"{name!r} is a number, but {argument} holds {value!r}; give numbers.")
     return float(value)
 
 
-def natural_values(variable: Variable) -> list[Any] | None:
-    """A variable's levels or its two values; None for any other number."""
-    if variable.kind != "numeric":
-        return list(variable.levels)
-    return [variable.low, variable.high] if variable.two_valued else None
+def natural_values(design: Design, name: str) -> list[Any] | None:
+    """A variable's levels in order, led by any control; or its two values; else None."""
+    variable = design.recipe.variables[name]
+    if variable.kind == "numeric":
+        return [variable.low, variable.high] if variable.two_valued else None
+    levels = levels_in_order(design, name)
+    return list(levels) if is_declared(design, name) else control_first(levels)
+
+
+def compared_values(design: Design, name: str, compare: str) -> list[Any] | None:
+    """`natural_values`; but the first level is the coefficients' reference, or else a control."""
+    levels = design.recipe.variables[name].levels
+    if levels and compare == "first" and not is_declared(design, name):
+        return control_first(levels)
+    return natural_values(design, name)
 
 
 def step_of(variable: Variable) -> float:
@@ -118,7 +149,8 @@ def stepped(recipe: Recipe, name: str, table: Table, step: float) -> list[Settin
             name, np.clip(rows.numbers(name) - step / 2, lowest, highest) + rise
         )
 
-    return [Setting(name, moved(0)), Setting(f"({name} + {step:g})", moved(step))]
+    ends = {name: moved(0), f"({name} + {step:g})": moved(step)}
+    return [Setting(((name, label),), scenario, (name,)) for label, scenario in ends.items()]
 
 
 def too_far(name: str, variable: Variable) -> InputError:

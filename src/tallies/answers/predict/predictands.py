@@ -9,11 +9,13 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import expit, logit, ndtri
 
 from tallies.answers import linear
-from tallies.answers.expansion import expansion_for, of_the_mean
-from tallies.answers.observations import level_values
+from tallies.answers.expansion import expansion_for
+from tallies.answers.quantity import Quantity
+from tallies.answers.words import Measure
 from tallies.arrays import BLOCK_CELLS, Booleans, Floats, Integers, spans
 from tallies.design import Rows
 from tallies.families import Linear
+from tallies.families.supports.labels import level_values
 from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 from tallies.regression.summary import STATISTICS, describe
@@ -27,11 +29,25 @@ class Source(ABC):
     rows: Rows
     groups: str
     seed: int
+    quantity: Quantity
 
     @property
     def level_axis(self) -> tuple[int, ...]:
         """The shape of one draw for one row."""
         return ()
+
+    @property
+    def summed_quantity(self) -> Quantity:
+        """What `summable` measures."""
+        return self.quantity
+
+    def summable(self, draws: Floats) -> Floats:
+        """A block of draws as numbers to add up, (draw, row) or (draw, row, level)."""
+        return draws
+
+    def on_link(self) -> Floats:
+        """Each row's linear predictor, in one draw."""
+        return self._linear(self.fit.parameters[:1], self.rows).mean[0]
 
     @abstractmethod
     def narrowed(self, position: Integers) -> tuple["Source", Integers]:
@@ -62,7 +78,7 @@ class Source(ABC):
         return result
 
     def _describe(self, draws: Floats, mass: float) -> dict[str, Floats]:
-        return describe(draws, mass, bounded=self.fit.family.support.bounded)
+        return describe(draws, mass, bounded=self.quantity.measure.bounded)
 
     def _linear(self, parameters: Parameters, rows: Rows) -> Linear:
         if self.groups == "own":
@@ -71,12 +87,11 @@ class Source(ABC):
 
 
 class Means(Source):
-    """The success probability, the expected count or each level's probability."""
+    """The family's mean, or another quantity."""
 
     @property
     def level_axis(self) -> tuple[int, ...]:
-        cutpoints = self.fit.parameters.cutpoints
-        return () if cutpoints is None else (cutpoints.shape[1] + 1,)
+        return (len(self.quantity.levels),) if self.quantity.levels else ()
 
     def narrowed(self, position: Integers) -> tuple[Source, Integers]:
         complete = position >= 0
@@ -85,8 +100,8 @@ class Means(Source):
 
     def _draw(self, rows: Rows, block: int) -> Floats:
         if self.groups == "population" and rows.groups:
-            return linear.population_mean(self.fit.family, self.fit.parameters, rows)
-        return self.fit.family.mean(self._linear(self.fit.parameters, rows))
+            return linear.population_mean(self.quantity.on(rows), self.fit.parameters, rows)
+        return self.quantity.on(rows).mean(self._linear(self.fit.parameters, rows))
 
     def summarise(self, mass: float) -> Floats:
         result = np.empty((len(STATISTICS), len(self.rows), *self.level_axis))
@@ -97,17 +112,18 @@ class Means(Source):
     def _summarise_narrow(self, result: Floats, mass: float) -> Booleans:
         """Fill in, and mark, the rows whose mean is normal on the log or log odds scale."""
         done = np.zeros(len(self.rows), bool)
-        expansion = expansion_for(of_the_mean(self.fit.parameters, self.fit.family), len(self.rows))
-        if expansion is None:
+        quantity, measure = self.quantity, self.quantity.measure
+        expansion = expansion_for(quantity.needed(self.fit.parameters), len(self.rows))
+        if expansion is None or not measure.has_zero:
             return done
-        family = self.fit.family
-        link, inverse = (logit, expit) if family.support.bounded else (np.log, np.exp)
+        link, inverse = (logit, expit) if measure.bounded else (np.log, np.exp)
         nodes, weights = hermegauss(3)
         weights /= weights.sum()
         scores = np.r_[ndtri([0.5, (1 - mass) / 2, (1 + mass) / 2]), nodes]
         for span in spans(len(self.rows), BLOCK_CELLS // len(expansion.points)):
             with np.errstate(all="ignore"):  # a mean that rounds to 0 or 1 is left to the draws
-                means = family.mean(self._linear(expansion.points, self.rows[span]))
+                rows = self.rows[span]
+                means = quantity.on(rows).mean(self._linear(expansion.points, rows))
                 moments = expansion.moments(link(means))
                 values = inverse(moments.mean + np.multiply.outer(scores, moments.sd))
                 mean = np.tensordot(weights, values[3:], 1)
@@ -119,6 +135,20 @@ class Means(Source):
 
 class Outcomes(Source):
     """Simulated outcomes; ratings are positions from 0 among the levels."""
+
+    @property
+    def summed_quantity(self) -> Quantity:
+        """The outcome; or, for levels that are no numbers, how many rows have each."""
+        recipe = self.fit.design.recipe
+        levels = recipe.levels or ()
+        if levels and (level_values(levels).dtype == object or not recipe.support.ordered):
+            counted = Measure("count of each level of {}", recipe.outcome_name)
+            return replace(self.quantity, measure=counted)
+        return Quantity(self.fit.family, Measure("of {}", recipe.outcome_name))
+
+    def summable(self, draws: Floats) -> Floats:
+        support, levels = self.fit.design.recipe.support, len(self.summed_quantity.levels)
+        return support.observed_mean(draws, np.ones(1), levels) if levels else support.decode(draws)
 
     def narrowed(self, position: Integers) -> tuple[Source, Integers]:
         blocks = position.max(initial=-1) // self._block_size + 1

@@ -1,6 +1,6 @@
 """What a fit expects of given rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,15 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tallies.answers.observations import level_values, pool
+from tallies.answers.estimates.result import Estimates
+from tallies.answers.observations import pool
 from tallies.answers.predict.extrapolation import far_outside
 from tallies.answers.predict.predictands import Means, Outcomes, Source
-from tallies.answers.presentation import Shown, quantity_of
+from tallies.answers.predict.totals import Summation
+from tallies.answers.presentation import Shown
+from tallies.answers.quantity import Asked, quantity_for, words_for
 from tallies.answers.scope import checked_groups
 from tallies.arrays import Integers, Seed, frozen, generator
 from tallies.design import Table
 from tallies.distributions import checks
 from tallies.errors import InputError, listing, unknown
+from tallies.families.supports.labels import level_values
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression.record import Fitted
 from tallies.regression.summary import STATISTICS
@@ -45,6 +49,7 @@ class Prediction(Shown):
     notes: tuple[str, ...]
     _source: Source
     _position: Integers  # each input row's place among the source's rows; -1 if incomplete
+    _data: Any
 
     @cached_property
     @one_blas_thread()
@@ -86,6 +91,25 @@ class Prediction(Shown):
             return pd.DataFrame(table, self.index).astype(ordered)
         return pd.DataFrame(table | {"mean": values[3], "sd": values[4]}, self.index)
 
+    @one_blas_thread()
+    def total(self, by: str | Sequence[str] | None = None, weights: Any = None) -> Estimates:
+        """The sum over the rows, draw by draw. Its interval is not the sum of the rows' intervals.
+
+        Args:
+            by: One or more columns of the table, within whose values to add up apart.
+            weights: A column, or a number for each row, by which to multiply it first.
+        """
+        return self._summation.estimates(by, weights, average=False)
+
+    @one_blas_thread()
+    def average(self, by: str | Sequence[str] | None = None, weights: Any = None) -> Estimates:
+        """The mean over the rows, like `total`. Population sizes as `weights` poststratify."""
+        return self._summation.estimates(by, weights, average=True)
+
+    @property
+    def _summation(self) -> Summation:
+        return Summation(self._source, self._position, self._data, self.index, self.notes)
+
     def _by_input(self, values: NDArray[Any]) -> NDArray[Any]:
         """The second axis, from the source's rows to the input's."""
         if np.array_equal(self._position, np.arange(values.shape[1])):
@@ -121,9 +145,11 @@ class Prediction(Shown):
         return f"Predictions of the {self.quantity}, with 95% equal-tailed intervals", table, notes
 
 
-def predict(fit: Fitted, data: Any, kind: str, groups: str, rng: Seed) -> Prediction:
+def predict(
+    fit: Fitted, data: Any, kind: str, groups: str, rng: Seed, asked: Asked | None = None
+) -> Prediction:
     """See `Fit.predict`."""
-    needed = needed_columns(fit, kind, groups)
+    needed, chosen = needed_columns(fit, kind, groups, asked), quantity_for(fit, asked)
     recipe = fit.design.recipe
     if data is None and fit.design.table.weights is not None:
         raise InputError(
@@ -134,18 +160,29 @@ def predict(fit: Fitted, data: Any, kind: str, groups: str, rng: Seed) -> Predic
     for name, variable in recipe.variables.items():
         if variable.kind == "group" and name not in needed:  # any label will do
             table = table.replace(name, variable.levels[0])
-    new = recipe.apply(table, need_trials=kind == "outcome", lenient=data is None)
+    new = recipe.apply(
+        table, need_trials=kind == "outcome" or chosen.needs_trials, lenient=data is None
+    )
     seed = int(generator(rng).integers(2**63))
     position = np.full(len(new.index), -1)
     source: Source
     if kind == "mean":
         rows, position[new.kept] = pool(new.rows)
-        source, quantity = Means(fit, rows, groups, seed), quantity_of(recipe)
+        source, quantity = (
+            Means(fit, rows, groups, seed, chosen),
+            chosen.measure.noun(words_for(fit)),
+        )
     else:
         position[new.kept] = np.arange(len(new.kept))
-        source, quantity = Outcomes(fit, new.rows, groups, seed), f"value of {recipe.outcome_name}"
+        source, quantity = (
+            Outcomes(fit, new.rows, groups, seed, chosen),
+            f"value of {recipe.outcome_name}",
+        )
     notes = () if data is None else tuple(far_outside(recipe, table.take(new.kept)))
-    return Prediction(quantity, new.index, tuple(recipe.levels or ()), notes, source, position)
+    # Totals read further columns later. pandas copies a shared column when it is written to.
+    kept = data.copy(deep=False) if isinstance(data, pd.DataFrame) else data
+    kept = fit.design.table if data is None else dict(data) if isinstance(data, dict) else kept
+    return Prediction(quantity, new.index, chosen.levels, notes, source, position, kept)
 
 
 def _read(fit: Fitted, data: Any, needed: list[str]) -> Table:
@@ -161,16 +198,24 @@ def _read(fit: Fitted, data: Any, needed: list[str]) -> Table:
         ) from None
 
 
-def needed_columns(fit: Fitted, kind: str = "mean", groups: str = "own") -> list[str]:
+def needed_columns(
+    fit: Fitted, kind: str = "mean", groups: str = "own", asked: Asked | None = None
+) -> list[str]:
     """The columns that `predict` reads from new data."""
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
     checked_groups(groups)
+    if kind == "outcome" and asked and not asked.is_plain:
+        raise InputError(
+            'kind="outcome" simulates the outcome itself. Leave out quantity, at_least and scores.'
+        )
     recipe = fit.design.recipe
     names = [
         name
         for name, variable in recipe.variables.items()
         if variable.kind != "group" or groups == "own"
     ]
-    trials = recipe.model.trials if kind == "outcome" else None
+    trials = (
+        recipe.model.trials if kind == "outcome" or quantity_for(fit, asked).needs_trials else None
+    )
     return list(dict.fromkeys([*names, *(trials.names if trials else ())]))

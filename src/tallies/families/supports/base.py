@@ -35,6 +35,7 @@ class Support(ABC):
         has_exposure: Whether an offset is the log of an exposure.
         has_trials: Whether the outcome is out of a number of trials.
         has_levels: Whether the mean has a last axis, with an entry for each of the `levels`.
+        ordered: Whether those levels run from lowest to highest.
         has_cutpoints: Whether cutpoints stand for the intercept, which `0 +` then cannot remove.
         has_steps: Whether cutpoints need no order, so that each may have its own `cs()` terms.
         resolution: The smallest difference between outcomes that matters; 1 for whole numbers.
@@ -49,6 +50,7 @@ class Support(ABC):
     has_exposure: ClassVar[bool] = False
     has_trials: ClassVar[bool] = False
     has_levels: ClassVar[bool] = False
+    ordered: ClassVar[bool] = False
     has_cutpoints: ClassVar[bool] = False
     has_steps: ClassVar[bool] = False
     resolution: ClassVar[float] = 1e-9
@@ -89,6 +91,10 @@ class Support(ABC):
     def as_numbers(self, codes: Any) -> Any:
         """Coded outcomes for a program that takes no labels."""
         return codes.astype(np.int64) if self.resolution == 1 else codes
+
+    def observed_mean(self, outcome: Floats, trials: Floats, levels: int) -> Floats:
+        """What each row shows of the family's mean, (row,) or (row, level)."""
+        return np.eye(levels)[outcome.astype(np.intp)] if levels else outcome / trials
 
     def declare(self, model: Model, levels: Any, observed: bool = True) -> Self:
         """Check the user's `levels`, and that the formula suits this kind of outcome."""

@@ -14,7 +14,7 @@ from tallies.tables.table import Table
 
 class CountSupport(Support):
     name = "counts"
-    quantity = "expected count of {}"
+    quantity = "expected number of {}"
     bounded = False
     has_exposure = True
     resolution = 1

@@ -33,7 +33,7 @@ class RatingSupport(Support):
 
     name = "ratings"
     quantity = "probability of each level of {}"
-    has_levels = has_cutpoints = True
+    has_levels = has_cutpoints = ordered = True
     resolution = 1
     figure = "bars"
 

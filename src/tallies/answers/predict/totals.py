@@ -1,0 +1,167 @@
+"""Sums and averages over predicted rows, draw by draw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csc_array
+
+from tallies.answers import shortcut
+from tallies.answers.estimates.contrasts import MAX_CELLS, Cell
+from tallies.answers.estimates.result import Estimates, by_level
+from tallies.answers.estimates.sentences import Speaker
+from tallies.answers.ordering import in_natural_order
+from tallies.answers.predict.predictands import Means, Source
+from tallies.answers.presentation import names_in
+from tallies.answers.quantity import words_for
+from tallies.answers.scope import scope_of
+from tallies.arrays import Floats, Integers
+from tallies.design import Table
+from tallies.errors import InputError
+from tallies.families.supports.labels import level_values
+from tallies.regression.parameters import Parameters
+from tallies.tables.inputs import MissingColumnError
+from tallies.text import plural
+
+EXACT_CELLS = 2**24  # up to so many draws × distinct rows, every one of them is computed
+
+
+@dataclass(frozen=True, eq=False)
+class Summation:
+    """The rows of a prediction.
+
+    Attributes:
+        position: Each input row's place among the source's rows; -1 if it has no prediction.
+        data: The input, for columns that the model does not use.
+    """
+
+    source: Source
+    position: Integers
+    data: Any
+    index: pd.Index
+    notes: tuple[str, ...]
+
+    def estimates(self, by: str | Sequence[str] | None, weights: Any, average: bool) -> Estimates:
+        """See `Prediction.total`."""
+        names, source = names_in(by), self.source
+        table = self._columns(names)
+        weight, unlabelled = self._weights(weights), table.incomplete()
+        used = np.flatnonzero((self.position >= 0) & ~unlabelled)
+        if not len(used):
+            raise InputError("No row has a prediction, so there is nothing to add up.")
+        part, cells = _parts(table.take(used), names)
+        weight = weight[used]
+        if average:
+            sizes = np.bincount(part, weight)
+            if not sizes.all():
+                empty = ", ".join(map(str, cells[sizes.argmin()].key)) or "all rows"
+                raise InputError(f"The weights of {empty} add up to 0, so there is no average.")
+            weight = weight / sizes[part]
+        matrix = csc_array((weight, (part, self.position[used])), (len(cells), len(source.rows)))
+
+        fit, quantity = source.fit, source.summed_quantity
+        if average and quantity.levels:  # the average of a level's count is its share
+            quantity = source.quantity
+        total = "sum over rows of the {}" if quantity.measure.bounded else "total {}"
+        around = "average {}" if average else total
+        measure = quantity.measure.within(around, quantity.measure.bounded and average)
+        whom = "" if source.groups == "own" else scope_of(fit.design.recipe, source.groups).whom
+        speaker = Speaker(measure, words_for(fit), whom, averaged=False)
+        name = "average" if average else "total"
+        found = by_level(fit, quantity, self._sums(matrix), name, cells, speaker, lead=average)
+        notes = [*self.notes]
+        if lacking := int((self.position < 0).sum()):
+            notes.append(f"The {name} leaves out {plural(lacking, 'row')} with no prediction.")
+        if lacking := int((unlabelled & (self.position >= 0)).sum()):
+            notes.append(f"The {name} leaves out {plural(lacking, 'row')} with no value for by.")
+        if weights is None and (column := fit.design.recipe.weights_name):
+            notes.append(f"Each row counts once. For the fit's own, give weights={column!r}.")
+        return found.noted(*notes)
+
+    def _columns(self, names: Sequence[str]) -> Table:
+        if not names:
+            return Table({}, self.index)
+        try:
+            table = Table.read(self.data, names)
+        except MissingColumnError as error:
+            hint = " A fit keeps only the columns that it uses: give predict the whole table."
+            raise InputError(f"{error}{hint * isinstance(self.data, Table)}") from None
+        return table
+
+    def _weights(self, weights: Any) -> Floats:
+        if weights is None:
+            return np.ones(len(self.index))
+        if isinstance(weights, str):
+            name, table = weights, self._columns([weights])
+        else:
+            if isinstance(weights, pd.Series) and not weights.index.equals(self.index):
+                raise InputError("weights has another index than the rows. Give its .to_numpy().")
+            name, table = "weights", Table({}, self.index).replace("weights", weights)
+        values = table.numbers(name)
+        table.refuse(
+            ~(np.isfinite(values) & (values >= 0)) & (self.position >= 0),
+            lambda row: f"{name!r} is {values[row]:g}",
+            "a weight must be a number that is 0 or more",
+        )
+        return values
+
+    def _sums(self, matrix: Any) -> Floats:
+        """(draw, part, level). Very many means of no particular groups take the shortcut."""
+        source = self.source
+        parameters, rows = source.fit.parameters, source.rows
+        many = len(rows) >= 4 * shortcut.SAMPLE_ROWS * matrix.shape[0]
+        general = isinstance(source, Means) and (source.groups != "own" or not parameters.effects)
+        if not (many and general and len(rows) * len(parameters) > EXACT_CELLS):
+            return _exactly(source, matrix)
+
+        def exact(some: Parameters) -> Floats:
+            return _exactly(replace(source, fit=replace(source.fit, parameters=some)), matrix)
+
+        def rough() -> Floats:
+            predicted, by_part = source.on_link(), matrix.tocsr()
+            parts = []
+            for at in range(matrix.shape[0]):
+                one = by_part[[at]]
+                picks, weights = shortcut.spread_evenly(predicted[one.indices], one.data)
+                sample = replace(source, rows=rows[one.indices[picks]])
+                parts.append(_exactly(sample, csc_array(weights[None])))
+            return np.hstack(parts)
+
+        found = shortcut.corrected(
+            source.quantity.needed(parameters), rough, lambda at: exact(parameters[at])
+        )
+        return _exactly(source, matrix) if found is None else found
+
+
+def _exactly(source: Source, matrix: Any) -> Floats:
+    count, levels = len(source.fit.parameters), len(source.summed_quantity.levels) or 1
+    sums = np.zeros((matrix.shape[0], count, levels))
+    for span, draws in source.blocks(source.rows):
+        start, stop = matrix.indptr[[span.start, span.stop]]
+        parts, place = np.unique(matrix.indices[start:stop], return_inverse=True)
+        lengths = np.diff(matrix.indptr[span.start : span.stop + 1])
+        weights = np.zeros((len(parts), len(lengths)))
+        weights[place, np.arange(len(lengths)).repeat(lengths)] = matrix.data[start:stop]
+        sums[parts] += np.tensordot(weights, np.atleast_3d(source.summable(draws)), (1, 1))
+    return sums.swapaxes(0, 1)
+
+
+def _parts(table: Table, names: Sequence[str]) -> tuple[Integers, list[Cell]]:
+    """Each row's part, and the parts, in the order of their values."""
+    part: Integers = np.zeros(len(table), np.intp)
+    keys: list[tuple[tuple[str, Any], ...]] = [()]
+    for name in names:
+        codes, labels = table.labels(name)
+        kind = table.columns[name].kind
+        if kind == "text" and (ordered := in_natural_order(labels)):
+            codes, labels = np.array([ordered.index(each) for each in labels])[codes], ordered
+        values = level_values(labels).tolist() if kind == "number" else labels
+        present, part = np.unique(part * len(values) + codes, return_inverse=True)
+        if len(present) > MAX_CELLS:
+            raise InputError(
+                f"by splits the rows into {len(present):,}; the limit is {MAX_CELLS:,}."
+            )
+        keys = [(*keys[at // len(values)], (name, values[at % len(values)])) for at in present]
+    return part, [Cell(key) for key in keys]

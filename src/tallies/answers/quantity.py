@@ -1,0 +1,281 @@
+"""What is predicted for a row: the family's mean, or another function of its distribution."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tallies.answers.expansion import of_the_mean
+from tallies.answers.observations import representatives
+from tallies.answers.words import Measure, Words, spoken
+from tallies.arrays import Floats
+from tallies.design import Rows, label_of
+from tallies.errors import InputError, listing, unknown
+from tallies.families import Family, Linear, Noise
+from tallies.families.supports.labels import level_values
+from tallies.regression.parameters import Parameters
+from tallies.regression.record import Fitted
+
+QUANTITIES = ("mean", "link", "zero", "score")
+# The trapezoid rule over a normal score, whose error about squares when its step is halved.
+REACH, FINEST_STEP, SETTLED = 6, 1 / 128, 1e-4
+
+
+class Asked(NamedTuple):
+    """The arguments that `predict`, `means` and `effect` share."""
+
+    quantity: str | None = None
+    at_least: Any = None
+    scores: Any = None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.quantity in (None, "mean") and self.at_least is None and self.scores is None
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """The family's mean. Each other quantity stands in for the family where a mean is asked for.
+
+    Attributes:
+        levels: The labels of its last axis, if it has one.
+    """
+
+    family: Family
+    measure: Measure
+    levels: tuple[str, ...] = ()
+
+    @property
+    def needs_trials(self) -> bool:
+        """Whether it is of a row's whole outcome, and not of each trial."""
+        return False
+
+    def needed(self, parameters: Parameters) -> Parameters:
+        """The parameters that it depends on."""
+        return of_the_mean(parameters, self.family)
+
+    def on(self, rows: Rows) -> "Quantity":
+        """Itself, ready for the linear predictors of these rows."""
+        return self
+
+    def mean(self, linear: Linear) -> Floats:
+        return self.family.mean(linear)
+
+    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
+        return self.family.marginal_mean(linear, noise)
+
+    def observed(self, rows: Rows) -> Floats | None:
+        """What the data show of it in each row, (row,) or (row, level); None if they cannot."""
+        return self.family.support.observed_mean(rows.outcome, rows.trials, len(self.levels))
+
+
+class OnLink(Quantity):
+    """The linear predictor."""
+
+    def mean(self, linear: Linear) -> Floats:
+        return linear.mean
+
+    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
+        return linear.mean
+
+    def observed(self, rows: Rows) -> None:
+        return None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Scored(Quantity):
+    """The expected value of a number for each level."""
+
+    scores: Floats
+
+    def mean(self, linear: Linear) -> Floats:
+        return self.family.mean(linear) @ self.scores
+
+    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
+        return self.family.marginal_mean(linear, noise) @ self.scores
+
+    def observed(self, rows: Rows) -> Floats:
+        support = self.family.support
+        return support.observed_mean(rows.outcome, rows.trials, len(self.scores)) @ self.scores
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tail(Quantity):
+    """The probability of an outcome above `edge`; or, if not `upper`, of one up to it."""
+
+    edge: float
+    upper: bool
+    trials: Any = None
+
+    @property
+    def needs_trials(self) -> bool:
+        return self.family.support.has_trials
+
+    def needed(self, parameters: Parameters) -> Parameters:
+        return parameters
+
+    def on(self, rows: Rows) -> "Tail":
+        return Tail(self.family, self.measure, edge=self.edge, upper=self.upper, trials=rows.trials)
+
+    def mean(self, linear: Linear) -> Floats:
+        distribution = self.family.distribution(linear, self.trials)
+        return distribution.sf(self.edge) if self.upper else distribution.cdf(self.edge)
+
+    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
+        """A tail of a large count is nearly a step in η, so the rule is refined as it needs."""
+        if not noise.terms:
+            return self.mean(linear)
+        (loadings, variance), *others = noise.terms
+        sd = np.sqrt(variance)
+
+        def at(z: float) -> Floats:
+            moved = {name: linear[name] + weight * z * sd for name, weight in loadings.items()}
+            return self.marginal_mean(linear._replace(**moved), Noise(others))
+
+        def total(scores: Floats) -> Any:
+            return sum(math.exp(-z * z / 2) * at(z) for z in scores)
+
+        step = 1.0
+        area = total(np.arange(-REACH, REACH + step, step))
+        while step > FINEST_STEP:
+            before, area = area, (area + step * total(np.arange(step / 2 - REACH, REACH, step))) / 2
+            step /= 2
+            if np.abs(area - before).max() < SETTLED:
+                break
+        return np.minimum(area / math.sqrt(2 * math.pi), 1)
+
+    def observed(self, rows: Rows) -> Floats:
+        return ((rows.outcome > self.edge) == self.upper).astype(float)
+
+
+def words_for(fit: Fitted) -> Words:
+    return Words(tuple(fit.design.recipe.variables))
+
+
+def quantity_for(fit: Fitted, asked: Asked | None = None) -> Quantity:
+    """The quantity that the arguments name. `scores` alone asks for the score."""
+    name, at_least, scores = asked or Asked()
+    family, recipe = fit.family, fit.design.recipe
+    if name is not None and name not in list(QUANTITIES):
+        raise unknown("quantity", name, QUANTITIES)
+    if at_least is not None:
+        if name not in (None, "mean") or scores is not None:
+            raise InputError("at_least asks for a probability. Leave out quantity and scores.")
+        return _at_least(fit, at_least)
+    if scores is not None and name not in (None, "mean", "score"):
+        raise InputError(f'scores is for quantity="score", not {name!r}. Leave out one of them.')
+    if name == "score" or scores is not None:
+        return _score(fit, scores)
+    if name == "link":
+        measure = Measure(f"{family.scale} of {{}}", recipe.outcome_name, has_zero=False)
+        return OnLink(family, measure)
+    if name == "zero":
+        if recipe.levels:
+            raise InputError('quantity="zero" is not for an outcome with levels. Use at_least=.')
+        return Tail(family, _chance(fit, "0"), edge=0, upper=False)
+    return Quantity(family, _of_the_mean(fit), recipe.levels or ())
+
+
+def leads(quantity: Quantity, fit: Fitted) -> list[Scored]:
+    """What sentences say in place of each ordered level: the mean score, and an even split."""
+    if not (quantity.levels and fit.family.support.ordered):
+        return []
+    rows, levels = fit.design.rows, quantity.levels
+    below = np.bincount(rows.outcome.astype(int), rows.weights, len(levels)).cumsum()
+    even = 1 + int(np.abs(below[:-1] - below[-1] / 2).argmin())
+    return [_score(fit, None), _from_level(fit, even)]
+
+
+def leading(fit: Fitted, asked: Asked) -> Quantity:
+    """The quantity that was asked for; or else the one to lead with."""
+    quantity = quantity_for(fit, asked)
+    return (
+        quantity
+        if asked.quantity or not asked.is_plain
+        else next(iter(leads(quantity, fit)), quantity)
+    )
+
+
+def scores_of(levels: tuple[str, ...], scores: Any = None) -> Floats:
+    """A number for each level: those given, or the levels themselves, or else 1, 2, ..."""
+    if scores is None:
+        values = level_values(levels)
+        return np.arange(1.0, len(levels) + 1) if values.dtype == object else values.astype(float)
+    listed = list(scores) if isinstance(scores, Iterable) else []
+    if isinstance(scores, Mapping):
+        named = {label_of(level): score for level, score in scores.items()}
+        listed = [named.get(level) for level in levels] if len(named) == len(levels) else []
+    numbers = all(isinstance(each, Real) and math.isfinite(each) for each in listed)
+    if len(listed) != len(levels) or not numbers:
+        raise InputError(f"scores is {scores!r}; give a number for each of {listing(levels)}.")
+    return np.array(listed, float)
+
+
+def score_measure(outcome: str, scores: Floats) -> Measure:
+    low, high = spoken(scores.min()), spoken(scores.max())
+    return Measure(
+        f"mean score for {{}} (from {low} to {high})", outcome, has_zero=scores.min() >= 0
+    )
+
+
+def or_above(levels: tuple[str, ...], first: int) -> str:
+    return spoken(levels[first]) + " or above" * (first < len(levels) - 1)
+
+
+def _score(fit: Fitted, scores: Any) -> Scored:
+    recipe = fit.design.recipe
+    if not recipe.levels or (scores is None and not fit.family.support.ordered):
+        raise InputError(
+            f"A score needs levels with an order or with scores=, and {recipe.outcome_name!r} "
+            f"holds {fit.family.support.name}."
+        )
+    values = scores_of(recipe.levels, scores)
+    return Scored(fit.family, score_measure(recipe.outcome_name, values), scores=values)
+
+
+def _at_least(fit: Fitted, value: Any) -> Quantity:
+    levels = fit.design.recipe.levels
+    if levels and not fit.family.support.ordered:
+        raise InputError(f"at_least needs an order, and {listing(levels)} have none.")
+    if levels:
+        if label_of(value) not in levels:
+            raise unknown("level for at_least:", label_of(value), levels)
+        return _from_level(fit, levels.index(label_of(value)))
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise InputError(f"at_least is {value!r}; give a number that is 0 or more.")
+    edge = math.nextafter(float(value), -math.inf)
+    return Tail(fit.family, _chance(fit, f"{spoken(value)} or more"), edge=edge, upper=True)
+
+
+def _from_level(fit: Fitted, first: int) -> Scored:
+    levels = fit.design.recipe.levels or ()
+    scores = (np.arange(len(levels)) >= first).astype(float)
+    return Scored(fit.family, _chance(fit, or_above(levels, first)), scores=scores)
+
+
+def _chance(fit: Fitted, event: str) -> Measure:
+    return Measure("probability of {}", fit.design.recipe.outcome_name, True, event)
+
+
+def _of_the_mean(fit: Fitted) -> Measure:
+    support, recipe = fit.family.support, fit.design.recipe
+    if support.has_trials and not recipe.model.trials and support.observed and not recipe.levels:
+        if recipe.model.outcome.operands:  # a condition, which says itself what counts
+            return Measure(support.quantity, recipe.outcome_name, True)
+        return _chance(fit, spoken(_success(fit)))
+    return Measure(support.quantity, recipe.outcome_name, support.bounded)
+
+
+def _success(fit: Fitted) -> str:
+    """The label that counts as a success, as the data spell it."""
+    design, recipe = fit.design, fit.design.recipe
+    if recipe.support.levels:
+        return recipe.support.levels[-1]
+    best = np.array([design.rows.outcome.argmax()])
+    if not design.rows.outcome[best].any():
+        return "1"
+    codes, labels = design.table.take(representatives(design)[best]).labels(recipe.outcome_name)
+    return labels[codes[0]]

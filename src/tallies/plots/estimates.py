@@ -1,0 +1,141 @@
+"""Means, effects and totals: a forest plot, or intervals along a number."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from tallies.answers.estimates.result import BAND, Estimates
+from tallies.answers.words import written
+from tallies.arrays import Floats
+from tallies.plots import curves, intervals
+from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
+from tallies.plots.panels import figure_of, grid
+from tallies.plots.style import MUTED, PALETTE
+
+MOST_SERIES, FEWEST_ALONG = 4, 4
+ROW_LETTERS = 30
+
+
+class Chart:
+    """The cells as rows, in a colour for each value of one variable if those are few.
+
+    Attributes:
+        keys: Each cell's labels, but for the coloured one and any that all cells share.
+        series: Each cell's coloured label.
+    """
+
+    def __init__(self, found: Estimates) -> None:
+        self.found = found
+        words, names = found.speaker.words, found.cells[0].names
+        columns = list(zip(*(cell.key for cell in found.cells), strict=True))
+        varying = [at for at, column in enumerate(columns) if len(set(column)) > 1]
+        few = [at for at in varying if len(set(columns[at])) <= MOST_SERIES]
+        coloured = few[-1] if few and len(varying) > 1 else None
+        shown = [at for at in varying if at != coloured] or list(range(len(columns)))
+        self.keys = [tuple(cell.key[at] for at in shown) for cell in found.cells]
+        self.series = [None] * len(self.keys) if coloured is None else list(columns[coloured])
+        titles = [found.variable if name == "contrast" else name for name in names]
+        self.rows_name = ", ".join(words.title(titles[at]) for at in shown)
+        self.series_name = None if coloured is None else words.title(titles[coloured])
+        shared = [str(each[0]) for at, each in enumerate(columns) if at not in {*shown, *varying}]
+        self.heading = found.heading + (f" ({', '.join(shared)})" if shared else "")
+        self.rows = list(dict.fromkeys(self.keys))
+        self.labels = [", ".join(map(written, key)) or found.name for key in self.rows]
+
+    @property
+    def is_along(self) -> bool:
+        """Whether the rows are the values of one number, and enough to show a shape."""
+        numbers = all(len(key) == 1 and not isinstance(key[0], str) for key in self.rows)
+        return numbers and len(self.rows) >= FEWEST_ALONG
+
+    @property
+    def height(self) -> float:
+        if self.is_along or len(self.rows) > intervals.MOST_ROWS:
+            return curves.HEIGHT
+        pitch = intervals.rows_height(self.labels, len(set(self.series)), ROW_LETTERS)
+        return max(pitch + intervals.MARGIN + 0.3, 2.0)
+
+
+def draw_estimates(found: Estimates, sort: bool, ax: Axes | None) -> Figure:
+    """See `Estimates.plot`. Ratings are drawn as their sentences give them."""
+    chart = Chart(found.told)
+    (panel,) = grid(1, (6.4, chart.height), ax)
+    band = chart.found.summary()[BAND].to_numpy().T
+    order = {key: at for at, key in enumerate(chart.rows)}
+    row = np.array([order[key] for key in chart.keys])
+    ranked = len(chart.rows) > intervals.MOST_ROWS and not chart.is_along
+    labels = chart.labels
+    if sort or ranked:
+        by_size = np.argsort(np.bincount(row, band[0]) / np.bincount(row), kind="stable")
+        by_size = by_size if ranked else by_size[::-1]
+        row, labels = np.argsort(by_size)[row], [labels[at] for at in by_size]
+    in_rows = not ranked and (sort or not chart.is_along)
+    if in_rows:
+        intervals.label_rows(panel, labels, ROW_LETTERS)
+        handles = _draw_rows(panel, chart.series, row, band)
+        name_x_axis(panel, chart.heading)
+        if len(labels) > 3:
+            name_y_axis(panel, chart.rows_name, 18)
+    else:
+        across = row + 1.0 if ranked else np.array([key[0] for key in chart.keys], float)
+        handles = _draw_along(panel, chart.series, across, band)
+        name_x_axis(
+            panel,
+            f"{len(labels):,} values of {chart.rows_name}, low to high"
+            if ranked
+            else chart.rows_name,
+        )
+        name_y_axis(panel, chart.heading)
+    _scale(panel, chart.found, band, in_rows)
+    if chart.series_name:
+        entries = list(zip(handles, dict.fromkeys(chart.series), strict=True))
+        add_legend([panel], entries, chart.series_name)
+    curves.say_whom([panel], found.whom)
+    return figure_of(panel)
+
+
+def _members(series: Sequence[Any]) -> list[list[int]]:
+    return [[at for at, own in enumerate(series) if own == each] for each in dict.fromkeys(series)]
+
+
+def _draw_rows(ax: Axes, series: Sequence[Any], row: Any, band: Floats) -> list[Line2D]:
+    parts = _members(series)
+    return [
+        intervals.draw_intervals(ax, row[own] + shift, band[:, own], colour)
+        for own, shift, colour in zip(parts, intervals.shifts(len(parts)), PALETTE, strict=False)
+    ]
+
+
+def _draw_along(ax: Axes, series: Sequence[Any], across: Floats, band: Floats) -> list[Line2D]:
+    handles = []
+    for own, colour in zip(_members(series), PALETTE, strict=False):
+        order = np.array(own)[np.argsort(across[own])]
+        order = order[intervals.evenly(len(order))]
+        handles.append(intervals.draw_ribbon(ax, across[order], band[:, order], colour))
+        if len(order) <= intervals.MOST_ROWS:
+            handles[-1].set(marker="o", markersize=4)
+    ax.xaxis.set_major_locator(RoomyTicks())
+    ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+    ax.grid(axis="y", **intervals.GUIDES)
+    return handles
+
+
+def _scale(ax: Axes, found: Estimates, band: Floats, in_rows: bool) -> None:
+    """Percentages for probabilities, a log axis for ratios, and a line at no change."""
+    axis, line = (ax.xaxis, ax.axvline) if in_rows else (ax.yaxis, ax.axhline)
+    is_ratio = found.scale not in (None, "difference")
+    if found.scale:
+        line(float(is_ratio), color=MUTED, linewidth=0.8, zorder=1)
+    if found.in_percent:
+        points = FuncFormatter(lambda value, _: f"{100 * value:+.10g} pp" if value else "0")
+        axis.set_major_formatter(points if found.scale else as_percent)
+    elif is_ratio and (band > 0).all() and (span := max(band.max(), 1) / min(band.min(), 1)) > 10:
+        (ax.set_xscale if in_rows else ax.set_yscale)("log")
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 300 else (1,)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_locator(NullLocator())
