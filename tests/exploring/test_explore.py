@@ -145,6 +145,13 @@ def test_the_axes_hold_still_until_they_are_fitted():
     assert not explorer.message.value
 
 
+def test_the_axes_hold_still_under_a_figure_that_would_widen_them():
+    explorer = tl.explore(tl.Gamma(9, 3), form="95% interval")
+    limits = explorer.canvas.axes[0].axis()
+    drag(explorer, upper=50)
+    assert explorer.canvas.axes[0].axis() == limits
+
+
 def test_the_slider_and_the_axes_follow_a_typed_value_if_it_is_allowed():
     explorer = tl.explore(tl.Poisson(3))
     control = explorer.controls["rate"]
