@@ -12,6 +12,7 @@ from tallies.arrays import Floats, Integers, without_rounding_error
 from tallies.design.columns.basis import Basis
 from tallies.design.description import Variable, describe_variable
 from tallies.design.grouping import Grouping
+from tallies.design.matrices import Matrices, dense
 from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
 from tallies.design.state import Learned
 from tallies.errors import InputError
@@ -177,15 +178,15 @@ class Recipe:
             )
         model, states = self.model, self.learned.states
         matrices = [
-            basis.matrix(table, means)
+            basis.compact(table, means)
             for basis, means in zip(self.bases, self.learned.means, strict=True)
         ]
-        predictors = _by_predictor(model, self.support, matrices)
+        predictors = Matrices(_by_predictor(model, self.support, matrices))
         located = {
             name: grouping.locate(table, states) for name, grouping in self.groupings.items()
         }
         groups = tuple(
-            GroupRows(located[group.factor], matrix[part], loadings)
+            GroupRows(located[group.factor], dense(matrix)[part], loadings)
             for group, matrix in zip(model.groups, matrices[len(model.predictors) :], strict=True)
             for loadings in self.support.loadings(group.predictor).values()
             for part in _split(len(matrix), group.correlated)

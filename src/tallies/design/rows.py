@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from tallies.arrays import Floats, Integers
+from tallies.design.matrices import Indexed, Matrices, Matrix, some_rows
 
 
 class LevelTerm(NamedTuple):
@@ -87,7 +89,8 @@ class Rows:
         trials: Ones where the formula names none.
         weights: How many observations each row stands for.
         offset: Added to the linear predictor of the mean; None where there is none.
-        matrices: Standardised columns, (column, row), of each linear predictor.
+        matrices: Standardised columns, (column, row), of each linear predictor. Reading one
+            writes it out in full, which `compact` avoids.
         groups: One entry per group term.
         extras: Any further arrays that the support reads from the training data.
     """
@@ -106,7 +109,26 @@ class Rows:
     @property
     def width(self) -> int:
         """The number of columns in all the matrices."""
-        return sum(map(len, self.matrices.values()))
+        return sum(map(len, self.compact.values()))
+
+    @property
+    def compact(self) -> Mapping[str, Matrix]:
+        """The matrices as they are held, for the products in `design.matrices`."""
+        return self.matrices.compact if isinstance(self.matrices, Matrices) else self.matrices
+
+    @cached_property
+    def narrow(self) -> dict[str, Matrix]:
+        """As `compact`. One row will do for a further predictor that is the same in all of them."""
+        varying = {"mean", *(name for group in self.groups for name in group.loadings)}
+        return {
+            name: matrix[:, :1]
+            if name not in varying
+            and not isinstance(matrix, Indexed)
+            and len(matrix) == 1 < matrix.size
+            and (matrix == 1).all()
+            else matrix
+            for name, matrix in self.compact.items()
+        }
 
     def __getitem__(self, rows: slice | Integers) -> "Rows":
         def pick(array: np.ndarray) -> np.ndarray:
@@ -117,7 +139,7 @@ class Rows:
             pick(self.trials),
             pick(self.weights),
             None if self.offset is None else pick(self.offset),
-            {name: pick(matrix) for name, matrix in self.matrices.items()},
+            Matrices({name: some_rows(matrix, rows) for name, matrix in self.compact.items()}),
             tuple(GroupRows(pick(g.index), pick(g.matrix), g.loadings) for g in self.groups),
             {name: pick(array) for name, array in self.extras.items()},
         )

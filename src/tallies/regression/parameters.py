@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
-
-import numpy as np
+from typing import Any
 
 from tallies.arrays import Floats, Integers
+from tallies.design.matrices import Matrices, combined
 from tallies.design.rows import Rows
 from tallies.families import Linear
 
@@ -43,14 +42,9 @@ class Parameters:
 
 def linear_predictors(parameters: Parameters, rows: Rows) -> Linear:
     """Each draw's linear predictors on `rows`. Without `effects`, groups are left at zero."""
-    # NumPy is quickest along memory, so a much longer axis of draws is laid out that way.
-    order: Literal["C", "F"] = "F" if len(parameters) > 64 * len(rows) else "C"
-    matrices = narrowed(rows)
+    matrices = rows.narrow
     linear = Linear(
-        **{
-            name: np.matmul(values, matrices[name], order=order)
-            for name, values in parameters.coefficients.items()
-        }
+        **{name: combined(each, matrices[name]) for name, each in parameters.coefficients.items()}
     )
     if rows.offset is not None:
         linear["mean"] += rows.offset
@@ -79,12 +73,6 @@ def loaded(by_predictor: Mapping[str, Floats], loadings: Mapping[str, float]) ->
     return sum(others, first)
 
 
-def narrowed(rows: Rows) -> dict[str, Floats]:
-    """The matrices. One row will do for a further predictor that is the same in all of them."""
-    varying = {"mean", *(name for group in rows.groups for name in group.loadings)}
-    return {
-        name: matrix[:, :1]
-        if name not in varying and len(matrix) == 1 < matrix.size and (matrix == 1).all()
-        else matrix
-        for name, matrix in rows.matrices.items()
-    }
+def narrowed(rows: Rows) -> Matrices:
+    """See `Rows.narrow`."""
+    return Matrices(rows.narrow)

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tallies.arrays import Floats
+from tallies.design.columns.indexing import Slot, lift_of, slots_of
 from tallies.design.columns.products import FULL, Piece, Product
-from tallies.design.columns.variables import Source
+from tallies.design.columns.variables import Categorical, Source
+from tallies.design.matrices import Indexed, Matrix
 from tallies.design.rows import LevelTerm
 from tallies.errors import InputError
 from tallies.formula.expressions import States
@@ -19,6 +21,9 @@ from tallies.tables.summaries import Moments, weighted_sum
 from tallies.tables.table import Table
 
 FAR = 25.0  # a product of standardised variables that one row in millions would reach
+# A slot of an indexed matrix costs as much as this many dense columns, and its fixed cost in
+# every product is that of this many cells.
+SLOT_COLUMNS, INDEXED_CELLS = 8, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +62,52 @@ class Basis:
                 column.clip(-FAR, FAR, out=column)
             sums.append(weighted_sum(column, weights))
         return sums
+
+    def compact(self, table: Table, means: Sequence[float]) -> Matrix:
+        """The standardised columns, indexed if that makes their products cheaper."""
+        width = len(self.columns)
+        if width * len(table) < INDEXED_CELLS or width < SLOT_COLUMNS * (len(self._slots) + 1):
+            return self.matrix(table, means)
+        return self.indexed(table, means)
+
+    def indexed(self, table: Table, means: Sequence[float]) -> Indexed:
+        slots, sizes = self._slots, self._factor_sizes
+        codes = {name: self.sources[name].read(table, self.states) for name in sizes}
+        index, values = (
+            np.empty((len(table), len(slots)), np.intp),
+            np.empty((len(slots), len(table))),
+        )
+        for at, (slot, first) in enumerate(slots.items()):
+            cells: Any = 0
+            for name in slot.factors:
+                cells = cells * sizes[name] + codes[name].astype(np.intp)
+            index[:, at] = first + cells
+        for _ in self._write(table, list(zip((s.numbers for s in slots), values, strict=True))):
+            pass
+
+        def by_level(piece: Piece) -> Floats:
+            out = np.empty(sizes[piece.variable])
+            self.sources[piece.variable].write(np.arange(len(out)), piece, self._line(piece), out)
+            return out
+
+        all_means = np.zeros(len(self.columns))
+        all_means[self.off_centre] = means
+        lift = lift_of(self.columns.values(), all_means, sizes, by_level)
+        return Indexed(lift, index, np.ascontiguousarray(values.T))
+
+    @cached_property
+    def _factor_sizes(self) -> dict[str, int]:
+        """The number of levels of each factor that has three or more."""
+        used = {p.variable: self.sources[p.variable] for ps in self.columns.values() for p in ps}
+        return {
+            name: len(source.levels)
+            for name, source in used.items()
+            if isinstance(source, Categorical) and len(source.levels) > 2
+        }
+
+    @cached_property
+    def _slots(self) -> dict[Slot, int]:
+        return slots_of(self.columns.values(), self._factor_sizes)
 
     def matrix(self, table: Table, means: Sequence[float]) -> Floats:
         """The standardised columns, (column, row)."""

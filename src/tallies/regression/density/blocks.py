@@ -1,7 +1,6 @@
 """The likelihood is a sum over blocks of rows. That one seam serves cache, threads and cluster."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import reduce
 from typing import Any, Protocol
 
@@ -9,10 +8,10 @@ import numpy as np
 
 from tallies.arrays import spans
 from tallies.design import Recipe, Rows
+from tallies.design.matrices import Indexed, scaled
 from tallies.families import Family
 from tallies.families.membership import Membership
 from tallies.parallel.threads import threaded_map
-from tallies.regression.parameters import narrowed
 
 BLOCK_ROWS = 8192
 # Beyond this many blocks they grow, so that threads seldom wait for each other, for as long as
@@ -25,20 +24,21 @@ class Block:
     """Rows, with all that the likelihood can work out in advance.
 
     Attributes:
-        weighted: Each predictor's columns times the weights, (row, column).
+        weighted: Each predictor's columns times the weights.
         memberships: The same for each column of each group term, with its loadings.
     """
 
     def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
         self.rows = rows
-        self.narrow_rows = replace(rows, matrices=narrowed(rows))
         self.observed = recipe.observed(rows)
         self.weights = weights = self.observed.weights
         self.kernel = family.kernel(self.observed)
         unweighted = (weights == 1).all()
         self.weighted = {  # BLAS cannot use a broadcast column
-            name: (matrix if unweighted and matrix.strides[1] else matrix * weights).T
-            for name, matrix in rows.matrices.items()
+            name: matrix
+            if unweighted and (isinstance(matrix, Indexed) or matrix.strides[1])
+            else scaled(matrix, weights)
+            for name, matrix in rows.compact.items()
         }
         self.memberships = [
             (Membership(group.index, len(term.labels), column * weights), group.loadings)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats, over_rows, spans
+from tallies.design.matrices import combined, crossed, scaled
 from tallies.families import Linear
 from tallies.inference.target import Need
 from tallies.regression.density.blocks import Block
@@ -28,7 +29,8 @@ def totals(block: Block) -> tuple[Any, ...]:
 
 def gram(block: Block, name: str) -> tuple[Floats, Floats]:
     """The weighted cross products of a predictor's columns, and their weighted sums."""
-    return block.rows.matrices[name] @ block.weighted[name], block.weighted[name].sum(axis=0)
+    weighted, ones = block.weighted[name], np.ones((1, len(block.weights)))
+    return crossed(block.rows.compact[name], weighted), crossed(ones, weighted)[0]
 
 
 def spreads(block: Block) -> tuple[Floats, ...]:
@@ -44,7 +46,7 @@ def spreads(block: Block) -> tuple[Floats, ...]:
 
 def loose_rows(block: Block, name: str, root: Floats) -> tuple[list[Floats]]:
     """`root @ columns` for the few rows where that is longest, if it is not short."""
-    loadings = root @ block.narrow_rows.matrices[name]
+    loadings = combined(root, block.rows.narrow[name])
     variances = np.einsum("ij,ij->j", loadings, loadings)
     loose = np.flatnonzero(variances > LOOSE_SD**2)
     return (list(loadings.T[loose[np.argsort(variances[loose])[-LOOSE_ROWS:]]]),)
@@ -54,7 +56,7 @@ def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[An
     """The value, the slopes in coefficients and cutpoints, and those in each column of effects."""
     batch = max(BATCH_CELLS // len(block.weights), MIN_BATCH)
     if len(parameters) <= batch:
-        value, slopes = block.kernel(linear_predictors(parameters, block.narrow_rows))
+        value, slopes = block.kernel(linear_predictors(parameters, block.rows))
         return _summed(block, value() if need.value else None, slopes() if need.gradient else None)
     parts = [
         log_likelihood(block, parameters[span], need) for span in spans(len(parameters), batch)
@@ -68,7 +70,7 @@ def _summed(block: Block, value: Any, slopes: Linear | None) -> tuple[Any, ...]:
     total = None if value is None else over_rows(value, block.weights)
     if slopes is None:
         return total, None
-    top = [over_rows(slopes[name], columns) for name, columns in block.weighted.items()]
+    top = [crossed(slopes[name], columns) for name, columns in block.weighted.items()]
     if "cutpoints" in slopes:
         top.append(slopes.cutpoints)
     return (
@@ -86,10 +88,10 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
     `directions`, in which the cutpoints are nudged. Group effects need the by-row weights: the
     information shared by each predictor and each thing that was nudged, (nudge, row).
     """
-    linear = linear_predictors(point, block.narrow_rows)
+    linear = linear_predictors(point, block.rows)
     terms = block.kernel(linear)
     value, slopes = terms.value(), terms.slopes()
-    matrices = block.rows.matrices
+    matrices = block.rows.compact
     count = len(matrices)
     nudges = DIFFERENCE * np.eye(count + len(directions))
     nudged = {name: linear[name] + nudges[:, [i]] for i, name in enumerate(matrices)}
@@ -105,11 +107,11 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
         here = slice(edges[i], edges[i + 1])
         for j, other in enumerate(matrices.values()):
             if j >= i:
-                hessian[here, edges[j] : edges[j + 1]] = over_rows(
-                    by_row[name][j] * matrix, other.T
+                hessian[here, edges[j] : edges[j + 1]] = crossed(
+                    scaled(matrix, by_row[name][j]), other
                 )
         if len(directions):
-            hessian[here, edges[count] :] = over_rows(matrix, by_row[name][count:].T)
+            hessian[here, edges[count] :] = crossed(matrix, by_row[name][count:])
     if len(directions):
         hessian[edges[count] :, edges[count] :] = change["cutpoints"][count:] @ directions.T
     hessian = np.triu(hessian) + np.triu(hessian, 1).T

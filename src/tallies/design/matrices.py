@@ -1,0 +1,116 @@
+"""Matrices of standardised columns, dense or indexed, and the products that a fit takes of them.
+
+A factor of many levels gives many columns, but each row is in one level only. Held as an index,
+it costs a pass over the rows, where its columns would cost one for every level.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tallies.arrays import Floats, Integers, over_rows, spans
+
+COLUMNS_AT_ONCE = 32  # of a dense copy, so that the temporaries stay small
+
+
+@dataclass(frozen=True, eq=False)
+class Indexed:
+    """The matrix `lift @ features`, where each row has only a few of the features.
+
+    Attributes:
+        lift: Sparse, (column, feature).
+        index, values: Which features each row has, and how much of them: (row, slot).
+    """
+
+    lift: Any
+    index: Integers
+    values: Floats
+
+    def __len__(self) -> int:
+        return int(self.lift.shape[0])
+
+    @cached_property
+    def by_row(self) -> Any:
+        """The features, as a sparse (row, feature)."""
+        from scipy.sparse import csr_array
+
+        rows, slots = self.index.shape
+        starts = np.arange(0, rows * slots + 1, slots)
+        shape = rows, self.lift.shape[1]
+        return csr_array((self.values.ravel(), self.index.ravel(), starts), shape)
+
+    @cached_property
+    def by_feature(self) -> Any:
+        return self.by_row.T
+
+    @cached_property
+    def lowering(self) -> Any:
+        return self.lift.T
+
+    @cached_property
+    def dense(self) -> Floats:
+        matrix, axes = np.empty((len(self), len(self.index))), np.eye(len(self))
+        for span in spans(len(self), COLUMNS_AT_ONCE):
+            matrix[span] = combined(axes[span], self)
+        return matrix
+
+
+Matrix: TypeAlias = Floats | Indexed
+"""(column, row)."""
+
+
+class Matrices(Mapping[str, Floats]):
+    """Dense matrices by name. An indexed one is written out only when it is asked for."""
+
+    def __init__(self, compact: Mapping[str, Matrix]) -> None:
+        self.compact = compact
+
+    def __getitem__(self, name: str) -> Floats:
+        return dense(self.compact[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.compact
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.compact)
+
+    def __len__(self) -> int:
+        return len(self.compact)
+
+
+def dense(matrix: Matrix) -> Floats:
+    return matrix.dense if isinstance(matrix, Indexed) else matrix
+
+
+def some_rows(matrix: Matrix, rows: slice | Integers) -> Matrix:
+    if isinstance(matrix, Indexed):
+        return Indexed(matrix.lift, matrix.index[rows], matrix.values[rows])
+    return matrix[:, rows] if isinstance(rows, slice) else matrix.take(rows, axis=1)
+
+
+def scaled(matrix: Matrix, by_row: Floats) -> Matrix:
+    if isinstance(matrix, Indexed):
+        return replace(matrix, values=matrix.values * by_row[:, None])
+    return matrix * by_row
+
+
+def combined(coefficients: Floats, matrix: Matrix) -> Floats:
+    """`coefficients @ matrix`, (draw, row)."""
+    if isinstance(matrix, Indexed):
+        return (matrix.by_row @ (matrix.lowering @ coefficients.T)).T
+    # NumPy is quickest along memory, so a much longer axis of draws is laid out that way.
+    if len(coefficients) > 64 * matrix.shape[1]:
+        return np.matmul(coefficients, matrix, order="F")
+    return coefficients @ matrix
+
+
+def crossed(left: Matrix, right: Matrix) -> Floats:
+    """`left @ right.T`: the sums of products over the rows."""
+    if not isinstance(right, Indexed):
+        return crossed(right, left).T if isinstance(left, Indexed) else over_rows(left, right.T)
+    if isinstance(left, Indexed):
+        return left.lift @ (right.lift @ (right.by_feature @ left.by_row).toarray()).T
+    return (right.lift @ (right.by_feature @ left.T)).T
