@@ -39,6 +39,17 @@ def test_separation(formula, data, family):
     assert "separation" in found
 
 
+@pytest.mark.parametrize("link", ["logit", "probit"])
+@pytest.mark.parametrize("rows", [60, 200, 2000])
+def test_separation_is_told_whatever_the_size_of_the_gap(link, rows):
+    x = np.random.default_rng(rows).normal(size=rows)
+    y = x > 0.3
+    for gap in (0, 0.25, 0.5, 1, 2, 3):
+        assert "separation" in notes("y ~ x", {"y": y, "x": x + gap * y}, "binomial", link=link)
+    overlapping = y ^ (np.abs(x - 0.3).argsort().argsort() < 4)
+    assert "separation" not in notes("y ~ x", {"y": overlapping, "x": x}, "binomial", link=link)
+
+
 def test_a_tight_prior_is_not_separation(table):
     found = notes("counts ~ x", table, "poisson", priors={"x": "Normal(0, 0.001)"})
     assert found.startswith("The prior says more than the data do about 'x'.")

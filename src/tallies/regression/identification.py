@@ -28,7 +28,9 @@ class Undetermined(NamedTuple):
 
 def undetermined(model: Model, plain: Approximation) -> Undetermined:
     layout = model.layout
-    leans_on_prior = np.abs(prior_share(model, plain)) > 0.02
+    # A heavy tail has no curvature where it turns from concave to convex, but pulls hardest there.
+    say = np.maximum(np.abs(prior_share(model, plain)), _prior_pull(model, plain) ** 2)
+    leans_on_prior = say > 0.02
     is_loose = layout.own @ plain.covariance.diagonal() > 4  # as it may be under a vague prior
     if not (layout.is_coefficient & (leans_on_prior | is_loose)).any():
         return Undetermined(*np.zeros((2, len(layout.names)), dtype=bool))
@@ -40,6 +42,13 @@ def prior_share(model: Model, found: Approximation) -> Floats:
     covariance, layout = found.covariance, model.layout
     prior = model.posterior.prior.curvature(found.mode).precision
     return _variances(layout, covariance @ prior @ covariance) / _variances(layout, covariance)
+
+
+def _prior_pull(model: Model, found: Approximation) -> Floats:
+    """How far the prior's slope moves each parameter, in posterior sds."""
+    covariance, layout = found.covariance, model.layout
+    slope = model.posterior.prior.curvature(found.mode).gradient
+    return layout.to_user @ covariance @ slope / np.sqrt(_variances(layout, covariance))
 
 
 def _variances(layout: Layout, covariance: Floats) -> Floats:
@@ -69,5 +78,8 @@ def _separated(model: Model, plain: Approximation) -> tuple[Booleans, tuple[Floa
     end = climb(posterior, plain.mode, tolerance=0.01) or plain
     variances = _variances(layout, end.covariance)
     faded = variances > 400 * _variances(layout, covariance_at(posterior, model.start()))
-    separated = layout.of_location & faded & ((layout.to_user @ end.mode) ** 2 < variances)
+    is_flat = (layout.to_user @ end.mode) ** 2 < variances
+    # Across a very narrow gap, even the vague prior stops the climb before the likelihood is flat.
+    is_held = layout.own @ end.covariance.diagonal() > (VAGUE / 10) ** 2
+    separated = layout.of_location & faded & (is_flat | is_held)
     return separated, () if separated.any() else (end.mode,)
