@@ -1,3 +1,5 @@
+import re
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -36,6 +38,26 @@ def test_by_every_road(fit, local_rows, monkeypatch):
     monkeypatch.setattr(distributed, "LOCAL_ROWS", local_rows)
     with pytest.raises(tl.InputError, match="ticked rows alone"):
         fit()
+
+
+@pytest.mark.parametrize(
+    ("tick", "blank", "dtype"),
+    [
+        *(("Yes", blank, dtype) for blank in (None, "", " ") for dtype in ("str", "category")),
+        ("Yes", None, object),
+        ("1", "", "str"),
+        (1, None, float),
+        (True, None, object),
+        (True, None, "boolean"),
+    ],
+)
+def test_the_advice_for_pandas_works(tick, blank, dtype):
+    data = table(tick, blank).astype({"won": dtype})
+    with pytest.raises(tl.InputError) as refusal:
+        build_design("won ~ arm", data, outcome=TrialSupport())
+    exec(re.search(r" or (data.*)\. If", str(refusal.value))[1], {"data": data})
+    fit = tl.fit("won ~ 1", data, family="binomial", ess=100, rng=0)
+    assert (fit.observations, fit.notes) == (20, ())
 
 
 @pytest.mark.parametrize("failure", [0, "no"])

@@ -71,7 +71,7 @@ def spread_design(
     _check_types(found)
     for name in filter(missing.get, support.ticked_columns(model)):
         labels = count_levels(named(name), {}, parts.gather).observed().labels
-        refuse_ticks(name, missing[name], labels, support.levels)
+        refuse_ticks(name, missing[name], labels, support.levels, name not in found[0].numeric)
     fits_here = merged * len(names) <= LOCAL_CELLS
     if fits_here and (merged <= LOCAL_ROWS or model.groups or not on_cluster()):
         samples = [each.sample for each in found if each.sample is not None]

@@ -18,11 +18,11 @@ def check_column(name: str, table: Table, levels: Sequence[str] | None = None) -
     if (missing := table.columns[name].missing) is not None:
         codes, labels = table.labels(name)
         found = [labels[code] for code in np.flatnonzero(np.bincount(codes + 1)[1:])]
-        refuse_ticks(name, int(missing.sum()), found, levels)
+        refuse_ticks(name, int(missing.sum()), found, levels, table.columns[name].kind != "number")
 
 
 def refuse_ticks(
-    name: str, blanks: int, found: Sequence[str], levels: Sequence[str] | None
+    name: str, blanks: int, found: Sequence[str], levels: Sequence[str] | None, is_text: bool
 ) -> None:
     """Raise if the rows that are not blank all have one label, which is no failure."""
     if len(set(map(gist, found))) != 1:
@@ -32,11 +32,14 @@ def refuse_ticks(
         return
     no = next((no for no, yes in FAILURES.items() if yes == tick), None)
     blank = levels[0] if levels else no or "no"
-    in_python = {"0": "0", "false": "False"}.get(blank, repr(blank))
+    if is_text:  # fillna alone would pass over empty strings
+        filled = f".str.strip().fillna('').replace('', {blank!r})"
+    else:
+        filled = f".fillna({ {'0': 0, 'false': False}.get(blank, blank)!r})"
     order = "" if levels or no else f", with --levels no,{found[0]} or levels=['no', {found[0]!r}]"
     raise InputError(
         f"{name!r} is {found[0]!r} or blank, so leaving out its {plural(blanks, 'blank')} would "
         f"fit the ticked rows alone. To count blanks as {blank}, give --fill "
-        f"{shlex.quote(f'{name}={blank}')} or data.fillna({{{name!r}: {in_python}}}){order}. If "
-        "they are unknown, remove those rows, with --skip or data.dropna()."
+        f"{shlex.quote(f'{name}={blank}')} or data[{name!r}] = data[{name!r}]{filled}{order}. If "
+        "they are unknown, remove those rows first, or with --skip."
     )
