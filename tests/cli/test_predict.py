@@ -48,3 +48,14 @@ def test_percentages_are_understood_and_far_values_pointed_out(tallies):
     assert "far outside" in tallies(f"{fit} discount=10,20 --format csv").stderr
     assert "far outside" in tallies("predict model - --format csv", stdin="discount\n10\n").stderr
     assert tallies.json("predict model -", stdin="discount\n10%\n")["notes"] == []
+
+
+def test_percentages_for_a_column_fitted_in_points_are_refused(tallies):
+    fit = "fit - 'y ~ discount' --family poisson --ess 100 --save model"
+    tallies(fit, stdin="discount,y\n0,9\n10,13\n20,16\n30,24\n")
+    for rows in ("10%\n", "0%\n50%\n", "100%\n"):
+        assert "could mean" in tallies.refusal("predict model -", stdin=f"discount\n{rows}")
+    assert len(tallies.csv("predict model -", stdin="discount\n0.1\n10\n")) == 2
+    beyond_the_whole = "discount,y\n0%,9\n10%,13\n90%,16\n150%,24\n"
+    tallies(fit, stdin=beyond_the_whole)
+    assert len(tallies.csv("predict model -", stdin=beyond_the_whole)) == 4

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import tallies as tl
 from tallies.design import build_design, rebuild_design
 from tallies.design.serialising import (
     recipe_from_plain,
@@ -144,3 +145,10 @@ def test_a_saved_recipe_treats_one_row_as_in_training(data, terms):
     again = rebuild_design(recipe, table_from_plain(*table_to_plain(design.table)))
     assert_array_equal(again.rows.matrices["mean"], design.rows.matrices["mean"])
     assert_array_equal(again.position, design.position)
+
+
+@pytest.mark.parametrize("terms", ["x + y", "x * log1p(y)", "(1 + y | g)"])
+def test_the_outcome_is_no_predictor(terms):
+    data = {"y": [1, 5, 9, 2], "x": [0, 1, 3, 2], "g": list("aabb")}
+    with pytest.raises(tl.InputError, match="'y' is the outcome"):
+        tl.fit(f"y ~ {terms}", data, family="poisson")

@@ -67,6 +67,7 @@ def predict(
 
 
 def _read(source: TableFile, fit: Any, kind: str, groups: str) -> "pd.DataFrame":
+    from tallies.answers.predict.extrapolation import check_percentage
     from tallies.answers.predict.prediction import needed_columns
 
     variables = fit.design.recipe.variables
@@ -76,7 +77,11 @@ def _read(source: TableFile, fit: Any, kind: str, groups: str) -> "pd.DataFrame"
         for name in needed_columns(fit, kind, groups)
     }
     labels = (label for levels in labelled.values() for label in levels)
-    return source.read(columns, keep_others=True, labels=labels)
+    data = source.read(columns, keep_others=True, labels=labels)
+    for name in data.attrs.get("percentages", ()):
+        if name in variables:
+            check_percentage(name, variables[name], data[name].abs().max())
+    return data
 
 
 def _rows(data: "pd.DataFrame", summary: "pd.DataFrame") -> "pd.DataFrame":

@@ -6,11 +6,25 @@ whatever its formula.
 
 from tallies.design.recipe import Recipe
 from tallies.errors import FormulaError
+from tallies.formula.expressions import BareColumn
 
 
 def check_intent(recipe: Recipe) -> None:
+    _check_outcome(recipe)
     _check_squares(recipe)
     _check_group_terms(recipe)
+
+
+def _check_outcome(recipe: Recipe) -> None:
+    """An outcome predicts itself perfectly, and leaves every other effect at zero."""
+    outcome = recipe.model.outcome
+    if isinstance(outcome, BareColumn) and any(
+        outcome.name in factor.expression.names for factor in recipe.model.factors
+    ):
+        raise FormulaError(
+            f"{outcome.name!r} is the outcome, so it cannot be a predictor too. Take it out of the "
+            "terms; for an earlier value of it, make a column of its own."
+        )
 
 
 def _check_squares(recipe: Recipe) -> None:

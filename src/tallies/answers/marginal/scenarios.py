@@ -10,7 +10,7 @@ import numpy as np
 
 from tallies.answers.marginal.population import is_declared, levels_in_order
 from tallies.answers.ordering import control_first
-from tallies.answers.predict.extrapolation import far_outside
+from tallies.answers.predict.extrapolation import check_percentage, far_outside
 from tallies.design import Design, Recipe, Table, Variable, label_of
 from tallies.errors import InputError, unknown
 from tallies.regression.record import Fitted
@@ -88,13 +88,8 @@ def checked_values(
 def _number(name: str, variable: Variable, value: Any, argument: str) -> float:
     """A number, or a percentage such as "10%", which is 0.1 as it is in a file."""
     if isinstance(value, str) and value.endswith("%") and NUMBER.fullmatch(value[:-1].strip()):
-        points, share = float(value[:-1]), float(Decimal(value[:-1]) / 100)
-        if points and variable.low <= points <= variable.high and variable.high > 1:
-            raise InputError(
-                f"{name!r} runs from {variable.low:g} to {variable.high:g}, so {value!r} could "
-                f"mean {points:g} or {share:g}. Give one of those numbers."
-            )
-        value = share
+        value = float(Decimal(value[:-1]) / 100)
+        check_percentage(name, variable, value)
     if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
         raise InputError(f"{name!r} is a number, but {argument} holds {value!r}; give numbers.")
     return float(value)

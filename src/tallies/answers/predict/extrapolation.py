@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from tallies.answers.presentation import measurement
-from tallies.design import Recipe, Table
+from tallies.design import Recipe, Table, Variable
+from tallies.errors import InputError
 from tallies.formula.expressions import BareColumn, Expression, named
 
 # How far beyond either end of the fitted range a value may lie, as a share of that range. Half
@@ -41,6 +42,19 @@ def far_outside(recipe: Recipe, table: Table, variable: str | None = None) -> li
             )
             told.update(names)
     return notes
+
+
+def check_percentage(name: str, variable: Variable, share: float) -> None:
+    """Refuse a share that was written with %, if the fitted column may have held points.
+
+    It may if it passes 1, and its largest value is nearer by ratio to the points than to the share.
+    """
+    points, largest = 100 * share, max(abs(variable.low), abs(variable.high))
+    if largest > 1 and 0 < abs(points) < 10 * largest:
+        raise InputError(
+            f"{name!r} runs from {variable.low:g} to {variable.high:g}, so '{points:g}%' could "
+            f"mean {points:g} or {share:g}. Write it as one of those numbers, without the %."
+        )
 
 
 def _numbers(recipe: Recipe) -> Iterator[Expression]:

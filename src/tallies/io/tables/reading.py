@@ -62,7 +62,8 @@ def read_table(
 
     Returns:
         A frame indexed by each row's line in the file, or its row in the sheet, so that later
-        messages lead to the right place. `.attrs["notes"]` says what was passed over.
+        messages lead to the right place. `.attrs["notes"]` says what was passed over, and
+        `.attrs["percentages"]`, if there are any, names the columns that were written with %.
 
     Raises:
         InputError: If the file cannot be read, or could be misread.

@@ -22,6 +22,9 @@ def to_frame(grid: Grid) -> pd.DataFrame:
     columns = {grid.names[at]: _interpret(grid, at).take(grid.cells(at).codes) for at in grid.names}
     frame = pd.DataFrame(columns, index=grid.index, copy=False)
     frame.attrs["notes"] = list(grid.notes)
+    numeric = (at for at, name in grid.names.items() if columns[name].dtype.kind in "if")
+    if shares := [grid.names[at] for at in numeric if without_symbol(grid, at)[1] == 100]:
+        frame.attrs["percentages"] = shares
     return frame
 
 
