@@ -12,7 +12,7 @@ import numpy as np
 
 from tallies.arrays import Floats, Integers, spans
 from tallies.inference.bending import bend, bends_for, drops
-from tallies.inference.target import VALUE, Density, Target
+from tallies.inference.target import GRADIENT, VALUE, Density, Target
 from tallies.inference.whitening import Whitening, beyond_noise
 
 PILOT = 600
@@ -20,6 +20,9 @@ PILOT = 600
 # trajectories are faster.
 EFFICIENCIES = (0.72, 0.6, 0.5, 0.4)
 BATCH_CELLS = 30_000
+GLANCE = 64  # draws that tell a hopeless proposal, or how far off centre one is
+# Among more axes, small errors of the centre add up, and a pilot's weights cannot show them.
+MANY_AXES = 40
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,19 @@ class Proposal:
             )
         return white, np.where(np.isfinite(log_weights), log_weights, -np.inf)
 
+    def recentred(self, rng: np.random.Generator) -> "Proposal":
+        """Shift it to where the mean gradient is zero, as it is under the posterior itself."""
+        normal = rng.standard_normal((GLANCE, len(self.whitening.centre)))
+        white = bend(np.vstack([normal, -normal]), self.bends)[0]
+        shift = self.whitening.pull(self.density)(white, GRADIENT)[1].mean(axis=0)
+        centre = self.whitening.points(shift[None])[0]
+        return replace(self, whitening=replace(self.whitening, centre=centre))
+
+    def spread(self, rng: np.random.Generator) -> float:
+        """About the sd of the log weights."""
+        lower, upper = np.sort(self.draw(GLANCE, rng)[1])[[GLANCE // 2, GLANCE * 27 // 32]]
+        return float(np.nan_to_num(upper - lower, nan=np.inf))
+
     def moved(self, white: Floats, log_weights: Floats) -> "Proposal":
         """Shift and stretch it by as much as weighting clearly changes the draws' moments."""
         weights = shares(np.minimum(log_weights, np.sort(log_weights)[-4]))
@@ -54,7 +70,8 @@ class Proposal:
         standard = (white - mean) / sd
         shift = weights @ standard
         change = (standard.T * (weights - 1 / len(weights))) @ standard - np.outer(shift, shift)
-        clear = beyond_noise(change, 1.3 * noise)
+        # The largest of many entries' errors is more standard errors from zero.
+        clear = beyond_noise(change, noise * max(1.3, 0.7 * math.sqrt(math.log(len(sd)))))
         # Too narrow a proposal costs far more than too wide a one, so widening needs less proof.
         variances = change.diagonal()
         np.fill_diagonal(clear, np.maximum(clear.diagonal(), variances - noise))
@@ -82,8 +99,12 @@ def find_proposal(
     proposal = Proposal(
         target.density, whitening, bends_for(drops(target, whitening, len(whitening.centre)))
     )
-    lower, upper = np.sort(proposal.draw(64, rng)[1])[[32, 54]]
-    if not upper - lower < 2:  # about the sd of the log weights
+    spread = proposal.spread(rng)
+    if len(whitening.centre) > MANY_AXES:
+        other = proposal.recentred(rng)
+        if (narrower := other.spread(rng)) < 1.2 * spread:  # either is only a rough estimate
+            proposal, spread = other, narrower
+    if not spread < 2:
         return None
     for enough in EFFICIENCIES:
         white, log_weights = proposal.draw(PILOT, rng)

@@ -12,7 +12,7 @@ from tallies.inference.target import Progress, Suspects, Target
 from tallies.inference.trajectories import Run
 from tallies.inference.whitening import Whitening
 
-MAX_PROPOSAL_SIZE = 400  # beyond this, no independent proposal is ever close
+MAX_PROPOSAL_SIZE = 400  # beyond this, no independent proposal is close to group effects
 MAX_PROPOSALS_PER_ESS = 12
 
 
@@ -72,7 +72,7 @@ def _from_approximation(
 def _from_proposals(
     target: Target, whitening: Whitening, ess: int, rng: np.random.Generator, progress: Progress
 ) -> Draws | None:
-    if len(whitening.centre) > MAX_PROPOSAL_SIZE:
+    if len(whitening.scales) and len(whitening.centre) > MAX_PROPOSAL_SIZE:
         return None
     if (found := find_proposal(target, whitening, rng)) is None:
         return None
