@@ -45,3 +45,14 @@ def test_the_tutorial_prints_what_it_shows(tallies):
         else:
             assert block in printed
     assert "<h1>Choose new.</h1>" in Path("checkout.html").read_text("utf-8")
+
+
+def test_users_and_days_are_found_among_the_other_columns(tallies):
+    Path("u.csv").write_text("user_id,v,y\n1,a,1\n2,a,0\n3,b,1\n4,b,0\n5,a,1\n5,b,1\n,a,0\n,b,0\n")
+    command = "experiment u.csv --arm v --successes y"
+    assert [arm["size"] for arm in tallies.json(command)["arms"]] == [3, 3]
+    assert [arm["size"] for arm in tallies.json(f"{command} --user ''")["arms"]] == [4, 4]
+    Path("d.csv").write_text(
+        "d,v,k,n\nMon,a,180,9000\nMon,b,20,1000\nTue,a,40,1000\nTue,b,360,9000"
+    )
+    assert tallies.json("experiment d.csv --arm v --successes k --trials n")["winner"] is None

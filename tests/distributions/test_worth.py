@@ -39,5 +39,10 @@ def test_a_robust_prior_gives_way():
 def test_other_priors_are_refused():
     with pytest.raises(tl.InputError, match="needs Betas or Gammas"):
         tl.Mixture(["Beta(2, 2)", "Normal(0, 1)"], [1, 1]).robust()
-    with pytest.raises(tl.InputError, match="no effective size"):
-        tl.Beta(0.5, 20).robust().effective_size()
+
+
+@pytest.mark.parametrize("shape", [1, 1.01])  # the information ratio is -inf, and about -10
+def test_without_a_positive_information_ratio_the_moments_give_the_size(shape):
+    prior = tl.Mixture([tl.Beta(0.5, 0.5), tl.Beta(shape, shape)], [1, 1])
+    variance = (1 / 8 + 1 / (8 * shape + 4)) / 2
+    assert prior.effective_size() == pytest.approx(1 / 4 / variance - 1)

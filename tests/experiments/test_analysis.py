@@ -100,16 +100,86 @@ def test_one_row_of_events_is_poisson_and_says_so():
     assert [note[:7] for note in result.notes] == ["One row"]
 
 
-@pytest.mark.parametrize(
-    ("rows", "words"), [(100, "added up as days"), (101, "taken to be a user")]
-)
-def test_rows_of_trials_whose_rates_differ(rows, words):
+@pytest.mark.parametrize("numbered", [False, True])
+@pytest.mark.parametrize("rows", [40, 300])
+def test_rows_of_trials_that_differ_are_the_units_however_few(rows, numbered):
     rng = np.random.default_rng(6)
-    k = rng.binomial(50, rng.beta(2, 8, 2 * rows))
-    result = from_sums({"v": np.arange(2 * rows) % 2, "k": k, "n": 50})
-    pooled = tl.Beta.from_counts(k[::2].sum(), 50 * rows - k[::2].sum())
-    assert noted(result, words)
-    assert (result.arms[0] == pooled) == (rows == 100)
+    data = {"v": np.arange(2 * rows) % 2, "k": rng.binomial(50, rng.beta(2, 8, 2 * rows)), "n": 50}
+    arms = from_sums(data | ({"plot": np.arange(2 * rows) // 2} if numbered else {})).arms
+    error = np.hypot(*(stats.sem(data["k"][at::2] / 50) for at in (0, 1)))
+    assert np.hypot(arms[0].std(), arms[1].std()) == pytest.approx(error, rel=0.15)
+
+
+def days(seed, sizes, rate):
+    """Two weeks whose rates swing, in no order."""
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame({"day": pd.date_range("2026-01-01", periods=14).repeat(2), "n": sizes})
+    data["v"], data["rate"] = ["a", "b"] * 14, rate * rng.lognormal(0, 0.3, 14).repeat(2)
+    data["k"] = rng.binomial(data["n"], data["rate"])
+    return data.drop(columns="rate").sample(frac=1, random_state=1)
+
+
+def test_days_that_the_arms_shared_are_added_up():
+    data = days(1, 5000, 0.1).assign(revenue=np.arange(28.0), tags=[[1]] * 28)
+    totals = data.groupby("v", as_index=False)[["k", "n"]].sum()
+    pd.testing.assert_frame_equal(from_sums(data).table, from_sums(totals).table)
+    assert noted(from_sums(data.drop(columns="day")), "names the day")
+
+
+@pytest.mark.parametrize("outcome", [("successes", "trials"), ("events", "exposure")])
+def test_a_ramp_up_makes_no_winner(outcome):
+    data = days(2, [9000, 1000] * 7 + [1000, 9000] * 7, np.repeat([0.02, 0.05], 14))
+    row = tl.experiment(data, arm="v", **dict(zip(outcome, "kn", strict=True))).table.loc["b"]
+    sums = data.groupby("v")[["k", "n"]].sum()
+    assert sums["k"]["b"] / sums["k"]["a"] > 1.5
+    error = np.sqrt((4 / sums["k"].sum()) / (4 * 0.9 * 0.1))  # of a log ratio, split 9 to 1
+    assert row["lift_lower"] < 0 < row["lift_upper"]
+    assert np.log1p(row["lift_upper"]) - np.log1p(row["lift_lower"]) < 1.6 * 3.92 * error
+
+
+def test_swings_that_the_arms_share_do_not_hide_a_lift_in_events():
+    data = days(3, 10**7, np.tile([5e-4, 5.25e-4], 14))
+    row = tl.experiment(data, arm="v", events="k", exposure="n").table.loc["b"]
+    poisson = 3.92 * 1.05 * np.sqrt((1 / data.groupby("v")["k"].sum()).sum())
+    assert row["lift"] == pytest.approx(0.05, abs=0.015)
+    assert poisson < row["lift_upper"] - row["lift_lower"] < 1.6 * poisson
+
+
+def test_running_totals_and_empty_arms_are_pointed_out():
+    steps = np.repeat(np.arange(1, 8), 2)
+    assert noted(from_sums({"v": ["a", "b"] * 7, "k": 50 * steps, "n": 1000 * steps}), "running")
+    assert noted(from_sums({"v": ["a", "b"], "k": [0, 2], "n": 500}), "Nothing was counted in 'a'")
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame])
+def test_a_column_of_users_is_known_by_its_name(kind):
+    rng = np.random.default_rng(11)
+    who = rng.integers(0, 300, 3000)
+    data = {"v": who % 2, "y": rng.random(3000) < rng.beta(0.3, 2, 300)[who]}
+    data["v"][0] ^= 1
+    ids = [f"u{each}" if each < 280 else "NULL" for each in who]
+    options = {"arm": "v", "successes": "y"}
+    plain, named = (
+        tl.experiment(data | {"who": ids}, **options, user=user) for user in (None, "who")
+    )
+    found = tl.experiment(kind(data | {"User ID": ids}), **options)
+    assert found.arms == named.arms != plain.arms
+    assert noted(found, "two arms or more: 1 user,")
+    assert tl.experiment(kind(data | {"user": ids}), **options, user=False).arms == plain.arms
+    kinds = ["new", "returning", "staff"] * 1000
+    assert tl.experiment(kind(data | {"visitor": kinds}), **options).arms == plain.arms
+
+
+@pytest.mark.parametrize(("outcome", "top"), [("rating", 4), ("events", 4), ("successes", 1)])
+def test_a_table_of_counts_is_as_its_rows(outcome, top):
+    rng = np.random.default_rng(12)
+    rows = pd.DataFrame({"v": rng.integers(0, 2, 900), "y": rng.integers(0, top + 1, 900)})
+    counted = tl.experiment(
+        rows.value_counts().reset_index(), arm="v", weights="count", **{outcome: "y"}
+    )
+    pd.testing.assert_frame_equal(
+        counted.table, tl.experiment(rows, arm="v", **{outcome: "y"}).table
+    )
 
 
 def test_a_net_score_has_a_difference_and_no_lift():
@@ -159,7 +229,7 @@ def test_segments_of_counts_and_ratings_have_their_own_means_and_spread(outcome)
 
 def test_a_split_that_changed_between_segments_makes_no_winner():
     data = segments([[900, 100], [1500, 1500]], [9000, 1000, 5000, 5000])
-    assert from_sums(data).table.loc["b", "p_better"] > 0.999
+    assert from_sums(data).table.loc["b", "lift"] == pytest.approx(0, abs=0.002)
     overall = from_sums(data, by="s", ess=200, rng=1).overall
     assert overall.loc["b", "lift"] == pytest.approx(0, abs=0.002)
 
@@ -250,3 +320,10 @@ def test_the_report_opens_with_the_decision_and_keeps_labels_as_text(tmp_path):
 def test_bad_input_is_named(data, options, message):
     with pytest.raises(tl.InputError, match=message):
         tl.experiment(data, arm="v", successes="y", **options)
+
+
+def test_a_ramp_up_is_allowed_for_even_where_no_day_stands_out():
+    n = np.array([9000, 1000] * 7 + [1000, 9000] * 7)
+    k = np.rint(n * np.repeat([0.02, 0.023], 14))
+    result = from_sums({"day": np.arange(28) // 2, "v": ["a", "b"] * 14, "k": k, "n": n})
+    assert result.table.loc["b", "lift"] == pytest.approx(0, abs=0.003)

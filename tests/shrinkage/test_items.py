@@ -92,3 +92,15 @@ def test_the_report_keeps_labels_as_text(tmp_path):
 def test_what_cannot_be_ranked_is_refused(options, message):
     with pytest.raises(tl.InputError, match=message):
         tl.shrink({"name": ["a", "a", "b"], "stars": [1, 4, 5], "row": [1, 2, 3]}, **options)
+
+
+@pytest.mark.parametrize(("rows", "spread"), [(20, 0), (20, 0.5), (6, 0.5)])
+def test_events_that_come_in_bursts_make_no_false_ranking(rows, spread):
+    rng = np.random.default_rng(20)
+    truth, item = 5 * rng.lognormal(0, spread, 400), np.arange(400).repeat(rows)
+    events = rng.negative_binomial(truth[item] / 9, 0.1)  # ten times a Poisson's variance
+    result = tl.shrink({"item": item, "y": events}, events="y", item="item", rng=1)
+    table = result.table.sort_index()
+    assert list(table["raw"]) == pytest.approx(list(np.bincount(item, events) / rows))
+    assert ((table["lower"] < truth) & (truth < table["upper"])).mean() > 0.91
+    assert (table["upper"] - table["lower"]).mean() < 3.92 * np.sqrt(10 * truth.mean() / rows)

@@ -20,6 +20,7 @@ ROLES = {
     "events": "number",
     "exposure": "number",
     "rating": "either",
+    "weights": "number",
 }
 _FOR_AN_ARM = re.compile(r"(.+?)=\s*([A-Za-z_]+\s*\(.*)", re.DOTALL)
 
@@ -34,9 +35,10 @@ _FOR_AN_ARM = re.compile(r"(.+?)=\s*([A-Za-z_]+\s*\(.*)", re.DOTALL)
 @click.option("--rating", metavar="COLUMN", help="For ratings: the answer given.")
 @click.option("--levels", metavar="A,B,C", help="The ratings from low to high, or failure,success.")
 @click.option("--scores", metavar="X,X,X", help="A number for each level.")
+@click.option("--weights", metavar="COLUMN", help="How many users each row stands for.")
 @click.option("--control", metavar="NAME", help="The arm to compare with, if its name is unusual.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Compare within segments. Repeatable.")
-@click.option("--user", metavar="COLUMN", help="Who was randomised, if they may have several rows.")
+@click.option("--user", metavar="COLUMN", help="Who was randomised, if not user_id or the like.")
 @click.option(
     "--prior", multiple=True, metavar="[ARM=]TEXT", help="For all arms, or one. Repeatable."
 )
@@ -79,9 +81,11 @@ def experiment(
         raise click.UsageError("Give one of --successes, --events and --rating.")
     scale = None if levels is None else options.split(levels)
     columns = dict.fromkeys(given["by"], "label")
-    columns |= {given[role]: kind for role, kind in ROLES.items() if given[role] is not None}
+    columns |= {given[role]: kind for role, kind in ROLES.items() if given[role]}
     result = tl.experiment(
-        source.read(columns, labels=[*(scale or ()), given["control"]]),
+        source.read(
+            columns, keep_others=not given["user"], labels=[*(scale or ()), given["control"]]
+        ),
         levels=scale,
         scores=beliefs.by_category(scores, "--scores") if scores else None,
         split=beliefs.by_category(split, "--split") if split else None,

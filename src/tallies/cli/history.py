@@ -54,12 +54,8 @@ def history(
     prior = prior if robust is None else prior.robust(robust)
     if plot:
         save_figure(prior.plot(), plot)
-    try:
-        size = prior.effective_size()
-        unit = "trials" if "trials" in names else "units of exposure"
-        worth = f"It is worth {amount(size)} {unit}."
-    except tl.InputError:
-        size, worth = None, "It is too vague to have an effective size."
+    size, unit = prior.effective_size(), "trials" if "trials" in names else "units of exposure"
+    worth = f"It is worth {amount(size)} {unit}."
     row = {"distribution": prior.text, **beliefs.summary(prior, mass), "effective_size": size}
     output.write(
         Answer(

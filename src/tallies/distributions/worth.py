@@ -20,6 +20,8 @@ def effective_size(prior: Any) -> float:
 
     A component is worth a + b, or its rate. A mixture is worth their average, less the variance
     between the slopes of their log densities, in units of one observation's information.
+    Shapes near or below 1 can make that variance exceed the average, even without bound. The size
+    is then that of one Beta or Gamma with the mixture's mean and variance.
     """
     family, parts = _conjugate_parts(prior, "effective_size")
     size = sum(np.exp(log_weight) * _counts(part)[1] for log_weight, part in parts)
@@ -33,12 +35,13 @@ def effective_size(prior: Any) -> float:
     )
     for (first, a), (second, b) in combinations(parts, 2):
         count, total = np.subtract(_counts(a), _counts(b))
-        _check_finite(prior, [_ends(part) for _, part in parts], _ends(a), _ends(b))
+        if _is_unbounded([_ends(part) for _, part in parts], _ends(a), _ends(b)):
+            return _by_moments(prior, family)
         with quietly():
             shared = np.exp(first + a.logpdf(x) + second + b.logpdf(x) - prior.logpdf(x))
             terms = widths * shared * (count - total * x) ** 2 / (x * (1 - x / prior.support()[1]))
         size -= terms[np.isfinite(terms)].sum()
-    return float(size)
+    return float(size) if size > 0 else _by_moments(prior, family)
 
 
 def robust(prior: Any, weight: float, vague: Any) -> Mixture:
@@ -74,9 +77,9 @@ def _ends(part: Beta | Gamma) -> Floats:
     return np.array([part.a, part.b] if isinstance(part, Beta) else [part.shape])
 
 
-def _check_finite(prior: Any, every: list[Floats], first: Floats, second: Floats) -> None:
-    if ((first + second - np.min(every, axis=0) <= 1) & (first != second)).any():
-        raise InputError(
-            f"{prior!r} has no effective size: two components have different shapes of 1 or less "
-            "at the same end, where their information is unbounded."
-        )
+def _is_unbounded(every: list[Floats], first: Floats, second: Floats) -> bool:
+    return bool(((first + second - np.min(every, axis=0) <= 1) & (first != second)).any())
+
+
+def _by_moments(prior: Any, family: Any) -> float:
+    return float(_counts(family(mean=prior.mean(), sd=prior.std()))[1])

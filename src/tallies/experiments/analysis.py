@@ -1,7 +1,7 @@
 """`experiment`: from the rows of a test to a decision."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from tallies.distributions import Continuous, checks
 from tallies.errors import InputError, listing
 from tallies.experiments import arguments
 from tallies.experiments.balance import balance_notes, planned_shares
+from tallies.experiments.measures import Ratings
 from tallies.experiments.overall import Aim, arm_posterior, compared, inflation
 from tallies.experiments.reading import Observed, observe, position_of
 from tallies.experiments.result import Experiment
@@ -30,9 +31,10 @@ def experiment(
     rating: str | None = None,
     levels: Sequence[Any] | None = None,
     scores: Sequence[float] | Mapping[Any, float] | None = None,
+    weights: str | None = None,
     control: Any = None,
     by: str | Sequence[str] | None = None,
-    user: str | None = None,
+    user: str | Literal[False] | None = None,
     prior: Any = None,
     better: str = "higher",
     threshold: float = 0.975,
@@ -54,11 +56,14 @@ def experiment(
         rating: In place of `successes`, a column of ratings, whose mean score is compared.
         levels: The ratings from lowest to highest; or [failure, success].
         scores: A number for each level. By default the levels themselves, or else 1, 2, ...
+        weights: The column of how many users each row stands for, as in a table of counts by arm
+            and rating.
         control: The arm to compare with. By default, one with a name such as `control`, `placebo`
             or `old`; or else the first in order.
         by: One or more columns, within whose values to compare the arms too.
         user: The column that names who was randomised. A user's rows then count as one, and a
-            user in two arms is left out.
+            user in two arms is left out. By default, one with a name such as `user_id`; `False`
+            for none.
         prior: The prior of every arm, (control, the others), or a dict by arm; by default, a vague
             one. Ratings take a `Dirichlet`. It applies to the overall result.
         better: `"higher"` or `"lower"`.
@@ -80,7 +85,7 @@ def experiment(
         checks.mass(mass),
     )
     columns = () if by is None else tuple(dict.fromkeys(map(str, np.ravel(np.array(by, object)))))
-    roles = {"arm": arm, **outcome, "rating": rating, "user": user}
+    roles = {"arm": arm, **outcome, "rating": rating, "weights": weights, "user": user}
     seen = observe(data, roles, columns, control, levels, scores)
     measure, priors = seen.measure, _priors(prior, seen)
     notes = balance_notes(measure, seen.arms, planned_shares(split, seen.arms)) + seen.notes
@@ -102,7 +107,7 @@ def experiment(
         FrozenMapping(dict(zip(seen.arms, posteriors, strict=True))),
         FrozenMapping(dict(zip(seen.arms, priors, strict=True))),
         columns,
-        (*notes, *_dispersion_notes(seen)),
+        (*notes, *_dispersion_notes(seen), *_emptiness_notes(seen, prior)),
         seen,
         aim,
         overall,
@@ -134,8 +139,20 @@ def _dispersion_notes(seen: Observed) -> list[str]:
     ratios = inflation(seen.measure)
     if ratios.max() < _WORTH_SAYING:
         return []
+    alike = seen.measure.sums.within_strata is not None
+    where = "" if alike else f", in {listing([seen.arms[ratios.argmax()]])}"
     return [
         f"{'Users' if seen.measure.by_user else 'Rows'} vary up to {ratios.max():,.1f} times as "
-        f"much as chance alone would make them, in {listing([seen.arms[ratios.argmax()]])}. The "
-        "intervals allow for that."
+        f"much as chance alone would make them{where}. The intervals allow for that."
+    ]
+
+
+def _emptiness_notes(seen: Observed, prior: Any) -> list[str]:
+    counts = seen.measure.sums.total.sum(axis=0)
+    empty = [arm for arm, count in zip(seen.arms, counts, strict=True) if not count]
+    if not empty or prior is not None or isinstance(seen.measure, Ratings):
+        return []
+    return [
+        f"Nothing was counted in {listing(empty)}, so the data set only an upper limit there. The "
+        "size of the lift comes from the prior, which puts a smaller arm higher."
     ]

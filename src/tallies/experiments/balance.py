@@ -39,7 +39,8 @@ def balance_notes(measure: Measure, arms: Sequence[Any], shares: Floats) -> list
                 f"The split is lopsided: {str(arms[worst])!r} has "
                 f"{percentage(amounts[worst] / amounts.sum(), 4)} of the {what}, not "
                 f"{100 * shares[worst]:.4g}%, which chance does {odds}. If that was planned, give "
-                "split. If not, users went missing from an arm, and the result may be biased."
+                "split, and if it changed during the test, give the day as by. If not, users went "
+                "missing from an arm, and the result may be biased."
             ]
     return []
 

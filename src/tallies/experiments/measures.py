@@ -7,19 +7,17 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import chdtrc
 
-from tallies.arrays import Floats, Integers
+from tallies.arrays import Floats
 from tallies.beliefs import update
 from tallies.beliefs.observations import Events, Successes, Tally
 from tallies.beliefs.priors import vague_prior
 from tallies.distributions import Continuous, Dirichlet
 from tallies.distributions.categories import in_order
 from tallies.errors import InputError
-from tallies.experiments.sums import Sums, divided
+from tallies.experiments.sums import CLEAR, Sums, divided
 from tallies.experiments.wording import Scale
 
 PRIOR_RATINGS = 5  # the most that the default prior of a scale weighs
-MOST_DAYS = 100  # an arm with more rows of several trials is taken to have a row for each user
-CLEAR = 1e-3  # the p-value below which rows vary more than chance allows
 
 Posterior = tuple[Continuous, tuple[str, ...]]
 
@@ -55,6 +53,11 @@ class Measure(ABC):
         """`Sums.dispersion` where it is to be allowed for, with no freedom elsewhere."""
         ratio, freedom = self.sums.dispersion(self.variance(), axis)
         return ratio, freedom * (self.by_user and (self.sums.size > self.sums.units).any())
+
+    def rows_differ(self) -> bool:
+        """Whether the units clearly vary more than chance allows."""
+        ratio, freedom = self.sums.dispersion(self.variance())
+        return bool(freedom.any() and chdtrc(freedom.sum(), ratio @ freedom) < CLEAR)
 
     def notes(self) -> list[str]:
         """On what is assumed of the rows."""
@@ -100,25 +103,16 @@ class Conversions(Measure):
 
     def dispersion(self, axis: int = 0) -> tuple[Floats, Floats]:
         ratio, freedom = self.sums.dispersion(self.variance(), axis)
-        return (ratio, freedom) if self._rows_are_users() else super().dispersion(axis)
+        return (ratio, freedom) if self.rows_differ() else super().dispersion(axis)
 
     def notes(self) -> list[str]:
-        if self.by_user or not self._rows_differ():
+        if self.by_user or self.sums.within_strata is not None or not self.rows_differ():
             return []
-        if self._rows_are_users():
-            return ["The rows are many and their rates differ, so each is taken to be a user."]
         return [
-            "The rows' rates differ by more than chance, and they are added up as days that all "
-            "arms shared. Give the day as by if the split changed between days, or the row's name "
-            "as user if each row was put in an arm as a whole."
+            "The rows' rates differ by more than chance, so each row is taken to have been put in "
+            "its arm as a whole, as a user is. If they are days that the arms shared, add a column "
+            "that names the day."
         ]
-
-    def _rows_differ(self) -> bool:
-        ratio, freedom = self.sums.dispersion(self.variance())
-        return bool(freedom.any() and chdtrc(freedom.sum(), ratio @ freedom) < CLEAR)
-
-    def _rows_are_users(self) -> bool:
-        return self.sums.units.sum(axis=0).max() > MOST_DAYS and self._rows_differ()
 
 
 class Counts(Measure):
@@ -140,7 +134,8 @@ class Counts(Measure):
             return []
         return [
             "One row cannot show how much users differ, so the events are taken to be Poisson. "
-            "If some users have many, the intervals are too narrow: give a row per user or per day."
+            "If some users have many, the intervals are too narrow: give several rows for each arm "
+            "and segment, such as users or days."
         ]
 
     def whole(self, total: Floats, size: Floats) -> tuple[Floats, Floats]:
@@ -158,7 +153,7 @@ class Ratings(Measure):
 
     levels: tuple[str, ...]
     scores: Floats
-    counts: Integers
+    counts: Floats
 
     size_name = "ratings"
 

@@ -32,7 +32,7 @@ def arm_posterior(measure: Measure, prior: Any, arm: int) -> Posterior:
 
     Where few units tell d, the posterior is a mixture over it, as Student's t is over a variance.
     """
-    weights = measure.sums.common_mix()[:, arm] if len(measure.sums.size) > 1 else np.ones(1)
+    weights = measure.sums.weights()[:, arm]
     ratio, freedom = (each[arm] for each in measure.dispersion())
     if not freedom or not (possible := chdtr(freedom, ratio * freedom)) > 1e-9:
         return measure.posterior(prior, arm, weights)

@@ -1,7 +1,8 @@
 """An experiment's table, read into its arms, its segments and its measure."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,19 @@ from tallies.design import label_of
 from tallies.design.sheet import Sheet
 from tallies.errors import InputError, listing, unknown
 from tallies.experiments.measures import Conversions, Counts, Measure, Ratings, unit_scores
+from tallies.experiments.strata import MOST_ROWS, Strata
 from tallies.experiments.sums import Sums, Units
+from tallies.experiments.users import likely_user, numbered, without_crossovers
 from tallies.formula.matching import gist
+from tallies.tables.column import Column
+from tallies.tables.inputs import column_names
+from tallies.tables.table import Table
 from tallies.text import plural
 
 MOST_ARMS, MOST_CELLS = 100, 4000
-CONTROLS = ("control", "ctrl", "placebo", "baseline", "original", "old", "current", "holdout")
+CONTROLS = "control ctrl placebo sham untreated baseline original old current holdout".split()  # noqa: SIM905
+_STEADY = 0.98  # a split under which a common mix keeps this share of the data can bias little
+_FEWEST_RISES = 5  # of both counts in every arm, which chance seldom gives
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +45,21 @@ class Observed:
 def observe(
     data: Any, roles: Mapping[str, Any], by: Sequence[str], control: Any, levels: Any, scores: Any
 ) -> Observed:
-    """`roles` names the columns of the arm, the outcome and the user."""
-    data, ids = _with_numbered_users(data, roles, by)
+    """`roles` names the columns of the arm, the outcome, the weights and the user."""
+    user, roles = roles["user"], {role: name for role, name in roles.items() if role != "user"}
     sheet = Sheet.read(data, {**roles, **{f"by {name}": name for name in by}})
-    sheet = sheet.complete([role for role in roles if role != "user"], levels)
+    sheet = sheet.complete(roles, levels)
+    others = [name for name in column_names(data) if name not in sheet.names.values()]
     users = None
-    if "user" in sheet.names:
-        sheet, users = _without_crossovers(sheet, ids)
+    if not isinstance(user, str | int | None):
+        raise InputError(f"user is a {type(user).__name__}; give the name of a column.")
+    if (name := likely_user(others) if user is None else str(user)) and user is not False:
+        users, ids = numbered(data, name)
+        users = users if sheet.table.origin is None else users[sheet.table.origin]
+        sheet, users = without_crossovers(sheet, name, users, ids, guessed=user is None)
     codes, arms = _arms(sheet, control)
     cells, segments = _cells(sheet, by, codes, len(arms))
-    measure = _measure(sheet, cells, users, (len(segments), len(arms)), levels, scores)
+    measure, units = _measure(sheet, cells, users, (len(segments), len(arms)), levels, scores)
     size = measure.sums.size
     if empty := [arm for arm, total in zip(arms, size.sum(axis=0), strict=True) if not total]:
         raise InputError(f"The arm {listing(empty)} has no {measure.size_name}; leave it out.")
@@ -55,46 +68,59 @@ def observe(
     if not shared.all():
         lacking = (", ".join(map(str, segments[at])) for at in np.flatnonzero(~shared))
         sheet.notes.append(f"The overall result leaves out what lacks an arm: {listing(lacking)}.")
+    if users is None and _are_running_totals(units):
+        sheet.notes.append(
+            "In every arm both counts rise from each row to the next. If they are running totals, "
+            "this result counts them many times over: give only the last row of each arm."
+        )
+    may_be_sums = users is None and not {"rating", "weights"} & sheet.names.keys()
+    if (
+        may_be_sums
+        and len(sheet.table) <= MOST_ROWS
+        and (units.sizes is not None or measure.rows_differ())
+    ):
+        strata = Strata.find(cells, len(arms), _columns(data, others, sheet))
+        measure = measure if strata is None else _within(strata, measure, units, sheet)
     return Observed(arms, segments, measure, sheet.notes + measure.notes())
 
 
-def _with_numbered_users(data: Any, roles: Mapping[str, Any], by: Sequence[str]) -> tuple[Any, Any]:
-    """A frame whose ids of text are replaced by positions among them, and those ids.
-
-    Reading millions of ids as labels would spell and sort each one.
-    """
-    name = roles["user"]
-    if not (isinstance(data, pd.DataFrame) and isinstance(name, str)):
-        return data, None
-    once = list(data.columns).count(name) == 1 and [*roles.values(), *by].count(name) == 1
-    if not once or not pd.api.types.is_string_dtype(data[name]):
-        return data, None
-    codes, ids = pd.factorize(data[name].str.strip().replace("", None))
-    return data.assign(**{name: np.where(codes < 0, np.nan, codes)}), ids
+def _columns(data: Any, names: Sequence[str], sheet: Sheet) -> dict[str, Column]:
+    """Those of these columns that can be read, at the sheet's rows."""
+    columns, rows = {}, sheet.table.origin
+    for name in names:
+        with suppress(InputError):  # a column that was not asked for causes no error
+            column = Table.read(data, [name]).columns[name]
+            columns[name] = column if rows is None else column.take(rows)
+    return columns
 
 
-def _without_crossovers(sheet: Sheet, ids: Any) -> tuple[Sheet, Integers | None]:
-    """The rows of users who saw one arm, and their users. A row without one is its own."""
-    column = sheet.table.columns[sheet.names["user"]]
-    users = pd.factorize(column.values)[0]
-    if column.missing is not None:
-        users[column.missing] = users.max() + 1 + np.arange(column.missing.sum())
-    arms = sheet.table.labels(sheet.names["arm"])[0]
-    last = np.empty(users.max() + 1, arms.dtype)
-    last[users] = arms
-    crossed = np.zeros(last.size, bool)
-    crossed[users[last[users] != arms]] = True
-    if not crossed.any():
-        return sheet, users
-    if not (kept := np.flatnonzero(~crossed[users])).size:
-        raise InputError(f"Every {sheet.names['user']!r} is in two arms or more, so it is no user.")
-    row, name = int(crossed[users].argmax()), sheet.names["user"]
-    example = sheet.table.show(name, row) if ids is None else repr(ids[int(column.values[row])])
-    sheet.notes.append(
-        f"Left out for being in two arms or more: {plural(int(crossed.sum()), 'user')}, such as "
-        f"{example}, with {plural(users.size - kept.size, 'row')}. Check how arms are assigned."
-    )
-    return sheet.take(kept), users[kept]
+def _within(strata: Strata, measure: Measure, units: Units, sheet: Sheet) -> Measure:
+    conversions = isinstance(measure, Conversions)
+    sums, names = strata.compared(units, measure.sums, conversions), listing(strata.names)
+    ramped = np.min(sums.worth) < _STEADY
+    if not (ramped or measure.rows_differ()):
+        return measure
+    if ramped or (conversions and np.min(sums.worth) < 1):
+        sheet.notes.append(
+            f"The split between the arms changes with {names}. Plain totals could mistake a "
+            "change of rate for a lift, so every arm is given the same mix of them."
+        )
+    elif not conversions or sums.dispersion(measure.variance())[1].any():
+        sheet.notes.append(
+            f"The arms are compared within each {names}, and the intervals allow for how much "
+            "their lifts vary. If those are segments that really differ, give them as by."
+        )
+    return replace(measure, sums=sums)
+
+
+def _are_running_totals(units: Units) -> bool:
+    if units.sizes is None or units.cells.size > MOST_ROWS:
+        return False
+    order = np.argsort(units.cells, kind="stable")
+    same = np.diff(units.cells[order]) == 0
+    totals, sizes = (np.diff(each[order] * 1.0)[same] for each in (units.totals, units.sizes))
+    enough = same.sum() >= _FEWEST_RISES * ((~same).sum() + 1)
+    return bool(enough and (sizes > 0).all() and (totals >= 0).all() and totals.any())
 
 
 def _arms(sheet: Sheet, control: Any) -> tuple[Integers, list[Any]]:
@@ -148,27 +174,29 @@ def _measure(
     shape: tuple[int, int],
     levels: Any,
     scores: Any,
-) -> Measure:
-    def summed(totals: Any, sizes: Any) -> tuple[Sums, bool]:
-        units = Units(cells, totals, sizes)
-        if users is not None and np.bincount(users).max() > 1:
-            units = units.merged(users)
-        return Sums.of(units, shape), users is not None
+) -> tuple[Measure, Units]:
+    names, by_user = sheet.names, users is not None
 
-    names = sheet.names
+    def summed(units: Units) -> Sums:
+        if users is not None and (np.bincount(users).max() > 1 or units.copies is not None):
+            units = units.merged(users)
+        return Sums.of(units, shape)
+
+    copies = sheet.whole("weights") * 1.0 if "weights" in names else None
     if "rating" in names:
         positions, labels, values = sheet.ratings(levels, scores)
-        counts = np.bincount(
-            cells * len(labels) + positions, minlength=np.prod(shape) * len(labels)
-        )
-        sums = summed(unit_scores(values)[positions], None)
-        return Ratings(f"mean {names['rating']}", *sums, labels, values, counts.reshape(*shape, -1))
+        counts = np.bincount(cells * len(labels) + positions, copies, np.prod(shape) * len(labels))
+        units = Units(cells, unit_scores(values)[positions], None, copies)
+        name, counts = f"mean {names['rating']}", counts.reshape(*shape, -1)
+        return Ratings(name, summed(units), by_user, labels, values, counts * 1.0), units
     if scores is not None or (levels is not None and "events" in names):
         raise InputError(
             f"{'levels' if scores is None else 'scores'} is for ratings; leave it out."
         )
     if "events" in names:
         per = names.get("exposure", "row")
-        return Counts(f"{names['events']} per {per}", *summed(*sheet.events()))
+        units = Units(cells, *sheet.events(), copies)
+        return Counts(f"{names['events']} per {per}", summed(units), by_user), units
     name = " / ".join(names[role] for role in ("successes", "trials") if role in names)
-    return Conversions(name, *summed(*sheet.successes(levels)))
+    units = Units(cells, *sheet.successes(levels), copies)
+    return Conversions(name, summed(units), by_user), units

@@ -25,7 +25,7 @@ def by_segment(measure: Measure, aim: Aim, ess: int, rng: Seed) -> list[list[dic
 def _draws(measure: Measure, ess: int, rng: np.random.Generator) -> Floats:
     """The measure, (draw, segment, arm)."""
     sums, worth = measure.sums, measure.trials_per_unit(axis=1) / _inflation(measure)
-    worth = worth[:, None]
+    worth = worth[:, None] * sums.worth
     count, size = measure.whole(sums.total * worth, sums.size * worth)
     segment, arm = np.indices(size.shape).reshape(2, -1)
     cells = {"arm": arm, "segment": segment, "cell": np.arange(arm.size)}

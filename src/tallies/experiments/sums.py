@@ -6,6 +6,8 @@ import numpy as np
 
 from tallies.arrays import Floats, Integers
 
+CLEAR = 1e-2  # the p-value below which rows differ by more than chance
+
 
 @dataclass(frozen=True, eq=False)
 class Units:
@@ -14,19 +16,27 @@ class Units:
     Attributes:
         totals: Each one's successes, events or score.
         sizes: Its trials, exposure or number of ratings; None where all are 1.
+        copies: How many such units each stands for; None for one.
     """
 
     cells: Integers
     totals: Floats
     sizes: Floats | None
+    copies: Floats | None = None
 
     def merged(self, users: Integers) -> "Units":
         """The rows of one user in one cell, added up."""
         import pandas as pd
 
         unit, keys = pd.factorize(users * (width := int(self.cells.max()) + 1) + self.cells)
-        sizes = np.bincount(unit, self.sizes) * 1.0
-        return Units(keys % width, np.bincount(unit, self.totals) * 1.0, sizes)
+        sizes, totals = (np.bincount(unit, self.copied(x)) * 1.0 for x in (self.sizes, self.totals))
+        return Units(keys % width, totals, sizes)
+
+    def copied(self, values: Floats | None) -> Floats | None:
+        """Values, or ones for None, times the copies."""
+        if self.copies is None:
+            return values
+        return self.copies if values is None else values * self.copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +49,8 @@ class Sums:
         size: Their trials, exposure or number of ratings.
         size_squares: The sum of the squares of their sizes.
         scatter: The sum of the squares of their totals' distances from the cell's rate × size.
+        worth: The share of the size that is left once the arms have the same mix of strata.
+        within_strata: If there are strata, each segment's dispersion × freedom, and its freedom.
     """
 
     units: Floats
@@ -46,10 +58,13 @@ class Sums:
     size: Floats
     size_squares: Floats
     scatter: Floats
+    worth: Floats | float = 1.0
+    within_strata: tuple[Floats, Floats] | None = None
 
     @classmethod
     def of(cls, units: Units, shape: tuple[int, int]) -> "Sums":
         def summed(values: Floats | None) -> Floats:
+            values = units.copied(values)
             return np.bincount(units.cells, values, shape[0] * shape[1]).reshape(shape) * 1.0
 
         totals, sizes = units.totals.astype(float, copy=False), units.sizes
@@ -71,19 +86,32 @@ class Sums:
         It is for each arm, or along `axis` 1 for each segment. This is the sandwich estimate, which
         needs no model of how the units differ.
         """
+        if self.within_strata is not None:
+            scatter, freedom = self.within_strata
+            if not axis:
+                scatter, freedom = (
+                    np.full(self.size.shape[1], x.sum()) for x in (scatter, freedom)
+                )
+            return divided(scatter, freedom), freedom
         expected = variance * (self.size - divided(self.size_squares, self.size))
         freedom = (divided(self.size**2, self.size_squares) - 1) * (expected > 0)
         return divided(self.scatter.sum(axis), expected.sum(axis)), freedom.sum(axis)
 
-    def common_mix(self) -> Floats:
-        """What to multiply each cell by, for every arm to have the same mix of segments.
+    def weights(self) -> Floats:
+        """What each cell counts for in its arm's overall result."""
+        mix = common_mix(self.size * self.worth) if len(self.size) > 1 else np.ones(self.size.shape)
+        return mix * self.worth
 
-        The mix is Mantel and Haenszel's, and each arm's size becomes its effective one.
-        """
-        with np.errstate(divide="ignore"):
-            mix = 1 / (1 / self.size).sum(axis=1, keepdims=True)
-        per_unit = divided(mix / mix.sum(), self.size)
-        return per_unit / (per_unit**2 * self.size).sum(axis=0)
+
+def common_mix(sizes: Floats) -> Floats:
+    """What to multiply sizes (group, arm) by, for every arm to have the same mix of groups.
+
+    The mix is Mantel and Haenszel's, and each arm's size becomes its effective one.
+    """
+    with np.errstate(divide="ignore"):
+        mix = 1 / (1 / sizes).sum(axis=1, keepdims=True)
+    per_unit = divided(mix / mix.sum(), sizes)
+    return per_unit / (per_unit**2 * sizes).sum(axis=0)
 
 
 def divided(top: Floats, bottom: Floats) -> Floats:

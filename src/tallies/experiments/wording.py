@@ -63,6 +63,8 @@ class Scale(NamedTuple):
 
     def gap(self, value: float, digits: int = 3, signed: bool = False) -> str:
         """A difference, which between percentages is in points."""
+        if self.in_percent and 0 <= value < 1e-8 and not signed:
+            return "under 0.000001 points"
         if self.in_percent:
             return f"{amount(100 * value, digits, signed)} points"
         return amount(value, digits, signed)

@@ -11,6 +11,7 @@ from tallies.arrays import Floats, Integers
 from tallies.design import Table, columns_used
 from tallies.design.sheet import Sheet
 from tallies.errors import InputError
+from tallies.shrinkage.bursts import dispersion, whole_events
 from tallies.shrinkage.rates import Counted, right_side
 from tallies.shrinkage.stars import as_trials, whole_trials
 
@@ -22,7 +23,7 @@ class Items:
     """Each item's counts and covariates, under its label.
 
     Attributes:
-        table: The counts that update each item's prior. For ratings they are not whole.
+        table: The counts that update each item's prior. They need not be whole.
         whole: Whole counts that teach the same prior.
         sizes: The trials, exposure or ratings.
         span: The quantity at a rate of 0, and its rise up to a rate of 1.
@@ -71,9 +72,17 @@ def by_item(
     for role, total in zip(roles_of, (count, size), strict=True):
         if names.get(role) in used:
             columns = columns.replace(names[role], total)
-    table, counted = with_counts(count, size), Counted(COUNT, SIZE, proportions)
+    table = whole = with_counts(count, size)
+    if not proportions and (ratio := dispersion(codes, *rows)) > 1:
+        table = with_counts(count / ratio, size / ratio)
+        whole = with_counts(*whole_events(count, size, ratio))
+        sheet.notes.append(
+            f"An item's rows vary {ratio:,.1f} times as much as chance alone would make them. The "
+            "estimates allow for that."
+        )
+    counted = Counted(COUNT, SIZE, proportions)
     quantity = " / ".join(names[role] for role in roles_of if role in names)
-    return Items(table, table, counted, size, roles_of[1], quantity, tuple(sheet.notes))
+    return Items(table, whole, counted, size, roles_of[1], quantity, tuple(sheet.notes))
 
 
 def _covariates(sheet: Sheet, codes: Integers, index: pd.Index, used: list[str]) -> Table:

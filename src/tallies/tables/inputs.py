@@ -1,6 +1,7 @@
 """Columns from the user's table: pandas, Dask, a dict of columns, or whatever narwhals can read."""
 
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from typing import Any
 
@@ -37,6 +38,17 @@ def read_columns(data: Any, names: Collection[str]) -> tuple[dict[str, Column], 
         frame = frame.select(list(names) or available[:1]).collect()
     columns = {name: _from_narwhals(name, frame.get_column(name)) for name in names}
     return columns, pd.RangeIndex(len(frame))
+
+
+def column_names(data: Any) -> list[str]:
+    """The names that a table has once; none for what is not a table."""
+    if isinstance(data, pd.DataFrame | Mapping) or is_dask(data):
+        names = list(map(str, data if isinstance(data, Mapping) else data.columns))
+    else:
+        frame = nw.from_native(data, pass_through=True)
+        known = isinstance(frame, nw.DataFrame | nw.LazyFrame)
+        names = frame.collect_schema().names() if known else []
+    return [name for name, count in Counter(names).items() if count == 1]
 
 
 def notes_on(data: Any) -> tuple[str, ...]:
