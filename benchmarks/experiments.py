@@ -91,7 +91,7 @@ def many_users(count=10_000_000):
     for job, options in [
         ("", {}),
         (", by 20 countries", {"by": "country", "rng": 1}),
-        (", checking their ids", {"user": "user"}),
+        (", without checking their ids", {"user": False}),
     ]:
         ours, _ = cpu(
             lambda x=options: tl.experiment(data, arm="variant", successes="converted", **x), 2

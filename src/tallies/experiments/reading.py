@@ -55,6 +55,8 @@ def observe(
         raise InputError(f"user is a {type(user).__name__}; give the name of a column.")
     if (name := likely_user(others) if user is None else str(user)) and user is not False:
         users, ids = numbered(data, name)
+        if users.size != len(sheet.table.input_index):
+            raise InputError(f"{name!r} needs a value for each row.")
         users = users if sheet.table.origin is None else users[sheet.table.origin]
         sheet, users = without_crossovers(sheet, name, users, ids, guessed=user is None)
     codes, arms = _arms(sheet, control)

@@ -1,15 +1,21 @@
 """Who was randomised: the column that names them, and those who saw two arms."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tallies.arrays import Booleans, Integers
 from tallies.design.sheet import Sheet
 from tallies.errors import InputError
 from tallies.io.tables.request import MISSING_NUMBERS
+from tallies.tables.inputs import column_names
 from tallies.tables.table import Table
 from tallies.text import plural
 
@@ -23,29 +29,53 @@ def likely_user(names: Iterable[str]) -> str | None:
     return next((name for name in names if _NAMES.fullmatch(name.strip())), None)
 
 
-def numbered(data: object, name: str) -> tuple[Integers, pd.Index]:
+def numbered(data: Any, name: str) -> tuple[Integers, Any]:
     """Each row's position among the ids, and the ids. A row without one is a user of its own."""
-    if isinstance(data, pd.DataFrame) and _is_text(data, name):
-        text = data[name].str.strip()  # as labels, millions of ids would each be spelt and sorted
-        users, ids = pd.factorize(text.mask(text.isin(_NOBODY)))
+    ids: Any
+    if (text := _as_text(data, name)) is not None:
+        coded = pc.dictionary_encode(pc.utf8_trim_whitespace(text).fill_null(""))
+        users, ids = coded.indices.to_numpy().astype(np.intp), coded.dictionary
+        nobody = pc.is_in(ids, pa.array(_NOBODY)).to_numpy(zero_copy_only=False)[users]
     else:
         column = Table.read(data, [name]).columns[name]
-        users, ids = pd.factorize(column.values)
+        users, ids = _positions(column.values)
+        nobody = np.zeros(users.size, bool) if column.missing is None else column.missing
         if column.kind != "number":
             ids = np.array([*column.labels, ""], object)[ids]
-            users[pd.Index(ids).isin(_NOBODY)[users]] = -1
-        if column.missing is not None:
-            users[column.missing] = -1
-    users[users < 0] = len(ids) + np.arange((users < 0).sum())
-    return users, pd.Index(ids)
+            nobody = nobody | pd.Index(ids).isin(_NOBODY)[users]
+    users[nobody] = len(ids) + np.arange(np.count_nonzero(nobody))
+    return users, ids
 
 
-def _is_text(data: pd.DataFrame, name: str) -> bool:
-    return list(data.columns).count(name) == 1 and pd.api.types.is_string_dtype(data[name])
+def _as_text(data: Any, name: str) -> Any:
+    """A column of text for Arrow to number. As labels, each id would be spelt and sorted."""
+    if name not in column_names(data) or (isinstance(data, Mapping) and np.isscalar(data[name])):
+        return None
+    with suppress(
+        pa.ArrowException, KeyError, TypeError, ValueError, OverflowError
+    ):  # the usual reader has the message
+        if isinstance(data, pd.DataFrame | Mapping):
+            column = pa.array(pd.Series(data[name]), from_pandas=True)
+        else:
+            column = nw.from_native(data, eager_only=True).get_column(name).to_arrow()
+        if "string" in str(column.type) and not pa.types.is_nested(column.type):
+            column = column.cast(pa.large_string())
+            return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    return None
+
+
+def _positions(values: Any) -> tuple[Integers, Any]:
+    """As `pd.factorize`, but whole numbers that lie close together are their own positions."""
+    if (
+        values.dtype == np.int64
+        and int(values.max()) - (low := int(values.min())) < 2 * values.size
+    ):
+        return values - low, np.arange(low, int(values.max()) + 1)
+    return pd.factorize(values)
 
 
 def without_crossovers(
-    sheet: Sheet, name: str, users: Integers, ids: pd.Index, guessed: bool
+    sheet: Sheet, name: str, users: Integers, ids: Any, guessed: bool
 ) -> tuple[Sheet, Integers | None]:
     """The rows of users who saw one arm, and their users.
 
@@ -53,8 +83,8 @@ def without_crossovers(
     and `returning` are, or if it only tells the arms apart.
     """
     arms, labels = sheet.table.labels(sheet.names["arm"])
-    crossed, rows = _crossed(users, arms), np.bincount(users)
-    number = np.count_nonzero(rows)
+    number = np.count_nonzero(np.bincount(users))
+    crossed = _crossed(users, arms) if number < users.size else np.zeros(1, bool)
     if guessed and (2 * crossed.sum() > number or number <= len(labels)):
         return sheet, None
     if guessed and number < users.size:
@@ -64,6 +94,7 @@ def without_crossovers(
     if not (kept := np.flatnonzero(~crossed[users])).size:
         raise InputError(f"Every {name!r} is in two arms or more, so it is no user.")
     first = ids[users[crossed[users].argmax()]]
+    first = first.as_py() if isinstance(first, pa.Scalar) else first
     example = repr(first) if isinstance(first, str) else str(first).removesuffix(".0")
     sheet.notes.append(
         f"Left out for being in two arms or more: {plural(int(crossed.sum()), 'user')}, such as "
