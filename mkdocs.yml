@@ -41,6 +41,7 @@ nav:
   - Regression:
       - models.md
       - ratings.md
+      - categories.md
       - formulas.md
       - predictions.md
       - means.md

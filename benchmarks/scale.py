@@ -53,6 +53,8 @@ def million(_):
     yield "family", "tallies", "memory, in design matrices", "statsmodels", "ratio"
     warnings.simplefilter("ignore")
     for family in FAMILIES:
+        if FAMILIES[family].support.has_vectors:
+            continue
         workload = continuous(family, MILLION, 10)
         data = table("", workload)
         fit = fitter(workload, data)

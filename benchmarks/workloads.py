@@ -32,7 +32,7 @@ class Workload(NamedTuple):
 
 
 def outcome(family, eta, rng, trials=20, cutpoints=(-1.5, -0.3, 0.6, 1.7), spread=1.5):
-    if family.startswith("ordinal"):
+    if family.startswith("ordinal") or family == "categorical":
         return 1 + np.searchsorted(cutpoints, rng.logistic(eta))
     if family == "binomial":
         return rng.binomial(trials, expit(eta))

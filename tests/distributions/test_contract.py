@@ -30,6 +30,7 @@ EVERY = [
     tl.Cumulative([-1, 0.5, 2], 0.3, 1.5, "probit"),
     tl.Sequential([0.5, -1, 0], 0.3, "cloglog"),
     tl.AdjacentCategory([0.5, -1, 0], 0.3),
+    tl.Categorical([0.2, 0.45, 0.35]),
     tl.Mixture([tl.Beta(40, 10), tl.Beta(3, 12)], [0.6, 0.4]),
     tl.Mixture([tl.Poisson(2.5), tl.Binomial(40, 0.5)], [0.5, 0.5]),
     tl.update(tl.LogNormal(0, 1), events=7, exposure=2).posterior,

@@ -15,6 +15,8 @@ ALL += [
     for link in ("probit", "cloglog")
 ]
 ALL += [get_family("ordinal", link, dispersion="x") for link in ("logit", "probit")]
+# Unordered levels each have a predictor, and test_categories.py checks them.
+ALL = [each for each in ALL if each.support.ordered or not each.support.has_levels]
 LEVELS, ROWS = 4, 30
 pytestmark = pytest.mark.parametrize(
     "family", ALL, ids=lambda f: f"{type(f).__name__}-{f.name}-{f.link.name}"

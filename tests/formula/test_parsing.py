@@ -162,7 +162,7 @@ def test_any_text_gives_a_design_or_our_error(formula):
 
 @pytest.mark.parametrize(
     ("formula", "ours"),
-    [("cbind(y, n - y) ~ x", "trials"), ("p(y, n) ~ x", "trials"), ("y ~ as.factor(x)", r"C\(x")],
+    [("p(y, n) ~ x", "trials"), ("y ~ as.factor(x)", r"C\(x")],
 )
 def test_the_spellings_of_other_tools_get_ours(formula, ours):
     with pytest.raises(FormulaError, match=f"Write .*{ours}"):

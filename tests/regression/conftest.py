@@ -31,7 +31,13 @@ def table():
 @pytest.fixture(scope="session")
 def left():
     """The left side of a formula on `table`, for each kind of outcome."""
-    return {"successes": "successes | trials(n)", "counts": "counts", "ratings": "ratings"}
+    return {
+        "successes": "successes | trials(n)",
+        "counts": "counts",
+        "ratings": "ratings",
+        "categories": "ratings",
+        "counts in categories": "cbind(n - successes, successes, h)",
+    }
 
 
 @pytest.fixture(scope="session")

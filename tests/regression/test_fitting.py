@@ -29,8 +29,9 @@ def test_every_family_reaches_the_accuracy_asked_for(name, terms, table, left):
     assert array_stats.ess(draws).min() >= 500
     assert array_stats.ess(draws, method="tail", prob=0.05).min() >= 500
     assert array_stats.rhat(draws).max() <= 1.01
+    slope = next(each for each in ("x", "level[3]:x", "level[successes]:x") if each in fit.draws)
     steps = 2 if name == "ordinal_adjacent" else 1  # between the middles of the scale's halves
-    assert steps * medians(fit)["x"] == pytest.approx(0.3, abs=0.13)
+    assert steps * medians(fit)[slope] == pytest.approx(0.3, abs=0.13)
 
 
 def test_names(table):

@@ -16,6 +16,7 @@ from tallies.design import Rows, label_of
 from tallies.errors import InputError, listing, unknown
 from tallies.families import Family, Linear, Noise
 from tallies.families.supports.labels import level_values
+from tallies.formula.parsing import BY_STEP
 from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 
@@ -76,10 +77,10 @@ class OnLink(Quantity):
     """The linear predictor."""
 
     def mean(self, linear: Linear) -> Floats:
-        return linear.mean
+        return self.family.on_link(linear)
 
     def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
-        return linear.mean
+        return self.mean(linear)
 
     def observed(self, rows: Rows) -> None:
         return None
@@ -170,11 +171,12 @@ def quantity_for(fit: Fitted, asked: Asked | None = None) -> Quantity:
     if name == "score" or scores is not None:
         return _score(fit, scores)
     if name == "link":
-        measure = Measure(f"{family.scale} of {{}}", recipe.outcome_name, has_zero=False)
-        return OnLink(family, measure)
+        return _on_link(fit)
     if name == "zero":
         if recipe.levels:
-            raise InputError('quantity="zero" is not for an outcome with levels. Use at_least=.')
+            raise InputError(
+                'quantity="zero" is not for an outcome with levels, which each get a probability.'
+            )
         return Tail(family, _chance(fit, "0"), edge=0, upper=False)
     return Quantity(family, _of_the_mean(fit), recipe.levels or ())
 
@@ -223,6 +225,18 @@ def score_measure(outcome: str, scores: Floats) -> Measure:
 
 def or_above(levels: tuple[str, ...], first: int) -> str:
     return spoken(levels[first]) + " or above" * (first < len(levels) - 1)
+
+
+def _on_link(fit: Fitted) -> OnLink:
+    family, recipe = fit.family, fit.design.recipe
+    if BY_STEP in recipe.model.predictors:
+        raise InputError(
+            'With cs(), each cutpoint has a linear predictor of its own, so quantity="link" has '
+            "no one value. Use at_least=, or the coefficients in summary()."
+        )
+    levels = () if recipe.support.ordered else recipe.levels or ()
+    text = f"{family.scale} of {{}}" + " against its first level" * bool(levels)
+    return OnLink(family, Measure(text, recipe.outcome_name, has_zero=False), levels)
 
 
 def _score(fit: Fitted, scores: Any) -> Scored:

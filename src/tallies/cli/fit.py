@@ -38,14 +38,17 @@ def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> lis
     metavar="NAME",
     shell_complete=_families,
     help="Proportions: binomial, beta_binomial. Counts: poisson, gamma_poisson, "
-    "gamma_poisson_linear. Ratings: ordinal, ordinal_sequential, ordinal_adjacent.",
+    "gamma_poisson_linear. Ratings: ordinal, ordinal_sequential, ordinal_adjacent. "
+    "Unordered: categorical, multinomial, dirichlet_multinomial.",
 )
 @click.option(
     "--link",
     metavar="NAME",
     help="For proportions and ratings: logit (the default), probit, cloglog.",
 )
-@click.option("--levels", metavar="A,B,C", help="The ratings, from lowest to highest.")
+@click.option(
+    "--levels", metavar="A,B,C", help="The outcome's levels; ratings from lowest to highest."
+)
 @options.priors
 @click.option("--dispersion", metavar="FORMULA", help="Let the extra spread depend on predictors.")
 @click.option("--zero-inflation", metavar="FORMULA", help="Model extra zeros; 1 for one chance.")

@@ -97,7 +97,7 @@ class Recipe:
 
     @property
     def outcome_name(self) -> str:
-        return self.model.outcome.title
+        return self.support.title(self.model)
 
     @property
     def weights_name(self) -> str | None:

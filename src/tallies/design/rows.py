@@ -85,7 +85,8 @@ class Rows:
     """Checked rows, as float arrays with the row on the last axis.
 
     Attributes:
-        outcome: Successes, counts, or each rating's position from 0. Zeros in new data.
+        outcome: Successes, counts, or each rating's position from 0. Zeros in new data. Counts
+            in categories alone have a further axis, and are (row, level).
         trials: Ones where the formula names none.
         weights: How many observations each row stands for.
         offset: Added to the linear predictor of the mean; None where there is none.
@@ -135,7 +136,7 @@ class Rows:
             return array[..., rows] if isinstance(rows, slice) else array.take(rows, axis=-1)
 
         return Rows(
-            pick(self.outcome),
+            self.outcome[rows],
             pick(self.trials),
             pick(self.weights),
             None if self.offset is None else pick(self.offset),

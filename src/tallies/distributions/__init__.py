@@ -12,6 +12,7 @@ from tallies.distributions.gamma_poisson import GammaPoisson
 from tallies.distributions.lkj import LKJ
 from tallies.distributions.logistic import Logistic
 from tallies.distributions.mixture import Mixture, parse_belief
+from tallies.distributions.multinomial import Categorical, Multinomial
 from tallies.distributions.normal import HalfNormal, LogNormal, Normal
 from tallies.distributions.ordered_logit import OrderedLogit
 from tallies.distributions.poisson import Poisson
@@ -25,6 +26,7 @@ __all__ = [
     "Beta",
     "BetaBinomial",
     "Binomial",
+    "Categorical",
     "Continuous",
     "Cumulative",
     "Dirichlet",
@@ -39,6 +41,7 @@ __all__ = [
     "LogNormal",
     "Logistic",
     "Mixture",
+    "Multinomial",
     "Normal",
     "OrderedLogit",
     "Poisson",

@@ -25,12 +25,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class _Categories(Parametric, ABC):
+class OverCategories(Parametric, ABC):
     """A distribution over categories along the last axis, summarised one category at a time."""
 
-    alpha: Floats
     categories: tuple[Any, ...] | None
-    _marginals: Beta | BetaBinomial
+    _marginals: Any
 
     def mean(self) -> Floats:
         """The mean of each category."""
@@ -57,14 +56,14 @@ class _Categories(Parametric, ABC):
         return [each.hdi(mass) for each in self.marginals().values()]
 
     @abstractmethod
-    def marginal(self, i: Hashable) -> Beta | BetaBinomial:
+    def marginal(self, i: Hashable) -> Any:
         """The distribution of one category alone: by its name, or else counting from 0."""
 
     def marginals(self) -> dict[Any, Any]:
         """The distribution of each category alone, under its name or as `"category 0"`."""
         if self.categories:
             return {name: self.marginal(name) for name in self.categories}
-        return {f"category {i}": self.marginal(i) for i in range(self.alpha.shape[-1])}
+        return {f"category {i}": self.marginal(i) for i in range(self._count)}
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the distribution of each category."""
@@ -90,8 +89,16 @@ class _Categories(Parametric, ABC):
         call = super()._call(show)
         return f"{call[:-1]}, categories={list(self.categories)})" if self.categories else call
 
+    @property
+    def _count(self) -> int:
+        return self._marginals.batch_shape[-1]
+
     def _shapes_of(self, i: Hashable) -> tuple[Floats, Floats]:
-        count = self.alpha.shape[-1]
+        at = self._position(i)
+        return self._marginals.a[..., at], self._marginals.b[..., at]
+
+    def _position(self, i: Hashable) -> int:
+        count = self._count
         if self.categories and i in self.categories:
             i = self.categories.index(i)
         elif self.categories and any(
@@ -100,20 +107,21 @@ class _Categories(Parametric, ABC):
             raise unknown("category", i, self.categories)
         if not isinstance(i, int | np.integer) or not -count <= i < count:
             raise InputError(f"The category is {i!r}; give a whole number from 0 to {count - 1}.")
-        return self._marginals.a[..., i], self._marginals.b[..., i]
+        return int(i)
 
     def _vectors(self, name: str, value: ArrayLike) -> Floats:
         vectors = checks.numbers(name, named.in_order(name, value, self.categories))
-        if vectors.shape[-1:] != self.alpha.shape[-1:]:
+        if vectors.shape[-1:] != (self._count,):
             raise InputError(
                 f"{name} has the shape {vectors.shape}; its last axis must hold one value for "
-                f"each of the {self.alpha.shape[-1]} categories."
+                f"each of the {self._count} categories."
             )
-        checks.common_shape(**{name: vectors, "alpha": self.alpha})
+        by_category = {key: each for key, each in self._parameters.items() if key != "trials"}
+        checks.common_shape(**{name: vectors}, **by_category)
         return vectors
 
 
-class Dirichlet(_Categories):
+class Dirichlet(OverCategories):
     """The distribution with density ∝ Π xᵢ^(alphaᵢ - 1): a belief about shares that sum to 1.
 
     The last axis of `alpha` runs over the categories. To name them, give `categories`, or `alpha`
@@ -122,6 +130,8 @@ class Dirichlet(_Categories):
     Attributes:
         categories: Their names; None if they have none.
     """
+
+    alpha: Floats
 
     def __init__(
         self, alpha: ArrayLike | Mapping[Any, float], categories: Iterable[Any] | None = None
@@ -223,10 +233,11 @@ class Dirichlet(_Categories):
         return draws / draws.sum(axis=-1, keepdims=True)
 
 
-class DirichletMultinomial(_Categories):
+class DirichletMultinomial(OverCategories):
     """The counts in each category of `trials` that share Dirichlet(alpha) chances."""
 
     trials: Floats
+    alpha: Floats
 
     def __init__(
         self, trials: ArrayLike, alpha: ArrayLike, categories: Iterable[Any] | None = None

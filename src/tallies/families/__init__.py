@@ -4,6 +4,7 @@ from tallies.errors import FormulaError
 from tallies.families import (
     beta_binomial,
     binomial,
+    categories,
     gamma_poisson,
     gamma_poisson_linear,
     ordinal,
@@ -38,6 +39,9 @@ FAMILIES: dict[str, Family] = {
         ordinal.OrdinalFamily(),
         stepwise.SequentialFamily(),
         stepwise.AdjacentFamily(),
+        categories.CategoricalFamily(),
+        categories.MultinomialFamily(),
+        categories.DirichletMultinomialFamily(),
     )
 }
 WRAPPERS = {wrapper.added.name: wrapper for wrapper in (ZeroInflated,)}

@@ -156,6 +156,10 @@ class Family(ABC):
         """The success probability, the expected count, or (last axis) each level's probability."""
         return self.link.inverse(linear.mean)
 
+    def on_link(self, linear: Linear) -> Floats:
+        """η; or, on a last axis, that of each unordered level."""
+        return linear.mean
+
     def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
         """`mean`, averaged over normal noise in the predictors."""
         return self.link.average(linear.mean, noise.variance())

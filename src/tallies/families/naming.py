@@ -19,6 +19,8 @@ OTHER_NAMES = {
     "proportional_odds ologit polr clm clmm",
     "ordinal_sequential": "sequential sratio stopping_ratio",
     "ordinal_adjacent": "adjacent acat adjacent_category adjacent_categories",
+    "categorical": "nominal softmax multinom mlogit mnlogit multinomial_logit categorical_logit",
+    "dirichlet_multinomial": "dirmult",
 }
 # Methods without a likelihood, and the families that serve their purpose.
 QUASI = {"quasipoisson": "gamma_poisson_linear", "quasibinomial": "beta_binomial"}

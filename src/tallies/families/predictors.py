@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tallies.arrays import Floats
 from tallies.distributions import HalfStudentT, Logistic
 
@@ -57,6 +59,10 @@ class Totals(NamedTuple):
     def smoothed_levels(self) -> Floats:
         """The levels' counts, with one more observation shared among them."""
         return self.levels + 1 / len(self.levels)
+
+    def with_equal_levels(self) -> tuple["Totals", str]:
+        even = np.full_like(self.levels, self.levels.mean())
+        return self._replace(levels=even), "equal shares of the levels"
 
 
 class Intercept(NamedTuple):

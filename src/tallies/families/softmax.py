@@ -12,6 +12,11 @@ def tallied(codes: Floats, levels: int) -> Floats:
     return (codes == np.arange(levels)[:, None]) * 1.0
 
 
+def softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(axis=0))
+    return odds / odds.sum(axis=0)
+
+
 def softmax_terms(
     scores: Floats, counts: Floats, trials: Floats | float = 1.0
 ) -> tuple[Callable[[], Floats], Callable[[], Floats]]:

@@ -38,8 +38,7 @@ class Stepwise(Ratings):
         )
 
     def without_outcome(self, totals: Totals) -> tuple[Totals, str]:
-        even = np.full_like(totals.levels, totals.levels.mean())
-        return totals._replace(levels=even), "equal shares of the levels"
+        return totals.with_equal_levels()
 
 
 class SequentialFamily(Stepwise):

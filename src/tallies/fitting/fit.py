@@ -39,15 +39,16 @@ def fit(
         formula: Such as `"admit | trials(applications) ~ gender + (1 | dept)"`.
         data: A pandas, polars, Arrow or Dask table, or a dict of columns.
         family: `"binomial"`, `"beta_binomial"`, `"poisson"`, `"gamma_poisson"` (also
-            `"negative_binomial"`), `"gamma_poisson_linear"`, `"ordinal"`, `"ordinal_sequential"`
-            or `"ordinal_adjacent"`.
+            `"negative_binomial"`), `"gamma_poisson_linear"`, `"ordinal"`, `"ordinal_sequential"`,
+            `"ordinal_adjacent"`, `"categorical"`, `"multinomial"` or `"dirichlet_multinomial"`.
         link: `"logit"`, the default, `"probit"` or `"cloglog"`, for successes and ratings.
         priors: Distributions or their text, by a parameter's name or class, such as
             `{"coefficients": "Normal(0, 1)"}`. They apply in the user's units. Parameters
             without one get a weak default.
         dispersion: A formula for the log of the family's `concentration`, `shape` or `scale`.
         zero_inflation: A formula for the log odds of a structural zero; `"1"` for one chance.
-        levels: The ratings from lowest to highest, where the data do not carry their order.
+        levels: The ratings from lowest to highest, where the data do not carry their order; or
+            unordered levels, with the reference first.
         ess: The effective sample size that every parameter must reach, in bulk and tails.
         rng: A seed or a NumPy Generator.
 

@@ -69,6 +69,7 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 }
 PLACES = {
     "C": "as a term of its own",
+    "cbind": "left of the ~, as in cbind(successes, failures) ~ x",
     "cs": "as a term of its own in the main formula, as in y ~ x + cs(z)",
     "offset": "as a term of its own, as in y ~ x + offset(log(t))",
     "trials": "beside the outcome, as in y | trials(n) ~ x",
@@ -76,7 +77,7 @@ PLACES = {
 }
 # What people bring from R and Bambi, and how it is written here.
 ELSEWHERE = {
-    **dict.fromkeys(("cbind", "p", "prop", "proportion"), "successes | trials(n) ~ x"),
+    **dict.fromkeys(("p", "prop", "proportion"), "successes | trials(n) ~ x"),
     **dict.fromkeys(("factor", "as.factor"), "C(x)"),
     **dict.fromkeys(("ns", "s"), "cr(x, df=4, constraints='center')"),
     "relevel": "C(x, Treatment('b'))",

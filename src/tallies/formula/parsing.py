@@ -1,9 +1,10 @@
 """What a model's formulas ask for, before any data are seen."""
 
+import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tallies.errors import FormulaError
 from tallies.formula import limits
@@ -21,7 +22,7 @@ from tallies.formula.algebra import (
     tree_of,
 )
 from tallies.formula.calls import Factor, argument_of, read_expression
-from tallies.formula.expressions import BareColumn, Expression, IsAmong, Transformed
+from tallies.formula.expressions import BareColumn, Expression, IsAmong, Operation, Transformed
 
 Use: TypeAlias = Literal["number", "label", "either"]
 BY_STEP = "cs"  # the part of a model whose terms have a coefficient at each cutpoint
@@ -51,7 +52,11 @@ class Varying:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The parts of a model's formulas. `predictors` has the terms of each linear predictor."""
+    """The parts of a model's formulas. `predictors` has the terms of each linear predictor.
+
+    `counts` are the columns of any `cbind()`. The first is then the `outcome`, and unless `trials`
+    are named they are the sum.
+    """
 
     formula: str
     further: tuple[Further, ...]
@@ -61,6 +66,7 @@ class Model:
     offsets: tuple[Expression, ...]
     predictors: Mapping[str, tuple[Term, ...]]
     groups: tuple[Varying, ...]
+    counts: tuple[Expression, ...] = ()
 
     @cached_property
     def factors(self) -> list[Factor]:
@@ -96,7 +102,7 @@ class Model:
     @cached_property
     def columns(self) -> dict[str, Use]:
         """Every column that the formulas read, and what each must hold."""
-        sizes = [each for each in (self.trials, self.weights) if each]
+        sizes = [each for each in (self.trials, self.weights, *self.counts) if each]
         left = _uses([(self.outcome, "either"), *((each, "number") for each in sizes)])
         return left | {name: _stricter(use, left.get(name)) for name, use in self.inputs.items()}
 
@@ -132,7 +138,7 @@ def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool) ->
             f"The formula {formula!r} needs an outcome, a ~ and predictors, "
             "as in 'y ~ x' or 'y ~ 1'."
         )
-    outcome, trials, weights = _left_side(tree.args[0])
+    outcome, trials, weights, counts = _left_side(tree.args[0])
     parts, by_step = _without_steps(tree.args[1])
     terms, offsets, groups = _right_side(parts)
     if intercept and () not in terms:
@@ -147,13 +153,15 @@ def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool) ->
     for name, text, _ in further:
         predictors[name], varying = _further_predictor(name, text)
         groups += tuple(replace(group, predictor=name) for group in varying)
-    for expression in filter(None, [outcome, trials, weights, *offsets]):
+    for expression in filter(None, [outcome, trials, weights, *counts, *offsets]):
         if any(isinstance(part, Transformed) for part in expression.walk()):
             raise FormulaError(f"{expression.text} can only be a predictor.")
-    return Model(formula, further, outcome, trials, weights, offsets, predictors, groups)
+    return Model(formula, further, outcome, trials, weights, offsets, predictors, groups, counts)
 
 
-def _left_side(node: Node) -> tuple[Expression, Expression | None, Expression | None]:
+def _left_side(
+    node: Node,
+) -> tuple[Expression, Expression | None, Expression | None, tuple[Expression, ...]]:
     usage = FormulaError(
         "Left of the ~ stands one outcome, as in 'y', 'y | trials(n)' or "
         "'y | trials(n) + weights(w)'. A name with spaces or signs goes in backticks."
@@ -169,8 +177,28 @@ def _left_side(node: Node) -> tuple[Expression, Expression | None, Expression | 
     if symbol_of(node) is not None:
         raise usage
     tree = tree_of(node)
+    if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "cbind":
+        counts, total = _bound(tree)
+        return counts[0], additions.get("trials", total), additions.get("weights"), counts
     outcome = factor_of(node).expression if tree is None else read_expression(tree)
-    return outcome, additions.get("trials"), additions.get("weights")
+    return outcome, additions.get("trials"), additions.get("weights"), ()
+
+
+def _bound(call: ast.Call) -> tuple[tuple[Expression, ...], Expression]:
+    """The columns of `cbind()`, and their sum. That of y and n - y is n, which new rows have."""
+    counts = tuple(map(read_expression, call.args))
+    if len(set(counts)) < max(len(counts), 2) or call.keywords:
+        raise FormulaError(
+            f"cbind() takes two or more different columns, unlike {ast.unparse(call)}."
+        )
+    match call.args:
+        case [first, ast.BinOp(whole, ast.Sub(), part)] if ast.dump(first) == ast.dump(part):
+            return counts, read_expression(whole)
+    return counts, Operation(" + ".join(each.text for each in counts), counts, _added)
+
+
+def _added(*values: Any) -> Any:
+    return sum(values)
 
 
 def _call_to(function: str, node: Node) -> dict[str, Expression]:

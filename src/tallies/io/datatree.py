@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 MAX_POINTWISE_CELLS = 250_000_000
 SAMPLE = ("chain", "draw")
-OBSERVATION = "__obs__"
+OBSERVATION, LEVEL = "__obs__", "__level__"
 
 
 def to_datatree(fit: Fitted, pointwise: bool, rng: Seed) -> "xr.DataTree":
@@ -37,9 +37,12 @@ def to_datatree(fit: Fitted, pointwise: bool, rng: Seed) -> "xr.DataTree":
         require_all_rows(fit, "to_datatree(pointwise=True)")
         name = _allowed(fit.design.recipe.outcome_name)
         for group, values in _pointwise(fit, stage, generator(rng)).items():
-            axes = {OBSERVATION: np.arange(values.shape[-1])}
-            if values.ndim > 1:
-                axes, values = coordinates | axes, values.reshape(*shape, -1)
+            axes: dict[str, Any] = {}
+            if group != "observed_data":
+                axes, values = dict(coordinates), values.reshape(*shape, *values.shape[1:])
+            axes[OBSERVATION] = np.arange(values.shape[len(axes)])
+            if values.ndim > len(axes):
+                axes[LEVEL] = list(fit.design.recipe.levels or ())
             groups[group] = xr.Dataset({name: (list(axes), values)}, axes, attributes)
     return xr.DataTree.from_dict(groups)
 
@@ -88,4 +91,4 @@ def _pointwise(fit: Fitted, stage: str, rng: np.random.Generator) -> dict[str, A
 
 def _allowed(name: str) -> str:
     """A tree reads "/" as a path, and has axes of its own."""
-    return f"`{name}`" if name in (*SAMPLE, OBSERVATION) else name.replace("/", "∕")
+    return f"`{name}`" if name in (*SAMPLE, OBSERVATION, LEVEL) else name.replace("/", "∕")

@@ -142,13 +142,16 @@ def _top_prior(plain: Mapping[str, Any], arrays: Arrays, layout: Layout) -> TopP
 
 def _parameters(recipe: Recipe, arrays: Arrays) -> Parameters:
     count = len(arrays["coefficients/mean"])
+    has_cutpoints = recipe.support.has_cutpoints
     shapes = [(len(term.columns.names), len(term.labels)) for term in recipe.groups]
     return Parameters(
         {
             name: _floats(arrays, f"coefficients/{name}", count, len(columns.names))
             for name, columns in recipe.columns.items()
         },
-        _floats(arrays, "cutpoints", count, len(recipe.levels) - 1) if recipe.levels else None,
+        _floats(arrays, "cutpoints", count, len(recipe.levels or ()) - 1)
+        if has_cutpoints
+        else None,
         tuple(_floats(arrays, f"effects/{at}", count, *shape) for at, shape in enumerate(shapes)),
         tuple(
             _floats(arrays, f"factors/{at}", count, width, width)

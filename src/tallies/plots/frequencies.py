@@ -55,7 +55,7 @@ def draw_check(ax: Axes, check: Check, outcome: str) -> None:
         table = table.iloc[occupied[0] : occupied[-1] + 1]
     observed, *band = table[["observed", "expected", "lower", "upper"]].to_numpy().T
     if not rootogram:
-        draw_bars(ax, list(table.index), observed, np.array(band), outcome, "rows", "{x:,.0f}")
+        draw_bars(ax, list(table.index), observed, np.array(band), outcome, "count", "{x:,.0f}")
         return
     _draw_columns(ax, list(table.index), observed, np.array(band), outcome)
     ax.set_yscale("function", functions=(lambda y: np.sqrt(np.maximum(y, 0)), np.square))
@@ -86,7 +86,7 @@ def draw_bars(
     bars = None if observed is None else ax.barh(rows, observed, 0.72, color=BARS)[0]
     _explain(ax, bars, intervals.draw_intervals(ax, rows, band))
     ax.set_xlim(0, None)
-    ax.xaxis.set_major_locator(RoomyTicks(integer=measure == "rows"))
+    ax.xaxis.set_major_locator(RoomyTicks(integer=measure == "count"))
     ax.xaxis.set_major_formatter(ticks)
     name_x_axis(ax, f"{measure} by {outcome}")
 

@@ -34,7 +34,8 @@ def plot_levels(
     recipe = fit.design.recipe
     if not recipe.levels:
         raise InputError(
-            f'plot("levels") is for ratings, and this is a {fit.family.name} fit. Try "effect".'
+            f'plot("levels") is for ratings and categories, and this is a {fit.family.name} fit. '
+            'Try "effect".'
         )
     if variable is None:
         variable, by = by, None

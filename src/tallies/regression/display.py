@@ -22,7 +22,7 @@ def facts(fit: Fitted) -> dict[str, str]:
     for name, text in family.options.items():
         found[name.replace("_", " ").capitalize()] = text
     if recipe.levels:
-        found["Levels"] = " < ".join(recipe.levels)
+        found["Levels"] = (" < " if recipe.support.ordered else ", ").join(recipe.levels)
     found["Rows used"] = f"{fit.observations:,.12g}"
     if recipe.weights_name:
         found["Rows used"] += ", counting each as often as its weight"

@@ -52,6 +52,10 @@ def assert_gradient(found):
 )
 @pytest.mark.parametrize("name", FAMILIES)
 def test_gradient_and_curvature(name, priors, extras, table, left):
+    if priors and name == "categorical":
+        priors = {"level[2]:x": priors["x"]}
+    elif priors and FAMILIES[name].support.has_vectors:
+        priors = {"coefficients": priors["coefficients"]}
     model = model_of(f"{left[FAMILIES[name].support.name]} ~ x + kind", table, name, priors, extras)
     found = climb(model.posterior, model.start()).peak
     assert_gradient(found)
@@ -102,6 +106,11 @@ def test_group_coordinates_make_the_effects_standard_and_independent(terms, tabl
     precision = difference_curvature(whitening.pull(target.density), origin).precision
     values = np.linalg.eigvalsh(precision[target.hyper :, target.hyper :])
     assert 0.6 < values.min() < values.max() < 1.6
+
+
+@pytest.mark.parametrize("terms", ["(1 + x | g)", "(1 | room) + (1 | h)"])
+def test_gradient_with_a_group_term_for_each_level(terms, table):
+    assert_gradient(grouped(model_of(f"kind ~ x + {terms}", table, "categorical")))
 
 
 def test_blocks_add_up_to_the_whole(table, monkeypatch):

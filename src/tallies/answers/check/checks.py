@@ -1,7 +1,7 @@
 """Posterior predictive checks: does the table look like those that the fit simulates?"""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +13,13 @@ from tallies.answers.check.findings import STATISTICS, Evidence
 from tallies.answers.check.neighbours import neighbours, why_order_is_untested
 from tallies.answers.check.patterns import patterns, spread_patterns
 from tallies.answers.check.replication import Replication, as_observed
-from tallies.answers.check.residuals import residuals_of, spread_residuals_of
-from tallies.answers.check.statistics import Result
+from tallies.answers.check.residuals import (
+    Residuals,
+    level_residuals_of,
+    residuals_of,
+    spread_residuals_of,
+)
+from tallies.answers.check.statistics import Lead, Result, strongest
 from tallies.answers.observations import require_posterior
 from tallies.answers.presentation import Shown, in_a_row
 from tallies.arrays import Seed, generator
@@ -124,11 +129,29 @@ def _of_residuals(
 ) -> Iterator[Result]:
     draws = np.clip(RESIDUAL_BUDGET // len(fit.design.position), FEWEST_RESIDUALS, MOST_RESIDUALS)
     parameters = _spaced(fit.parameters, draws)
-    residuals = residuals_of(fit, parameters)
-    yield from patterns(fit, residuals, cells)
+    recipe = fit.design.recipe
+    if recipe.levels and not recipe.support.ordered:
+        leads = (f"For the level {level!r}: " for level in recipe.levels)
+        views = dict(zip(leads, level_residuals_of(fit, parameters), strict=True))
+    else:
+        views = {"": residuals_of(fit, parameters)}
+    yield from _worst(views, lambda residuals: patterns(fit, residuals, cells))
     if "dispersion" in parameters.coefficients:
         yield from spread_patterns(fit, spread_residuals_of(fit, parameters, rng), cells)
-    yield from neighbours(fit.design, residuals, cells, in_order)
+    yield from _worst(views, lambda residuals: neighbours(fit.design, residuals, cells, in_order))
+
+
+def _worst(
+    views: Mapping[str, Residuals], test: Callable[[Residuals], Iterable[Result]]
+) -> Iterator[Result]:
+    """Each result from the residuals that show it best, whose key then opens its sentence."""
+    leads: dict[tuple[str, str], list[Lead]] = {}
+    for opening, residuals in views.items():
+        for each in test(residuals):
+            lead = Lead(each.p_value, opening + each.sentence)
+            leads.setdefault((each.name, each.topic), []).append(lead)
+    for (name, topic), found in leads.items():
+        yield from strongest(name, topic, found)
 
 
 def _spaced(parameters: Parameters, count: int) -> Parameters:

@@ -46,6 +46,11 @@ def measure(
     totals = Measures(*(np.zeros((draws, *shape)) for shape in shapes))
     for batch in batches:
         at, outcome, count = batch.draws, batch.outcome, batch.times
+        if outcome.ndim > 2:  # a count for each level
+            totals.frequencies[at] += count[0] @ outcome
+            if "variance ratio" in statistics:
+                totals.spread[at] += _spread(fit, batch)
+            continue
         totals.frequencies[at] += _histogram(
             np.searchsorted(starts[1:], outcome, "right"), count, len(starts)
         )
@@ -101,8 +106,12 @@ def _spread(fit: Fitted, batch: Batch) -> Floats:
     """
     family, trials = fit.family, batch.rows.trials
     mean, variance = family.mean(batch.linear), family.variance(batch.linear, trials)
-    residual = batch.outcome - mean * trials
+    last = (..., *[None] * (mean.ndim - 2))  # levels add up as rows do
+    residual = batch.outcome - mean * trials[last]
     skew = family.support.skew(mean)
-    weights = batch.times / (1 + variance)
-    sums = [np.vecdot(terms, weights) for terms in (residual * (residual - skew), variance)]
-    return np.stack(sums, axis=1)
+    weights = batch.times[last] / (1 + variance)
+    sums = [
+        (terms * weights).reshape(len(mean), -1)
+        for terms in (residual * (residual - skew), variance)
+    ]
+    return np.sum(sums, axis=2).T

@@ -67,11 +67,19 @@ def why_order_is_untested(design: Design, cells: Breakdown) -> str | None:
     for key in keys:
         same &= np.diff(key[merged]) == 0
     exposure = rows.trials * (1 if rows.offset is None else np.exp(rows.offset))
-    for values in (rows.outcome, rows.outcome / exposure):
+    outcomes = np.atleast_2d(rows.outcome.T)
+    if design.recipe.levels and rows.outcome.ndim == 1:  # labels may be sorted in another order
+        outcomes = np.vstack([outcomes, _by_first_appearance(rows.outcome, merged)])
+    for values in (*outcomes, *outcomes / exposure):
         steps = np.diff(values[merged])
         if _one_way(steps) or (2 * same.sum() >= len(same) and _one_way(steps[same])):
             return "they are sorted by the outcome"
     return None
+
+
+def _by_first_appearance(codes: Floats, order: Integers) -> Integers:
+    distinct, first = np.unique(codes[order], return_index=True)
+    return np.append(first, 0)[np.searchsorted(distinct, codes)]
 
 
 def _one_way(steps: Floats) -> bool:

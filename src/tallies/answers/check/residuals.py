@@ -58,6 +58,23 @@ def residuals_of(fit: Fitted, parameters: Parameters) -> Residuals:
     return Residuals(values, variances / len(parameters), weights)
 
 
+def level_residuals_of(fit: Fitted, parameters: Parameters) -> list[Residuals]:
+    """For each unordered level against all the others, as `residuals_of` is for successes."""
+    family, weights = fit.family, fit.design.rows.weights
+    support = fit.design.recipe.support
+    shape = len(parameters), len(weights), len(support.levels or ())
+    values, variances = np.empty(shape), np.zeros(shape[1:])
+    for span, batch in observed_batches(fit, parameters):
+        p, trials = family.mean(batch.linear), batch.rows.trials
+        slope: Floats = trials[:, None] * p * (1 - p)
+        variance = family.variance(batch.linear, trials) if support.has_vectors else slope
+        pull = np.divide(slope, variance, out=np.zeros_like(slope), where=variance > 0)
+        shares = support.observed_mean(batch.outcome, trials, shape[-1])
+        values[batch.draws, span] = (shares - p) * trials[:, None] * pull
+        variances[span] += (slope * pull).sum(axis=0) / len(parameters)
+    return [Residuals(values[..., at], variances[:, at], weights) for at in range(shape[-1])]
+
+
 def spread_residuals_of(fit: Fitted, parameters: Parameters, rng: np.random.Generator) -> Residuals:
     """For the dispersion: the log likelihood's slope, with the variance of simulated outcomes'."""
     family, weights = fit.family, fit.design.rows.weights

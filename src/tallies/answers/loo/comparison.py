@@ -80,6 +80,8 @@ def _observations(fit: Fitted) -> pd.DataFrame:
     inputs = used(design)
     merged = design.position[inputs]
     outcomes = design.recipe.support.decode(design.rows.outcome[merged])
+    if outcomes.ndim > 1:  # a count for each level, in whatever order they were given
+        outcomes = list(map(tuple, outcomes[:, np.argsort(design.recipe.levels or ())]))
     columns = {"outcomes": outcomes, "weights": used_weights(design)}
     if design.recipe.support.has_trials:
         columns["trials"] = design.rows.trials[merged]

@@ -137,6 +137,20 @@ class Outcomes(Source):
     """Simulated outcomes; ratings are positions from 0 among the levels."""
 
     @property
+    def level_axis(self) -> tuple[int, ...]:
+        return (len(self.quantity.levels),) if self.fit.family.support.has_vectors else ()
+
+    def likeliest(self) -> Floats:
+        """Each row's most frequent level, and its share of the draws, (2, row)."""
+        found = np.empty((2, len(self.rows)))
+        for span, draws in self.blocks(self.rows):
+            shares = np.array(
+                [(draws == at).mean(axis=0) for at in range(len(self.quantity.levels))]
+            )
+            found[:, span] = shares.argmax(axis=0), shares.max(axis=0)
+        return found
+
+    @property
     def summed_quantity(self) -> Quantity:
         """The outcome; or, for levels that are no numbers, how many rows have each."""
         recipe = self.fit.design.recipe
@@ -168,9 +182,9 @@ class Outcomes(Source):
         draws.sort(axis=-1)
         shares = {"median": 0.5, "lower": (1 - mass) / 2, "upper": (1 + mass) / 2}
         last = draws.shape[-1] - 1
-        described = {name: draws[:, round(share * last)] for name, share in shares.items()}
+        described = {name: draws[..., round(share * last)] for name, share in shares.items()}
         values = draws
-        if levels := self.fit.design.recipe.levels:
+        if (levels := self.fit.design.recipe.levels) and not self.level_axis:
             numbers = level_values(levels)
             scale = np.full(len(levels), np.nan) if numbers.dtype == object else numbers
             values = scale[draws.astype(np.intp)]

@@ -54,7 +54,7 @@ class Prediction(Shown):
     @cached_property
     @one_blas_thread()
     def draws(self) -> NDArray[Any]:
-        """An array (draw, row), or (draw, row, level) for the probabilities of ratings.
+        """An array (draw, row), or (draw, row, level) where each level has a value.
 
         Simulated ratings are the levels themselves, as numbers or as text. A row that lacks a
         predictor has missing values.
@@ -78,8 +78,13 @@ class Prediction(Shown):
         `lower` and `upper` bound the equal-tailed interval that holds `mass`. For the
         probabilities of ratings each statistic has a column per level, so that
         `summary()["median"]` is a table of rows by levels. Simulated ratings that are text have
-        no `mean` or `sd`.
+        no `mean` or `sd`. Simulated labels with no order have only the `mode`, and its
+        `probability`.
         """
+        source, has_order = self._source, self._source.fit.family.support.ordered
+        if isinstance(source, Outcomes) and self.levels and not (has_order or source.level_axis):
+            mode, share = self._by_input(source.likeliest())
+            return pd.DataFrame({"mode": self._as_outcomes(mode), "probability": share}, self.index)
         values = self._by_input(self._source.summarise(checks.mass(mass)))
         if self._source.level_axis:
             names = [STATISTICS, level_values(self.levels)]
@@ -125,7 +130,7 @@ class Prediction(Shown):
         if isinstance(self._source, Means):
             return values
         complete = (self._position >= 0).all()
-        if not self.levels:
+        if not self.levels or self._source.level_axis:
             fits = complete and (values < 2**63).all()
             return self._source.fit.family.support.as_numbers(values) if fits else values
         choices = level_values(self.levels)
@@ -142,6 +147,8 @@ class Prediction(Shown):
         if source.level_axis:
             heading = f"Predictions of the {self.quantity}: medians (.summary() has the intervals)"
             return heading, table["median"], notes
+        if "mode" in table:
+            return f"The likeliest {self.quantity}", table, notes
         return f"Predictions of the {self.quantity}, with 95% equal-tailed intervals", table, notes
 
 
@@ -174,9 +181,10 @@ def predict(
         )
     else:
         position[new.kept] = np.arange(len(new.kept))
+        drawn = "count of each" if recipe.support.has_vectors else "value of"
         source, quantity = (
             Outcomes(fit, new.rows, groups, seed, chosen),
-            f"value of {recipe.outcome_name}",
+            f"{drawn} {recipe.outcome_name}",
         )
     notes = () if data is None else tuple(far_outside(recipe, table.take(new.kept)))
     # Totals read further columns later. pandas copies a shared column when it is written to.

@@ -62,7 +62,8 @@ class Summation:
         matrix = csc_array((weight, (part, self.position[used])), (len(cells), len(source.rows)))
 
         fit, quantity = source.fit, source.summed_quantity
-        if average and quantity.levels:  # the average of a level's count is its share
+        # Where each row has one label, the average of a level's count is its share.
+        if average and quantity.levels and not fit.family.support.has_vectors:
             quantity = source.quantity
         total = "sum over rows of the {}" if quantity.measure.bounded else "total {}"
         around = "average {}" if average else total

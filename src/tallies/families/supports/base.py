@@ -37,6 +37,7 @@ class Support(ABC):
         has_levels: Whether the mean has a last axis, with an entry for each of the `levels`.
         ordered: Whether those levels run from lowest to highest.
         has_cutpoints: Whether cutpoints stand for the intercept, which `0 +` then cannot remove.
+        has_vectors: Whether the outcome itself has that last axis, and holds a count for each.
         has_steps: Whether cutpoints need no order, so that each may have its own `cs()` terms.
         resolution: The smallest difference between outcomes that matters; 1 for whole numbers.
         figure: What shows a check's frequencies: "rootogram" or "bars".
@@ -52,6 +53,7 @@ class Support(ABC):
     has_levels: ClassVar[bool] = False
     ordered: ClassVar[bool] = False
     has_cutpoints: ClassVar[bool] = False
+    has_vectors: ClassVar[bool] = False
     has_steps: ClassVar[bool] = False
     resolution: ClassVar[float] = 1e-9
     figure: ClassVar[str] = "rootogram"
@@ -64,11 +66,18 @@ class Support(ABC):
         """Each row's outcome, checked, and coded as the family's kernel takes it."""
 
     def trials(self, model: Model, table: Table) -> Floats:
+        for each in model.counts:  # a fault in one of them is the cause of any in their sum
+            if model.trials and set(each.names) <= set(model.trials.names):
+                whole_numbers(each, table, "the counts in cbind()")
         return whole_numbers(model.trials, table, "trials") if model.trials else ones(len(table))
 
     def extras(self, model: Model, table: Table) -> Mapping[str, Floats]:
         """Any further arrays for the kernel, with the row on the last axis."""
         return {}
+
+    def title(self, model: Model) -> str:
+        """The outcome's name."""
+        return model.outcome.title
 
     def repeats(self, part: str) -> Mapping[str, str]:
         """The linear predictors that share the columns of one part of the formulas.
@@ -94,10 +103,16 @@ class Support(ABC):
 
     def observed_mean(self, outcome: Floats, trials: Floats, levels: int) -> Floats:
         """What each row shows of the family's mean, (row,) or (row, level)."""
-        return np.eye(levels)[outcome.astype(np.intp)] if levels else outcome / trials
+        return outcome / trials
 
     def declare(self, model: Model, levels: Any, observed: bool = True) -> Self:
         """Check the user's `levels`, and that the formula suits this kind of outcome."""
+        if model.counts and not (self.has_vectors or (self.has_trials and len(model.counts) == 2)):
+            raise FormulaError(
+                f"The formula's cbind() does not suit {self.name}. The binomial families take "
+                "cbind(successes, failures), and multinomial and dirichlet_multinomial take a "
+                "column for each category."
+            )
         if model.trials and not self.has_trials:
             raise FormulaError(
                 f"trials() is for the binomial families, not for {self.name}. For counts over "
@@ -109,10 +124,8 @@ class Support(ABC):
                 "need no order. Choose one of those, or write its terms without cs()."
             )
         if levels is None and self.has_levels and not observed:
-            raise InputError(
-                f"Without an outcome, {self.name} need levels, from lowest to highest."
-            )
-        if levels is not None and model.trials:
+            raise InputError(f"Without an outcome, {self.name} need levels, in their order.")
+        if levels is not None and model.trials and not self.has_vectors:
             raise InputError(NO_LEVELS)
         labels = None if levels is None else self.checked_levels(levels)
         return replace(self, levels=labels, observed=observed)
@@ -127,7 +140,7 @@ class Support(ABC):
     def columns(self, model: Model, *, weights: bool = True) -> list[str]:
         """The columns to read from the training data."""
         left = [
-            model.outcome if self.observed else None,
+            *((model.outcome, *model.counts) if self.observed else ()),
             model.trials,
             model.weights if weights else None,
         ]
@@ -198,6 +211,18 @@ def whole_numbers(expression: Expression, table: Table, subject: str, fix: str =
         f"{subject} must be whole numbers from 0 to {limits.COUNT:g}{fix}",
     )
     return values
+
+
+def cbind_counts(model: Model, table: Table, trials: Floats) -> list[Floats]:
+    """The columns of `cbind()`, which must add up to the trials."""
+    counts = [whole_numbers(each, table, "the counts in cbind()") for each in model.counts]
+    total = np.sum(counts, axis=0)
+    table.refuse(
+        total != trials,
+        lambda row: f"cbind() adds up to {total[row]:,.0f}, with {trials[row]:,.0f} trials",
+        "the two must be equal. Correct one, or leave out trials()",
+    )
+    return counts
 
 
 def _check_offset(offset: Expression, values: Floats, table: Table) -> None:

@@ -1,52 +1,32 @@
 """Ratings on an ordered scale."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Self
 
-import numpy as np
-import pandas as pd
-
 from tallies.arrays import Floats
 from tallies.errors import InputError, listing
-from tallies.families.supports.base import Support
 from tallies.families.supports.labels import (
     QUOTES,
     count_levels,
     given_labels,
-    level_values,
-    positions,
 )
+from tallies.families.supports.levelled import LevelSupport
 from tallies.families.supports.scales import in_standard_order
 from tallies.formula import limits
 from tallies.formula.expressions import Expression
-from tallies.formula.parsing import BY_STEP, Model
+from tallies.formula.parsing import BY_STEP
 from tallies.tables.column import are_numbers, in_order
 from tallies.tables.sample import Gather
 from tallies.tables.summaries import Levels
-from tallies.tables.table import Table
 
 
-class RatingSupport(Support):
+class RatingSupport(LevelSupport):
     """The `levels` run from lowest to highest, and are coded from 0."""
 
     name = "ratings"
-    quantity = "probability of each level of {}"
-    has_levels = has_cutpoints = ordered = True
-    resolution = 1
-    figure = "bars"
-
-    def values(self, model: Model, table: Table, trials: Floats) -> Floats:
-        return positions(model.outcome, self.levels or (), table)
-
-    def decode(self, codes: Any) -> Any:
-        return level_values(self.levels or ())[codes.astype(np.intp)]
-
-    def as_numbers(self, codes: Any) -> Any:
-        """Levels that are words count from 1."""
-        values = self.decode(codes)
-        return super().as_numbers(codes + 1) if values.dtype == object else values
+    has_cutpoints = ordered = True
 
     def checked_levels(self, levels: Any) -> tuple[str, ...]:
         if not 2 <= len(labels := given_labels(levels)) <= limits.RATING_LEVELS:
@@ -59,12 +39,6 @@ class RatingSupport(Support):
 
     def statistics(self, trials: Floats) -> tuple[str, ...]:
         return "mean level", "shares", "proportional odds"
-
-    def bins(self, outcome: Floats, weights: Floats, trials: Floats) -> pd.DataFrame:
-        return pd.DataFrame(index=pd.Index(self.levels or (), name="level"))
-
-    def possible(self, trials: Floats, distribution: Callable[[], Any]) -> float:
-        return len(self.levels or ())
 
 
 class StepSupport(RatingSupport):
@@ -117,7 +91,8 @@ def _in_rising_order(name: str, levels: Levels) -> tuple[str, ...]:
             raise InputError(
                 f"The ratings in {name!r} are text with no order: {listing(labels)}. Give "
                 "levels, from lowest to highest (levels=[...], or --levels a,b,c). An answer off "
-                "the scale, such as Don't know, can be made missing (--missing)."
+                "the scale, such as Don't know, can be made missing (--missing). For labels "
+                'with no order, use family="categorical".'
                 + f" {QUOTES}"
                 * any("," in label for label in labels)
             )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tallies.arrays import Floats
 from tallies.errors import InputError, listing
-from tallies.families.supports.base import Support, whole_numbers
+from tallies.families.supports.base import Support, cbind_counts, whole_numbers
 from tallies.families.supports.counts import count_bins
 from tallies.families.supports.labels import PLAIN_ANSWERS, QUOTES, given_labels, positions
 from tallies.formula.expressions import Expression
@@ -29,6 +29,8 @@ class TrialSupport(Support):
 
     def values(self, model: Model, table: Table, trials: Floats) -> Floats:
         expression = model.outcome
+        if model.counts:
+            return cbind_counts(model, table, trials)[0]
         if levels := self.levels or (not model.trials and _plain_answers(expression, table)):
             return positions(expression, levels, table)
         fix = ". For a proportion, give the count of successes: y | trials(n)"
@@ -83,4 +85,6 @@ def _plain_answers(expression: Expression, table: Table) -> tuple[str, str] | No
         f"{expression.title!r} holds {listing(levels.labels)}. Say which is a success: give "
         f"levels=[failure, success] (or --levels failure,success), or write "
         f"I({expression.text} == {levels.labels[-1]!r})."
+        + ' To model every label, use family="categorical".'
+        * (len(levels.labels) > 2)
     )

@@ -22,7 +22,11 @@ def totals(block: Block) -> tuple[Any, ...]:
     """The fields of `Totals`."""
     outcome, trials, weights, levels, _ = block.observed
     offset = np.zeros(len(weights)) if block.rows.offset is None else block.rows.offset
-    by_level = np.bincount(outcome.astype(int), weights, levels) if levels else np.zeros(0)
+    by_level: Any
+    if outcome.ndim > 1:  # a count for each level
+        by_level, outcome = weights @ outcome, trials
+    else:
+        by_level = np.bincount(outcome.astype(int), weights, levels) if levels else np.zeros(0)
     sums = (weights @ each for each in (outcome, trials, np.exp(offset), offset))
     return weights.sum(), *sums, by_level
 

@@ -4,6 +4,8 @@ Defaults are Student's t, whose tails give way wherever the data are clear.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -32,14 +34,18 @@ def choose_prior(
     `constant` holds the coefficients of the mean that together act as an intercept, if any do.
     """
     centres = np.zeros(layout.own.shape[1])
-    if constant is not None:
-        centres[layout.spans["mean"]] = family.pooled(totals) * constant
+    for each in layout.parts["mean"]:
+        if each.intercept and constant is not None:
+            centres[layout.spans[each.name]] = each.intercept(totals).start * constant
     found = [given.find(name.text, name.kind) for name in layout.names]
     is_default = np.array([each is None for each in found], bool)
     statements, texts, weight = [], dict[int, str](), None
-    for members, (statement, text) in _of_levels(layout, is_default):
-        statements.append(statement)
-        texts |= dict.fromkeys(members, text)
+    for members, (statement, text) in chain(
+        _of_the_outcomes_levels(layout, is_default, centres, totals), _of_levels(layout, is_default)
+    ):
+        if members[0] not in texts:
+            statements.append(statement)
+            texts |= dict.fromkeys(members, text)
     cutpoints = np.flatnonzero(layout.of("cutpoints"))
     if not layout.is_ordered:
         centres[layout.spans["cutpoints"]] = family.pooled(totals)
@@ -70,6 +76,38 @@ def _of_levels(layout: Layout, is_default: Booleans) -> Iterator[tuple[list[int]
             rows[:, columns] = distances
             statement, text = _student(rows, 0, layout.predictors[predictor].slope_scale)
             yield list(members), (statement, text + " on each level's distance from their mean")
+
+
+def _of_the_outcomes_levels(
+    layout: Layout, is_default: Booleans, centres: Floats, totals: Totals
+) -> Iterator[tuple[list[int], Choice]]:
+    """As `_of_levels`, where the mean has a predictor for each level of the outcome but the first.
+
+    A term's coefficients in all of them are then one interaction with the outcome.
+    """
+    first, *others = predictors = layout.parts["mean"]
+    if not others:
+        return
+    across = np.eye(len(predictors) + 1)[:, 1:] - 1 / (len(predictors) + 1)
+    starts = np.array([layout.spans[each.name].start for each in predictors])
+    terms = [(columns, each) for key, columns, each in layout.levels if key == first.name]
+    alone = set(range(starts[1])).difference(*(columns for columns, _ in terms))
+    for columns, distances in [*terms, *(([column], np.ones((1, 1))) for column in sorted(alone))]:
+        places = np.add.outer(starts, columns).ravel()
+        members = layout.own[:, places].argmax(axis=0)
+        if not is_default[members].all():
+            continue
+        rows = np.zeros((len(across) * len(distances), len(centres)))
+        rows[:, places] = np.kron(across, distances)
+        centre, where = centres[places], "on the standardised scale"
+        if layout.names[members[0]].is_intercept:
+            where = "around the pooled shares"
+            centre = np.array(
+                [each.intercept(totals).start for each in predictors if each.intercept]
+            )
+        statement, text = _student(rows, 0, first.slope_scale)
+        statement = replace(statement, shifts=-statement.rows[:, places] @ centre)
+        yield list(members), (statement, f"{text} {where}, for all levels alike")
 
 
 def _default(name: Name, row: Floats, centre: float, layout: Layout, totals: Totals) -> Choice:
