@@ -104,3 +104,8 @@ def test_events_that_come_in_bursts_make_no_false_ranking(rows, spread):
     assert list(table["raw"]) == pytest.approx(list(np.bincount(item, events) / rows))
     assert ((table["lower"] < truth) & (truth < table["upper"])).mean() > 0.91
     assert (table["upper"] - table["lower"]).mean() < 3.92 * np.sqrt(10 * truth.mean() / rows)
+
+
+def test_a_ranking_of_items_that_are_alike_says_so():
+    orders = {"item": np.arange(30).repeat(40), "y": [1, 0, 0, 0] * 300}
+    assert "may be luck" in tl.shrink(orders, successes="y", item="item", rng=1).notes[-1]

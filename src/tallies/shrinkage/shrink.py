@@ -175,9 +175,16 @@ def _ranked(items: Items, fit: Fit, mass: float, better: str) -> Shrinkage:
         lowest + rise * float(found["prior"].mean()),
         items.quantity,
         mass,
-        (*items.notes, *_notes(found, fit)),
+        (*items.notes, *map(_about_items, _notes(found, fit))),
         items.size_name,
     )
+
+
+def _about_items(note: str) -> str:
+    """The regression's overdispersion is how much the items differ."""
+    if not note.startswith("No overdispersion shows"):
+        return note
+    return "The items differ no more than chance would make them, so their order may be luck."
 
 
 def _column(argument: str, name: Any) -> str:
