@@ -19,8 +19,12 @@ LOPSIDED = 3.0  # one side's drop, as a multiple of the other's
 
 def drops(target: Target, whitening: Whitening, axes: int, reach: float = PROBE) -> Floats:
     """How far the log density falls along each of the first axes: (below or above, axis)."""
-    steps = reach * np.eye(axes, len(whitening.centre))
-    values = target.density(whitening.points(np.vstack([0 * steps[:1], -steps, steps])), VALUE)[0]
+    steps = np.zeros((axes, len(whitening.centre)))
+    steps[:, : len(whitening.factor)] = reach * whitening.factor.T[:axes]
+    np.fill_diagonal(
+        steps[len(whitening.factor) :, len(whitening.factor) :], reach * whitening.scales
+    )
+    values = target.density(whitening.centre + np.vstack([0 * steps[:1], -steps, steps]), VALUE)[0]
     return np.nan_to_num(values[0] - values[1:], nan=np.inf).reshape(2, axes)
 
 

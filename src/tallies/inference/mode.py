@@ -10,6 +10,7 @@ from tallies.inference.target import BOTH, Density
 
 DIFFERENCE = 1e-6
 MAX_EVALUATIONS = 200
+CHOLESKY_SIZE = 100  # above this, it pays to try whether the curvature needs no reflecting
 
 
 class Curvature(NamedTuple):
@@ -56,11 +57,8 @@ def find_mode(
         return start, np.eye(len(start))
     before = np.inf
     for _ in range(MAX_EVALUATIONS):
-        factor = covariance_factor(here.precision)
-        white = here.gradient @ factor
-        step = factor @ white
+        step, distance = _newton_step(here)
         length = np.abs(step).max(initial=0)
-        distance = float(np.linalg.norm(white))
         if length <= radius and distance < min(tolerance, max(before / 3, 0.01)):
             return point + step, here.precision
         if length > radius:
@@ -74,6 +72,19 @@ def find_mode(
         elif (radius := length / 4) < 1e-12:
             break
     return point, here.precision
+
+
+def _newton_step(here: Curvature) -> tuple[Floats, float]:
+    """The step, and its length in sds."""
+    if len(here.gradient) > CHOLESKY_SIZE:
+        from scipy.linalg.lapack import dposv
+
+        root, step, failed = dposv(here.precision, here.gradient)
+        if not failed and (root.diagonal() ** 2 > 1e-10 * here.precision.diagonal()).all():
+            return step, float(np.sqrt(step @ here.gradient))
+    factor = covariance_factor(here.precision)
+    white = here.gradient @ factor
+    return factor @ white, float(np.linalg.norm(white))
 
 
 def holding(

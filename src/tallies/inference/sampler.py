@@ -81,6 +81,8 @@ def _from_proposals(
     # them keep it low, and let a light tail be told from a heavy one.
     missable, most = missable_mass(ess), MAX_PROPOSALS_PER_ESS * max(ess, 1000)
     planned = max(ess * (0.3 + 1.25 / efficiency(log_weights)), 4 / missable)
+    # The least of many estimates of the ESS is lower, and judging them twice costs more than draws.
+    planned *= 1 + 0.06 * math.log(max(len(target.names) / 100, 1))
     parts, drawn, spread = [(white, log_weights)], len(white), 1.8
     while planned <= most:
         while drawn < planned:

@@ -41,7 +41,8 @@ def prior_share(model: Model, found: Approximation) -> Floats:
     """How much of each parameter's precision comes from the prior."""
     covariance, layout = found.covariance, model.layout
     prior = model.posterior.prior.curvature(found.mode).precision
-    return _variances(layout, covariance @ prior @ covariance) / _variances(layout, covariance)
+    shared = layout.in_user_terms.forward(covariance).T
+    return np.vecdot(shared @ prior, shared) / np.vecdot(shared, layout.to_user)
 
 
 def _prior_pull(model: Model, found: Approximation) -> Floats:
@@ -52,7 +53,7 @@ def _prior_pull(model: Model, found: Approximation) -> Floats:
 
 
 def _variances(layout: Layout, covariance: Floats) -> Floats:
-    return np.vecdot(layout.to_user @ covariance, layout.to_user)
+    return np.vecdot(layout.in_user_terms.forward(covariance).T, layout.to_user)
 
 
 def _collinear(model: Model) -> Booleans:
@@ -72,7 +73,9 @@ def _separated(model: Model, plain: Approximation) -> tuple[Booleans, tuple[Floa
     """The coefficients of the mean whose information fades on the way to the likelihood's peak."""
     layout = model.layout
     loosened = layout.own[layout.of_location | layout.of("cutpoints")]
-    others = [each for each in model.prior.statements if not (each.rows @ loosened.T).any()]
+    others = [
+        each for each in model.prior.statements if not each.rows[:, loosened.any(axis=0)].any()
+    ]
     vague = Statement(Normal(0, VAGUE), loosened, np.zeros(len(loosened)))
     posterior = model.posterior_under(TopPrior((vague, *others)), model.blocks, False)
     end = climb(posterior, plain.mode, tolerance=0.01) or plain

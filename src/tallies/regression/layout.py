@@ -22,6 +22,7 @@ from tallies.families import Family
 from tallies.formula.parsing import BY_STEP
 from tallies.regression.names import linear_parts, top_names
 from tallies.regression.parameters import Parameters
+from tallies.special.operators import Operator
 
 FAR_ORIGIN = 30  # sds. Further from its data, a divisor's origin gives units beyond any use
 MAX_LOG_UNIT = 100.0
@@ -122,8 +123,14 @@ class Layout:
 
     def shown(self, natural: Floats) -> Floats:
         """The parameters as a summary shows them, (draw, parameter)."""
-        user = self.in_user_unit(natural) @ self.to_user.T
-        return np.where(self._is_positive, np.exp(user), user)
+        user = self.in_user_terms.forward(self.in_user_unit(natural))
+        user[:, self._is_positive] = np.exp(user[:, self._is_positive])
+        return user
+
+    @cached_property
+    def in_user_terms(self) -> Operator:
+        """`to_user`, for products."""
+        return Operator(self.to_user)
 
 
 def _check_origin(columns: Columns) -> None:

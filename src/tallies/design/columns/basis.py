@@ -17,6 +17,7 @@ from tallies.design.matrices import Indexed, Matrix
 from tallies.design.rows import LevelTerm
 from tallies.errors import InputError
 from tallies.formula.expressions import States
+from tallies.special.operators import Operator
 from tallies.tables.summaries import Moments, weighted_sum
 from tallies.tables.table import Table
 
@@ -197,7 +198,7 @@ class Basis:
             for k in range(piece.power + 1):
                 share = comb(piece.power, k) * (-centre / unit) ** (piece.power - k) / unit**k
                 standardised[row, k and piece.position + k] = share
-        return user @ standardised.T, standardised[:, 0], user[:, 0]
+        return Operator(standardised).forward(user), standardised[:, 0], user[:, 0]
 
     def _write(self, table: Table, wanted: Sequence[tuple[Product, Floats]]) -> Iterator[Floats]:
         """Fill each array with its product, keeping a variable only while it is needed."""

@@ -12,6 +12,7 @@ from scipy.special import expit, log_ndtr, ndtri_exp
 
 from tallies.arrays import Floats, Integers
 from tallies.regression.layout import Layout
+from tallies.special.operators import Operator
 from tallies.special.sums import log_complement
 
 DIFFERENCE = 1e-6
@@ -76,7 +77,10 @@ class FreeCoordinates:
         self._is_identity = self.size == own.shape[1] and not (len(kept) or self._logged.any())
         nearest = np.searchsorted(kept, np.arange(len(guess)), side="right").clip(1) - 1
         sources = np.append(np.arange(first), first + nearest)
-        self.matrix = np.linalg.inv(self._from_natural @ own.T).T[:, sources] @ layout.embedding
+        to_free = Operator(own).forward(self._from_natural)
+        from_free = to_free if self._is_identity else np.linalg.inv(to_free)
+        self.matrix = Operator(layout.embedding).back(from_free.T[:, sources])
+        self._operator = Operator(self.matrix)
 
     def at(self, free: Floats) -> Mapped:
         if self._is_identity:
@@ -88,13 +92,13 @@ class FreeCoordinates:
             tilt = np.tile(tilt, (len(free), 1))
             values[:, empty], stretch[:, empty], logs, tilt[:, empty] = self._gaps(free[:, empty])
             log_jacobian += logs.sum(axis=1)
-        return Mapped(values @ self.matrix, stretch, log_jacobian, tilt)
+        return Mapped(self._operator.back(values), stretch, log_jacobian, tilt)
 
     def pullback(self, slopes: Floats, mapped: Mapped) -> Floats:
         """Slopes in free coordinates, those of the log Jacobian included."""
         if mapped.stretch is None:
             return slopes
-        return slopes @ self.matrix.T * mapped.stretch + mapped.tilt
+        return self._operator.forward(slopes) * mapped.stretch + mapped.tilt
 
     def jacobian(self, mapped: Mapped) -> Floats:
         """(free, natural), at one point."""

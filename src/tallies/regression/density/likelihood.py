@@ -108,15 +108,15 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
     edges = np.cumsum([0, *map(len, matrices.values()), len(directions)])
     hessian = np.zeros((edges[-1], edges[-1]))
     for i, (name, matrix) in enumerate(matrices.items()):
-        here = slice(edges[i], edges[i + 1])
+        here, later = slice(edges[i], edges[i + 1]), slice(edges[i + 1], None)
         for j, other in enumerate(matrices.values()):
             if j >= i:
-                hessian[here, edges[j] : edges[j + 1]] = crossed(
-                    scaled(matrix, by_row[name][j]), other
-                )
+                weighted = scaled(matrix, by_row[name][j])
+                hessian[here, edges[j] : edges[j + 1]] = crossed(weighted, other)
         if len(directions):
             hessian[here, edges[count] :] = crossed(matrix, by_row[name][count:])
+        hessian[later, here] = hessian[here, later].T
     if len(directions):
-        hessian[edges[count] :, edges[count] :] = change["cutpoints"][count:] @ directions.T
-    hessian = np.triu(hessian) + np.triu(hessian, 1).T
+        own = change["cutpoints"][count:] @ directions.T
+        hessian[edges[count] :, edges[count] :] = np.triu(own) + np.triu(own, 1).T
     return hessian, [by_row] if point.effects else [], *_summed(block, value, slopes)

@@ -15,6 +15,7 @@ from tallies.regression.density.coordinates import FreeCoordinates
 from tallies.regression.density.packing import pack_local, pack_shared
 from tallies.regression.layout import Layout
 from tallies.regression.priors.joint import PriorDensity
+from tallies.special.operators import Operator
 
 STREAMED_CELLS = 400_000  # take about as long to read as Python takes over one batch
 
@@ -95,7 +96,7 @@ class Posterior:
     def moments(self, free: Floats, factor: Floats) -> tuple[Floats, Floats]:
         """The natural mean and covariance for a free one of `factor @ factor.T`, to first order."""
         mapped = self.coordinates.at(free[None])
-        root = factor.T @ self.coordinates.jacobian(mapped)
+        root = Operator(self.coordinates.jacobian(mapped)).back(factor.T)
         return mapped.natural[0], root.T @ root
 
     def suspects(self, free: Floats, factor: Floats) -> Floats:
@@ -103,7 +104,7 @@ class Posterior:
 
         A row with a far value of a predictor is harmless until its linear predictor changes sign.
         """
-        root = factor.T @ self.coordinates.jacobian(self.coordinates.at(free[None]))
+        root = Operator(self.coordinates.jacobian(self.coordinates.at(free[None]))).back(factor.T)
         found = [
             loading
             for name, span in self.layout.spans.items()
@@ -128,7 +129,7 @@ class Posterior:
         lift = np.hstack([jacobian[:, : cutpoints.start], np.eye(len(free))[:, first:]])
         prior = self.prior.curvature(mapped.natural[0], variance)
         slopes = slopes + prior.gradient
-        precision = lift @ hessian @ lift.T + jacobian @ prior.precision @ jacobian.T
+        precision = Operator(lift).around(hessian) + Operator(jacobian).around(prior.precision)
         precision += np.diag(coordinates.bend(slopes, free))
         value = (value + prior.value + mapped.log_jacobian)[0]
         top = Curvature(value, coordinates.pullback(slopes, mapped)[0], precision)

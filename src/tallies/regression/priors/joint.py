@@ -1,14 +1,17 @@
 """The prior of the top-level parameters as plain data, and its log density."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference import Curvature, difference_curvature
+from tallies.inference.mode import DIFFERENCE
 from tallies.inference.target import Need
 from tallies.regression.priors.cutpoints import LevelShares
+from tallies.special.operators import LARGE, Operator
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +22,15 @@ class Statement:
     rows: Floats
     shifts: Floats
     logged: bool = False
+
+    @cached_property
+    def operator(self) -> Operator:
+        return Operator(self.rows)
+
+    def log_kernel(self, at: Floats) -> tuple[Floats, Floats]:
+        if self.logged:
+            return log_scale_kernel(self.distribution, at)
+        return self.distribution.log_kernel(at)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +46,14 @@ class TopPrior:
 
 
 class PriorDensity:
-    """The log density of natural vectors. Statements of one shape are evaluated together."""
+    """The log density of natural vectors. Small statements of one shape are evaluated together."""
 
     def __init__(self, prior: TopPrior, shares: LevelShares | None) -> None:
         self._shares = shares
-        alike: dict[tuple[str, bool], list[Statement]] = {}
-        for each in prior.statements:
-            alike.setdefault((each.distribution.text, each.logged), []).append(each)
+        alike: dict[tuple[str, bool, int], list[Statement]] = {}
+        for at, each in enumerate(prior.statements, 1):
+            apart = at if each.rows.size >= LARGE else 0
+            alike.setdefault((each.distribution.text, each.logged, apart), []).append(each)
         self._statements = [
             Statement(
                 same[0].distribution,
@@ -59,20 +72,30 @@ class PriorDensity:
             else (np.zeros(len(natural)), np.zeros(natural.shape), None)
         )
         for each in self._statements:
-            at = natural @ each.rows.T + each.shifts
-            value, slope = (
-                log_scale_kernel(each.distribution, at)
-                if each.logged
-                else each.distribution.log_kernel(at)
-            )
+            value, slope = each.log_kernel(each.operator.forward(natural) + each.shifts)
             if need.value:
                 total += value.sum(axis=1)
             if need.gradient:
-                gradient += slope @ each.rows
+                gradient += each.operator.back(slope)
         return total, gradient, by_variance
 
     def curvature(self, natural: Floats, variance: float = 0.0) -> Curvature:
-        return difference_curvature(lambda at, need: self(at, need, variance)[:2], natural)
+        size, shares = len(natural), self._shares
+        value, gradient, precision = (
+            difference_curvature(
+                lambda at, need: shares.log_density(at, need, variance)[:2], natural
+            )
+            if shares
+            else (0.0, np.zeros(size), np.zeros((size, size)))
+        )
+        for each in self._statements:
+            at = each.operator.forward(natural[None])[0] + each.shifts
+            steps = DIFFERENCE * np.maximum(1, np.abs(at))
+            values, slopes = each.log_kernel(np.array([at, at + steps]))
+            value += values[0].sum()
+            gradient += each.operator.back(slopes[:1])[0]
+            precision += each.operator.back(each.rows.T * ((slopes[0] - slopes[1]) / steps))
+        return Curvature(value, gradient, precision)
 
 
 def log_scale_kernel(distribution: Any, log: Floats) -> tuple[Floats, Floats]:
