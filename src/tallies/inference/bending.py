@@ -19,11 +19,9 @@ LOPSIDED = 3.0  # one side's drop, as a multiple of the other's
 
 def drops(target: Target, whitening: Whitening, axes: int, reach: float = PROBE) -> Floats:
     """How far the log density falls along each of the first axes: (below or above, axis)."""
-    steps = np.zeros((axes, len(whitening.centre)))
-    steps[:, : len(whitening.factor)] = reach * whitening.factor.T[:axes]
-    np.fill_diagonal(
-        steps[len(whitening.factor) :, len(whitening.factor) :], reach * whitening.scales
-    )
+    dense, steps = len(whitening.factor), np.zeros((axes, len(whitening.centre)))
+    steps[:dense, :dense] = reach * whitening.factor.T[:axes]
+    np.fill_diagonal(steps[dense:, dense:], reach * whitening.scales)
     values = target.density(whitening.centre + np.vstack([0 * steps[:1], -steps, steps]), VALUE)[0]
     return np.nan_to_num(values[0] - values[1:], nan=np.inf).reshape(2, axes)
 

@@ -49,7 +49,7 @@ def _prior_pull(model: Model, found: Approximation) -> Floats:
     """How far the prior's slope moves each parameter, in posterior sds."""
     covariance, layout = found.covariance, model.layout
     slope = model.posterior.prior.curvature(found.mode).gradient
-    return layout.to_user @ covariance @ slope / np.sqrt(_variances(layout, covariance))
+    return layout.to_user @ (covariance @ slope) / np.sqrt(_variances(layout, covariance))
 
 
 def _variances(layout: Layout, covariance: Floats) -> Floats:
