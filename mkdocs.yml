@@ -40,6 +40,8 @@ nav:
       - earlier-studies.md
   - Regression:
       - models.md
+      - counts.md
+      - shares.md
       - ratings.md
       - categories.md
       - formulas.md

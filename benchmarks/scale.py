@@ -53,7 +53,7 @@ def million(_):
     yield "family", "tallies", "memory, in design matrices", "statsmodels", "ratio"
     warnings.simplefilter("ignore")
     for family in FAMILIES:
-        if FAMILIES[family].support.has_vectors:
+        if FAMILIES[family].support.has_vectors or FAMILIES[family].support.name == "shares":
             continue
         workload = continuous(family, MILLION, 10)
         data = table("", workload)

@@ -46,7 +46,7 @@ def test_completion(tallies):
     assert "_TALLIES_COMPLETE" in tallies("completion bash").stdout
     typed = {
         "_TALLIES_COMPLETE": "bash_complete",
-        "COMP_WORDS": "tallies fit --family or",
+        "COMP_WORDS": "tallies fit --family ordi",
         "COMP_CWORD": "3",
     }
     offered = CliRunner().invoke(main, env=typed, prog_name="tallies").stdout.split()

@@ -40,4 +40,4 @@ def test_the_contract_tests_pick_it_up():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
-    assert "20 passed" in result.stdout
+    assert "30 passed" in result.stdout

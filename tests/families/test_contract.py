@@ -9,9 +9,10 @@ from tallies.families import FAMILIES, Linear, Noise, Observed, Totals, get_fami
 
 ALL = [get_family(name) for name in FAMILIES]
 ALL += [get_family(each.name, zero_inflation="1") for each in ALL if each.has_zero]
+ALL += [get_family(name, hurdle="1") for name in FAMILIES if FAMILIES[name].support.has_ranges]
 ALL += [
     get_family(name, link)
-    for name in ("binomial", "beta_binomial", "ordinal", "ordinal_sequential")
+    for name in ("binomial", "beta_binomial", "ordinal", "ordinal_sequential", "ordered_beta")
     for link in ("probit", "cloglog")
 ]
 ALL += [get_family("ordinal", link, dispersion="x") for link in ("logit", "probit")]
@@ -21,6 +22,11 @@ LEVELS, ROWS = 4, 30
 pytestmark = pytest.mark.parametrize(
     "family", ALL, ids=lambda f: f"{type(f).__name__}-{f.name}-{f.link.name}"
 )
+
+
+def only_if_listable(family):
+    if family.support.resolution < 1:
+        pytest.skip("shares have a density, which test_shares.py integrates")
 
 
 def predictors(family, rng, draws=3, width=1, rows=ROWS):
@@ -56,6 +62,7 @@ def test_the_kernel_is_the_log_mass_up_to_a_constant(family, width):
 
 
 def test_it_still_is_at_the_extremes(family):
+    only_if_listable(family)
     rng = np.random.default_rng(1)
     linear = predictors(family, rng, draws=6)
     observed = observe(family, linear, rng)
@@ -87,6 +94,7 @@ def test_the_slopes_are_the_derivatives(family, width):
 
 
 def test_simulation_mass_and_mean_agree(family):
+    only_if_listable(family)
     rng = np.random.default_rng(3)
     one, trials = predictors(family, rng, draws=1, rows=1), np.array([12.0])
     support = np.arange({"successes": 13, "counts": 5000, "ratings": LEVELS}[family.support.name])
@@ -111,6 +119,7 @@ def masses(family, linear):
 
 
 def test_the_distribution_and_the_variance_are_those_of_the_mass(family):
+    only_if_listable(family)
     rng, trials = np.random.default_rng(4), np.array([12.0])
     linear = predictors(family, rng, rows=1)
     values, mass = masses(family, linear)
@@ -129,6 +138,7 @@ def test_the_distribution_and_the_variance_are_those_of_the_mass(family):
 
 
 def test_the_marginal_mean_is_that_of_the_mass_averaged_over_normal_noise(family):
+    only_if_listable(family)
     linear = predictors(family, np.random.default_rng(5), rows=1)
     sd = np.array([[0.0], [0.3], [0.6]])
     nodes, weights = np.polynomial.hermite_e.hermegauss(31)

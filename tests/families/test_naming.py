@@ -11,6 +11,8 @@ from tallies.families import get_family
         ("gamma_poisson_linear", "nbinom1 NB1 NBII"),
         ("binomial", "bernoulli Binomial binomial()"),
         ("beta_binomial", "betabinomial beta-binomial"),
+        ("com_poisson", "compois"),
+        ("ordered_beta", "ordbeta"),
         ("ordinal", "cumulative ordered_logistic"),
     ],
 )
@@ -25,6 +27,9 @@ def test_other_names_lead_to_the_same_model(ours, names):
         ("ZIP", "'poisson' with zero_inflation='1'"),
         ("zinb", "'gamma_poisson' with zero_inflation='1'"),
         ("ZeroInflatedBinomial", "'binomial' with zero_inflation='1'"),
+        ("hurdle_negbinomial", "'gamma_poisson' with hurdle='1'"),
+        ("truncated_nbinom2", r"'gamma_poisson' with y \| trunc"),
+        ("zero_one_inflated_beta", "use 'ordered_beta'"),
         ("quasipoisson", "no likelihood; 'gamma_poisson_linear'"),
         ("possion", "Did you mean 'poisson'"),
         ("negative_binominal", "Did you mean 'gamma_poisson'"),
@@ -35,8 +40,8 @@ def test_a_model_that_is_written_otherwise_is_named(name, advice):
         get_family(name)
 
 
-LACKING = """hurdle_poisson hurdle_negbinomial truncated_nbinom2 tpoisson genpoisson nbinom12 gamma
-gaussian ordinal_probit zero_inflated_beta zero_inflated_gamma beta_negative_binomial tweedie"""
+LACKING = """hurdle_gamma tpoisson genpoisson nbinom12 gamma
+gaussian ordinal_probit zero_inflated_gamma beta_negative_binomial tweedie"""
 
 
 @pytest.mark.parametrize("name", [*LACKING.split(), "", None, 3])

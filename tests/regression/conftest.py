@@ -24,6 +24,7 @@ def table():
             "successes": rng.binomial(trials, rng.beta(6 * expit(eta), 6 * expit(-eta))),
             "counts": rng.poisson(rng.gamma(2, np.exp(1 + eta) / 2)),
             "ratings": np.searchsorted([-1, 0, 1.5], rng.logistic(eta)) + 1,
+            "shares": rng.beta(20 * expit(eta), 20 * expit(-eta)),
         }
     )
 
@@ -35,6 +36,7 @@ def left():
         "successes": "successes | trials(n)",
         "counts": "counts",
         "ratings": "ratings",
+        "shares": "shares",
         "categories": "ratings",
         "counts in categories": "cbind(n - successes, successes, h)",
     }

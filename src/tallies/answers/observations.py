@@ -50,6 +50,7 @@ def pool(rows: Rows, *also: Floats) -> tuple[Rows, Integers]:
     """Rows that agree in `also` and in all but their outcome, as one; and where each row went."""
     matrices = [*rows.matrices.values(), *map(np.atleast_2d, rows.extras.values())]
     keys = [*also, rows.trials, *(column for matrix in matrices for column in matrix)]
+    keys += rows.conditions.values()
     keys += [] if rows.offset is None else [rows.offset]
     keys += [column for group in rows.groups for column in (group.index, *group.matrix)]
     if not len(rows) or not worth_merging(keys, len(rows)):

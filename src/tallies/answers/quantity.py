@@ -70,6 +70,8 @@ class Quantity:
 
     def observed(self, rows: Rows) -> Floats | None:
         """What the data show of it in each row, (row,) or (row, level); None if they cannot."""
+        if "upto" in rows.extras:
+            return None
         return self.family.support.observed_mean(rows.outcome, rows.trials, len(self.levels))
 
 
@@ -148,8 +150,10 @@ class Tail(Quantity):
                 break
         return np.minimum(area / math.sqrt(2 * math.pi), 1)
 
-    def observed(self, rows: Rows) -> Floats:
-        return ((rows.outcome > self.edge) == self.upper).astype(float)
+    def observed(self, rows: Rows) -> Floats | None:
+        above = rows.outcome > self.edge
+        in_doubt = above != (rows.extras.get("upto", rows.outcome) > self.edge)
+        return None if in_doubt.any() else (above == self.upper).astype(float)
 
 
 def words_for(fit: Fitted) -> Words:

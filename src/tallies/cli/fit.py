@@ -52,6 +52,7 @@ def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> lis
 @options.priors
 @click.option("--dispersion", metavar="FORMULA", help="Let the extra spread depend on predictors.")
 @click.option("--zero-inflation", metavar="FORMULA", help="Model extra zeros; 1 for one chance.")
+@click.option("--hurdle", metavar="FORMULA", help="Model a count's zeros apart; 1 for one chance.")
 @click.option(
     "--effect",
     "effects",

@@ -110,7 +110,7 @@ class Recipe:
 
     @cached_property
     def offset_names(self) -> tuple[str, ...]:
-        """The columns that only the offset reads."""
+        """The columns that only the offset and the bounds of `trunc()` read."""
         factors = (*self.model.factors, *self.model.grouping)
         others = {name for factor in factors for name in factor.expression.names}
         return tuple(name for name in self.model.inputs if name not in others)
@@ -159,7 +159,8 @@ class Recipe:
     def observed(self, rows: Rows) -> Observed:
         """What a family's kernel takes of these rows."""
         weights = np.ascontiguousarray(rows.weights)
-        return Observed(rows.outcome, rows.trials, weights, len(self.levels or ()), rows.extras)
+        extras = {**rows.extras, **rows.conditions}
+        return Observed(rows.outcome, rows.trials, weights, len(self.levels or ()), extras)
 
     def weights_of(self, table: Table) -> Floats:
         """How many observations each row of a table stands for; NaN where that is missing."""
@@ -192,7 +193,8 @@ class Recipe:
             for part in _split(len(matrix), group.correlated)
         )
         offset = self.support.offset(model, table) if model.offsets else None
-        return Rows(outcome, trials, weights, offset, predictors, groups)
+        conditions = self.support.conditions(model, table)
+        return Rows(outcome, trials, weights, offset, predictors, groups, conditions=conditions)
 
 
 def _by_predictor(model: Model, support: Support, by_part: Sequence[Any]) -> dict[str, Any]:

@@ -94,6 +94,7 @@ class Rows:
             writes it out in full, which `compact` avoids.
         groups: One entry per group term.
         extras: Any further arrays that the support reads from the training data.
+        conditions: Those that it reads from new data too, such as the bounds of `trunc()`.
     """
 
     outcome: Floats
@@ -103,6 +104,7 @@ class Rows:
     matrices: Mapping[str, Floats]
     groups: tuple[GroupRows, ...]
     extras: Mapping[str, Floats] = field(default_factory=dict)
+    conditions: Mapping[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -143,4 +145,5 @@ class Rows:
             Matrices({name: some_rows(matrix, rows) for name, matrix in self.compact.items()}),
             tuple(GroupRows(pick(g.index), pick(g.matrix), g.loadings) for g in self.groups),
             {name: pick(array) for name, array in self.extras.items()},
+            {name: pick(array) for name, array in self.conditions.items()},
         )

@@ -41,6 +41,7 @@ def take_sample(model: Model, support: Support, table: Table) -> tuple[Sample, I
             position = renumbered[position]
             table, weights = table.take(np.flatnonzero(~rows)), weights[~rows]
 
+    support.check_blanks(model, table)
     leave_out(table.incomplete(), "missing")
     if model.weights and table.weights is None:
         weights = whole_numbers(model.weights, table, "weights count repeated rows, so they")

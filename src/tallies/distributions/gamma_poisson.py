@@ -1,6 +1,7 @@
 """The gamma-Poisson, or negative binomial, distribution."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,8 +9,8 @@ from numpy.typing import ArrayLike
 from tallies.arrays import Floats, Integers
 from tallies.distributions import checks
 from tallies.distributions.base import quietly
-from tallies.distributions.discrete import Discrete
 from tallies.distributions.poisson import Poisson
+from tallies.distributions.stepping import Stepping
 from tallies.errors import InputError
 from tallies.special.incomplete import log_beta_tail
 from tallies.special.masses import gamma_poisson_constant, log_gamma_poisson
@@ -18,7 +19,7 @@ from tallies.special.patching import by_rows
 _TINY = float(np.finfo(float).tiny)
 
 
-class GammaPoisson(Discrete):
+class GammaPoisson(Stepping):
     """A Poisson count whose rate is drawn from a gamma: the negative binomial.
 
     Name the spread in one of two ways, which are related by scale = mean / shape:
@@ -60,9 +61,6 @@ class GammaPoisson(Discrete):
         """mean / shape."""
         return self._mean / self.shape
 
-    def support(self) -> tuple[float, float]:
-        return 0.0, np.inf
-
     def mean(self) -> Floats:
         return self._each(self._mean)
 
@@ -85,6 +83,20 @@ class GammaPoisson(Discrete):
         if upper:
             return log_beta_tail(x + 1, self.shape, q, p)
         return log_beta_tail(self.shape, x + 1, p, q)
+
+    def _step(self) -> tuple[Any, Any]:
+        chance = self._mean / (self._mean + self.shape)
+        return self.shape * chance, chance
+
+    def _log_positive(self) -> Floats:
+        return np.log(-np.expm1(-self.shape * np.log1p(self.scale)))
+
+    def _log_partial(self, order: int, lower: Any, upper: Any) -> Floats:
+        """k P(k) is the mean times the mass at k - 1 of one whose shape is larger by 1."""
+        if not order:
+            return self._log_between(lower, upper)
+        larger = GammaPoisson(self._mean + self.scale, shape=self.shape + 1)
+        return np.log(self._mean) + larger._log_partial(order - 1, lower - 1, upper - 1)
 
     def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Integers:
         rates = rng.standard_gamma(self.shape, size) / self.shape * self._mean

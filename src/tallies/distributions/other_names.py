@@ -15,9 +15,11 @@ _SAME = {
     "components": "comp_dists dists",
     "concentration": "kappa nu phi precision theta",
     "cutpoints": "a c thresholds",
+    "decay": "nu",
     "df": "nu",
     "eta": "phi",
     "loc": "location mean mu",
+    "lower": "lb low",
     "meanlog": "mu",
     "p": "mean mu prob probs theta",
     "mean": "loc mu",
@@ -26,6 +28,7 @@ _SAME = {
     "sd": "scale sigma std",
     "sdlog": "s sigma",
     "trials": "N n size total_count",
+    "upper": "high ub",
     "weights": "p probs w",
 }
 _RECIPROCAL = "rate=1 / {}"
@@ -34,6 +37,7 @@ _PRECISION = "sd=1 / sqrt({})"
 # None marks a name that looks like one of ours, and has no counterpart.
 _SPECIAL = {
     "Beta": {"p": "mean=", "prob": "mean=", "var": "sd=sqrt(var)", "scale": None, "loc": None},
+    "ComPoisson": dict.fromkeys(["dispersion", "phi"], "decay=1 / {}") | {"rate": None},
     "Exponential": dict.fromkeys(["mean", "mu", "scale"], _RECIPROCAL)
     | {"beta": "rate= if beta is a rate, as in Stan, or rate=1 / beta if it is the mean"},
     "Gamma": dict.fromkeys(["scale", "theta"], _RECIPROCAL)
@@ -46,6 +50,7 @@ _SPECIAL = {
     | dict.fromkeys(["loc", "s", "sigma"])
     | {"alpha": "shape= for PyMC's alpha, or shape=1 / alpha for statsmodels'"},
     "HalfNormal": {"sd": "scale=", "tau": "scale=1 / sqrt(tau)"},
+    "Hurdle": {"psi": "zero=1 - psi", "hu": "zero="},
     "LKJ": {"concentration": "eta="},
     "LogNormal": {"scale": "meanlog=log(scale) for SciPy's scale, or sdlog= for NumPyro's"},
     "Normal": dict.fromkeys(["precision", "tau"], _PRECISION)

@@ -2,18 +2,24 @@
 
 from tallies.errors import FormulaError
 from tallies.families import (
+    beta,
     beta_binomial,
     binomial,
     categories,
+    com_poisson,
     gamma_poisson,
     gamma_poisson_linear,
+    ordered_beta,
     ordinal,
     poisson,
     stepwise,
 )
 from tallies.families.base import Family, Linear, Observed
+from tallies.families.hurdle import HurdleFamily
 from tallies.families.naming import family_named
 from tallies.families.predictors import Noise, Predictor, Totals
+from tallies.families.recording import as_recorded
+from tallies.families.wrapper import Wrapper
 from tallies.families.zero_inflated import ZeroInflated
 
 __all__ = [
@@ -25,6 +31,7 @@ __all__ = [
     "Observed",
     "Predictor",
     "Totals",
+    "as_recorded",
     "get_family",
 ]
 
@@ -36,6 +43,9 @@ FAMILIES: dict[str, Family] = {
         poisson.PoissonFamily(),
         gamma_poisson.GammaPoissonFamily(),
         gamma_poisson_linear.GammaPoissonLinearFamily(),
+        com_poisson.ComPoissonFamily(),
+        beta.BetaFamily(),
+        ordered_beta.OrderedBetaFamily(),
         ordinal.OrdinalFamily(),
         stepwise.SequentialFamily(),
         stepwise.AdjacentFamily(),
@@ -44,7 +54,9 @@ FAMILIES: dict[str, Family] = {
         categories.DirichletMultinomialFamily(),
     )
 }
-WRAPPERS = {wrapper.added.name: wrapper for wrapper in (ZeroInflated,)}
+WRAPPERS: dict[str, type[Wrapper]] = {
+    wrapper.added.name: wrapper for wrapper in (ZeroInflated, HurdleFamily)
+}
 
 
 def get_family(name: str, link: str | None = None, **formulas: str | None) -> Family:

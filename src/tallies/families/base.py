@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from tallies.arrays import Floats, FrozenMapping
+from tallies.arrays import Floats, FrozenMapping, Integers
 from tallies.distributions import StudentT
 from tallies.errors import InputError, listing
 from tallies.families.links import LINKS, LOG, LOGIT, MAX_LOG_ODDS, ChanceLink, Link
@@ -29,6 +29,21 @@ class Observed(NamedTuple):
     weights: Floats
     levels: int
     extras: Mapping[str, Floats] = FrozenMapping({})
+
+    @property
+    def upto(self) -> Floats:
+        """The highest value that each outcome may have. It differs only for a band."""
+        return self.extras.get("upto", self.outcome)
+
+    def at(self, rows: Integers) -> "Observed":
+        extras = {name: each[..., rows] for name, each in self.extras.items()}
+        sizes = self.trials[rows], self.weights[rows]
+        return Observed(self.outcome[rows], *sizes, self.levels, extras)
+
+    def exactly(self, outcome: Floats) -> "Observed":
+        """The same rows with other outcomes, none of them a band."""
+        extras = {name: each for name, each in self.extras.items() if name != "upto"}
+        return self._replace(outcome=outcome, extras=extras)
 
 
 class Terms(NamedTuple):
@@ -55,7 +70,12 @@ class Family(ABC):
         direction: What a positive coefficient means.
         dispersion: Its parameter for extra spread, if it has one.
         wider: The family to try where the data spread more than this one allows.
+        narrower: The family to try where they spread less.
         more_zeros: What to try where they have more zeros.
+        fewer_zeros: A sentence on what to do where they have fewer.
+        plain_residuals: Whether an outcome less its mean shows how the predictor `mean` misses.
+            If not, a check uses the kernel's slopes.
+        follows_exposure: Whether the mean is in proportion to an exposure, if there is one.
         has_zero: Whether an outcome of zero means that nothing happened.
         formulas: The formula of each predictor beside the mean's.
     """
@@ -67,7 +87,10 @@ class Family(ABC):
     direction: str
     dispersion: Dispersion | None = None
     wider: str | None = None
+    narrower: str | None = None
     more_zeros = 'zero_inflation="~ 1"'
+    fewer_zeros = "Check whether rows with a zero went unrecorded"
+    plain_residuals = follows_exposure = True
     has_zero = False
     formulas: Mapping[str, str] = FrozenMapping({})
 
@@ -127,6 +150,10 @@ class Family(ABC):
     def cutpoint_names(self, levels: Sequence[str]) -> list[str]:
         """The names of its cutpoints, if it has any."""
         return []
+
+    def first_cutpoints(self, totals: Totals) -> Floats:
+        """A first guess at them."""
+        return self.pooled(totals)
 
     def guide(self) -> list[str]:
         """Sentences on how to read its parameters, beside the mean's coefficients."""
@@ -215,10 +242,13 @@ class Counts(Family):
     support = CountSupport()
     link = LOG
     direction = "a higher count"
+    narrower: str | None = "com_poisson"
+    more_zeros = 'zero_inflation="~ 1", or hurdle="~ 1" if zeros have a cause of their own'
+    fewer_zeros = 'Try hurdle="~ 1"; or, if a zero could not be recorded, y | trunc(lb=1)'
     has_zero = True
 
     def without_outcome(self, totals: Totals) -> tuple[Totals, str]:
-        return totals._replace(outcome=totals.observations - 0.5), "one event a row"
+        return totals._replace(outcome=totals.observations - 0.5, zeros=0), "one event a row"
 
     def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
         """A vague prior can draw a mean beyond any number; counts stop at the largest integer."""

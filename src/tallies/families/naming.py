@@ -15,6 +15,9 @@ OTHER_NAMES = {
     "gamma_poisson": "negative_binomial negative_binomial_2 neg_binomial neg_binomial_2 negbin "
     "negbinom nbinomial nbinom nbinom2 nb nb2 nbi",
     "gamma_poisson_linear": "negative_binomial_1 nbinom1 nb1 nbii",
+    "com_poisson": "compois cmp conway_maxwell_poisson",
+    "beta": "beta_family betareg beta_proportion",
+    "ordered_beta": "ordbeta ordbetareg",
     "ordinal": "cumulative cumulative_logit ordered_logit ordered_logistic ordinal_logistic "
     "proportional_odds ologit polr clm clmm",
     "ordinal_sequential": "sequential sratio stopping_ratio",
@@ -24,7 +27,13 @@ OTHER_NAMES = {
 }
 # Methods without a likelihood, and the families that serve their purpose.
 QUASI = {"quasipoisson": "gamma_poisson_linear", "quasibinomial": "beta_binomial"}
-_ZERO_INFLATED = re.compile("(?:zeroinflated|zi)(.+)")
+# Other tools' families that are one of ours with an argument, by the start of their names.
+ADDITIONS = {
+    "zeroinflated|zi": "zero_inflation='1'",
+    "hurdle": "hurdle='1'",
+    "zerotruncated|truncated|zt|pos": "y | trunc(lb=1), or with hurdle='1' if there are zeros",
+}
+_WITH_ENDS = re.compile("(?:zero|one|zeroone)inflatedbeta|zibeta|zoib")
 _TYPO = 0.85  # the likeness of a short name to itself with two letters swapped
 
 
@@ -37,13 +46,16 @@ def family_named(name: object, families: Collection[str]) -> str:
     key = _key(name) if isinstance(name, str) else ""
     if key in known:
         return known[key]
-    inflated = _ZERO_INFLATED.fullmatch(key)
-    if inflated and (base := (known | {"p": "poisson", "b": "binomial"}).get(inflated[1])):
-        raise InputError(f"Here {name!r} is the family {base!r} with zero_inflation='1'.")
+    if _WITH_ENDS.fullmatch(key):
+        raise InputError(f"tallies has no {name!r}. For shares with 0 or 1, use 'ordered_beta'.")
+    for start, addition in ADDITIONS.items():
+        found = re.fullmatch(f"(?:{start})(.+)", key)
+        if found and (base := (known | {"p": "poisson", "b": "binomial"}).get(found[1])):
+            raise InputError(f"Here {name!r} is the family {base!r} with {addition}.")
     hint = ""
     if key in QUASI:
         hint = f" It has no likelihood; {QUASI[key]!r} allows for extra spread, and has one."
-    # A known name with more to it, as in hurdle_poisson or tpoisson, is another model and no typo.
+    # A known name with more to it, as in genpoisson or tpoisson, is another model and no typo.
     spellings = [*own, "negativebinomial"]
     alike = [each for each in spellings if each[0] == key[:1] and abs(len(each) - len(key)) < 2]
     if nearest := get_close_matches(key, alike, n=1, cutoff=_TYPO):

@@ -29,6 +29,7 @@ LOG_SCALE = Predictor(
     meaning="A positive log_scale term means ratings that spread further towards both ends.",
     block="dispersion",
     divides=True,
+    governs="spread",
 )
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, Integers
 from tallies.distributions import HalfStudentT, Logistic
 
 DF = 4  # of the default priors, whose tails give way wherever the data are clear
@@ -18,7 +18,8 @@ class Linear(dict[str, Any]):
     """The linear predictors of a batch of draws by name, or derivatives with respect to them.
 
     `mean` is (draw, row), on the link's scale, offset included. Any other is (draw, row), or
-    (draw, 1) where it is the same in all rows. `cutpoints` is (draw, cutpoint).
+    (draw, 1) where it is the same in all rows. `cutpoints` is (draw, cutpoint). A support's
+    `conditions` are (1, row).
     """
 
     def __init__(self, mean: Floats, **others: Any) -> None:
@@ -31,6 +32,13 @@ class Linear(dict[str, Any]):
 
     def _replace(self, **changes: Any) -> "Linear":
         return Linear(**{**self, **changes})
+
+    def at(self, rows: Integers) -> "Linear":
+        """Those of some rows. What all rows share stays shared."""
+        shared = {key for key, each in self.items() if each.shape[1] == 1} - {"mean"} | {
+            "cutpoints"
+        }
+        return Linear(**{k: v if k in shared else v.take(rows, axis=1) for k, v in self.items()})
 
 
 class Noise(NamedTuple):
@@ -54,6 +62,8 @@ class Totals(NamedTuple):
     exposure: float
     offset: float
     levels: Floats
+    zeros: float = 0
+    ones: float = 0
 
     @property
     def smoothed_levels(self) -> Floats:
@@ -101,6 +111,7 @@ class Predictor:
             are then searched for other modes too.
         divides: Whether its exponential divides the mean and the cutpoints, whose own size then
             stands in for its intercept.
+        governs: What it models, such as "spread", if a check is to look for patterns in that.
     """
 
     name: str
@@ -113,6 +124,7 @@ class Predictor:
     moves_mean: bool = True
     confusion: str = ""
     divides: bool = False
+    governs: str = ""
 
 
 @dataclass(frozen=True)
@@ -122,14 +134,14 @@ class Dispersion:
     Attributes:
         name: Its name in summaries and priors.
         power: `(value / unit) ** power` is the extra spread, which is 0 without overdispersion.
-        plain: The family that remains when there is no extra spread.
+        plain: The family that remains when there is no extra spread, if one does.
         meaning: A sentence on how to read it.
         unit: The value at which rows' rates differ by about as much as the pooled rate itself.
     """
 
     name: str
     power: float
-    plain: str
+    plain: str | None
     meaning: str
     unit: Callable[[Totals], float] = lambda totals: 1.0
 
@@ -143,6 +155,7 @@ class Dispersion:
             meaning=self.meaning,
             block="dispersion",
             moves_mean=False,
+            governs="spread",
         )
 
     def _intercept(self, totals: Totals) -> Intercept:
@@ -150,7 +163,8 @@ class Dispersion:
         ratio = self.name if unit == 1 else f"{self.name} / {unit:.3g}"
         text = f"{distribution!r} on {'1/' if self.power < 0 else ''}sqrt({ratio})"
         shift, tight = -self.power * math.log(unit), TIGHT / self.power + math.log(unit)
-        return Intercept(1, distribution, text, self.power, shift, logged=True, rivals=(tight,))
+        start, rivals = (1, (tight,)) if self.plain else (1 + math.log(unit), ())
+        return Intercept(start, distribution, text, self.power, shift, logged=True, rivals=rivals)
 
 
 def uniform_chance(totals: Totals) -> Intercept:

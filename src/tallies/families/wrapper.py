@@ -1,5 +1,6 @@
-"""What the families that wrap another, to change its zeros, have in common."""
+"""What the families that wrap another, to change its zeros or its range, have in common."""
 
+from dataclasses import replace
 from typing import Any
 
 from tallies.errors import InputError
@@ -7,27 +8,27 @@ from tallies.families.base import Family
 from tallies.families.predictors import Predictor, Totals
 
 
-class Wrapper(Family):
-    """A family with one more predictor, whose name is also the argument of `fit` that adds it."""
+class Derived(Family):
+    """A family that is its `base` in all that it does not restate."""
 
-    added: Predictor
-
-    def __init__(self, base: Family, formula: str) -> None:
-        if not base.has_zero:
-            raise InputError(
-                f"{self.added.name} is for counts and proportions; the {base.name} family has no "
-                "zero to model. Leave it out."
-            )
-        self.base, self.formulas = base, {**base.formulas, self.added.name: formula}
+    def __init__(self, base: Family) -> None:
+        self.base, self.formulas, self.dispersion = base, base.formulas, base.dispersion
         self.name, self.support, self.link = base.name, base.support, base.link
-        self.direction, self.dispersion, self.wider = base.direction, base.dispersion, base.wider
+        self.direction, self.wider, self.narrower = base.direction, base.wider, base.narrower
 
     @property
     def options(self) -> dict[str, str]:
-        return self.base.options | {self.added.name: self.formulas[self.added.name]}
+        return self.base.options
 
     def predictors(self) -> list[Predictor]:
-        return [*self.base.predictors(), self.added]
+        return self.base.predictors()
+
+    def _all_moving_the_mean(self) -> list[Predictor]:
+        """The base's predictors, for a family that cuts it off: its spread then moves the mean."""
+        return [replace(each, moves_mean=True) for each in self.base.predictors()]
+
+    def guide(self) -> list[str]:
+        return self.base.guide()
 
     def pooled(self, totals: Totals) -> Any:
         return self.base.pooled(totals)
@@ -37,3 +38,37 @@ class Wrapper(Family):
 
     def hidden_spread(self, totals: Totals) -> str:
         return self.base.hidden_spread(totals)
+
+
+class Wrapper(Derived):
+    """A family with one more predictor, whose name is also the argument of `fit` that adds it."""
+
+    added: Predictor
+
+    def __init__(self, base: Family, formula: str) -> None:
+        if isinstance(base, Wrapper):
+            raise InputError(
+                f"{base.added.name} and {self.added.name} both model the zeros. Keep "
+                "zero_inflation if some zeros are ordinary counts, and hurdle if none is."
+            )
+        if not base.has_zero:
+            raise InputError(
+                f"{self.added.name} is for counts and proportions; the {base.name} family has no "
+                f"zero to model. {base.support.for_zeros}"
+            )
+        super().__init__(base)
+        self.formulas = {**base.formulas, self.added.name: formula}
+
+    @property
+    def options(self) -> dict[str, str]:
+        return self.base.options | {self.added.name: self.formulas[self.added.name]}
+
+    @property
+    def uninflated(self) -> Family:
+        return self.base
+
+    def predictors(self) -> list[Predictor]:
+        return [*self.base.predictors(), self.added]
+
+    def guide(self) -> list[str]:
+        return [*self.base.guide(), self.added.meaning]

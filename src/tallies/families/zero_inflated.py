@@ -1,52 +1,23 @@
 """Any count or binomial family, with extra zeros."""
 
-from typing import Any
-
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from tallies.arrays import Floats
 from tallies.distributions import Discrete
-from tallies.families.base import Family, Kernel, Linear, Observed, Terms
+from tallies.distributions.hurdle import ZeroOr, with_zeros
+from tallies.families.base import Kernel, Linear, Observed, Terms
 from tallies.families.links import LOGIT, MAX_LOG_ODDS
 from tallies.families.predictors import Noise, Predictor, uniform_chance
 from tallies.families.wrapper import Wrapper
 
 
-class ExtraZeros(Discrete):
+class ExtraZeros(ZeroOr):
     """Zero with the given log odds, and otherwise a draw from `base`."""
 
-    base: Discrete
-    log_odds: Floats
-
     def __init__(self, base: Discrete, log_odds: Floats) -> None:
-        self._define(**base._parameters, log_odds=np.asarray(log_odds))
-        self._set(base=base)
-
-    def support(self) -> tuple[Any, Any]:
-        return self.base.support()
-
-    def mean(self) -> Floats:
-        return expit(-self.log_odds) * self.base.mean()
-
-    def var(self) -> Floats:
-        between = expit(self.log_odds) * self.base.mean() ** 2
-        return expit(-self.log_odds) * (self.base.var() + between)
-
-    def _log_density(self, x: Floats) -> Floats:
-        structural = np.where(x == 0, self.log_odds, -np.inf)
-        return np.logaddexp(structural, self.base._log_density(x)) + log_expit(-self.log_odds)
-
-    def _log_tail(self, x: Floats, upper: bool) -> Floats:
-        structural = -np.inf if upper else self.log_odds
-        return np.logaddexp(structural, self.base._log_tail(x, upper)) + log_expit(-self.log_odds)
-
-    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Floats:
-        return _with_zeros(self.base._draw(rng, size), self.log_odds, rng)
-
-
-def _with_zeros(outcomes: Floats, log_odds: Floats, rng: np.random.Generator) -> Floats:
-    return outcomes * (rng.random(outcomes.shape) >= expit(log_odds))
+        self._over(base, log_odds=np.asarray(log_odds))
+        self._set(_other=base)
 
 
 class ZeroInflated(Wrapper):
@@ -61,11 +32,8 @@ class ZeroInflated(Wrapper):
         meaning="The zero_inflation terms add to the log odds of a structural zero.",
         block="zero_inflation",
         confusion="structural zeros from ordinary ones",
+        governs="chance of a zero",
     )
-
-    @property
-    def uninflated(self) -> Family:
-        return self.base
 
     def distribution(self, linear: Linear, trials: Floats) -> ExtraZeros:
         return ExtraZeros(self.base.distribution(linear, trials), linear.zero_inflation)
@@ -79,7 +47,7 @@ class ZeroInflated(Wrapper):
         return self.base.marginal_mean(linear, noise) * sampled
 
     def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
-        return _with_zeros(self.base.simulate(linear, trials, rng), linear.zero_inflation, rng)
+        return with_zeros(self.base.simulate(linear, trials, rng), linear.zero_inflation, rng)
 
     def kernel(self, observed: Observed) -> Kernel:
         base = self.base.kernel(observed)

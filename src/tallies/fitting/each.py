@@ -47,6 +47,7 @@ def fit_each(
     priors: Mapping[str, Any] | None = None,
     dispersion: str | None = None,
     zero_inflation: str | None = None,
+    hurdle: str | None = None,
     levels: Sequence[Any] | None = None,
     ess: int = 2000,
     mass: float = 0.95,
@@ -82,7 +83,9 @@ def fit_each(
             "client has one: client.get_executor()."
         )
     mass = checks.mass(mass)
-    chosen = get_family(family, link, dispersion=dispersion, zero_inflation=zero_inflation)
+    chosen = get_family(
+        family, link, dispersion=dispersion, zero_inflation=zero_inflation, hurdle=hurdle
+    )
     model = parse_model(formula, chosen.further)
     table = Table.read(data, dict.fromkeys([*model.columns, *names]))
     groups = split_rows(table, names)

@@ -29,6 +29,7 @@ def fit(
     priors: Mapping[str, Any] | None = None,
     dispersion: str | None = None,
     zero_inflation: str | None = None,
+    hurdle: str | None = None,
     levels: Sequence[Any] | None = None,
     ess: int = 2000,
     rng: Seed = None,
@@ -39,14 +40,18 @@ def fit(
         formula: Such as `"admit | trials(applications) ~ gender + (1 | dept)"`.
         data: A pandas, polars, Arrow or Dask table, or a dict of columns.
         family: `"binomial"`, `"beta_binomial"`, `"poisson"`, `"gamma_poisson"` (also
-            `"negative_binomial"`), `"gamma_poisson_linear"`, `"ordinal"`, `"ordinal_sequential"`,
-            `"ordinal_adjacent"`, `"categorical"`, `"multinomial"` or `"dirichlet_multinomial"`.
-        link: `"logit"`, the default, `"probit"` or `"cloglog"`, for successes and ratings.
+            `"negative_binomial"`), `"gamma_poisson_linear"`, `"com_poisson"`, `"beta"`,
+            `"ordered_beta"`, `"ordinal"`, `"ordinal_sequential"`, `"ordinal_adjacent"`,
+            `"categorical"`, `"multinomial"` or `"dirichlet_multinomial"`.
+        link: `"logit"`, the default, `"probit"` or `"cloglog"`, for successes, shares and ratings.
         priors: Distributions or their text, by a parameter's name or class, such as
             `{"coefficients": "Normal(0, 1)"}`. They apply in the user's units. Parameters
             without one get a weak default.
-        dispersion: A formula for the log of the family's `concentration`, `shape` or `scale`.
+        dispersion: A formula for the log of the family's `concentration`, `shape`, `scale` or
+            `decay`.
         zero_inflation: A formula for the log odds of a structural zero; `"1"` for one chance.
+        hurdle: For counts, a formula for the log odds of any zero. The other counts are then from
+            the family, cut off below 1.
         levels: The ratings from lowest to highest, where the data do not carry their order; or
             unordered levels, with the reference first.
         ess: The effective sample size that every parameter must reach, in bulk and tails.
@@ -56,7 +61,9 @@ def fit(
         InputError: If the formula, the data or an argument cannot be used.
         ConvergenceError: If the posterior cannot be computed to that accuracy.
     """
-    chosen = get_family(family, link, dispersion=dispersion, zero_inflation=zero_inflation)
+    chosen = get_family(
+        family, link, dispersion=dispersion, zero_inflation=zero_inflation, hurdle=hurdle
+    )
     options = _design_options(chosen, levels)
     ess, rng = _checked_ess(ess), generator(rng)
     design, blocks = prepare(formula, data, chosen, **options)
@@ -72,6 +79,7 @@ def simulate_prior(
     priors: Mapping[str, Any] | None = None,
     dispersion: str | None = None,
     zero_inflation: str | None = None,
+    hurdle: str | None = None,
     levels: Sequence[Any] | None = None,
     ess: int = 2000,
     rng: Seed = None,
@@ -81,7 +89,9 @@ def simulate_prior(
     The result has `draws`, `summary`, `predict` and `effect`. The data need no outcome; where
     they have one, it only centres the default intercept, as it does in `fit`.
     """
-    chosen = get_family(family, link, dispersion=dispersion, zero_inflation=zero_inflation)
+    chosen = get_family(
+        family, link, dispersion=dispersion, zero_inflation=zero_inflation, hurdle=hurdle
+    )
     options = _design_options(chosen, levels)
     ess = _checked_ess(ess)
     design = build_design(formula, data, **options, need_outcome=False)

@@ -73,6 +73,8 @@ PLACES = {
     "cs": "as a term of its own in the main formula, as in y ~ x + cs(z)",
     "offset": "as a term of its own, as in y ~ x + offset(log(t))",
     "trials": "beside the outcome, as in y | trials(n) ~ x",
+    "trunc": "beside the outcome, as in y | trunc(lb=1) ~ x",
+    "upto": "beside the outcome, as in low | upto(high) ~ x",
     "weights": "beside the outcome, as in y | weights(w) ~ x",
 }
 # What people bring from R and Bambi, and how it is written here.

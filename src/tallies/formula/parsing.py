@@ -56,17 +56,21 @@ class Model:
 
     `counts` are the columns of any `cbind()`. The first is then the `outcome`, and unless `trials`
     are named they are the sum.
+    `upto` is the highest count of a band, and `lowest` and `highest` are the bounds of `trunc()`.
     """
 
     formula: str
     further: tuple[Further, ...]
     outcome: Expression
-    trials: Expression | None
-    weights: Expression | None
     offsets: tuple[Expression, ...]
     predictors: Mapping[str, tuple[Term, ...]]
     groups: tuple[Varying, ...]
     counts: tuple[Expression, ...] = ()
+    trials: Expression | None = None
+    weights: Expression | None = None
+    upto: Expression | None = None
+    lowest: Expression | None = None
+    highest: Expression | None = None
 
     @cached_property
     def factors(self) -> list[Factor]:
@@ -87,7 +91,7 @@ class Model:
 
     @cached_property
     def inputs(self) -> dict[str, Use]:
-        """The columns that the linear predictors read, and what each must hold."""
+        """The columns that a prediction reads, and what each must hold."""
         return _uses(
             [
                 *(
@@ -95,6 +99,7 @@ class Model:
                     for each in self.factors
                 ),
                 *((offset, "number") for offset in self.offsets),
+                *((bound, "number") for bound in (self.lowest, self.highest) if bound),
                 *((factor.expression, "label") for factor in self.grouping),
             ]
         )
@@ -102,7 +107,7 @@ class Model:
     @cached_property
     def columns(self) -> dict[str, Use]:
         """Every column that the formulas read, and what each must hold."""
-        sizes = [each for each in (self.trials, self.weights, *self.counts) if each]
+        sizes = [each for each in (self.trials, self.weights, self.upto, *self.counts) if each]
         left = _uses([(self.outcome, "either"), *((each, "number") for each in sizes)])
         return left | {name: _stricter(use, left.get(name)) for name, use in self.inputs.items()}
 
@@ -138,7 +143,7 @@ def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool) ->
             f"The formula {formula!r} needs an outcome, a ~ and predictors, "
             "as in 'y ~ x' or 'y ~ 1'."
         )
-    outcome, trials, weights, counts = _left_side(tree.args[0])
+    outcome, counts, additions = _left_side(tree.args[0])
     parts, by_step = _without_steps(tree.args[1])
     terms, offsets, groups = _right_side(parts)
     if intercept and () not in terms:
@@ -153,25 +158,25 @@ def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool) ->
     for name, text, _ in further:
         predictors[name], varying = _further_predictor(name, text)
         groups += tuple(replace(group, predictor=name) for group in varying)
-    for expression in filter(None, [outcome, trials, weights, *counts, *offsets]):
+    for expression in [outcome, *additions.values(), *counts, *offsets]:
         if any(isinstance(part, Transformed) for part in expression.walk()):
             raise FormulaError(f"{expression.text} can only be a predictor.")
-    return Model(formula, further, outcome, trials, weights, offsets, predictors, groups, counts)
+    return Model(formula, further, outcome, offsets, predictors, groups, counts, **additions)
 
 
-def _left_side(
-    node: Node,
-) -> tuple[Expression, Expression | None, Expression | None, tuple[Expression, ...]]:
+def _left_side(node: Node) -> tuple[Expression, tuple[Expression, ...], dict[str, Expression]]:
     usage = FormulaError(
-        "Left of the ~ stands one outcome, as in 'y', 'y | trials(n)' or "
-        "'y | trials(n) + weights(w)'. A name with spaces or signs goes in backticks."
+        "Left of the ~ stands one outcome, as in 'y', 'y | trials(n)', 'y | trunc(lb=1)', "
+        "'low | upto(high)' or 'y | trials(n) + weights(w)'. "
+        "A name with spaces or signs goes in backticks."
     )
     additions: dict[str, Expression] = {}
     if symbol_of(node) == "|":
         node, extras = node.args
         for added, extra in summands(extras):
             found = _call_to("trials", extra) | _call_to("weights", extra)
-            if not added or not found or found.keys() <= additions.keys():
+            found |= _call_to("upto", extra) | _bounds(extra)
+            if not added or not found or found.keys() & additions.keys():
                 raise usage
             additions |= found
     if symbol_of(node) is not None:
@@ -179,9 +184,24 @@ def _left_side(
     tree = tree_of(node)
     if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "cbind":
         counts, total = _bound(tree)
-        return counts[0], additions.get("trials", total), additions.get("weights"), counts
+        return counts[0], counts, {"trials": total} | additions
     outcome = factor_of(node).expression if tree is None else read_expression(tree)
-    return outcome, additions.get("trials"), additions.get("weights"), ()
+    return outcome, (), additions
+
+
+def _bounds(node: Node) -> dict[str, Expression]:
+    """Those that the node gives, if it calls trunc()."""
+    call = tree_of(node)
+    if not isinstance(call, ast.Call) or ast.unparse(call.func) != "trunc":
+        return {}
+    names = {"lb": "lowest", "ub": "highest"}
+    given = dict(zip(names, call.args, strict=False)) | {str(k.arg): k.value for k in call.keywords}
+    if not given or given.keys() - names.keys() or len(given) < len(call.args + call.keywords):
+        raise FormulaError(
+            "trunc() takes the lowest count that could be recorded, the highest, or both, as in "
+            f"trunc(lb=1) or trunc(lb=1, ub=n); not {ast.unparse(call)}."
+        )
+    return {names[key]: read_expression(value) for key, value in given.items()}
 
 
 def _bound(call: ast.Call) -> tuple[tuple[Expression, ...], Expression]:

@@ -7,7 +7,7 @@ import numpy as np
 from tallies import __version__
 from tallies.answers.loo.cross_validation import log_likelihood
 from tallies.answers.observations import require_all_rows, used, used_weights
-from tallies.arrays import BLOCK_CELLS, Seed, generator, spans
+from tallies.arrays import BLOCK_CELLS, Integers, Seed, generator, spans
 from tallies.errors import InputError, TalliesError
 from tallies.regression.parameters import linear_predictors
 from tallies.regression.record import Fitted
@@ -44,6 +44,9 @@ def to_datatree(fit: Fitted, pointwise: bool, rng: Seed) -> "xr.DataTree":
             if values.ndim > len(axes):
                 axes[LEVEL] = list(fit.design.recipe.levels or ())
             groups[group] = xr.Dataset({name: (list(axes), values)}, axes, attributes)
+        if "upto" in fit.design.rows.extras and "observed_data" in groups:
+            highest = fit.design.rows.extras["upto"][_observations(fit)]
+            groups["observed_data"][f"{name}__upto"] = OBSERVATION, highest
     return xr.DataTree.from_dict(groups)
 
 
@@ -73,7 +76,7 @@ def _pointwise(fit: Fitted, stage: str, rng: np.random.Generator) -> dict[str, A
             f"{MAX_POINTWISE_CELLS:,} numbers. Use to_datatree(pointwise=False) for the parameters "
             "alone; fit.loo() and fit.check() work at any size."
         )
-    merged = design.position[used(design)].repeat(weights.astype(np.intp))
+    merged = _observations(fit)
     simulated, likelihood = [], np.empty((draws, len(merged)))
     for span in spans(len(merged), BLOCK_CELLS // draws):
         rows = design.rows[merged[span]]
@@ -87,6 +90,12 @@ def _pointwise(fit: Fitted, stage: str, rng: np.random.Generator) -> dict[str, A
     if fit.prior_only:
         return groups
     return groups | {"log_likelihood": likelihood, "observed_data": observed}
+
+
+def _observations(fit: Fitted) -> Integers:
+    """The merged row of each observation."""
+    design = fit.design
+    return design.position[used(design)].repeat(used_weights(design).astype(np.intp))
 
 
 def _allowed(name: str) -> str:

@@ -16,7 +16,7 @@ from tallies.design.serialising import (
 )
 from tallies.distributions import parse_prior
 from tallies.errors import InputError
-from tallies.families import get_family
+from tallies.families import as_recorded, get_family
 from tallies.io import format_1
 from tallies.io.archive import Arrays, FilePath, damaged, read_archive, write_archive
 from tallies.regression.layout import Layout
@@ -94,6 +94,7 @@ def _record(manifest: Mapping[str, Any], arrays: Arrays) -> Fitted:
         manifest = format_1.upgraded(manifest)
     family = get_family(manifest["family"], **manifest["family_options"])
     recipe = recipe_from_plain(manifest["model"], family.support)
+    family = as_recorded(family, recipe.support)
     if family.further != recipe.model.further:
         raise InputError("its family does not match its model")
     for key, each in _columns(recipe):
@@ -120,7 +121,7 @@ def _record(manifest: Mapping[str, Any], arrays: Arrays) -> Fitted:
         if is_format_1
         else _top_prior(manifest["top_prior"], arrays, Layout(family, recipe)),
         draws=dict(zip(names, draws, strict=True)),
-        parameters=_parameters(recipe, arrays),
+        parameters=_parameters(recipe, arrays, len(family.cutpoint_names(recipe.levels or ()))),
         **facts,
     )
 
@@ -140,18 +141,15 @@ def _top_prior(plain: Mapping[str, Any], arrays: Arrays, layout: Layout) -> TopP
     return TopPrior(tuple(statements), None if weight is None else float(weight))
 
 
-def _parameters(recipe: Recipe, arrays: Arrays) -> Parameters:
+def _parameters(recipe: Recipe, arrays: Arrays, cutpoints: int) -> Parameters:
     count = len(arrays["coefficients/mean"])
-    has_cutpoints = recipe.support.has_cutpoints
     shapes = [(len(term.columns.names), len(term.labels)) for term in recipe.groups]
     return Parameters(
         {
             name: _floats(arrays, f"coefficients/{name}", count, len(columns.names))
             for name, columns in recipe.columns.items()
         },
-        _floats(arrays, "cutpoints", count, len(recipe.levels or ()) - 1)
-        if has_cutpoints
-        else None,
+        _floats(arrays, "cutpoints", count, cutpoints) if cutpoints else None,
         tuple(_floats(arrays, f"effects/{at}", count, *shape) for at, shape in enumerate(shapes)),
         tuple(
             _floats(arrays, f"factors/{at}", count, width, width)

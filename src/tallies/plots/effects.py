@@ -96,7 +96,7 @@ def _draw_rows(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> 
         rows, band = predicted["value"].map(row) + shift, predicted[BAND].to_numpy().T
         handles.append(intervals.draw_intervals(ax, rows, band, colour))
         marker = intervals.observed_marker(colour if len(series) > 1 else MUTED, 8)
-        ax.plot(observed["mean"], observed["value"].map(row) + shift, **marker)
+        ax.plot(observed["mean"], observed["value"].map(row).astype(float) + shift, **marker)
     curves.name_rows(ax, curve)
     return handles
 

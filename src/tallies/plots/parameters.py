@@ -30,6 +30,7 @@ HEADINGS = {
     "coefficients": "Coefficients",
     "cutpoints": "Cutpoints",
     "zero_inflation": "Zero inflation",
+    "hurdle": "Hurdle",
     "sd": "Group sds",
     "cor": "Group correlations",
 }

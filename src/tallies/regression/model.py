@@ -8,7 +8,7 @@ import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.design import Design
-from tallies.families import Family, Totals
+from tallies.families import Family, Totals, as_recorded
 from tallies.families.links import ChanceLink
 from tallies.inference import Whitening, find_mode
 from tallies.inference.mixing import Peak
@@ -56,6 +56,7 @@ class Model:
         prior: TopPrior | None = None,
     ) -> None:
         """`prior` is that of an earlier fit, which then stands in for today's choice."""
+        family = as_recorded(family, design.recipe.support)
         self.design, self.family = design, family
         self.given = GivenPriors(priors, parameter_kinds(family, design.recipe))
         self.layout = Layout(family, design.recipe, self.given.kinds)
@@ -82,7 +83,7 @@ class Model:
         """A natural vector with all rows pooled, and a moderate extra spread."""
         natural = np.zeros(self.layout.own.shape[1])
         if self.layout.has_cutpoints:
-            natural[self.layout.spans["cutpoints"]] = self.family.pooled(self.totals)
+            natural[self.layout.spans["cutpoints"]] = self.family.first_cutpoints(self.totals)
         for name, own in zip(self.layout.names, self.layout.own, strict=True):
             if name.is_intercept and (
                 intercept := self.layout.predictors[name.predictor].intercept
@@ -98,10 +99,11 @@ class Model:
     def posterior_under(
         self, prior: TopPrior, blocks: Blocks, with_jacobian: bool = True
     ) -> Posterior:
-        names, counts = self.layout.names, self.totals.levels
+        names = self.layout.names
         given = (None if n.is_positive else self.given.find(n.text, n.kind) for n in names)
         positive = [at for at, each in enumerate(given) if each and each.support()[0] == 0]
         guess = self.start()[self.layout.spans["cutpoints"]]
+        counts = self.totals.levels if len(self.totals.levels) else np.ones(len(guess) + 1)
         shares = self.shares if prior.level_weight else None
         gaps = np.ones(len(guess) * self.layout.is_ordered)[1:]
         cutpoints = (

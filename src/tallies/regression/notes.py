@@ -67,7 +67,7 @@ def on_dispersion(
     model: Model, draws: Mapping[str, Floats], parameters: Parameters
 ) -> Iterator[str]:
     spread = model.family.dispersion
-    if spread is None or not model.totals.outcome:
+    if spread is None or spread.plain is None or not model.totals.outcome:
         return
     if reason := model.family.hidden_spread(model.totals):
         yield (

@@ -55,6 +55,7 @@ def linear_predictors(parameters: Parameters, rows: Rows) -> Linear:
             )
     if parameters.cutpoints is not None:
         linear["cutpoints"] = parameters.cutpoints
+    linear.update({name: known[None] for name, known in rows.conditions.items()})
     return linear
 
 

@@ -26,7 +26,7 @@ from tallies.report import sketches, wording
 
 MOST_CONTRASTS, GROUPS_AT_AN_END, MOST_PRIORS, MOST_TRACES = 12, 5, 10, 5
 MOST_ASKED = 200
-DIRECTED = ("coefficients", "dispersion", "zero_inflation", "cor")
+DIRECTED = ("coefficients", "dispersion", "zero_inflation", "hurdle", "cor")
 
 
 class Line(NamedTuple):

@@ -11,13 +11,13 @@ from tallies.answers.cells import Breakdown
 from tallies.answers.check.discrepancies import Measures, measure
 from tallies.answers.check.findings import STATISTICS, Evidence
 from tallies.answers.check.neighbours import neighbours, why_order_is_untested
-from tallies.answers.check.patterns import patterns, spread_patterns
+from tallies.answers.check.patterns import further_patterns, patterns
 from tallies.answers.check.replication import Replication, as_observed
 from tallies.answers.check.residuals import (
     Residuals,
+    further_residuals_of,
     level_residuals_of,
     residuals_of,
-    spread_residuals_of,
 )
 from tallies.answers.check.statistics import Lead, Result, strongest
 from tallies.answers.observations import require_posterior
@@ -98,13 +98,13 @@ def check(fit: Fitted, rng: Seed) -> Check:
     tables = min(wanted, len(fit.parameters))
     parameters = _spaced(fit.parameters, tables)
     rows, support, random = fit.design.rows, fit.design.recipe.support, generator(rng)
-    bins = support.bins(rows.outcome, rows.weights, rows.trials)
+    bins = support.visible_bins(rows.outcome, rows.weights, rows.trials, rows.extras)
     starts = np.array(bins["start"] if "start" in bins else range(len(bins)), float)
     names = support.statistics(rows.trials)
     replicated = measure(fit, replication.batches(parameters, random), tables, starts, names)
     few = parameters[::THINNING] if "variance ratio" in names else parameters[:1]
     observed = measure(fit, as_observed(fit, few), len(few), starts, names)
-    evidence = Evidence(fit, parameters, observed, replicated)
+    evidence = Evidence(fit, parameters, observed, replicated, list(bins.index))
     simulated = (each for name in names for each in STATISTICS[name](evidence))
 
     cells = Breakdown.of(fit.design)
@@ -136,8 +136,10 @@ def _of_residuals(
     else:
         views = {"": residuals_of(fit, parameters)}
     yield from _worst(views, lambda residuals: patterns(fit, residuals, cells))
-    if "dispersion" in parameters.coefficients:
-        yield from spread_patterns(fit, spread_residuals_of(fit, parameters, rng), cells)
+    for each in fit.family.predictors():
+        if each.governs and each.name in parameters.coefficients:
+            pulls = further_residuals_of(fit, each.name, parameters, rng)
+            yield from further_patterns(fit, each, pulls, cells)
     yield from _worst(views, lambda residuals: neighbours(fit.design, residuals, cells, in_order))
 
 

@@ -80,7 +80,7 @@ def expectations(fit: Fitted, batches: Iterable[Batch], draws: int) -> Expected:
     family, sums = fit.family, np.zeros((4, draws))
     for batch in batches:
         rows, linear = batch.rows, batch.linear
-        zeros = fit.design.recipe.observed(rows)._replace(outcome=np.zeros(len(rows)))
+        zeros = fit.design.recipe.observed(rows).exactly(np.zeros(len(rows)))
         with np.errstate(all="ignore"):
             chance = np.exp(family.kernel(zeros)(linear).value())
         mean = expected_outcome(family, linear, rows.trials)

@@ -1,7 +1,7 @@
 """The statistics that a check simulates, each with what to say if it is out of line."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +28,7 @@ class Evidence:
     parameters: Parameters
     observed: Measures
     replicated: Measures
+    bins: Sequence[str]
 
     @cached_property
     def expected(self) -> Expected:
@@ -42,6 +43,12 @@ class Evidence:
             return "Try a dispersion formula."
         return "Look for a predictor or a grouping that the model lacks."
 
+    @property
+    def narrower(self) -> str:
+        """The step towards less spread, after a space, if there is one."""
+        family = self.fit.family.narrower
+        return f' Try family="{family}".' if family else ""
+
 
 def _variance_ratio(seen: Evidence) -> Iterator[Statistic]:
     ratio = "their variance around the fit is {observed} times the model's, where chance gives"
@@ -52,7 +59,7 @@ def _variance_ratio(seen: Evidence) -> Iterator[Statistic]:
         seen.replicated.variance_ratio,
         f"The data are overdispersed: {ratio} {{range}}. {seen.wider}",
         f"The data vary less than the model expects: {ratio} {{range}}. Its intervals for new "
-        "outcomes are too wide.",
+        f"outcomes are too wide.{seen.narrower}",
         CONTINUOUS,
     )
 
@@ -89,7 +96,7 @@ def _zeros_of(seen: Evidence, topic: str, advice: str, sharper: Floats | None) -
         seen.observed.frequencies[0, 0],
         seen.replicated.frequencies[:, 0],
         f"There are too many zeros: {ZEROS} {advice}.",
-        f"There are too few zeros: {ZEROS} Check whether rows with a zero went unrecorded.",
+        f"There are too few zeros: {ZEROS} {seen.fit.family.fewer_zeros}.",
         sharper=sharper,
     )
 
@@ -114,9 +121,36 @@ def _largest(seen: Evidence) -> Iterator[Statistic]:
         seen.observed.largest[0],
         seen.replicated.largest,
         f"{largest} Check that row. {seen.wider}",
-        f"{largest} Its upper tail is too long for these data.",
+        f"{largest} Its upper tail is too long for these data.{seen.narrower}",
         seen.fit.family.support.resolution,
     )
+
+
+def _bands(seen: Evidence) -> Iterator[Statistic]:
+    """Exact counts are unknown, so simulated ones are put into the bands of the data."""
+    counts, replicated = seen.observed.frequencies[0], seen.replicated.frequencies
+    if len(counts) < 2:
+        return
+    places = np.arange(len(counts))
+    shares = np.vstack([counts, replicated]) / counts.sum()
+    variances = shares @ places**2 - (shares @ places) ** 2
+    spread = "with the bands numbered in order, their variance is " + ZEROS
+    yield Statistic(
+        "variance over bands",
+        "the spread",
+        variances[0],
+        variances[1:],
+        f"The data are overdispersed: {spread} {seen.wider}",
+        f"The data vary less than the model expects: {spread}{seen.narrower}",
+        CONTINUOUS,
+    )
+    for at, band in enumerate(seen.bins):
+        if band == "0":
+            yield from _zeros(seen) if replicated[:, 0].any() or counts[0] else ()
+            continue
+        rows = "The rows with a count of {subject} number " + ZEROS + " The counts' shape is off."
+        numbers = counts[at], replicated[:, at]
+        yield Statistic(f"rows with {band}", "the bands", *numbers, rows, rows, 1, band)
 
 
 def _mean_level(seen: Evidence) -> Iterator[Statistic]:
@@ -176,6 +210,7 @@ STATISTICS: dict[str, Callable[[Evidence], Iterator[Statistic]]] = {
     "zeros": _zeros,
     "all successes": _all_successes,
     "largest": _largest,
+    "bands": _bands,
     "mean level": _mean_level,
     "shares": _shares,
     "proportional odds": _proportional_odds,

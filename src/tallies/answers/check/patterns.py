@@ -17,6 +17,7 @@ from tallies.answers.check.statistics import Lead, Result, strongest
 from tallies.answers.check.tail_areas import steadied
 from tallies.answers.presentation import measurement
 from tallies.arrays import Floats, Integers
+from tallies.families import Predictor
 from tallies.regression.record import Fitted
 
 BY_PREDICTOR = "patterns by predictor"
@@ -58,16 +59,18 @@ def patterns(fit: Fitted, residuals: Residuals, cells: Breakdown) -> Iterator[Re
         yield from strongest(f"pattern in {factor.name}", topic, leads)
 
 
-def spread_patterns(fit: Fitted, residuals: Residuals, cells: Breakdown) -> Iterator[Result]:
-    """A result for each predictor, from the residuals of the dispersion."""
-    terms = fit.design.recipe.model.predictors["dispersion"]
+def further_patterns(
+    fit: Fitted, further: Predictor, residuals: Residuals, cells: Breakdown
+) -> Iterator[Result]:
+    """A result for each variable, from the residuals of a linear predictor beside the mean."""
+    terms, subject = fit.design.recipe.model.predictors[further.name], further.governs
     present = {name for term in terms for each in term for name in each.expression.names}
 
     def sentence(name: str) -> str:
         remedy = "Give it a freer form in" if name in present else "Add it to"
         return (
-            f"The spread changes with {name} in a way that the model misses, so some intervals are "
-            f"too narrow and others too wide. {remedy} the dispersion formula."
+            f"The {subject} changes with {name} in a way that the model misses, so some intervals "
+            f"are too narrow and others too wide. {remedy} the {further.name} formula."
         )
 
     leads = {name: _along(each, residuals, sentence(name)) for name, each in cells.numbers.items()}
@@ -75,7 +78,7 @@ def spread_patterns(fit: Fitted, residuals: Residuals, cells: Breakdown) -> Iter
         if not factor.is_group:
             leads[factor.name] = _among(factor, residuals, sentence(factor.name))
     for name, each in leads.items():
-        yield from strongest(f"spread by {name}", "the spread by predictor", each)
+        yield from strongest(f"{subject} by {name}", f"the {subject} by predictor", each)
 
 
 def _along(number: Number, residuals: Residuals, sentence: str) -> Iterator[Lead]:

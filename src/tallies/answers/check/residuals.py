@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallies.answers.check.replication import BLOCK_ROWS, observed_batches
+from tallies.answers.check.replication import BLOCK_CELLS, BLOCK_ROWS, observed_batches
 from tallies.arrays import Floats, spans
 from tallies.families import Family, Linear
 from tallies.regression.parameters import Parameters, linear_predictors
@@ -45,6 +45,8 @@ class Residuals:
 
 def residuals_of(fit: Fitted, parameters: Parameters) -> Residuals:
     """For the mean: (y - E y) × slope / Var y, where slope is that of E y in η."""
+    if not fit.family.plain_residuals:
+        return _slopes_of_the_mean(fit, parameters)
     family, weights = fit.family, fit.design.rows.weights
     values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
     for span, batch in observed_batches(fit, parameters):
@@ -75,21 +77,38 @@ def level_residuals_of(fit: Fitted, parameters: Parameters) -> list[Residuals]:
     return [Residuals(values[..., at], variances[:, at], weights) for at in range(shape[-1])]
 
 
-def spread_residuals_of(fit: Fitted, parameters: Parameters, rng: np.random.Generator) -> Residuals:
-    """For the dispersion: the log likelihood's slope, with the variance of simulated outcomes'."""
+def _slopes_of_the_mean(fit: Fitted, parameters: Parameters) -> Residuals:
+    """The log likelihood's slope. Its variance is the expected bend, and the bend stands in."""
+    weights = fit.design.rows.weights
+    values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
+    for span in spans(len(weights), BLOCK_ROWS):
+        rows = fit.design.rows[span]
+        kernel = fit.family.kernel(fit.design.recipe.observed(rows))
+        for draws in spans(len(parameters), BLOCK_CELLS // len(rows)):
+            linear = linear_predictors(parameters[draws], rows)
+            values[draws, span] = slopes = kernel(linear).slopes().mean
+            nudged = kernel(linear._replace(mean=linear.mean + NUDGE)).slopes().mean
+            variances[span] += (slopes - nudged).sum(axis=0) / NUDGE
+    return Residuals(values, np.maximum(variances, 0) / len(parameters), weights)
+
+
+def further_residuals_of(
+    fit: Fitted, name: str, parameters: Parameters, rng: np.random.Generator
+) -> Residuals:
+    """For another predictor: the likelihood's slope, with the variance of simulated ones."""
     family, weights = fit.family, fit.design.rows.weights
     values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
     for span in spans(len(weights), BLOCK_ROWS):
         rows = fit.design.rows[span]
         observed = fit.design.recipe.observed(rows)
-        values[:, span] = (
-            family.kernel(observed)(linear_predictors(parameters, rows)).slopes().dispersion
-        )
+        values[:, span] = family.kernel(observed)(linear_predictors(parameters, rows)).slopes()[
+            name
+        ]
         for draw in spans(len(parameters), 1):
             linear = linear_predictors(parameters[draw], rows)
             outcome = family.simulate(linear, rows.trials, rng)[0].astype(float)
-            slopes = family.kernel(observed._replace(outcome=outcome))(linear).slopes()
-            variances[span] += slopes.dispersion[0] ** 2
+            slopes = family.kernel(observed.exactly(outcome))(linear).slopes()
+            variances[span] += slopes[name][0] ** 2
     return Residuals(values, variances / len(parameters), weights)
 
 

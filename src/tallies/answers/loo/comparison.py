@@ -83,6 +83,8 @@ def _observations(fit: Fitted) -> pd.DataFrame:
     if outcomes.ndim > 1:  # a count for each level, in whatever order they were given
         outcomes = list(map(tuple, outcomes[:, np.argsort(design.recipe.levels or ())]))
     columns = {"outcomes": outcomes, "weights": used_weights(design)}
+    if design.recipe.support.has_ranges:
+        columns["bands"] = design.recipe.observed(design.rows).upto[merged]
     if design.recipe.support.has_trials:
         columns["trials"] = design.rows.trials[merged]
     return pd.DataFrame(columns, design.table.index[inputs])

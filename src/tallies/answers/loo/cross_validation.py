@@ -110,11 +110,13 @@ def log_likelihood(fit: Fitted, parameters: Parameters, rows: Rows) -> Floats:
     The kernel is the fast way. The term that it leaves out is found at one arbitrary point.
     """
     family = fit.family
-    kernel = family.kernel(fit.design.recipe.observed(rows))
+    observed = fit.design.recipe.observed(rows)
+    kernel = family.kernel(observed)
+    exact = family.kernel(observed.exactly(rows.outcome)) if "upto" in rows.extras else kernel
     point = linear_predictors(parameters[:1], rows)
     point.update({name: np.zeros_like(point[name]) for name in rows.matrices})
     with np.errstate(all="ignore"):
-        constant = family.log_mass(point, rows.outcome, rows.trials) - kernel(point).value()
+        constant = family.log_mass(point, rows.outcome, rows.trials) - exact(point).value()
         return kernel(linear_predictors(parameters, rows)).value() + constant
 
 

@@ -181,7 +181,7 @@ def _observed(
 def _has_exposure(fit: Fitted, quantity: Quantity) -> bool:
     """Whether the quantity is in proportion to an exposure."""
     exposed = fit.design.rows.offset is not None and fit.family.support.has_exposure
-    return exposed and type(quantity) is Quantity
+    return exposed and fit.family.follows_exposure and type(quantity) is Quantity
 
 
 def _exposures(fit: Fitted, population: Population) -> tuple[Floats, Floats, float]:

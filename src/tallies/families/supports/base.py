@@ -39,6 +39,8 @@ class Support(ABC):
         has_cutpoints: Whether cutpoints stand for the intercept, which `0 +` then cannot remove.
         has_vectors: Whether the outcome itself has that last axis, and holds a count for each.
         has_steps: Whether cutpoints need no order, so that each may have its own `cs()` terms.
+        has_ranges: Whether the formula may have `trunc()` and `upto()`.
+        for_zeros: What to do instead, if a family that has no zero is given a model for them.
         resolution: The smallest difference between outcomes that matters; 1 for whole numbers.
         figure: What shows a check's frequencies: "rootogram" or "bars".
         levels: The outcome's labels, in the order of their codes.
@@ -55,6 +57,8 @@ class Support(ABC):
     has_cutpoints: ClassVar[bool] = False
     has_vectors: ClassVar[bool] = False
     has_steps: ClassVar[bool] = False
+    has_ranges: ClassVar[bool] = False
+    for_zeros: ClassVar[str] = "Leave it out."
     resolution: ClassVar[float] = 1e-9
     figure: ClassVar[str] = "rootogram"
 
@@ -93,6 +97,13 @@ class Support(ABC):
         """
         return {"": {part: 1.0}}
 
+    def conditions(self, model: Model, table: Table) -> Mapping[str, Floats]:
+        """Known numbers on which each row's distribution depends, in new data too.
+
+        The family finds them in `Linear`, as (1, row), and among its kernel's `extras`.
+        """
+        return {}
+
     def decode(self, codes: Any) -> Any:
         """Coded outcomes as the user holds them."""
         return codes
@@ -123,6 +134,11 @@ class Support(ABC):
                 "cs() is for the families ordinal_sequential and ordinal_adjacent, whose cutpoints "
                 "need no order. Choose one of those, or write its terms without cs()."
             )
+        if (model.upto or model.lowest or model.highest) and not self.has_ranges:
+            raise FormulaError(
+                f"trunc() and upto() are for counts, not for {self.name}. Leave them out, or use a "
+                'family such as "poisson" or "gamma_poisson".'
+            )
         if levels is None and self.has_levels and not observed:
             raise InputError(f"Without an outcome, {self.name} need levels, in their order.")
         if levels is not None and model.trials and not self.has_vectors:
@@ -140,7 +156,7 @@ class Support(ABC):
     def columns(self, model: Model, *, weights: bool = True) -> list[str]:
         """The columns to read from the training data."""
         left = [
-            *((model.outcome, *model.counts) if self.observed else ()),
+            *((model.outcome, model.upto, *model.counts) if self.observed else ()),
             model.trials,
             model.weights if weights else None,
         ]
@@ -157,6 +173,10 @@ class Support(ABC):
         """Check the user's whole table: one part of it may hold only ticks by chance."""
         for name in self.ticked_columns(model):
             check_column(name, table, self.levels)
+
+    def check_blanks(self, model: Model, table: Table) -> None:
+        """Refuse missing values that must not leave their rows out."""
+        return
 
     def unexposed(self, model: Model, table: Table) -> Booleans:
         """Rows whose offset is log(0). They say nothing if their count is 0, and cannot be else."""
@@ -198,15 +218,27 @@ class Support(ABC):
         labels = pd.Index([f"{a:.3g}–{b:.3g}" for a, b in pairwise(edges)], name="range")
         return pd.DataFrame({"start": edges[:-1], "stop": edges[1:]}, labels)
 
+    def visible_bins(
+        self, outcome: Floats, weights: Floats, trials: Floats, extras: Mapping[str, Floats]
+    ) -> pd.DataFrame:
+        """`bins`; or coarser ones, where the data do not say which of those an outcome is in."""
+        return self.bins(outcome, weights, trials)
+
     def possible(self, trials: Floats, distribution: Callable[[], Any]) -> Floats | float:
         """How many codes, from 0 up, hold all but a negligible part of each row's probability."""
         return np.inf
 
 
-def whole_numbers(expression: Expression, table: Table, subject: str, fix: str = "") -> Floats:
+def whole_numbers(
+    expression: Expression, table: Table, subject: str, fix: str = "", for_shares: str = ""
+) -> Floats:
+    """`for_shares` is added to the `fix` if all values lie from 0 to 1."""
     values = without_rounding_error(expression.evaluate(table, {}).astype(float, copy=False))
+    wrong = (values < 0) | (values > limits.COUNT) | (values != np.floor(values))
+    if wrong.any() and 0 <= values.min() <= values.max() <= 1:
+        fix += for_shares
     table.refuse(
-        (values < 0) | (values > limits.COUNT) | (values != np.floor(values)),
+        wrong,
         lambda row: expression.describe(table, row, values[row]),
         f"{subject} must be whole numbers from 0 to {limits.COUNT:g}{fix}",
     )

@@ -1,35 +1,164 @@
-"""Counts of events, from 0 up."""
+"""Counts of events, from 0 up. They may be known only as bands, or recorded only within bounds."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from tallies.arrays import Floats
-from tallies.families.supports.base import BINS, Support, whole_numbers
+from tallies.arrays import Floats, without_rounding_error
+from tallies.errors import FormulaError, InputError
+from tallies.families.supports.bands import (
+    EXAMPLES,
+    band_bins,
+    ends_of,
+    labelled_bins,
+    read_band,
+    refuse_overlap,
+)
+from tallies.families.supports.base import BINS, NO_LEVELS, Support, whole_numbers
+from tallies.formula.expressions import BareColumn, Constant, Expression
 from tallies.formula.parsing import Model
+from tallies.tables.sample import Gather, Sample
 from tallies.tables.table import Table
+from tallies.text import in_full
+
+FOR_SHARES = '. For shares that were measured and not counted, use family="beta" or "ordered_beta"'
 
 
+@dataclass(frozen=True)
 class CountSupport(Support):
+    """A band is coded as its lowest count, with its highest in the extra array `upto`.
+
+    Any `levels` are the bands that a column of labels holds.
+
+    Attributes:
+        has_upto: Whether the formula names each band's highest count.
+        is_truncated: Whether it has bounds, which are the conditions `lowest` and `highest`.
+        has_no_zeros: Whether they rule out a zero in every row.
+    """
+
     name = "counts"
     quantity = "expected number of {}"
     bounded = False
-    has_exposure = True
+    has_exposure = has_ranges = True
     resolution = 1
 
+    has_upto: bool = False
+    is_truncated: bool = False
+    has_no_zeros: bool = False
+
+    @property
+    def is_banded(self) -> bool:
+        return self.observed and (self.has_upto or bool(self.levels))
+
+    def declare(self, model: Model, levels: Any, observed: bool = True) -> Self:
+        low, high = (
+            each.value if isinstance(each, Constant) else default
+            for each, default in ((model.lowest, 0), (model.highest, np.inf))
+        )
+        if low >= high or low % 1 or (high < np.inf and high % 1):
+            raise FormulaError("trunc() takes whole numbers, with lb below ub. Both are inclusive.")
+        return replace(
+            super().declare(model, levels, observed),
+            has_upto=bool(model.upto),
+            is_truncated=bool(model.lowest or model.highest),
+            has_no_zeros=low > 0,
+        )
+
+    def checked_levels(self, levels: Any) -> tuple[str, ...]:
+        if not isinstance(levels, list | tuple) or not all(read_band(str(x)) for x in levels):
+            raise InputError(NO_LEVELS)
+        return tuple(levels)
+
+    def learn(self, outcome: Expression, gather: Gather) -> tuple[Self, list[str]]:
+        def held(sample: Sample) -> list[str]:
+            column = outcome.column(sample.table, {})
+            used = () if column.kind == "number" else np.flatnonzero(np.bincount(column.values))
+            return [column.labels[code] for code in used]
+
+        if not self.observed or self.has_upto or not isinstance(outcome, BareColumn):
+            return self, []
+        labels = {label for part in gather(held) for label in part}
+        if not (bands := sorted(sorted(filter(read_band, labels)), key=ends_of)):
+            return replace(self, levels=None), []
+        refuse_overlap(outcome.title, labels)
+        low, high = ends_of(bands[-1])
+        meaning = f"{low:.0f} or more" if high == np.inf else f"{low:.0f} to {high:.0f}"
+        note = f"{outcome.title!r} was read as bands of counts: {bands[-1]!r} is {meaning}."
+        return replace(self, levels=tuple(bands)), [note]
+
+    def check_blanks(self, model: Model, table: Table) -> None:
+        """Leaving out the rows of an open top band would leave out the largest counts."""
+        if model.upto and self.observed:
+            lacks_low, lacks_high = (
+                Table.read(table, each.names).incomplete() for each in (model.outcome, model.upto)
+            )
+            title = model.upto.title
+            table.refuse(
+                lacks_high & ~lacks_low,
+                lambda row: f"{title!r} is missing",
+                "a band needs both ends. Write inf where it has no upper limit (--fill "
+                f"{title}=inf, or fillna), and repeat the count where it is exact",
+            )
+
     def values(self, model: Model, table: Table, trials: Floats) -> Floats:
-        return whole_numbers(model.outcome, table, "counts")
+        return self._recorded(model, table)[0]
+
+    def extras(self, model: Model, table: Table) -> Mapping[str, Floats]:
+        return {"upto": self._recorded(model, table)[1]} if self.is_banded else {}
+
+    def conditions(self, model: Model, table: Table) -> Mapping[str, Floats]:
+        """A bound between whole numbers, as a column's mean may be, holds those within it."""
+        if not self.is_truncated:
+            return {}
+        lowest, highest = (
+            without_rounding_error(each.numbers(table, {})) if each else np.full(len(table), other)
+            for each, other in ((model.lowest, 0.0), (model.highest, np.inf))
+        )
+        lowest, highest = np.ceil(lowest.clip(0)), np.floor(highest)
+        table.refuse(
+            lowest > highest,
+            lambda row: f"trunc() runs from {in_full(lowest[row])} to {in_full(highest[row])}",
+            "it must hold a count",
+        )
+        return {"lowest": lowest, "highest": highest}
+
+    def _recorded(self, model: Model, table: Table) -> tuple[Floats, Floats]:
+        """The lowest and highest count that each row may have."""
+        low, high = _ends(model, table)
+        if not self.is_truncated:
+            return low, high
+        lowest, highest = self.conditions(model, table).values()
+        outside = (high < lowest) | (low > highest)
+        fix = "Correct the count or the bounds"
+        if (high[outside] == 0).any():
+            fix = 'To model the zeros too, leave out trunc() and give hurdle="~ 1"'
+        table.refuse(
+            outside,
+            lambda row: model.outcome.describe(table, row, low[row]),
+            f"trunc() says that no such count could be recorded. {fix}",
+        )
+        return np.maximum(low, lowest), np.minimum(high, highest)
 
     def statistics(self, trials: Floats) -> tuple[str, ...]:
-        return "variance ratio", "mean", "zeros", "largest"
+        if self.is_banded:
+            return ("bands",)
+        return "variance ratio", "mean", *["zeros"] * (not self.has_no_zeros), "largest"
 
     def skew(self, mean: Floats) -> float:
         return 1
 
     def bins(self, outcome: Floats, weights: Floats, trials: Floats) -> pd.DataFrame:
         return count_bins(outcome, weights, np.inf)
+
+    def visible_bins(
+        self, outcome: Floats, weights: Floats, trials: Floats, extras: Mapping[str, Floats]
+    ) -> pd.DataFrame:
+        if self.is_banded:
+            return band_bins(outcome, extras["upto"], BINS)
+        return self.bins(outcome, weights, trials)
 
     def possible(self, trials: Floats, distribution: Callable[[], Any]) -> Floats:
         counts = distribution()
@@ -48,9 +177,29 @@ def count_bins(counts: Floats, weights: Floats, last: float) -> pd.DataFrame:
     round_widths = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(least))
     width = round_widths[round_widths >= least][0]
     starts = np.r_[0, np.arange(1, max(top, 1) + 1, width)]
-    stops = np.r_[starts[1:] - 1, last]
-    labels = [
-        f"{start:.0f}" + ("" if start == stop else "+" if stop == last else f"–{stop:.0f}")
-        for start, stop in zip(starts, stops, strict=True)
-    ]
-    return pd.DataFrame({"start": starts, "stop": stops}, pd.Index(labels, name="count"))
+    return labelled_bins(starts, np.r_[starts[1:] - 1, last])
+
+
+def _ends(model: Model, table: Table) -> tuple[Floats, Floats]:
+    outcome, upto = model.outcome, model.upto
+    if isinstance(outcome, BareColumn) and not upto:
+        column = table.columns[outcome.name]
+        if any(map(read_band, column.labels)):
+            low, high = np.array([ends_of(label) for label in column.labels]).T[:, column.values]
+            table.refuse(
+                ~(low >= 0) | (low != np.floor(low)),
+                lambda row: outcome.describe(table, row, low[row]),
+                f"it must be {EXAMPLES}. If a spreadsheet turned a band into a date, format that "
+                "column as text and enter it again",
+            )
+            return low, high
+    low = whole_numbers(outcome, table, "counts", for_shares=FOR_SHARES)
+    if not upto:
+        return low, low
+    high = without_rounding_error(upto.evaluate(table, {}).astype(float, copy=False))
+    table.refuse(
+        ~(high >= low) | (high != np.floor(high)),
+        lambda row: f"{upto.describe(table, row, high[row])} and the count is {in_full(low[row])}",
+        "upto() gives a band's highest count: a whole number that is at least its lowest, or inf",
+    )
+    return low, high

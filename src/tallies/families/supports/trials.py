@@ -8,7 +8,7 @@ import pandas as pd
 from tallies.arrays import Floats
 from tallies.errors import InputError, listing
 from tallies.families.supports.base import Support, cbind_counts, whole_numbers
-from tallies.families.supports.counts import count_bins
+from tallies.families.supports.counts import FOR_SHARES, count_bins
 from tallies.families.supports.labels import PLAIN_ANSWERS, QUOTES, given_labels, positions
 from tallies.formula.expressions import Expression
 from tallies.formula.parsing import Model
@@ -34,7 +34,7 @@ class TrialSupport(Support):
         if levels := self.levels or (not model.trials and _plain_answers(expression, table)):
             return positions(expression, levels, table)
         fix = ". For a proportion, give the count of successes: y | trials(n)"
-        successes = whole_numbers(expression, table, "successes", fix)
+        successes = whole_numbers(expression, table, "successes", fix, FOR_SHARES)
         table.refuse(
             successes > trials,
             lambda row: (

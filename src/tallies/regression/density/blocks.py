@@ -9,7 +9,7 @@ import numpy as np
 from tallies.arrays import spans
 from tallies.design import Recipe, Rows
 from tallies.design.matrices import Indexed, scaled
-from tallies.families import Family
+from tallies.families import Family, as_recorded
 from tallies.families.membership import Membership
 from tallies.parallel.threads import threaded_map
 
@@ -32,7 +32,7 @@ class Block:
         self.rows = rows
         self.observed = recipe.observed(rows)
         self.weights = weights = self.observed.weights
-        self.kernel = family.kernel(self.observed)
+        self.kernel = as_recorded(family, recipe.support).kernel(self.observed)
         unweighted = (weights == 1).all()
         self.weighted = {  # BLAS cannot use a broadcast column
             name: matrix

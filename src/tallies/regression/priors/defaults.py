@@ -49,7 +49,7 @@ def choose_prior(
     cutpoints = np.flatnonzero(layout.of("cutpoints"))
     if not layout.is_ordered:
         centres[layout.spans["cutpoints"]] = family.pooled(totals)
-    elif len(cutpoints) and is_default[cutpoints].all():
+    elif len(cutpoints) and len(totals.levels) and is_default[cutpoints].all():
         weight = min(1, PRIOR_RATINGS / len(totals.levels))
         texts |= dict.fromkeys(cutpoints, f"Dirichlet({weight:.3g}) on the levels' overall shares")
     for index, name in enumerate(layout.names):
@@ -112,7 +112,8 @@ def _of_the_outcomes_levels(
 
 def _default(name: Name, row: Floats, centre: float, layout: Layout, totals: Totals) -> Choice:
     if name.predictor == "cutpoints":  # in no order, or beside others that are given
-        centre = totals.offset / totals.observations if layout.is_ordered else centre
+        for_intercept = layout.is_ordered and len(totals.levels)
+        centre = totals.offset / totals.observations if for_intercept else centre
         statement, text = _student(row, centre, CUTPOINT_SCALE)
         return statement, text + AT_MEANS
     predictor = layout.predictors[name.predictor]
