@@ -45,6 +45,7 @@ nav:
       - ratings.md
       - categories.md
       - formulas.md
+      - terms.md
       - predictions.md
       - means.md
       - checks.md

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[1]
     [
         ("rate_and_prior.py", ["docs/tutorial-rate.md"]),
         ("spread_and_ratings.py", ["docs/tutorial-spread.md"]),
+        ("curves_and_forecasts.py", ["docs/terms.md"]),
         ("fit_figures.py", ["README.md", "docs/figures.md", "docs/means.md"]),
     ],
 )

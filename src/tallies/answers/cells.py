@@ -9,6 +9,9 @@ import numpy as np
 from tallies.answers.observations import representatives
 from tallies.arrays import Floats, Integers
 from tallies.design import Design
+from tallies.formula.dates import measured
+from tallies.formula.expressions import named
+from tallies.tables.times import holds_numbers
 
 BINS = 12
 
@@ -53,15 +56,17 @@ class Breakdown:
         for name, variable in recipe.variables.items():
             if variable.kind == "group":
                 continue
-            numeric = variable.kind == "numeric"
-            column = table.numbers(name) if numeric else table.labels(name)[0]
+            numeric = variable.kind in ("numeric", "time")
+            column = measured(named(name)).numbers(table, {}) if numeric else table.labels(name)[0]
+            if numeric and not holds_numbers(table, name):
+                column = column + 1970
             values, codes = np.unique(column, return_inverse=True)
             if numeric and len(values) > 2:
                 bins, centres = binned(codes, values.astype(float), rows.weights)
                 if len(centres) > 1:
                     numbers[name] = Number(codes, bins, centres)
             elif len(values) > 1:
-                factors.setdefault(name, Labelled(name, codes, False))
+                factors.setdefault(name, Labelled(name, codes, variable.kind == "index"))
         return cls(numbers, [each for each in factors.values() if each.name not in numbers])
 
 

@@ -51,7 +51,7 @@ class Expansion:
 
 def expansion_for(parameters: Parameters, rows: int) -> Expansion | None:
     """An expansion, if the job is large and the draws show no departure from a normal."""
-    if parameters.effects or len(parameters) * rows < MANY_CELLS:
+    if parameters.effects or parameters.terms or len(parameters) * rows < MANY_CELLS:
         return None
     draws = flatten(parameters)
     centre, sd = draws.mean(axis=0), draws.std(axis=0)

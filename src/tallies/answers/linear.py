@@ -31,9 +31,9 @@ def mean_over_new_groups(family: HasMean, parameters: Parameters, rows: Rows) ->
     return family.marginal_mean(linear, _noise(parameters, replace(rows, groups=masked)))
 
 
-def population_mean(family: HasMean, parameters: Parameters, rows: Rows) -> Floats:
+def population_mean(family: HasMean, parameters: Parameters, rows: Rows, seed: int = 0) -> Floats:
     """The family's mean, averaged over the distribution of every group effect."""
-    return family.marginal_mean(typical(parameters, rows), _noise(parameters, rows))
+    return family.marginal_mean(typical(parameters, rows, seed), _noise(parameters, rows))
 
 
 def group_variance(parameters: Parameters, rows: Rows) -> Floats:
@@ -41,14 +41,16 @@ def group_variance(parameters: Parameters, rows: Rows) -> Floats:
     return np.zeros((len(parameters), len(rows))) + _noise(parameters, rows).variance()
 
 
-def typical(parameters: Parameters, rows: Rows) -> Linear:
+def typical(parameters: Parameters, rows: Rows, seed: int = 0) -> Linear:
     """The linear predictors with every group effect at zero."""
-    return linear_predictors(replace(parameters, effects=()), rows)
+    return linear_predictors(replace(parameters, effects=()), rows, seed)
 
 
-def in_random_groups(parameters: Parameters, rows: Rows, rng: np.random.Generator) -> Linear:
+def in_random_groups(
+    parameters: Parameters, rows: Rows, rng: np.random.Generator, seed: int = 0
+) -> Linear:
     """The linear predictors if each row were in new groups of its own."""
-    linear = typical(parameters, rows)
+    linear = typical(parameters, rows, seed)
     for loadings, variance in _noise(parameters, rows).terms:
         add_loaded(linear, loadings, rng.normal(0, np.sqrt(variance)))
     return linear
@@ -60,7 +62,7 @@ def in_own_groups(parameters: Parameters, rows: Rows, seed: int) -> Linear:
     An unseen group has a random stream of its own, so all its rows share its effects, whichever
     block they are computed in, and no effects need be stored.
     """
-    linear, unseen = _seen_part(parameters, rows)
+    linear, unseen = _seen_part(parameters, rows, seed)
     for term, (group, factor) in enumerate(zip(rows.groups, parameters.factors, strict=True)):
         for label in np.unique(group.index[unseen[term]]):
             members = np.flatnonzero(group.index == label)
@@ -74,7 +76,7 @@ def in_own_groups(parameters: Parameters, rows: Rows, seed: int) -> Linear:
     return linear
 
 
-def _seen_part(parameters: Parameters, rows: Rows) -> tuple[Linear, list[Booleans]]:
+def _seen_part(parameters: Parameters, rows: Rows, seed: int = 0) -> tuple[Linear, list[Booleans]]:
     """The linear predictors with unseen groups at zero; and for each term, the unseen rows."""
     unseen = [
         group.index >= effects.shape[-1]
@@ -84,7 +86,7 @@ def _seen_part(parameters: Parameters, rows: Rows) -> tuple[Linear, list[Boolean
         replace(group, index=np.where(new, 0, group.index), matrix=group.matrix * ~new)
         for group, new in zip(rows.groups, unseen, strict=True)
     )
-    return linear_predictors(parameters, replace(rows, groups=seen)), unseen
+    return linear_predictors(parameters, replace(rows, groups=seen), seed), unseen
 
 
 def _noise(parameters: Parameters, rows: Rows) -> Noise:

@@ -52,7 +52,7 @@ def pool(rows: Rows, *also: Floats) -> tuple[Rows, Integers]:
     keys = [*also, rows.trials, *(column for matrix in matrices for column in matrix)]
     keys += rows.conditions.values()
     keys += [] if rows.offset is None else [rows.offset]
-    keys += [column for group in rows.groups for column in (group.index, *group.matrix)]
+    keys += [key for term in (*rows.groups, *rows.terms) for key in (term.index, *term.matrix)]
     if not len(rows) or not worth_merging(keys, len(rows)):
         return rows, np.arange(len(rows))
     position, first = distinct_rows([key for key in keys if (key != key[0]).any()], len(rows))

@@ -49,6 +49,9 @@ def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> lis
 @click.option(
     "--levels", metavar="A,B,C", help="The outcome's levels; ratings from lowest to highest."
 )
+@click.option(
+    "--neighbours", type=InputFile(), help="For spatial(): a table of the areas that touch."
+)
 @options.priors
 @click.option("--dispersion", metavar="FORMULA", help="Let the extra spread depend on predictors.")
 @click.option("--zero-inflation", metavar="FORMULA", help="Model extra zeros; 1 for one chance.")
@@ -145,9 +148,15 @@ def _model_arguments(given: dict[str, Any]) -> dict[str, Any]:
         **family.options,
         "ess": given["ess"],
         "levels": None if given["levels"] is None else options.split(given["levels"]),
+        "neighbours": given["neighbours"] and _neighbours(given["neighbours"]),
         "priors": options.parse_priors(given["priors"]),
         "rng": given["seed"],
     }
+
+
+def _neighbours(path: str) -> Any:
+    """Areas are labels, so that a code keeps its leading zeros."""
+    return tl.read_table(path, columns=dict.fromkeys(tl.read_table(path).columns, "label"))
 
 
 def _family(given: dict[str, Any]) -> "Family":

@@ -15,10 +15,18 @@ from tallies.text import bullets, equal_tailed
 if TYPE_CHECKING:
     import pandas as pd
 
+ROLES = {"numeric": "number", "time": "either"}
+
 
 @click.command(cls=Command, short_help="Predict new rows from a saved fit.")
 @click.argument("model", type=InputFile())
-@click.argument("file", type=InputFile())
+@click.argument("file", type=InputFile(), required=False)
+@click.option(
+    "--ahead",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Forecast the next N times, in place of FILE.",
+)
 @click.option(
     "--kind",
     type=click.Choice(["mean", "outcome"]),
@@ -36,7 +44,14 @@ if TYPE_CHECKING:
 @options.seed
 @options.source
 def predict(
-    model: str, source: TableFile, kind: str, groups: str, mass: float, seed: int, output: Output
+    model: str,
+    source: TableFile,
+    ahead: int | None,
+    kind: str,
+    groups: str,
+    mass: float,
+    seed: int,
+    output: Output,
 ) -> None:
     """Predict the rows of FILE from a MODEL that `tallies fit --save` wrote.
 
@@ -47,10 +62,13 @@ def predict(
     Examples:
       tallies predict visits.tallies next_month.csv
       tallies predict visits.tallies next_month.csv --kind outcome --output forecast.csv
+      tallies predict daily.tallies --ahead 30
       tallies predict survey.tallies customers.xlsx --groups population
     """
+    if (ahead is None) == (source.path is None):
+        raise click.UsageError("Give either a FILE of rows to predict, or --ahead N.")
     fit = tl.load(model)
-    data = _read(source, fit, kind, groups)
+    data = _read(source, fit, kind, groups) if ahead is None else _ahead(fit, ahead, kind, groups)
     prediction = fit.predict(data, kind, groups, rng=seed)
     summary = prediction.summary(mass)
     notes = [*prediction.notes, *_notes(summary)]
@@ -73,7 +91,7 @@ def _read(source: TableFile, fit: Any, kind: str, groups: str) -> "pd.DataFrame"
     variables = fit.design.recipe.variables
     labelled = {name: each.levels for name, each in variables.items() if each.kind != "numeric"}
     columns = {
-        name: "label" if name in labelled else "number"
+        name: ROLES.get(variables[name].kind, "label") if name in variables else "number"
         for name in needed_columns(fit, kind, groups)
     }
     labels = (label for levels in labelled.values() for label in levels)
@@ -82,6 +100,13 @@ def _read(source: TableFile, fit: Any, kind: str, groups: str) -> "pd.DataFrame"
         if name in variables:
             check_percentage(name, variables[name], data[name].abs().max())
     return data
+
+
+def _ahead(fit: Any, steps: int, kind: str, groups: str) -> "pd.DataFrame":
+    from tallies.answers.predict.forecast import future_rows
+    from tallies.answers.predict.prediction import needed_columns
+
+    return future_rows(fit, steps, needed_columns(fit, kind, groups))
 
 
 def _rows(data: "pd.DataFrame", summary: "pd.DataFrame") -> "pd.DataFrame":

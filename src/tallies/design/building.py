@@ -13,9 +13,10 @@ from tallies.design.rows import Rows
 from tallies.design.usable_rows import describe_omitted, take_sample
 from tallies.errors import InputError
 from tallies.families.supports import Support
-from tallies.formula.parsing import Further, Model, parse_model
+from tallies.formula.parsing import Further, Model
 from tallies.tables.inputs import notes_on
 from tallies.tables.table import Table
+from tallies.terms import parse_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,7 @@ def build_design(
     outcome: Support,
     further: tuple[Further, ...] = (),
     levels: Any = None,
+    neighbours: Any = None,
     need_outcome: bool = True,
 ) -> Design:
     """Check a table against the formulas, merge its rows and build their matrices.
@@ -59,6 +61,7 @@ def build_design(
         outcome: What the family describes.
         further: The formulas of the other predictors.
         levels: The ratings from lowest to highest, or the labels of failure and success.
+        neighbours: The pairs of areas that touch.
         need_outcome: If False, the data may lack the outcome, which is then taken as zeros.
     """
     model = parse_model(formula, further, intercept=outcome.has_cutpoints)
@@ -66,7 +69,7 @@ def build_design(
     table = Table.read(data, support.columns(model))
     if need_outcome and not isinstance(data, Table):
         support.check_ticks(model, table)
-    design = design_of(model, support, table)
+    design = design_of(model, support, table, neighbours=neighbours)
     return replace(design, notes=(*notes_on(data), *design.notes))
 
 
@@ -75,7 +78,13 @@ def rebuild_design(recipe: Recipe, table: Table) -> Design:
     return design_of(recipe.model, recipe.support, table, recipe)
 
 
-def design_of(model: Model, support: Support, table: Table, recipe: Recipe | None = None) -> Design:
+def design_of(
+    model: Model,
+    support: Support,
+    table: Table,
+    recipe: Recipe | None = None,
+    neighbours: Any = None,
+) -> Design:
     """The design of a table. Its recipe is learned, unless one is given."""
     sample, position = take_sample(model, support, table)
     omitted = describe_omitted(sample.omitted, sample.missing)
@@ -83,7 +92,7 @@ def design_of(model: Model, support: Support, table: Table, recipe: Recipe | Non
     if recipe is None:
         if omitted:
             check_whole_columns(model, table)
-        recipe = learn_recipe(model, support, lambda summary: [summary(sample)])
+        recipe = learn_recipe(model, support, lambda summary: [summary(sample)], neighbours)
     return Design(recipe, recipe.rows_of(sample), table, position, (*omitted, *recipe.notes))
 
 

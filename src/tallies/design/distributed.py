@@ -15,11 +15,12 @@ from tallies.families.supports import Support
 from tallies.families.supports.labels import count_levels
 from tallies.families.supports.ticks import refuse_ticks
 from tallies.formula.expressions import named
-from tallies.formula.parsing import Further, Model, parse_model
+from tallies.formula.parsing import Further, Model
 from tallies.tables.column import Column
 from tallies.tables.partitions import Parts, on_cluster, partitions
 from tallies.tables.sample import Sample
 from tallies.tables.table import Table
+from tallies.terms import parse_model
 
 LOCAL_ROWS = 500_000  # with a cluster, more merged rows than this stay on its workers
 LOCAL_CELLS = 25_000_000  # more merged values than this are never brought together
@@ -44,6 +45,7 @@ def spread_design(
     outcome: Support,
     further: tuple[Further, ...],
     levels: Any,
+    neighbours: Any = None,
 ) -> tuple[Design, Parts[Sample] | None]:
     """`build_design` for a Dask frame, merging rows within each partition.
 
@@ -61,7 +63,7 @@ def spread_design(
     found = parts.gather(lambda sample: _census(sample, few // frame.npartitions))
     if sum(each.rows for each in found) <= few:
         support.check_ticks(model, table := Table.read(frame, names))
-        return design_of(model, support, table), None
+        return design_of(model, support, table, neighbours=neighbours), None
 
     missing = sum((each.missing for each in found), Counter[str]())
     omitted = describe_omitted(sum((each.omitted for each in found), Counter[str]()), missing)
@@ -73,11 +75,11 @@ def spread_design(
         labels = count_levels(named(name), {}, parts.gather).observed().labels
         refuse_ticks(name, missing[name], labels, support.levels, name not in found[0].numeric)
     fits_here = merged * len(names) <= LOCAL_CELLS
-    if fits_here and (merged <= LOCAL_ROWS or model.groups or not on_cluster()):
+    if fits_here and (merged <= LOCAL_ROWS or model.groups or model.latent or not on_cluster()):
         samples = [each.sample for each in found if each.sample is not None]
         if len(samples) < len(found):
             samples = parts.gather(lambda sample: _picked(sample, 1))
-        design = design_of(model, support, _stack(samples))
+        design = design_of(model, support, _stack(samples), neighbours=neighbours)
         return replace(design, notes=(*omitted, *design.notes)), None
     design = _sampled_design(model, support, parts, merged)
     return replace(design, notes=(*omitted, *design.notes)), parts
@@ -101,6 +103,11 @@ def _check_types(found: Sequence[Census]) -> None:
 
 
 def _sampled_design(model: Model, support: Support, parts: Parts[Sample], merged: int) -> Design:
+    for term in model.latent:
+        raise InputError(
+            f"{term.text} cannot be spread over partitions, and {merged:,} distinct rows are too "
+            "many to bring together unasked. Pass data.compute() if they fit in memory."
+        )
     if model.groups:
         raise InputError(
             f"Group terms cannot be spread over partitions, since each group's effect is tuned to "

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from tallies.design.grouping import distinct_cells
 from tallies.design.intent import check_intent
 from tallies.design.levels import check_comparisons, learn_levels
 from tallies.design.recipe import Recipe
-from tallies.design.state import Learned
+from tallies.design.state import Learned, terms_of
 from tallies.errors import InputError
 from tallies.families.supports import Support
 from tallies.formula.expressions import BareColumn, Expression, Transformed, named
@@ -23,15 +23,17 @@ from tallies.formula.transforms import Polynomial
 from tallies.tables.sample import Gather, Sample
 from tallies.tables.summaries import Histogram, Moments
 from tallies.tables.table import RowError
+from tallies.terms.base import Training
 
 T = TypeVar("T")
 
 
-def learn_recipe(model: Model, support: Support, gather: Gather) -> Recipe:
+def learn_recipe(model: Model, support: Support, gather: Gather, neighbours: Any = None) -> Recipe:
     """Learn transforms, levels, groups and scales, each in a pass over the parts."""
     support, notes = support.learn(model.outcome, gather)
     learned = Learned()
     expressions = [factor.expression for factor in (*model.factors, *model.grouping)]
+    expressions += [expression for term in model.latent for expression, _ in term.reads()]
     _learn_transforms(expressions, learned, gather)
     notes += learn_levels(model, learned, gather)
     if support.observed:
@@ -41,6 +43,7 @@ def learn_recipe(model: Model, support: Support, gather: Gather) -> Recipe:
         notes += _unlogged_exposures(model, gather)
     for group in model.groups:
         _learn_cells(group, learned, gather)
+    notes += _learn_terms(model, learned, gather, neighbours)
     codings, sources = learned.code(model)
     _learn_moments(model, sources.values(), learned, gather)
     bases = learned.bases(model, codings, sources)
@@ -96,6 +99,17 @@ def _learn_cells(group: Varying, learned: Learned, gather: Gather) -> None:
             f"{group.factor!r} is {learned.grouping(group).labels[0]!r} in every row. A group "
             "term needs two groups or more; leave it out."
         )
+
+
+def _learn_terms(model: Model, learned: Learned, gather: Gather, neighbours: Any) -> list[str]:
+    """Such terms are never spread over parts, so one holds all the rows."""
+    terms = terms_of(model)
+    if neighbours is not None and not any(term.needs_map for term in terms):
+        raise InputError("`neighbours` is given, but no term reads it. Add spatial(area).")
+    for term in terms:
+        (data,) = gather(lambda sample: Training(sample.table, sample.weights, neighbours))
+        learned.terms.append(term.knowing({}, learned.states).learn(data))
+    return [note for state in learned.terms for note in state.get("notes", ())]
 
 
 def _learn_moments(

@@ -114,8 +114,8 @@ def _check_implied_levels(expression: Expression, levels: Levels, gather: Gather
         gather(lambda sample: _refuse_words(expression, sample.table))
     if levels.kind == "date" or (levels.kind == "text" and _mostly_dates(labels)):
         raise InputError(
-            f"{name!r} holds dates or times. Turn them into numbers, such as days since the "
-            f"start, or write C({name}) for one effect each."
+            f"{name!r} holds dates or times. Write years({name}) for a trend, s({name}) for a "
+            f"curve, rw({name}) for a drifting level, or C({name}) for one effect each."
         )
     if levels.kind != "text" or not all(map(AMOUNT.fullmatch, labels)):
         return

@@ -14,7 +14,7 @@ from tallies.design.description import Variable, describe_variable
 from tallies.design.grouping import Grouping
 from tallies.design.matrices import Matrices, dense
 from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
-from tallies.design.state import Learned
+from tallies.design.state import Learned, terms_of
 from tallies.errors import InputError
 from tallies.families import Observed
 from tallies.families.supports import Support
@@ -22,6 +22,8 @@ from tallies.formula import limits
 from tallies.formula.parsing import Model
 from tallies.tables.sample import Sample, ones
 from tallies.tables.table import RowError, Table
+from tallies.terms.base import Term
+from tallies.terms.matrices import TermRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class Recipe:
         columns: The coefficients of each linear predictor.
         groups: The group terms.
         notes: What a reader should know about the levels.
+        terms: The other terms with a prior of their own, such as curves and series.
     """
 
     columns: Mapping[str, Columns]
@@ -56,6 +59,7 @@ class Recipe:
     learned: Learned = field(repr=False)
     bases: Sequence[Basis] = field(repr=False)
     groupings: Mapping[str, Grouping] = field(repr=False)
+    terms: tuple[Term, ...] = ()
 
     @classmethod
     def assemble(
@@ -89,7 +93,13 @@ class Recipe:
             for part in _split(len(whole.names), group.correlated)
         )
         _check_size(groups)
-        return cls(predictors, groups, notes, model, support, learned, bases, groupings)
+        pairs = zip(terms_of(model), learned.terms, strict=True)
+        terms = tuple(
+            term.knowing(state, learned.states).entering(prefix, loadings)
+            for term, state in pairs
+            for prefix, loadings in support.loadings(term.predictor).items()
+        )
+        return cls(predictors, groups, notes, model, support, learned, bases, groupings, terms)
 
     @property
     def formula(self) -> str:
@@ -113,13 +123,15 @@ class Recipe:
         """The columns that only the offset and the bounds of `trunc()` read."""
         factors = (*self.model.factors, *self.model.grouping)
         others = {name for factor in factors for name in factor.expression.names}
+        others |= {name for term in self.terms for name in term.names}
         return tuple(name for name in self.model.inputs if name not in others)
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
         """Each column that is used as a predictor, an offset or a group."""
         return {
-            name: describe_variable(name, self.model, self.learned) for name in self.model.inputs
+            name: describe_variable(name, self.model, self.learned, self.terms)
+            for name in self.model.inputs
         }
 
     def apply(self, data: Any, *, need_trials: bool = False, lenient: bool = False) -> NewRows:
@@ -194,7 +206,8 @@ class Recipe:
         )
         offset = self.support.offset(model, table) if model.offsets else None
         conditions = self.support.conditions(model, table)
-        return Rows(outcome, trials, weights, offset, predictors, groups, conditions=conditions)
+        terms = tuple(TermRows(*term.place(table), term.loadings, term) for term in self.terms)
+        return Rows(outcome, trials, weights, offset, predictors, groups, {}, conditions, terms)
 
 
 def _by_predictor(model: Model, support: Support, by_part: Sequence[Any]) -> dict[str, Any]:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from tallies.arrays import Floats, Integers
 from tallies.design.matrices import Indexed, Matrices, Matrix, some_rows
+from tallies.terms.matrices import TermRows
 
 
 class LevelTerm(NamedTuple):
@@ -64,20 +65,8 @@ class GroupTerm:
     loadings: Mapping[str, float]
 
 
-@dataclass(frozen=True, eq=False)
-class GroupRows:
-    """One group term on a set of rows.
-
-    Attributes:
-        index: Each row's position among the term's labels. In new data, distinct unseen labels
-            are numbered on from the number of known ones.
-        matrix: The standardised columns, (column, row).
-        loadings: See `GroupTerm`.
-    """
-
-    index: Integers
-    matrix: Floats
-    loadings: Mapping[str, float]
+GroupRows: TypeAlias = TermRows
+"""A group term's cells are its groups, and its columns the standardised ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +84,7 @@ class Rows:
         groups: One entry per group term.
         extras: Any further arrays that the support reads from the training data.
         conditions: Those that it reads from new data too, such as the bounds of `trunc()`.
+        terms: One entry per other term with a prior of its own.
     """
 
     outcome: Floats
@@ -105,6 +95,7 @@ class Rows:
     groups: tuple[GroupRows, ...]
     extras: Mapping[str, Floats] = field(default_factory=dict)
     conditions: Mapping[str, Floats] = field(default_factory=dict)
+    terms: tuple[TermRows, ...] = ()
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -122,7 +113,10 @@ class Rows:
     @cached_property
     def narrow(self) -> dict[str, Matrix]:
         """As `compact`. One row will do for a further predictor that is the same in all of them."""
-        varying = {"mean", *(name for group in self.groups for name in group.loadings)}
+        varying = {
+            "mean",
+            *(name for term in (*self.groups, *self.terms) for name in term.loadings),
+        }
         return {
             name: matrix[:, :1]
             if name not in varying
@@ -137,13 +131,17 @@ class Rows:
         def pick(array: np.ndarray) -> np.ndarray:
             return array[..., rows] if isinstance(rows, slice) else array.take(rows, axis=-1)
 
+        def picked(terms: tuple[TermRows, ...]) -> tuple[TermRows, ...]:
+            return tuple(TermRows(pick(x.index), pick(x.matrix), x.loadings, x.term) for x in terms)
+
         return Rows(
             self.outcome[rows],
             pick(self.trials),
             pick(self.weights),
             None if self.offset is None else pick(self.offset),
             Matrices({name: some_rows(matrix, rows) for name, matrix in self.compact.items()}),
-            tuple(GroupRows(pick(g.index), pick(g.matrix), g.loadings) for g in self.groups),
+            picked(self.groups),
             {name: pick(array) for name, array in self.extras.items()},
             {name: pick(array) for name, array in self.conditions.items()},
+            picked(self.terms),
         )

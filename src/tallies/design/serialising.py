@@ -13,11 +13,12 @@ from tallies.design.recipe import Recipe
 from tallies.design.state import Learned
 from tallies.errors import InputError
 from tallies.families.supports import Support
-from tallies.formula.parsing import Further, parse_model
+from tallies.formula.parsing import Further
 from tallies.formula.transforms import require
 from tallies.tables.column import Column, Kind
 from tallies.tables.summaries import Levels, Moments
 from tallies.tables.table import Table
+from tallies.terms import parse_model
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -43,6 +44,7 @@ def recipe_to_plain(recipe: Recipe) -> dict[str, Any]:
             for text, columns in learned.moments.items()
         },
         "means": learned.means,
+        "terms": learned.terms,
     }
 
 
@@ -72,6 +74,7 @@ def recipe_from_plain(plain: Mapping[str, Any], support: Support) -> Recipe:
                 for text, columns in plain["moments"].items()
             },
             [_numbers(means) for means in plain["means"]],
+            [dict(state) for state in plain.get("terms", ())],
         )
         require(all(cells.min() >= 0 for cells in learned.cells.values()), "a group is unknown")
         require(all(group.factor in learned.cells for group in model.groups), "a group is missing")

@@ -1,6 +1,7 @@
 """What is learned from the training data, and the columns and groups that follow from it."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
@@ -13,6 +14,13 @@ from tallies.formula.calls import Factor
 from tallies.formula.parsing import Model, Varying
 from tallies.formula.transforms import State
 from tallies.tables.summaries import Levels, Moments
+from tallies.terms.base import State as TermState
+from tallies.terms.base import Term
+
+
+def terms_of(model: Model) -> tuple[Term, ...]:
+    """Those with a prior of their own, before they have learned anything."""
+    return cast("tuple[Term, ...]", model.latent)
 
 
 @dataclass(eq=False)
@@ -25,6 +33,7 @@ class Learned:
         cells: By grouping factor: the combinations of levels that occur.
         moments: By the text of each numeric variable: those of its columns.
         means: For each basis, the means of its columns that are off centre.
+        terms: What each term with a prior of its own has learned.
     """
 
     states: dict[str, State] = field(default_factory=dict)
@@ -32,6 +41,7 @@ class Learned:
     cells: dict[str, Integers] = field(default_factory=dict)
     moments: dict[str, list[Moments]] = field(default_factory=dict)
     means: list[list[float]] = field(default_factory=list)
+    terms: list[TermState] = field(default_factory=list)
 
     def levels_of(self, model: Model, factor: Factor) -> Levels | None:
         """A factor's levels, or None if it is numeric."""

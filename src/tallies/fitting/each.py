@@ -18,11 +18,11 @@ from tallies.distributions import checks
 from tallies.errors import ConvergenceError, InputError, TalliesError
 from tallies.families import get_family
 from tallies.fitting.fit import fit
-from tallies.formula.parsing import parse_model
 from tallies.parallel.processes import run_all
 from tallies.regression import summary
 from tallies.tables.inputs import notes_on
 from tallies.tables.sample import in_one_part
+from tallies.terms import parse_model
 from tallies.text import plural
 
 COLUMNS = ["parameter", *summary.COLUMNS, "notes", "error"]
@@ -49,6 +49,7 @@ def fit_each(
     zero_inflation: str | None = None,
     hurdle: str | None = None,
     levels: Sequence[Any] | None = None,
+    neighbours: Any = None,
     ess: int = 2000,
     mass: float = 0.95,
     executor: Executor | None = None,
@@ -103,6 +104,7 @@ def fit_each(
         "priors": priors,
         **chosen.options,
         "levels": levels,
+        "neighbours": neighbours,
         "ess": ess,
     }
     table, entropy = Table.read(table, model.columns), int(generator(rng).integers(2**63))

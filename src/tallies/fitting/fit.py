@@ -31,6 +31,7 @@ def fit(
     zero_inflation: str | None = None,
     hurdle: str | None = None,
     levels: Sequence[Any] | None = None,
+    neighbours: Any = None,
     ess: int = 2000,
     rng: Seed = None,
 ) -> Fit:
@@ -54,6 +55,7 @@ def fit(
             the family, cut off below 1.
         levels: The ratings from lowest to highest, where the data do not carry their order; or
             unordered levels, with the reference first.
+        neighbours: For `spatial(area)`, a table of two columns: the pairs of areas that touch.
         ess: The effective sample size that every parameter must reach, in bulk and tails.
         rng: A seed or a NumPy Generator.
 
@@ -64,7 +66,7 @@ def fit(
     chosen = get_family(
         family, link, dispersion=dispersion, zero_inflation=zero_inflation, hurdle=hurdle
     )
-    options = _design_options(chosen, levels)
+    options = _design_options(chosen, levels) | {"neighbours": neighbours}
     ess, rng = _checked_ess(ess), generator(rng)
     design, blocks = prepare(formula, data, chosen, **options)
     return Fit.of(posterior(partial(Model, design, chosen, priors, blocks), ess, rng))
@@ -81,6 +83,7 @@ def simulate_prior(
     zero_inflation: str | None = None,
     hurdle: str | None = None,
     levels: Sequence[Any] | None = None,
+    neighbours: Any = None,
     ess: int = 2000,
     rng: Seed = None,
 ) -> Fit:
@@ -92,7 +95,7 @@ def simulate_prior(
     chosen = get_family(
         family, link, dispersion=dispersion, zero_inflation=zero_inflation, hurdle=hurdle
     )
-    options = _design_options(chosen, levels)
+    options = _design_options(chosen, levels) | {"neighbours": neighbours}
     ess = _checked_ess(ess)
     design = build_design(formula, data, **options, need_outcome=False)
     return Fit.of(prior_alone(Model(design, chosen, priors), ess, rng))

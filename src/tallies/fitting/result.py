@@ -78,6 +78,27 @@ class Fit(Fitted):
 
         return predict(self, data, kind, groups, rng, Asked(quantity, at_least, scores))
 
+    def forecast(
+        self,
+        steps: int,
+        kind: str = "mean",
+        groups: str = "own",
+        *,
+        quantity: str = "mean",
+        at_least: Any = None,
+        scores: Any = None,
+        rng: Seed = None,
+    ) -> "Prediction":
+        """`predict` for the `steps` times after the last one, in every series.
+
+        The result's index holds each row's series and time. A model that needs other columns too,
+        such as a price or an exposure, says which; give `predict` those rows.
+        """
+        from tallies.answers.predict.forecast import forecast
+        from tallies.answers.quantity import Asked
+
+        return forecast(self, steps, kind, groups, rng, Asked(quantity, at_least, scores))
+
     def means(
         self,
         by: str | Sequence[str] | None = None,
@@ -183,6 +204,7 @@ class Fit(Fitted):
         at_least: Any = None,
         scores: Any = None,
         effect: str | None = None,
+        steps: int | None = None,
         labels: Mapping[str, str] | None = None,
         ax: "Axes | None" = None,
     ) -> "Figure":
@@ -191,7 +213,9 @@ class Fit(Fitted):
         Args:
             kind: `"estimates"`, `"prior"` (beside the posterior) or `"trace"`, of the parameters;
                 `"effect"` of a predictor, over the data; `"levels"`, the probabilities of
-                ratings; `"groups"`, the group effects; or `"check"`, observed against simulated.
+                ratings; `"groups"`, the group effects; `"terms"`, each curve, series or map;
+                `"forecast"`, the data over time and what follows; or `"check"`, observed
+                against simulated.
             variable: The predictor, for `"effect"` and `"levels"`; the factor, for `"groups"`;
                 or one or more parameters, each by its name or a word in it, such as `"sd"`.
             by: A second variable, for whose values `"effect"` and `"levels"` are drawn apart.
@@ -199,13 +223,15 @@ class Fit(Fitted):
             quantity: What `"effect"` draws, as in `predict`, with `at_least` and `scores`. For
                 `"groups"`, it draws that in each group's own rows, in place of its effect.
             effect: For `"groups"`, a predictor whose effect in each group to draw.
+            steps: For `"forecast"`, how many times to go on; `by` gives each series a panel.
             labels: Other names for columns.
             ax: The axes to draw on, for a figure of one panel.
         """
         from tallies.plots.fits import plot_fit
 
         chosen = {"quantity": quantity, "at_least": at_least, "scores": scores, "effect": effect}
-        return plot_fit(self, kind, labels, ax, variable=variable, by=by, groups=groups, **chosen)
+        chosen |= {"variable": variable, "by": by, "groups": groups, "steps": steps}
+        return plot_fit(self, kind, labels, ax, **chosen)
 
     def report(
         self,

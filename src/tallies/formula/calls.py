@@ -12,7 +12,9 @@ import numpy as np
 from tallies.errors import FormulaError, unknown
 from tallies.formula import limits
 from tallies.formula.contrasts import CONTRASTS, ContrastScheme
+from tallies.formula.dates import CYCLES, Calendar, Epoch, SinceFirst
 from tallies.formula.expressions import (
+    BareColumn,
     Constant,
     Expression,
     IsAmong,
@@ -81,7 +83,10 @@ PLACES = {
 ELSEWHERE = {
     **dict.fromkeys(("p", "prop", "proportion"), "successes | trials(n) ~ x"),
     **dict.fromkeys(("factor", "as.factor"), "C(x)"),
-    **dict.fromkeys(("ns", "s"), "cr(x, df=4, constraints='center')"),
+    "ns": "s(x), or cr(x, df=4, constraints='center'),",
+    **dict.fromkeys(("gp", "smooth"), "s(x)"),
+    "ar": "ar1(t)",
+    **dict.fromkeys(("bym2", "car", "icar"), "spatial(area)"),
     "relevel": "C(x, Treatment('b'))",
     "weighted": "y | weights(w) ~ x",
 }
@@ -91,7 +96,7 @@ WORD = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`([^`]+)`|(?<![\w.])
 
 @dataclass(frozen=True)
 class Factor:
-    """One factor of a term, under formulaic's name for it. `contrast` is given by `C()`."""
+    """One factor of a term, under formulaic's name for it. Only labels have a `contrast`."""
 
     name: str
     expression: Expression = field(compare=False)
@@ -140,8 +145,11 @@ def argument_of(function: str, node: ast.expr) -> ast.expr | None:
 def read_factor(node: ast.expr) -> Factor:
     name = ast.unparse(node)
     if not isinstance(node, ast.Call) or ast.unparse(node.func) != "C":
-        return Factor(name, read_expression(node, basis_allowed=True))
-    return Factor(name, _subject(node), _with_options(_contrast, node, node.args[1:]))
+        expression = read_expression(node, basis_allowed=True)
+        return Factor(
+            name, expression, ContrastScheme() if isinstance(expression, Calendar) else None
+        )
+    return Factor(name, subject_of(node), with_options(_contrast, node, node.args[1:]))
 
 
 def read_expression(node: ast.expr, *, basis_allowed: bool = False) -> Expression:
@@ -199,13 +207,17 @@ def _call(text: str, function: str, node: ast.Call, basis_allowed: bool) -> Expr
     if function in ELSEWHERE:
         raise FormulaError(f"Unknown function {function!r}. Write {ELSEWHERE[function]} instead.")
     if function in TRANSFORMS:
-        transform = _with_options(TRANSFORMS[function], node, node.args[1:])
+        transform = with_options(TRANSFORMS[function], node, node.args[1:])
         if transform.fields and not basis_allowed:
             raise FormulaError(f"{text} gives several columns, so it can only be a predictor.")
-        return Transformed(text, (_subject(node),), transform)
+        return Transformed(text, (subject_of(node),), transform)
+    if function in (*CYCLES, "years"):
+        return _of_dates(text, function, node)
     plain = function.removeprefix("np.").removeprefix("numpy.")
     if plain not in FUNCTIONS and function not in ("I", "Q"):
-        known = sorted([*FUNCTIONS, *TRANSFORMS, *PLACES, "I", "Q"], key=str.casefold)
+        known = sorted(
+            [*FUNCTIONS, *TRANSFORMS, *PLACES, *CYCLES, "years", "I", "Q"], key=str.casefold
+        )
         raise FormulaError(str(unknown("function", function, known)))
     match function, argument_of(function, node):
         case "Q", ast.Constant(str() as name):
@@ -213,11 +225,20 @@ def _call(text: str, function: str, node: ast.Call, basis_allowed: bool) -> Expr
         case "Q", _:
             raise FormulaError(f"Q() takes a column's name in quotes, unlike {text}.")
         case "I", _:
-            return _subject(node)
-    return Operation(text, (_subject(node),), FUNCTIONS[plain])
+            return subject_of(node)
+    return Operation(text, (subject_of(node),), FUNCTIONS[plain])
 
 
-def _subject(call: ast.Call) -> Expression:
+def _of_dates(text: str, function: str, node: ast.Call) -> Expression:
+    argument_of(function, node)
+    if not isinstance(dates := subject_of(node), BareColumn):
+        raise FormulaError(f"{function}() takes a column of dates, unlike {text}.")
+    if function in CYCLES:
+        return Calendar(text, (dates,), CYCLES[function])
+    return Transformed(text, (Epoch(f"epoch({dates.text})", (dates,)),), SinceFirst())
+
+
+def subject_of(call: ast.Call) -> Expression:
     if not call.args:
         raise FormulaError(f"{ast.unparse(call)} needs a column as its first argument.")
     return read_expression(call.args[0])
@@ -231,7 +252,7 @@ def _contrast(contrasts: Any = None, *, levels: Any = None) -> ContrastScheme:
     return (contrasts or ContrastScheme()).with_levels(levels)
 
 
-def _with_options(make: Callable[..., Any], call: ast.Call, arguments: list[ast.expr]) -> Any:
+def with_options(make: Callable[..., Any], call: ast.Call, arguments: list[ast.expr]) -> Any:
     options = [_option(each) for each in arguments]
     keywords = {str(keyword.arg): _option(keyword.value) for keyword in call.keywords}
     try:
@@ -246,7 +267,7 @@ def _option(node: ast.expr) -> Any:
         case ast.Name(name) if name in CONTRASTS:
             return CONTRASTS[name]()
         case ast.Call(ast.Name(name)) if name in CONTRASTS:
-            return _with_options(CONTRASTS[name], node, node.args)
+            return with_options(CONTRASTS[name], node, node.args)
     return _literal(node)
 
 

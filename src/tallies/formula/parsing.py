@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from tallies.errors import FormulaError
 from tallies.formula import limits
@@ -22,9 +22,10 @@ from tallies.formula.algebra import (
     tree_of,
 )
 from tallies.formula.calls import Factor, argument_of, read_expression
+from tallies.formula.dates import OfDates
 from tallies.formula.expressions import BareColumn, Expression, IsAmong, Operation, Transformed
+from tallies.formula.latent import Kinds, Latent, Use, read_latent
 
-Use: TypeAlias = Literal["number", "label", "either"]
 BY_STEP = "cs"  # the part of a model whose terms have a coefficient at each cutpoint
 
 
@@ -71,6 +72,7 @@ class Model:
     upto: Expression | None = None
     lowest: Expression | None = None
     highest: Expression | None = None
+    latent: tuple[Latent, ...] = ()
 
     @cached_property
     def factors(self) -> list[Factor]:
@@ -101,6 +103,7 @@ class Model:
                 *((offset, "number") for offset in self.offsets),
                 *((bound, "number") for bound in (self.lowest, self.highest) if bound),
                 *((factor.expression, "label") for factor in self.grouping),
+                *(each for term in self.latent for each in term.reads()),
             ]
         )
 
@@ -119,24 +122,23 @@ class Model:
         )
 
 
-def columns_used(formula: str, further: tuple[Further, ...] = ()) -> dict[str, Use]:
-    """The columns that the formulas read, each marked "number", "label" or "either"."""
-    return dict(parse_model(formula, further).columns)
-
-
 def parse_model(
-    formula: str, further: tuple[Further, ...] = (), *, intercept: bool = False
+    formula: str,
+    further: tuple[Further, ...] = (),
+    *,
+    intercept: bool = False,
+    kinds: Kinds | None = None,
 ) -> Model:
     """Read a model's formulas. With `intercept`, the mean has one even under `0 +`."""
     if not isinstance(formula, str):
         raise FormulaError(
             f"The formula must be text such as 'y ~ x', not {type(formula).__name__}."
         )
-    return _parse_model(formula, further, intercept)
+    return _parse_model(formula, further, intercept, tuple((kinds or {}).items()))
 
 
 @lru_cache(maxsize=128)
-def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool) -> Model:
+def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool, kinds: Any) -> Model:
     tree = read_formula(formula)
     if symbol_of(tree) != "~" or len(tree.args) != 2:
         raise FormulaError(
@@ -145,23 +147,42 @@ def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool) ->
         )
     outcome, counts, additions = _left_side(tree.args[0])
     parts, by_step = _without_steps(tree.args[1])
-    terms, offsets, groups = _right_side(parts)
+    latent: list[Latent] = []
+    terms, offsets, groups = _right_side(_without_latent(parts, dict(kinds), latent))
     if intercept and () not in terms:
         terms = ((), *terms)
-    if not terms and not groups:
+    if not terms and not groups and not latent:
         raise FormulaError(f"The formula {formula!r} leaves nothing to estimate. Try '~ 1'.")
     predictors = {"mean": terms} | ({BY_STEP: by_step} if by_step[1:] else {})
     for term in by_step[1:]:
         if set(term) in map(set, terms):
             name = ":".join(factor.name for factor in term)
             raise FormulaError(f"cs({name}) holds all of the effect of {name}. Leave one out.")
-    for name, text, _ in further:
-        predictors[name], varying = _further_predictor(name, text)
+    for name, text, prefix in further:
+        parts = _without_latent(
+            summands(_read_terms(text).args[-1]), dict(kinds), latent, name, prefix
+        )
+        predictors[name], varying = _further_predictor(name, text, parts)
         groups += tuple(replace(group, predictor=name) for group in varying)
+    for each in latent:
+        own = predictors[each.predictor]
+        grouped = [x.by for x in groups if x.predictor == each.predictor and () in x.terms]
+        needed = each.plain_terms([*own, *grouped])
+        predictors[each.predictor] = tuple(sorted(dict.fromkeys([*own, *needed]), key=len))
     for expression in [outcome, *additions.values(), *counts, *offsets]:
         if any(isinstance(part, Transformed) for part in expression.walk()):
             raise FormulaError(f"{expression.text} can only be a predictor.")
-    return Model(formula, further, outcome, offsets, predictors, groups, counts, **additions)
+    return Model(
+        formula,
+        further,
+        outcome,
+        offsets,
+        predictors,
+        groups,
+        counts,
+        **additions,
+        latent=tuple(latent),
+    )
 
 
 def _left_side(node: Node) -> tuple[Expression, tuple[Expression, ...], dict[str, Expression]]:
@@ -242,6 +263,29 @@ def _without_steps(node: Node) -> tuple[list[tuple[bool, Node]], tuple[Term, ...
     return others, ((), *filter(None, _by_degree(inside)))
 
 
+def _without_latent(
+    parts: list[tuple[bool, Node]],
+    kinds: Kinds,
+    found: list[Latent],
+    predictor: str = "mean",
+    prefix: str = "",
+) -> list[tuple[bool, Node]]:
+    """The summands that are not calls to these kinds of term. Those are added to `found`."""
+    others = []
+    for added, part in parts:
+        if (term := read_latent(part, kinds)) is None:
+            others.append((added, part))
+            continue
+        term.predictor, term.name, term.text = predictor, prefix + term.name, prefix + term.text
+        if not added:
+            found[:] = [each for each in found if each.text != term.text]
+        elif all(each.text != term.text for each in found):
+            if any(each.name == term.name for each in found):
+                term.name = term.text
+            found.append(term)
+    return others
+
+
 def _right_side(
     parts: list[tuple[bool, Node]],
 ) -> tuple[tuple[Term, ...], tuple[Expression, ...], tuple[Varying, ...]]:
@@ -280,8 +324,10 @@ def _read_terms(text: str) -> Node:
     return read_formula("~ " + text.strip().removeprefix("~"))
 
 
-def _further_predictor(name: str, text: str) -> tuple[tuple[Term, ...], tuple[Varying, ...]]:
-    terms, offsets, groups = _right_side(summands(_read_terms(text).args[-1]))
+def _further_predictor(
+    name: str, text: str, parts: list[tuple[bool, Node]]
+) -> tuple[tuple[Term, ...], tuple[Varying, ...]]:
+    terms, offsets, groups = _right_side(parts)
     if offsets or not terms:
         raise FormulaError(
             f"{name}={text!r} cannot be used: it takes an intercept, predictors and group terms, "
@@ -297,7 +343,10 @@ def _uses(expressions: Iterable[tuple[Expression, Use]]) -> dict[str, Use]:
         if isinstance(expression, BareColumn):
             uses[expression.name] = _stricter(use, uses.get(expression.name))
         for operand in expression.operands:
-            visit(operand, "label" if isinstance(expression, IsAmong) else "number")
+            if isinstance(expression, OfDates):
+                visit(operand, "either")
+            else:
+                visit(operand, "label" if isinstance(expression, IsAmong) else "number")
 
     for expression, use in expressions:
         visit(expression, use)

@@ -133,8 +133,9 @@ def local_shortfall(draws: Floats, ess: float) -> float:
     halves = draws[:, : length - length % 2].reshape(2 * chains, -1, count)
     worst = np.max(
         [
-            _rhat(halves[..., span].transpose(2, 0, 1)).max()
+            _rhat(part[np.ptp(part, axis=(1, 2)) != 0]).max(initial=1)  # constants agree
             for span in spans(count, 10 * BATCH_CELLS // (chains * length))
+            for part in [halves[..., span].transpose(2, 0, 1)]
         ]
     )
     freedom = 2 * chains - 1

@@ -23,6 +23,7 @@ from tallies.regression.layout import Layout
 from tallies.regression.parameters import Parameters
 from tallies.regression.priors.joint import Statement, TopPrior
 from tallies.regression.record import Fitted
+from tallies.terms.matrices import TermDraws
 
 # The attributes of a fit that JSON holds as they are, with their types.
 FACTS: dict[str, type] = {
@@ -68,6 +69,8 @@ def save(fit: Fitted, path: FilePath) -> None:
         **({} if parameters.cutpoints is None else {"cutpoints": parameters.cutpoints}),
         **{f"effects/{term}": values for term, values in enumerate(parameters.effects)},
         **{f"factors/{term}": values for term, values in enumerate(parameters.factors)},
+        **{f"terms/{at}/values": term.values for at, term in enumerate(parameters.terms)},
+        **{f"terms/{at}/hyper": term.hyper for at, term in enumerate(parameters.terms)},
         **{f"to_user/{key}": each.to_user for key, each in _columns(recipe)},
         "top_prior": np.vstack(
             [np.column_stack([s.rows, s.shifts]) for s in prior.statements] or [np.empty((0, 1))]
@@ -154,6 +157,14 @@ def _parameters(recipe: Recipe, arrays: Arrays, cutpoints: int) -> Parameters:
         tuple(
             _floats(arrays, f"factors/{at}", count, width, width)
             for at, (width, _) in enumerate(shapes)
+        ),
+        tuple(
+            TermDraws(
+                _floats(arrays, f"terms/{at}/values", count, term.size),
+                _floats(arrays, f"terms/{at}/hyper", count, len(term.parameter_names)),
+                np.arange(count),
+            )
+            for at, term in enumerate(recipe.terms)
         ),
     )
 

@@ -14,6 +14,7 @@ from tallies.plots.frequencies import plot_check
 from tallies.plots.groups import plot_groups
 from tallies.plots.levels import plot_levels
 from tallies.plots.parameters import plot_estimates, plot_prior, plot_trace
+from tallies.plots.terms import plot_forecast, plot_terms
 from tallies.regression.record import Fitted
 
 # Each kind's function, and the arguments that it takes besides the fit and the axes.
@@ -23,6 +24,8 @@ KINDS: dict[str, tuple[Callable[..., Figure], tuple[str, ...]]] = {
     "effect": (plot_effect, ("variable", "by", "groups", "asked", "words")),
     "levels": (plot_levels, ("variable", "by", "groups", "words")),
     "groups": (plot_groups, ("variable", "effect", "asked", "words")),
+    "terms": (plot_terms, ("variable", "words")),
+    "forecast": (plot_forecast, ("by", "steps", "words")),
     "check": (plot_check, ("words",)),
     "trace": (plot_trace, ("variable",)),
 }

@@ -58,9 +58,9 @@ def groups_height(groups: GroupEffects) -> float:
     return RANKED_HEIGHT
 
 
-def draw_groups(ax: Axes, groups: GroupEffects, scale: str) -> None:
+def draw_groups(ax: Axes, groups: GroupEffects, scale: str, noun: str = "group") -> None:
     """A labelled row for each group; or, for many, intervals by rank, with a line of medians."""
-    count, measure = len(groups.labels), f"{scale}, against a typical group"
+    count, measure = len(groups.labels), f"{scale}, against a typical {noun}"
     if _is_labelled(groups):
         intervals.label_rows(ax, groups.labels[::-1])
         intervals.draw_intervals(ax, np.arange(count, dtype=float), groups.band[:, ::-1])
@@ -75,6 +75,6 @@ def draw_groups(ax: Axes, groups: GroupEffects, scale: str) -> None:
         ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.margins(x=0.02)
         thinned = f" ({len(some)} intervals)" if len(some) < count else ""
-        name_x_axis(ax, f"{count:,} groups, low to high{thinned}")
+        name_x_axis(ax, f"{count:,} {noun}s, low to high{thinned}")
         name_y_axis(ax, measure)
     intervals.mark_zero(ax, vertical=_is_labelled(groups))

@@ -77,7 +77,7 @@ def guide(fit: Fitted) -> list[str]:
     sentences += family.guide()
     if recipe.groups:
         sentences.append(f"An sd is how much the groups differ, in {family.scale}.")
-    return sentences
+    return sentences + list(dict.fromkeys(term.guide for term in recipe.terms if term.guide))
 
 
 def as_text(fit: Fitted) -> str:

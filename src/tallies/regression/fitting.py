@@ -57,7 +57,7 @@ def _with_every_cutpoint(model: Model, draws: Draws, rng: np.random.Generator) -
     layout, covariances = model.layout, model.covariances
     natural, roots = unpack_shared(draws.shared, layout, covariances)
     pairs = zip(covariances, roots, strict=True)
-    factors = [np.linalg.solve(each.from_frame, root) for each, root in pairs]
+    factors = [each.restored(root) for each, root in pairs]
     natural = model.shares.filled(natural, added_variance(covariances, factors), rng)
     shared = pack_shared(layout, natural, covariances, factors)
     return replace(draws, shared=shared.T.reshape(draws.shared.shape))

@@ -5,7 +5,8 @@ likelihood sees these. The *user's* coordinates are a linear map away.
 
 A predictor may divide the mean and the cutpoints. To the user its divisor is 1 where its columns
 are zero. To default priors it is 1 at their means, so that their origin and coding change nothing;
-the user's values are then also a `unit` away. Priors and offsets in the user's units pin that to 1.
+the user's values are then also a `unit` away. Priors and offsets in the user's units pin that to 1,
+and so do terms such as curves and series.
 """
 
 from collections.abc import Collection
@@ -23,6 +24,7 @@ from tallies.formula.parsing import BY_STEP
 from tallies.regression.names import linear_parts, top_names
 from tallies.regression.parameters import Parameters
 from tallies.special.operators import Operator
+from tallies.terms.matrices import TermDraws
 
 FAR_ORIGIN = 30  # sds. Further from its data, a divisor's origin gives units beyond any use
 MAX_LOG_UNIT = 100.0
@@ -55,6 +57,7 @@ class Layout:
         edges = pairwise(accumulate([*sizes.values(), cutpoints], initial=0))
         self.spans = dict(zip([*sizes, "cutpoints"], (slice(*edge) for edge in edges), strict=True))
         self._predictors = [(name, self.spans[name]) for name in sizes]
+        self._groups = len(recipe.groups)
         self.has_cutpoints = cutpoints > 0
         self._is_positive = np.array([name.is_positive for name in self.names], bool)
         self.is_coefficient = ~self._is_positive & ~self.of("cutpoints")
@@ -84,7 +87,11 @@ class Layout:
         if self._divisor:
             _check_origin(recipe.columns[self._divisor])
             intercept = self.spans[self._divisor].start
-            if recipe.model.offsets or {"coefficients", "cutpoints", "sd"} & set(given):
+            if (
+                recipe.model.offsets
+                or recipe.terms
+                or {"coefficients", "cutpoints", "sd"} & set(given)
+            ):
                 self.embedding[:, intercept] = -self.own @ to_user[intercept]
             else:
                 self._log_unit = -to_user[intercept]
@@ -117,9 +124,14 @@ class Layout:
     def parameters(
         self, natural: Floats, effects: tuple[Floats, ...] = (), factors: tuple[Floats, ...] = ()
     ) -> Parameters:
+        """`effects` and `factors` are those of the group terms, and then of the other terms."""
         cutpoints = natural[:, self.spans["cutpoints"]] if self.has_cutpoints else None
         coefficients = {name: natural[:, span] for name, span in self._predictors}
-        return Parameters(coefficients, cutpoints, effects, factors)
+        groups, numbers = self._groups, np.arange(len(natural))
+        hypers = factors[groups:] or effects[groups:]  # only unseen cells need them
+        pairs = zip(effects[groups:], hypers, strict=False)
+        terms = tuple(TermDraws(values[:, 0], hyper[:, 0], numbers) for values, hyper in pairs)
+        return Parameters(coefficients, cutpoints, effects[:groups], factors[:groups], terms)
 
     def shown(self, natural: Floats) -> Floats:
         """The parameters as a summary shows them, (draw, parameter)."""

@@ -24,6 +24,7 @@ from tallies.regression.priors.covariance import Covariance
 from tallies.regression.priors.cutpoints import LevelShares
 from tallies.regression.priors.defaults import choose_prior
 from tallies.regression.priors.given import GivenPriors
+from tallies.regression.priors.hyperprior import Hyperprior, TermPrior
 from tallies.regression.priors.joint import PriorDensity, TopPrior
 
 Known = Callable[[Floats], bool]
@@ -44,7 +45,7 @@ class Model:
     Attributes:
         prior: That of the top-level parameters.
         texts: Every parameter's prior in words, in the order of the summary.
-        covariances: One for each group term.
+        covariances: One for each group term, and then for each other term.
     """
 
     def __init__(
@@ -67,13 +68,17 @@ class Model:
         )
         self.prior = prior or chosen
         spreads = self._spreads() if self.prior.level_weight else []
-        self.covariances = [
+        self.covariances: list[TermPrior] = [
             Covariance(
                 term,
                 self.given,
                 spreads[1 + index] * term.loadings.get("mean", 0) if spreads else None,
             )
             for index, term in enumerate(design.recipe.groups)
+        ]
+        self.covariances += [
+            Hyperprior(term, self.given, term.loadings.get("mean", 0) if spreads else 0)
+            for term in design.recipe.terms
         ]
         for covariance in self.covariances:
             self.texts |= covariance.texts

@@ -48,6 +48,7 @@ def top_names(family: Family, recipe: Recipe) -> list[Name]:
     ours = {each.name for each in further} | {each.alone for each in further} | _OUR_NAMES
     prefixes = {each.prefix.removesuffix(":") for each in further} | _OUR_PREFIXES
     varying = {name for term in recipe.groups for name in term.loadings}
+    varying |= {name for term in recipe.terms for name in term.loadings}
     for predictor in predictors:
         key, columns = predictor.name, recipe.columns[predictor.name]
         if predictor.alone and columns.names == ("Intercept",) and key not in varying:
@@ -79,4 +80,6 @@ def parameter_kinds(family: Family, recipe: Recipe) -> dict[str, str]:
     kinds = {name.text: name.kind for name in top_names(family, recipe)}
     for term in recipe.groups:
         kinds |= dict.fromkeys(sd_names(term), "sd") | dict.fromkeys(cor_names(term), "cor")
+    for each in (each for term in recipe.terms for each in term.hyperparameters()):
+        kinds |= dict.fromkeys(each.names, each.kind) if each.kind else {}
     return kinds

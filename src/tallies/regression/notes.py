@@ -52,7 +52,7 @@ def on_modes(model: Model, modes: Sequence[Approximation], shares: Floats) -> It
         return
     a, b = modes[first].peak, modes[second].peak
     sds = np.linalg.norm(a.factor, axis=1) + np.linalg.norm(b.factor, axis=1)
-    names = [name for each in model.covariances for name in each.names]
+    names = [name for each in model.covariances for name in each.names[: each.size]]
     names += [name.text for name in model.layout.names]
     name = names[np.argmax(np.abs(a.centre - b.centre) / sds)]
     held = [f"{share:.0%}" for share in shares[order[order < len(shares)]] if share >= SMALL_MODE]

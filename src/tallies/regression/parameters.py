@@ -8,6 +8,7 @@ from tallies.arrays import Floats, Integers
 from tallies.design.matrices import Matrices, combined
 from tallies.design.rows import Rows
 from tallies.families import Linear
+from tallies.terms.matrices import TermDraws
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +22,14 @@ class Parameters:
         effects: (draw, column, group) for each group term; single precision in a fit.
         factors: (draw, column, column) for each group term: a matrix F such that F Fᵀ is the
             covariance of a group's effects.
+        terms: The draws of each of the recipe's other terms.
     """
 
     coefficients: Mapping[str, Floats]
     cutpoints: Floats | None = None
     effects: tuple[Floats, ...] = ()
     factors: tuple[Floats, ...] = ()
+    terms: tuple[TermDraws, ...] = ()
 
     def __len__(self) -> int:
         return len(self.coefficients["mean"])
@@ -37,11 +40,15 @@ class Parameters:
             None if self.cutpoints is None else self.cutpoints[draws],
             tuple(effects[draws] for effects in self.effects),
             tuple(factor[draws] for factor in self.factors),
+            tuple(term.take(draws) for term in self.terms),
         )
 
 
-def linear_predictors(parameters: Parameters, rows: Rows) -> Linear:
-    """Each draw's linear predictors on `rows`. Without `effects`, groups are left at zero."""
+def linear_predictors(parameters: Parameters, rows: Rows, seed: int = 0) -> Linear:
+    """Each draw's linear predictors on `rows`. Without `effects`, groups are left at zero.
+
+    `seed` fixes the noise with which a term goes on past the data.
+    """
     matrices = rows.narrow
     linear = Linear(
         **{name: combined(each, matrices[name]) for name, each in parameters.coefficients.items()}
@@ -53,6 +60,8 @@ def linear_predictors(parameters: Parameters, rows: Rows) -> Linear:
             add_loaded(
                 linear, group.loadings, effects[:, column].take(group.index, axis=1) * values
             )
+    for draws, term in zip(parameters.terms, rows.terms, strict=False):
+        add_loaded(linear, term.loadings, term.times(draws, seed))
     if parameters.cutpoints is not None:
         linear["cutpoints"] = parameters.cutpoints
     linear.update({name: known[None] for name, known in rows.conditions.items()})

@@ -11,8 +11,9 @@ from tallies.inference.record import CHAINS, Draws, local_draws
 from tallies.inference.target import Need
 from tallies.regression.density.packing import pack_local, pack_shared
 from tallies.regression.model import Model
-from tallies.regression.priors.covariance import Covariance, added_variance
+from tallies.regression.priors.covariance import added_variance
 from tallies.regression.priors.joint import Statement
+from tallies.terms.parameters import positive_draws
 
 MAX_ROUNDS = 1000
 TRANSITIONS = 20
@@ -21,16 +22,16 @@ TRANSITIONS = 20
 def draw_prior(model: Model, count: int, rng: np.random.Generator) -> Draws:
     """About `count` draws, thinned for the group effects as a posterior's are."""
     covariances = model.covariances
-    shapes = [(each.width, len(each.term.labels)) for each in covariances]
+    shapes = [each.shape for each in covariances]
     thinning = max(count // local_draws(sum(width * groups for width, groups in shapes)), 1)
     kept = count // thinning // CHAINS * CHAINS
     natural = _top_level(model, kept * thinning, rng)
-    factors = [_factor(covariance, len(natural), rng) for covariance in covariances]
+    factors = [covariance.draw_factor(len(natural), rng) for covariance in covariances]
     if model.shares:
         natural = model.shares.drawn(natural, added_variance(covariances, factors), rng)
     effects = [
-        covariance.from_frame @ factor[::thinning] @ rng.standard_normal((kept, *shape))
-        for covariance, factor, shape in zip(covariances, factors, shapes, strict=True)
+        covariance.draw_effects(factor[::thinning], rng)
+        for covariance, factor in zip(covariances, factors, strict=True)
     ]
     shared = pack_shared(model.layout, natural, covariances, factors).T
     local = pack_local(effects, kept).astype(np.float32)
@@ -78,7 +79,7 @@ def _values(statement: Statement, count: int, rng: np.random.Generator) -> Float
     """Draws of the quantities that a statement speaks of, (draw, row)."""
     distribution, rows = statement.distribution, statement.rows
     if statement.logged:
-        return np.log(_positive(distribution, count, rng))[:, None]
+        return np.log(positive_draws(distribution, count, rng))[:, None]
     values = distribution.rvs((count, len(rows)), rng=rng)
     rows = rows[:, rows.any(axis=0)]
     if len(rows) <= rows.shape[1]:
@@ -95,24 +96,3 @@ def _values(statement: Statement, count: int, rng: np.random.Generator) -> Float
     for _ in range(TRANSITIONS):
         state = transition(density, state, 1.5, 3, rng)[0]
     return state.position @ basis.T
-
-
-def _positive(distribution: Any, count: int, rng: np.random.Generator) -> Floats:
-    """Draws of the part above zero."""
-    above = distribution.isf((1 - rng.random(count)) * distribution.sf(0))
-    return np.maximum(above, np.finfo(float).tiny)
-
-
-def _factor(covariance: Covariance, count: int, rng: np.random.Generator) -> Floats:
-    """LKJ by partial correlations (Lewandowski, Kurowicka and Joe, 2009), times the sds."""
-    width = covariance.width
-    factor = np.zeros((count, width, width))
-    for row, prior in enumerate(covariance.sd_priors):
-        left = _positive(prior, count, rng)
-        for column in range(row):
-            shape = covariance.lkj.eta + (width - 2 - column) / 2
-            partial = 2 * rng.beta(shape, shape, count) - 1
-            factor[:, row, column] = left * partial
-            left = left * np.sqrt(1 - partial**2)
-        factor[:, row, row] = left
-    return factor

@@ -5,7 +5,7 @@ from tallies.regression.record import Fitted
 
 
 def python_call(fit: Fitted) -> str:
-    """Code that runs as it stands, once `data` is the table."""
+    """Code that runs as it stands, once `data` is the table, and any `neighbours` the map."""
     recipe = fit.design.recipe
     options = {
         "family": fit.family.name,
@@ -15,5 +15,6 @@ def python_call(fit: Fitted) -> str:
         "ess": fit.ess,
     }
     given = [f"{name}={value!r}" for name, value in options.items() if value]
+    given += ["neighbours=neighbours"] * any(term.needs_map for term in recipe.terms)
     arguments = "".join(f"    {argument},\n" for argument in [repr(fit.formula), "data", *given])
     return f"import tallies as tl\n\nfit = tl.fit(\n{arguments})"

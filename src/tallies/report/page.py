@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tallies import __version__
+from tallies.answers import terms
 from tallies.answers.check import checks
 from tallies.answers.estimates.result import Estimates
 from tallies.answers.marginal.overview import overview
@@ -97,6 +98,7 @@ def _wording(fit: Fitted, request: Request) -> Wording:
 def _sections(fit: Fitted, request: Request) -> dict[str, Any]:
     wording, check = _wording(fit, request), checks.check(fit, 0)
     words = wording.words
+    drawn = list(terms.shapes(fit))
     surprising = check.table["p_value"].rank(method="first") <= MOST_STATISTICS
     return {
         "fit": fit,
@@ -109,6 +111,8 @@ def _sections(fit: Fitted, request: Request) -> dict[str, Any]:
         "guide": display.guide(fit),
         "estimates": list(tables.estimate_lines(fit, words)),
         "groups": list(pictures.of_groups(fit, words)),
+        "courses": [*terms.trends(fit, words), *(x for y in drawn for x in y.sentences(words))],
+        "terms": list(pictures.of_terms(fit, drawn, words)),
         "check": check,
         "check_picture": pictures.of_check(fit, check, words),
         "statistics": check.table[surprising],

@@ -16,10 +16,14 @@ from tallies.answers.check.checks import Check
 from tallies.answers.estimates.result import Estimates
 from tallies.answers.marginal.curves import effect_curve
 from tallies.answers.one_at_a_time import ranked_groups
+from tallies.answers.predict.forecast import time_of
+from tallies.answers.predict.history import histories
 from tallies.answers.quantity import Asked, quantity_for
+from tallies.answers.terms import Shape
 from tallies.answers.words import Words
-from tallies.plots import effects, frequencies, groups, levels
+from tallies.plots import effects, frequencies, groups, levels, terms
 from tallies.plots.estimates import Chart, draw_estimates
+from tallies.plots.labelling import add_legend
 from tallies.plots.panels import figure_of, grid
 from tallies.regression.record import Fitted
 from tallies.report.tables import Line, asked_lines, extreme_lines
@@ -83,6 +87,19 @@ def of_groups(fit: Fitted, words: Words) -> Iterator[tuple[Picture, list[Line]]]
         groups.draw_groups(ax, ranked, fit.family.scale)
         title = ranked.titled(words)
         yield picture(ax, title, f"{title}, for each group in order"), list(extreme_lines(ranked))
+
+
+def of_terms(fit: Fitted, found: Sequence[Shape], words: Words) -> Iterator[Picture]:
+    """The data over time, if the model has one, and then each term."""
+    if (time := time_of(fit)) is not None:
+        (history,), ax = histories(fit, None, None), panel(TALLEST_CURVE + 0.3)
+        add_legend([ax], terms.draw_history(ax, fit, history, words))
+        title = f"The average by {words.name(time)}" + ", and a forecast" * bool(history.ahead)
+        yield picture(ax, title, f"{title}, with 95% intervals")
+    for shape in found:
+        ax = panel(terms.shape_height(shape))
+        terms.draw_shape(ax, shape, words)
+        yield picture(ax, shape.term.name, f"What {shape.term.name} adds, with 95% intervals")
 
 
 def of_check(fit: Fitted, check: Check, words: Words) -> Picture:

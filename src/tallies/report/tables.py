@@ -92,7 +92,7 @@ def estimate_lines(fit: Fitted, words: Words) -> Iterator[Line]:
     """Every parameter, with a bar on a scale of its own for coefficients and correlations."""
     kinds, names = parameter_kinds(fit.family, fit.design.recipe), list(fit.draws)
     for name, values in zip(names, parameter_band(fit, names).T, strict=True):
-        has_direction = kinds[name] in DIRECTED and not name.endswith(":Intercept")
+        has_direction = kinds.get(name) in DIRECTED and not name.endswith(":Intercept")
         bar = sketches.bar(values, abs(values).max()) if has_direction else None
         yield Line(words.parameter(name), _numbers(values), bar, not values[1] < 0 < values[2])
 

@@ -11,10 +11,10 @@ from tallies.arrays import without_rounding_error
 from tallies.design import Table, columns_used
 from tallies.errors import InputError
 from tallies.fitting.result import Fit
-from tallies.formula.parsing import parse_model
 from tallies.shrinkage.conjugates import BetaRates, GammaRates, Updatable
 from tallies.shrinkage.row_posteriors import RowPosteriors
 from tallies.tables.partitions import partitions
+from tallies.terms import parse_model
 
 
 @dataclass(frozen=True)

@@ -39,11 +39,15 @@ class RowPosteriors:
     def of(self, rows: Rows, counts: Pair) -> Floats:
         """From the rows' predictors, without exposure, and what each row adds to a and b."""
         with np.errstate(all="ignore"):
-            if rows.offset is None and not rows.groups and (rows.matrices["mean"] == 1).all():
+            if (
+                rows.offset is None
+                and not (rows.groups or rows.terms)
+                and (rows.matrices["mean"] == 1).all()
+            ):
                 return self._with_one_prior(rows, counts)
             result = np.empty((3, len(rows)))
             rest = np.arange(len(rows))
-            if not rows.groups:
+            if not (rows.groups or rows.terms):
                 rest = rest[~self._single(result, rows, counts)]
             result[:, rest] = self._mixed(rows[rest], (counts[0][rest], counts[1][rest]), len(rows))
             result[1:] = self.conjugate.rate(result[1:])
@@ -55,6 +59,10 @@ class RowPosteriors:
             self.parameters[:1],
             coefficients={k: v.mean(axis=0)[None] for k, v in self.parameters.coefficients.items()},
             effects=tuple(each.mean(axis=0)[None] for each in self.parameters.effects),
+            terms=tuple(
+                each.take(slice(1))._replace(values=each.values.mean(axis=0)[None])
+                for each in self.parameters.terms
+            ),
         )
         return self.conjugate.rate(in_own_groups(centre, rows, 0).mean[0])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -13,6 +14,7 @@ from tallies.answers.check.tail_areas import steadied
 from tallies.answers.observations import used, used_weights
 from tallies.arrays import Floats, Integers
 from tallies.design import Design
+from tallies.formula.expressions import quoted
 
 # How much the row just before counts, and those before it. Beside the first alone, this needs half
 # the data to find a slow drift under noise, and little more to find a quick one.
@@ -25,8 +27,23 @@ UNLESS_SORTED = " If the rows are only listed by their outcome, shuffle them."
 ALIKE = (
     "are alike: their residuals have a correlation of {:.2f}. The model takes them as "
     "independent, so its intervals are too narrow, above all for totals. Add what they share, such "
-    "as a curve, a season or a group for each period."
+    "as a season or a curve, or let the noise last with {}."
 )
+
+
+class Subject(NamedTuple):
+    """The rows that a finding speaks of, and the term that would mend it."""
+
+    rows: str
+    remedy: str
+
+
+def _subject(rows: str, time: str | None, series: str) -> Subject:
+    rows = rows.format(f" with the same {series}" if series else "")
+    by = f", by={quoted(series)}" if series else ""
+    if time is None:
+        return Subject(rows, f"ar1(t{by}), where t is their time or their order")
+    return Subject(f"{rows} that are neighbours in {time}", f"ar1({quoted(time)}{by})")
 
 
 def neighbours(
@@ -37,17 +54,17 @@ def neighbours(
     The rows are taken as one series, and then as a series for each level or group of a factor.
     """
     series: dict[str, Integers] = {"": np.zeros(len(design.rows), np.intp)}
-    series |= {f" with the same {each.name}": each.codes for each in cells.factors}
+    series |= {each.name: each.codes for each in cells.factors}
     if in_order:
         merged = design.position[used(design)]
         leads = [
-            _in_the_table(residuals, merged, codes, f"Neighbouring rows{within}")
+            _in_the_table(residuals, merged, codes, _subject("Neighbouring rows{}", None, within))
             for within, codes in series.items()
         ]
         yield from strongest("neighbouring rows", TOPIC, chain(*leads))
     for name, number in cells.numbers.items():
         leads = [
-            _in_time(residuals, number.ranks, codes, f"Rows{within} that are neighbours in {name}")
+            _in_time(residuals, number.ranks, codes, _subject("Rows{}", name, within))
             for within, codes in series.items()
             if not within or number.repeats
         ]
@@ -89,7 +106,7 @@ def _one_way(steps: Floats) -> bool:
 
 
 def _in_the_table(
-    residuals: Residuals, merged: Integers, series: Integers, subject: str
+    residuals: Residuals, merged: Integers, series: Integers, subject: Subject
 ) -> Iterator[Lead]:
     """Each row beside the next one of its series."""
     merged = merged[np.argsort(series[merged], kind="stable")]
@@ -99,7 +116,7 @@ def _in_the_table(
 
 
 def _in_time(
-    residuals: Residuals, times: Integers, series: Integers, subject: str
+    residuals: Residuals, times: Integers, series: Integers, subject: Subject
 ) -> Iterator[Lead]:
     """All the rows of one time and series together, beside those of the series' next time."""
     key = series.astype(np.int64) * (times.max() + 1) + times
@@ -112,7 +129,9 @@ def _in_time(
     yield from _likeness(values, variance, series[order[starts]], subject)
 
 
-def _likeness(values: Floats, variance: Floats, series: Integers, subject: str) -> Iterator[Lead]:
+def _likeness(
+    values: Floats, variance: Floats, series: Integers, subject: Subject
+) -> Iterator[Lead]:
     """A one-sided test of the products of each residual and those before it in its series.
 
     Products are taken draw by draw, since what a fit absorbs makes its mean residuals correlated.
@@ -135,4 +154,4 @@ def _likeness(values: Floats, variance: Floats, series: Integers, subject: str) 
     score = products.sum() / len(values) / np.sqrt(steadied(expected, seen))
     adjacent = (values[:, 1:] * values[:, :-1]).mean(axis=0) @ follows
     correlation = adjacent / (np.sqrt((squares[1:] @ follows) * (squares[:-1] @ follows)) or 1)
-    yield Lead(float(ndtr(-score)), f"{subject} {ALIKE.format(correlation)}")
+    yield Lead(float(ndtr(-score)), f"{subject.rows} {ALIKE.format(correlation, subject.remedy)}")

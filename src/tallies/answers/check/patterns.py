@@ -18,6 +18,7 @@ from tallies.answers.check.tail_areas import steadied
 from tallies.answers.presentation import measurement
 from tallies.arrays import Floats, Integers
 from tallies.families import Predictor
+from tallies.formula.expressions import quoted
 from tallies.regression.record import Fitted
 
 BY_PREDICTOR = "patterns by predictor"
@@ -42,8 +43,8 @@ def patterns(fit: Fitted, residuals: Residuals, cells: Breakdown) -> Iterator[Re
         sentence = (
             f"The outcome follows {name} in a way that the model misses: it is "
             f"{'higher' if scores[worst] > 0 else 'lower'} than fitted where {name} is about "
-            f"{measurement(number.centres[worst])}. Let the model bend in {name}, with a "
-            "transform or a spline."
+            f"{measurement(number.centres[worst])}. Let the model bend in {name}: "
+            f"{_bend(fit, name)}."
         )
         yield from strongest(
             f"pattern in {name}", BY_PREDICTOR, _along(number, residuals, sentence)
@@ -59,12 +60,21 @@ def patterns(fit: Fitted, residuals: Residuals, cells: Breakdown) -> Iterator[Re
         yield from strongest(f"pattern in {factor.name}", topic, leads)
 
 
+def _bend(fit: Fitted, name: str) -> str:
+    """The next step towards a freer curve that this model has not yet taken."""
+    curve = f"s({quoted(name)})"
+    if any(term.name == curve for term in fit.design.recipe.terms):
+        return f"raise k, as in s({quoted(name)}, k=60), or look for a jump"
+    return f"add {curve}"
+
+
 def further_patterns(
     fit: Fitted, further: Predictor, residuals: Residuals, cells: Breakdown
 ) -> Iterator[Result]:
     """A result for each variable, from the residuals of a linear predictor beside the mean."""
     terms, subject = fit.design.recipe.model.predictors[further.name], further.governs
     present = {name for term in terms for each in term for name in each.expression.names}
+    present |= {x for y in fit.design.recipe.terms if y.predictor == further.name for x in y.names}
 
     def sentence(name: str) -> str:
         remedy = "Give it a freer form in" if name in present else "Add it to"

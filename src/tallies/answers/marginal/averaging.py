@@ -39,7 +39,7 @@ class Averages:
         """Every draw's averages; through the shortcut, where rows are many and it holds."""
         parameters, found = self.quantity.needed(self.fit.parameters), None
         many = len(population) >= 4 * shortcut.SAMPLE_ROWS * len(population.strata)
-        if many and not self.scope.has_own:
+        if many and not self.scope.has_own and not parameters.terms:
             found = shortcut.corrected(
                 parameters,
                 lambda: self.exactly(parameters, self.sample(population, shortcut.SAMPLE_ROWS)),

@@ -173,7 +173,11 @@ def _affordable_rows(fit: Fitted, scenario_count: int) -> int:
     Without group effects those come cheaply, as `Averages.over` needs few draws on them.
     """
     cells = CELLS // (scenario_count + 1) // len(fit.design.recipe.levels or [0])
-    wanted = 0 if fit.parameters.effects else min(len(fit.design.rows) // 5, cells // FEW_DRAWS)
+    wanted = (
+        0
+        if fit.parameters.effects or fit.parameters.terms
+        else min(len(fit.design.rows) // 5, cells // FEW_DRAWS)
+    )
     return int(np.clip(max(cells // len(fit.parameters), wanted), FEWEST_ROWS, MOST_ROWS))
 
 

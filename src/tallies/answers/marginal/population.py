@@ -89,11 +89,13 @@ def population_of(
 def balanced(design: Design, rows: Population, fixed: Collection[str], own: bool) -> Population:
     """A row for each combination of the factors' levels, with numbers at their means.
 
-    With `own`, those rows stand in each observed group. The `fixed` variables are set later.
+    With `own`, those rows stand in each observed group; and always at each time and in each
+    area. The `fixed` variables are set later.
     """
     free = {name: each for name, each in design.recipe.variables.items() if name not in fixed}
     factors = {name: each.levels for name, each in free.items() if each.kind == "categorical"}
-    groups = [rows.table.labels(name)[0] for name in free if own and free[name].kind == "group"]
+    kept = ("time", "index", "group") if own else ("time", "index")
+    groups = [rows.table.labels(name)[0] for name in free if free[name].kind in kept]
     first = distinct_rows(groups, len(rows))[1] if groups else np.zeros(1, np.intp)
     shape = [len(first), *map(len, factors.values())]
     if (size := math.prod(shape)) > MAX_BALANCED:
@@ -118,6 +120,7 @@ def is_declared(design: Design, name: str) -> bool:
         if factor.contrast and factor.expression.names == [name]
     ]
     in_formula = any(each.reference is not None or each.levels for each in contrasts)
+    in_formula |= any(x.levels and x.subject.names == [name] for x in design.recipe.terms)
     return in_formula or design.table.columns[name].kind == "ordered"
 
 
@@ -137,6 +140,8 @@ def coded(design: Design, table: Table, name: str) -> tuple[Integers, Sequence[A
         values, ranks = np.unique(table.numbers(name), return_inverse=True)
         whole = (values % 1 == 0).all() and np.abs(values).max() < 2**53
         return ranks, (values.astype(int) if whole else values).tolist()
+    if variables[name].kind == "time":
+        return table.labels(name)
     levels = levels_in_order(design, name)
     place = {level: at for at, level in enumerate(levels)}
     codes, labels = table.labels(name)

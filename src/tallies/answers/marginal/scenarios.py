@@ -28,7 +28,7 @@ class Setting(NamedTuple):
 
 
 def predictors(fit: Fitted) -> list[str]:
-    """The variables on which the mean depends, other than groups and offsets."""
+    """The variables on which the mean depends, other than groups, times and offsets."""
     recipe = fit.design.recipe
     moving = {each.name for each in fit.family.predictors() if each.moves_mean}
     terms = [
@@ -38,9 +38,9 @@ def predictors(fit: Fitted) -> list[str]:
         term for group in recipe.model.groups if group.predictor in moving for term in group.terms
     ]
     read = {name for term in terms for factor in term for name in factor.expression.names}
-    return [
-        name for name, each in recipe.variables.items() if each.kind != "group" and name in read
-    ]
+    read |= {name for term in recipe.terms if term.predictor in moving for name in term.names}
+    ordinary = ("numeric", "categorical")
+    return [name for name, x in recipe.variables.items() if x.kind in ordinary and name in read]
 
 
 def variable_named(recipe: Recipe, name: str) -> Variable:
@@ -80,7 +80,7 @@ def checked_values(
         return [int(each) if each.is_integer() and abs(each) < 2**53 else each for each in numbers]
     labels, known = list(map(label_of, values)), set(variable.levels)
     for label in labels:
-        if label not in known:
+        if label not in known and variable.kind != "time":
             raise unknown(f"level of {name!r}:", label, variable.levels)
     return labels
 

@@ -83,7 +83,7 @@ class Source(ABC):
     def _linear(self, parameters: Parameters, rows: Rows) -> Linear:
         if self.groups == "own":
             return linear.in_own_groups(parameters, rows, self.seed)
-        return linear.typical(parameters, rows)
+        return linear.typical(parameters, rows, self.seed)
 
 
 class Means(Source):
@@ -100,7 +100,9 @@ class Means(Source):
 
     def _draw(self, rows: Rows, block: int) -> Floats:
         if self.groups == "population" and rows.groups:
-            return linear.population_mean(self.quantity.on(rows), self.fit.parameters, rows)
+            return linear.population_mean(
+                self.quantity.on(rows), self.fit.parameters, rows, self.seed
+            )
         return self.quantity.on(rows).mean(self._linear(self.fit.parameters, rows))
 
     def summarise(self, mass: float) -> Floats:
@@ -171,7 +173,7 @@ class Outcomes(Source):
     def _draw(self, rows: Rows, block: int) -> Floats:
         rng = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(block,)))
         if self.groups == "population" and rows.groups:
-            predictors = linear.in_random_groups(self.fit.parameters, rows, rng)
+            predictors = linear.in_random_groups(self.fit.parameters, rows, rng, self.seed)
         else:
             predictors = self._linear(self.fit.parameters, rows)
         return self.fit.family.simulate(predictors, rows.trials, rng)

@@ -114,7 +114,7 @@ class Summation:
         parameters, rows = source.fit.parameters, source.rows
         many = len(rows) >= 4 * shortcut.SAMPLE_ROWS * matrix.shape[0]
         general = isinstance(source, Means) and (source.groups != "own" or not parameters.effects)
-        if not (many and general and len(rows) * len(parameters) > EXACT_CELLS):
+        if rows.terms or not (many and general and len(rows) * len(parameters) > EXACT_CELLS):
             return _exactly(source, matrix)
 
         def exact(some: Parameters) -> Floats:

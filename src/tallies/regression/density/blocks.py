@@ -1,6 +1,6 @@
 """The likelihood is a sum over blocks of rows. That one seam serves cache, threads and cluster."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from typing import Any, Protocol
 
@@ -12,6 +12,7 @@ from tallies.design.matrices import Indexed, scaled
 from tallies.families import Family, as_recorded
 from tallies.families.membership import Membership
 from tallies.parallel.threads import threaded_map
+from tallies.terms.matrices import Totals
 
 BLOCK_ROWS = 8192
 # Beyond this many blocks they grow, so that threads seldom wait for each other, for as long as
@@ -25,7 +26,7 @@ class Block:
 
     Attributes:
         weighted: Each predictor's columns times the weights.
-        memberships: The same for each column of each group term, with its loadings.
+        memberships: The same for each column of effects and each other term, with its loadings.
     """
 
     def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
@@ -40,10 +41,14 @@ class Block:
             else scaled(matrix, weights)
             for name, matrix in rows.compact.items()
         }
-        self.memberships = [
+        self.memberships: list[tuple[Membership | Totals, Mapping[str, float]]] = [
             (Membership(group.index, len(term.labels), column * weights), group.loadings)
             for term, group in zip(recipe.groups, rows.groups, strict=True)
             for column in group.matrix
+        ]
+        self.memberships += [
+            (Totals(placed, term.size, weights), placed.loadings)
+            for term, placed in zip(recipe.terms, rows.terms, strict=True)
         ]
 
 
@@ -65,6 +70,7 @@ class LocalBlocks:
         np.empty(30 << 20, dtype=np.uint8)
         self.size = len(rows)
         groups = sum(len(term.labels) for term in recipe.groups)
+        groups += sum(term.size for term in recipe.terms)
         grown = min(self.size // ENOUGH_BLOCKS, CACHE_CELLS // (rows.width + 8))
         count = -(-self.size // max(BLOCK_ROWS, grown, ROWS_PER_GROUP * groups))
         count += count % 2 if count > 1 else 0

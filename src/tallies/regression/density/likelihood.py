@@ -119,4 +119,4 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
     if len(directions):
         own = change["cutpoints"][count:] @ directions.T
         hessian[edges[count] :, edges[count] :] = np.triu(own) + np.triu(own, 1).T
-    return hessian, [by_row] if point.effects else [], *_summed(block, value, slopes)
+    return hessian, [by_row] if point.effects or point.terms else [], *_summed(block, value, slopes)

@@ -12,13 +12,13 @@ from tallies.arrays import Floats
 from tallies.inference import Draws
 from tallies.regression.layout import Layout
 from tallies.regression.parameters import Parameters
-from tallies.regression.priors.covariance import Covariance
+from tallies.regression.priors.hyperprior import TermPrior
 
 
 def pack_shared(
     layout: Layout,
     natural: Floats,
-    covariances: Sequence[Covariance] = (),
+    covariances: Sequence[TermPrior] = (),
     factors: Sequence[Floats] = (),
 ) -> Floats:
     """`factors` are in each covariance's own frame."""
@@ -27,7 +27,7 @@ def pack_shared(
         covariance.shown(factor * layout.unit(natural, covariance.term.loadings))
         for covariance, factor in pairs
     ]
-    roots = [covariance.from_frame @ factor for covariance, factor in pairs]
+    roots = [covariance.kept(factor) for covariance, factor in pairs]
     return _joined([layout.shown(natural), *spreads, natural, *roots], len(natural))
 
 
@@ -35,11 +35,11 @@ def pack_local(effects: Sequence[Floats], count: int) -> Floats:
     return _joined(effects, count) if effects else np.empty((count, 0))
 
 
-def unpack(draws: Draws, layout: Layout, covariances: Sequence[Covariance]) -> Parameters:
+def unpack(draws: Draws, layout: Layout, covariances: Sequence[TermPrior]) -> Parameters:
     """The draws for which the local vector was kept."""
     natural, factors = unpack_shared(draws.shared[..., :: draws.thinning], layout, covariances)
     local = draws.local.reshape(len(natural), draws.local.shape[-1])
-    effects = _split(local, [(each.width, len(each.term.labels)) for each in covariances])
+    effects = _split(local, [each.shape for each in covariances])
     for at, each in enumerate(covariances):
         if np.ndim(unit := layout.unit(natural, each.term.loadings)):
             effects[at], factors[at] = effects[at] * unit, factors[at] * unit
@@ -47,13 +47,13 @@ def unpack(draws: Draws, layout: Layout, covariances: Sequence[Covariance]) -> P
 
 
 def unpack_shared(
-    shared: Floats, layout: Layout, covariances: Sequence[Covariance]
+    shared: Floats, layout: Layout, covariances: Sequence[TermPrior]
 ) -> tuple[Floats, list[Floats]]:
     """The natural vectors, and the factors for the standardised columns, chain after chain."""
     kept = shared[len(layout.names) + sum(len(each.names) for each in covariances) :]
     natural, *factors = _split(
         np.ascontiguousarray(kept.reshape(len(kept), -1).T),
-        [layout.own.shape[1:], *((each.width, each.width) for each in covariances)],
+        [layout.own.shape[1:], *(each.kept_shape for each in covariances)],
     )
     return natural, factors
 

@@ -12,7 +12,7 @@ give the exact posterior; good ones make it easy. The log density gains -n² / 2
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,6 +24,35 @@ class Coupling:
 
     def __init__(self, source: slice, matrix: Any) -> None:
         self.source, self.matrix, self.transposed = source, matrix, matrix.T
+
+
+def pulled(score: Floats, couplings: Sequence[Coupling], values: Floats) -> Floats:
+    for coupling in couplings:
+        score = score - (coupling.matrix @ values[:, coupling.source].T).T
+    return score
+
+
+def push_back(by_pull: Floats, couplings: Sequence[Coupling], slopes: Floats) -> None:
+    """Add the slopes that pass through `pulled` to those of the earlier values."""
+    for coupling in couplings:
+        slopes[:, coupling.source] -= (coupling.transposed @ by_pull.T).T
+
+
+class Conditional(Protocol):
+    """Some values given those before them, as `Column` describes. It reads so many settings."""
+
+    @property
+    def settings(self) -> int: ...
+
+    def forward(
+        self, values: Floats, z: Floats, sd: Floats, mean: Any, /
+    ) -> tuple[Floats, Any]: ...
+
+    def log_density(self, tape: Any) -> Floats: ...
+
+    def pullback(
+        self, tape: Any, slopes: Floats, by_innovation: Any, with_mean: bool
+    ) -> tuple[Floats, Floats, Any]: ...
 
 
 class Tape(NamedTuple):
@@ -57,12 +86,11 @@ class Column:
     couplings: Sequence[Coupling]
     rotation: Floats | None
     slack: tuple[Floats, Floats] | None = None
+    settings = 1
 
     def forward(self, values: Floats, z: Floats, sd: Floats, mean: Any) -> tuple[Floats, Tape]:
         """Write the effects into `values`, and return the innovations. `mean` may be None."""
-        z, pull = self._stretched(z), self.score
-        for coupling in self.couplings:
-            pull = pull - (coupling.matrix @ values[:, coupling.source].T).T
+        z, pull = self._stretched(z), pulled(self.score, self.couplings, values)
         if mean is not None:
             pull = pull - self.information * self._to_axes(mean)
         shrink = 1 / (1 + sd * sd * self.information)
@@ -94,8 +122,7 @@ class Column:
         if not self.couplings and not with_mean:
             return by_z, by_sd, None
         by_pull = sd * shrunk
-        for coupling in self.couplings:
-            slopes[:, coupling.source] -= (coupling.transposed @ by_pull.T).T
+        push_back(by_pull, self.couplings, slopes)
         by_mean = self._to_groups(by_effect - self.information * by_pull) if with_mean else None
         return by_z, by_sd, by_mean
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.regression.latent.column import Column, Tape
+from tallies.regression.latent.column import Conditional
 from tallies.regression.latent.order import Order, Pair
 
-Steps = dict[Pair, tuple[Floats, Tape]]
+Steps = dict[Pair, tuple[Floats, Any]]
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,11 @@ class Conditionals:
     The top level is `top_mean - small effects @ shear` plus its coordinate, whose precision is
     `top_precision`. Correlated effects are built column by column: with L a term's Cholesky
     factor and n the innovations, column k has the prior mean Σ L_kl n_l over earlier l, and the
-    sd L_kk.
+    sd L_kk. The factor of any other term is one row, which starts with its settings.
     """
 
     order: Order
-    columns: Mapping[Pair, Column]
+    columns: Mapping[Pair, Conditional]
     top_mean: Floats
     shear: Floats
     top_precision: Floats
@@ -38,7 +39,8 @@ class Conditionals:
             for term, k in pairs:
                 row, own = factors[term][:, k], z[:, order.without_top[term, k]]
                 mean = sum(row[:, i, None] * steps[term, i][0] for i in range(k)) if k else None
-                steps[term, k] = self.columns[term, k].forward(values, own, row[:, k, None], mean)
+                column = self.columns[term, k]
+                steps[term, k] = column.forward(values, own, row[:, k : k + column.settings], mean)
 
         build(order.small)
         values[:, order.top] = top + self.top_mean - values[:, : order.top.start] @ self.shear
@@ -54,7 +56,7 @@ class Conditionals:
     ) -> tuple[Floats, Floats, list[Floats]]:
         """From slopes in the values, to those of that plus `log_density` in `forward`'s inputs."""
         order = self.order
-        by_z = np.empty((len(slopes), order.size - len(self.top_mean)))
+        by_z = np.empty((len(slopes), order.coordinates - len(self.top_mean)))
         by_factor: list[Floats] = [np.zeros(factor.shape) for factor in factors]
         by_innovation: dict[Pair, Floats] = {}
 
@@ -64,7 +66,8 @@ class Conditionals:
                 own, by_sd, by_mean = column.pullback(
                     tape, slopes, by_innovation.get((term, k)), k > 0
                 )
-                by_z[:, order.without_top[term, k]], by_factor[term][:, k, k] = own, by_sd
+                by_z[:, order.without_top[term, k]] = own
+                by_factor[term][:, k, k : k + column.settings] = by_sd.reshape(len(own), -1)
                 for i in range(k):
                     by_factor[term][:, k, i] = np.vecdot(by_mean, steps[term, i][0])
                     through_mean = factors[term][:, k, i, None] * by_mean

@@ -9,18 +9,19 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference.mode import covariance_factor
-from tallies.regression.latent.column import Column, Coupling
+from tallies.regression.latent.column import Column, Conditional, Coupling
 from tallies.regression.latent.conditionals import Conditionals
 from tallies.regression.latent.order import Order, Pair
+from tallies.regression.latent.parts import Copied
 from tallies.regression.latent.quadratic import Quadratic
 from tallies.regression.latent.sparse import SparsePrecision
 
 
 def eliminate(quadratic: Quadratic, order: Order) -> Conditionals:
-    """At the estimate, every effect's value has a prior precision of 1."""
+    """At the estimate, every small effect's value has a prior precision of 1."""
     top, small = order.top, slice(order.top.start)
     precision, slope = quadratic.core[: top.stop], quadratic.gradient[: top.stop]
-    columns: dict[Pair, Column] = {}
+    columns: dict[Pair, Conditional] = {}
     if order.large:
         columns, precision, slope = _eliminate_large(quadratic, order)
     score = slope + precision @ quadratic.point[: top.stop]
@@ -37,6 +38,9 @@ def eliminate(quadratic: Quadratic, order: Order) -> Conditionals:
 
     for term, column in reversed(order.small):
         span = order.spans[term][column]
+        if (term, column) not in order.random:
+            columns[term, column] = Copied(span)
+            continue
         earlier = slice(span.start)
         information, rotation = np.linalg.eigh(precision[span, span])
         information = information.clip(0)
@@ -53,15 +57,18 @@ def eliminate(quadratic: Quadratic, order: Order) -> Conditionals:
 
 def _eliminate_large(
     quadratic: Quadratic, order: Order
-) -> tuple[dict[Pair, Column], Floats, Floats]:
+) -> tuple[dict[Pair, Conditional], Floats, Floats]:
     """The large columns, and the core's precision and slope with them integrated out."""
     core = order.top.stop
     spans = [order.spans[term][column] for term, column in order.large]
     within = [slice(span.start - core, span.stop - core) for span in spans]
-    matrix = SparsePrecision(within, quadratic.diagonals, quadratic.links)
+    parts = [order.parts[pair] for pair in order.large]
+    matrix = SparsePrecision(within, parts, quadratic.diagonals, quadratic.links)
 
     cross, effects = quadratic.core[core:], quadratic.point[core:]
-    right = np.column_stack([cross, quadratic.gradient[core:] - effects])
+    right = np.column_stack(
+        [cross, quadratic.gradient[core:, None] - matrix.resist(effects[:, None])]
+    )
     solution = matrix.solve(right)
     # In this form the solver's error enters only to second order.
     explained = right.T @ solution + solution.T @ (right - matrix.times(solution))
@@ -76,8 +83,6 @@ def _eliminate_large(
         own = pulls[within[later]]
         couplings = [Coupling(slice(core), np.asfortranarray(own[:, :-1]))]
         couplings += [Coupling(spans[i], matrix.couplings[later, i]) for i in range(later)]
-        information, score = matrix.information[later], own[:, -1].copy()
-        columns[pair] = Column(
-            spans[later], information, score, couplings, None, matrix.slack(later)
-        )
+        score, slack = own[:, -1].copy(), matrix.slack(later)
+        columns[pair] = parts[later].conditional(spans[later], score, couplings, slack)
     return columns, precision, slope

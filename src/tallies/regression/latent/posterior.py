@@ -1,4 +1,4 @@
-"""The log posterior of a model with group terms."""
+"""The log posterior of a model with group terms, or other terms with a prior of their own."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -19,7 +19,8 @@ from tallies.regression.latent.conditionals import Steps
 from tallies.regression.latent.elimination import eliminate
 from tallies.regression.latent.order import Order
 from tallies.regression.latent.quadratic import expand_around
-from tallies.regression.priors.covariance import Covariance, added_variance
+from tallies.regression.priors.covariance import added_variance
+from tallies.regression.priors.hyperprior import TermPrior
 
 NUDGE = 0.1  # sds
 
@@ -41,7 +42,7 @@ class GroupPosterior:
     def __init__(
         self,
         top: Posterior,
-        covariances: Sequence[Covariance],
+        covariances: Sequence[TermPrior],
         rows: Rows,
         hyper: Floats,
         free: Floats,
@@ -55,18 +56,15 @@ class GroupPosterior:
         self._rows = rows
         self.top, self.covariances, self.hyper = top, covariances, len(hyper)
         self.names = top.names + [name for each in covariances for name in each.names]
-        edges = accumulate((len(each.names) for each in covariances), initial=0)
+        edges = accumulate((each.size for each in covariances), initial=0)
         self._spans = [slice(*edge) for edge in pairwise(edges)]
         self._top = slice(len(hyper), len(hyper) + len(free))
 
         stacked = self._factors(hyper[None])
         self.variance = float(np.sum(added_variance(covariances, stacked)))
         factors = [factor[0] for factor in stacked]
-        self._relative = [np.linalg.inv(factor) for factor in factors]
-        bases = [
-            each.from_frame @ factor for each, factor in zip(covariances, factors, strict=True)
-        ]
-        self.order = Order([each.term for each in covariances], bases, len(free))
+        self._relative = [each.frames(x)[1] for each, x in zip(covariances, factors, strict=True)]
+        self.order = Order(covariances, factors, len(free))
         self.estimate = self.order.values(free, effects)
         quadratic = expand_around(self.estimate, top, rows, self.order, self.variance)
         if slopes is not None:
@@ -76,7 +74,7 @@ class GroupPosterior:
 
     def at_zero(self, hyper: Floats) -> Floats:
         """The points with these covariances, at which all else is at its conditional mode."""
-        return np.hstack([hyper, np.zeros((len(hyper), self.order.size))])
+        return np.hstack([hyper, np.zeros((len(hyper), self.order.coordinates))])
 
     def values(self, points: Floats) -> Floats:
         return self._forward(points, self._factors(points))[0]
@@ -105,7 +103,7 @@ class GroupPosterior:
 
     def feature_moments(self, whitening: Whitening) -> tuple[Floats, Floats]:
         """The features' mean, and a factor of their covariance, to first order."""
-        axes = self.hyper + self.order.top.stop
+        axes = self.hyper + self.order.top.stop - self.order.size + self.order.coordinates
         points = whitening.points(NUDGE * np.eye(1 + axes, len(whitening.centre), -1))
         features = np.hstack([points[:, : self.hyper], self.values(points)[:, self.order.top]])
         return features[0], (features[1:] - features[0]).T / NUDGE
@@ -139,8 +137,9 @@ class GroupPosterior:
         by_hyper = []
         for term, (_, pullback) in enumerate(priors):
             by_factor = times(self._relative[term].T, by_relative[term])
-            if by_variance is not None and (spread := self.covariances[term].spread) is not None:
-                by_factor += 2 * by_variance[:, None, None] * times(spread, factors[term])
+            if by_variance is not None:
+                rise = self.covariances[term].variance_slopes(factors[term])
+                by_factor += by_variance[:, None, None] * rise
             by_hyper.append(pullback(by_factor))
         gradient = np.concatenate([*by_hyper, by_top, by_z], axis=1)
         if by_feature is not None:

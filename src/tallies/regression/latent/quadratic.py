@@ -13,6 +13,7 @@ from tallies.design import Rows
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.latent.order import Order
 from tallies.regression.parameters import loaded
+from tallies.terms.matrices import TermRows
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,9 @@ def expand_around(
     blocks = np.array([block_of.get(name.predictor, "mean") for name in top.layout.names], str)
     blocks = blocks[: top.coordinates.size]
     by_row = {name: np.hstack([part[name] for part in expansion.by_row]) for name in rows.matrices}
-    shared = [loaded(by_row, group.loadings) for group in rows.groups]
-    term_blocks = [block_of[next(iter(group.loadings))] for group in rows.groups]
+    terms = (*rows.groups, *rows.terms)
+    shared = [loaded(by_row, group.loadings) for group in terms]
+    term_blocks = [block_of[next(iter(group.loadings))] for group in terms]
 
     @cache
     def weights(first: int, second: int) -> Floats:
@@ -54,58 +56,54 @@ def expand_around(
         by_nudge = dict(zip(rows.matrices, shared[first], strict=False))
         if term_blocks[first] != term_blocks[second]:
             return np.zeros(len(rows))
-        found = loaded(by_nudge, rows.groups[second].loadings)
+        found = loaded(by_nudge, terms[second].loadings)
         # A negative weight would leave a group with no usable scale.
-        alike = rows.groups[first].loadings == rows.groups[second].loadings
+        alike = terms[first].loadings == terms[second].loadings
         return np.maximum(found, 0) if alike else found
 
     def with_top(term: int) -> Iterator[Floats]:
         nudges = shared[term].copy()
-        if len(loadings := rows.groups[term].loadings) == 1:
+        if len(loadings := terms[term].loadings) == 1:
             ((name, weight),) = loadings.items()
             nudges[list(rows.matrices).index(name)] = weights(term, term) / weight
         for by_nudge, matrix in zip(nudges, rows.matrices.values(), strict=False):
             yield from (column * by_nudge for column in matrix)
         yield from nudges[len(rows.matrices) :]
 
-    columns = [
-        (
-            term,
-            order.spans[term][column],
-            rows.groups[term].index,
-            order.bases[term][:, column] @ rows.groups[term].matrix,
-        )
-        for term, column in order.small + order.large
-    ]
+    def placed(term: int, column: int) -> TermRows:
+        """The matrix of one column of values. Only a group term has several."""
+        basis, matrix = order.bases[term][:, column], terms[term].matrix
+        is_group = term < len(rows.groups)
+        return TermRows(terms[term].index, basis[None] @ matrix if is_group else basis * matrix, {})
+
+    columns = [(at, order.spans[at][k], placed(at, k)) for at, k in order.small + order.large]
     small = len(order.small)
 
     core = np.zeros((order.size, order.top.stop))
     core[order.top, order.top] = expansion.top.precision * (blocks == blocks[:, None])
     diagonals: list[Any] = []
-    for position, (term, span, index, column) in enumerate(columns):
+    for position, (term, span, own) in enumerate(columns):
         size = span.stop - span.start
-        cross = np.array([np.bincount(index, column * each, size) for each in with_top(term)])
+        cross = np.array([own.total(each[None], size) for each in with_top(term)])
         lift = expansion.lift * (blocks == term_blocks[term])[:, None]
         core[span, order.top] = (lift @ cross.reshape(-1, size)).T
-        diagonal = np.bincount(index, weights(term, term) * column**2, size)
         if position < small:
             core[order.top, span] = core[span, order.top].T
-            core[span, span] = np.diag(diagonal)
+            core[span, span] = own.cross(own, weights(term, term), (size, size))
         else:
-            diagonals.append(diagonal)
+            diagonals.append(own.total(weights(term, term) * own.matrix, size)[0])
 
     links = {}
     for i, j in combinations(range(len(columns)), 2):
-        (one, earlier, first, a), (other, later, second, b) = columns[i], columns[j]
-        products = weights(one, other) * a * b
+        (one, earlier, first), (other, later, second) = columns[i], columns[j]
         shape = later.stop - later.start, earlier.stop - earlier.start
         if i >= small:
             from scipy.sparse import csr_array
 
-            links[j - small, i - small] = csr_array((products, (second, first)), shape)
+            products = weights(one, other) * first.matrix[0] * second.matrix[0]
+            links[j - small, i - small] = csr_array((products, (second.index, first.index)), shape)
             continue
-        cells = np.bincount(second * np.intp(shape[1]) + first, products, np.prod(shape))
-        core[later, earlier] = cells.reshape(shape)
+        core[later, earlier] = second.cross(first, weights(one, other), shape)
         if j < small:
             core[earlier, later] = core[later, earlier].T
 

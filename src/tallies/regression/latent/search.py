@@ -13,7 +13,7 @@ from tallies.inference.target import VALUE, Need
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.latent.order import Order
 from tallies.regression.latent.posterior import GroupPosterior
-from tallies.regression.priors.covariance import Covariance
+from tallies.regression.priors.hyperprior import TermPrior
 
 MAX_ROUNDS = 60
 MAX_MOVE = 2.0  # of any value in one round; the expansion says little of what lies further
@@ -23,7 +23,7 @@ FRACTIONS = np.array([[1], [0.5], [0.2], [0.05], [0]])
 
 def approximate_groups(
     top: Posterior,
-    covariances: Sequence[Covariance],
+    covariances: Sequence[TermPrior],
     rows: Rows,
     hyper: Floats,
     free: Floats,
@@ -35,7 +35,7 @@ def approximate_groups(
     Then it moves the covariances to the mode of their approximate marginal. The result is None
     if it comes to features that are known to lead to an earlier one.
     """
-    effects = [np.zeros((each.width, len(each.term.labels))) for each in covariances]
+    effects = [np.zeros(each.shape) for each in covariances]
     for remaining in reversed(range(MAX_ROUNDS)):
         posterior = GroupPosterior(top, covariances, rows, hyper, free, effects)
         order = posterior.order
@@ -70,7 +70,7 @@ def _newton_step(posterior: GroupPosterior, hyper: Floats, values: Floats) -> tu
     value = posterior.top.given(
         order.effects(tried), tried[:, order.top], VALUE, posterior.variance
     ).value
-    value -= np.square(np.delete(tried, order.top, axis=1)).sum(axis=1) / 2
+    value -= order.penalty(tried)
     best = np.nan_to_num(value, nan=-np.inf).argmax()
     return tried[best], value[best] - value[-1]
 
@@ -82,9 +82,9 @@ def _probes(order: Order) -> Floats:
     the Laplace marginal. With more they do so only at the estimate, and z = 0 would run into the
     neck of a funnel. The mean over balanced signs is a lower bound that touches the marginal.
     """
-    if len(order.small + order.large) == 1:
-        return np.zeros((1, order.size))
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (SIGN_PAIRS, order.size))
+    if len(order.random) <= 1:
+        return np.zeros((1, order.coordinates))
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (SIGN_PAIRS, order.coordinates))
     signs[:, : order.top.stop - order.top.start] = 0  # points have the top level first
     return np.vstack([signs, -signs])
 

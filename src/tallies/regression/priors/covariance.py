@@ -18,9 +18,7 @@ from tallies.errors import InputError
 from tallies.regression.names import cor_names, sd_names
 from tallies.regression.priors.given import GivenPriors, positive_template
 from tallies.regression.priors.joint import log_scale_kernel
-
-SD_DF, SD_SCALE = 3, 2.5
-LKJ_ETA = 2
+from tallies.terms.parameters import LKJ_ETA, SD_DF, SD_SCALE, positive_draws
 
 
 class Covariance:
@@ -31,6 +29,8 @@ class Covariance:
 
     Attributes:
         from_frame: Turns effects in the frame into those of the standardised columns.
+        size: The number of its coordinates.
+        shape, kept_shape: Those of one draw's effects, and of what is `kept` of its factor.
         spread: S, such that the effects add a variance of trace(Lᵀ S L) to the linear predictor.
     """
 
@@ -38,7 +38,8 @@ class Covariance:
         """`spread` holds the mean squares and products of the columns, where a prior needs them."""
         self.term, self.width = term, len(term.columns.names)
         sds, cors = sd_names(term), cor_names(term)
-        self.names = sds + cors
+        self.names, self.size = sds + cors, len(sds + cors)
+        self.shape, self.kept_shape = (self.width, len(term.labels)), (self.width, self.width)
         self._below = np.tril_indices(self.width, -1)
         self._diagonal = np.arange(self.width)
 
@@ -102,6 +103,42 @@ class Covariance:
 
         return value + np.log(np.cosh(w)).sum(axis=1), pullback
 
+    def frames(self, factor: Floats) -> tuple[Floats, Floats]:
+        """For one estimate: the basis of `Order`, and what makes a factor relative to it."""
+        return self.from_frame @ factor, np.linalg.inv(factor)
+
+    def variance(self, factor: Floats) -> Floats | float:
+        """What the term adds to that of the linear predictor, if a prior needs that."""
+        if self.spread is None:
+            return 0.0
+        return (times(self.spread, factor) * factor).sum(axis=(1, 2))
+
+    def variance_slopes(self, factor: Floats) -> Floats | float:
+        return 0.0 if self.spread is None else 2 * times(self.spread, factor)
+
+    def kept(self, factor: Floats) -> Floats:
+        """The factor for the standardised columns."""
+        return self.from_frame @ factor
+
+    def restored(self, kept: Floats) -> Floats:
+        return self._frame @ kept
+
+    def draw_factor(self, count: int, rng: np.random.Generator) -> Floats:
+        """LKJ by partial correlations (Lewandowski, Kurowicka and Joe, 2009), times the sds."""
+        factor = np.zeros((count, self.width, self.width))
+        for row, prior in enumerate(self.sd_priors):
+            left = positive_draws(prior, count, rng)
+            for column in range(row):
+                shape = self.lkj.eta + (self.width - 2 - column) / 2
+                partial = 2 * rng.beta(shape, shape, count) - 1
+                factor[:, row, column] = left * partial
+                left = left * np.sqrt(1 - partial**2)
+            factor[:, row, row] = left
+        return factor
+
+    def draw_effects(self, factor: Floats, rng: np.random.Generator) -> Floats:
+        return self.kept(factor) @ rng.standard_normal((len(factor), *self.shape))
+
     def shown(self, factor: Floats) -> Floats:
         """The sds and correlations in the user's units, in the order of `names`."""
         rows = self.term.columns.to_user @ self.from_frame @ factor
@@ -112,10 +149,6 @@ class Covariance:
         return np.hstack([sds, (rows @ rows.mT)[:, *np.triu_indices(self.width, 1)]])
 
 
-def added_variance(covariances: Sequence[Covariance], factors: Sequence[Floats]) -> Any:
-    """What the group terms add to the variance of the linear predictor, if a prior needs that."""
-    return sum(
-        (times(each.spread, factor) * factor).sum(axis=(1, 2))
-        for each, factor in zip(covariances, factors, strict=True)
-        if each.spread is not None
-    )
+def added_variance(priors: Sequence[Any], factors: Sequence[Floats]) -> Any:
+    """What the terms add to the variance of the linear predictor, if a prior needs that."""
+    return sum(each.variance(factor) for each, factor in zip(priors, factors, strict=True))

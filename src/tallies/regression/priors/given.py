@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tallies.distributions import LKJ, parse_prior
+from tallies.distributions import LKJ, Beta, parse_prior
 from tallies.distributions.continuous import Prior
 from tallies.errors import InputError, unknown
 
@@ -53,6 +53,9 @@ def _checked(key: str, kind: str, prior: Any) -> Any:
 def _problem(kind: str, prior: Any) -> str | None:
     if kind == "cor":
         return None if isinstance(prior, LKJ) else "correlations take an LKJ prior, such as LKJ(2)"
+    if kind == "share":
+        is_beta = isinstance(prior, Beta) and not prior.batch_shape
+        return None if is_beta else "a share takes a Beta prior, such as Beta(1, 1)"
     if not isinstance(prior, Prior) or prior.batch_shape:
         return "give one continuous distribution, such as tl.Normal(0, 1) or 'Normal(0, 1)'"
     lower, upper = prior.support()

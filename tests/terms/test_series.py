@@ -1,0 +1,176 @@
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import tallies as tl
+from tallies.cli.program import main
+from tallies.design import build_design
+from tallies.families.supports import CountSupport
+
+FIXED = {"Intercept": "Normal(0, 0.0001)", "sd": "LogNormal(0, 0.0001)"}
+
+
+def prior(formula, data, **priors):
+    return tl.simulate_prior(
+        formula, data, family="poisson", priors=FIXED | priors, ess=10_000, rng=0
+    )
+
+
+def on_link(fit, data, rng=0):
+    return fit.predict(data, quantity="link", rng=rng).draws
+
+
+def test_a_walk_sums_to_zero_over_its_gaps_and_goes_on_by_independent_steps():
+    fit = prior("y ~ rw(t)", {"t": [9, 3, 3, 4]})
+    assert np.abs(on_link(fit, {"t": range(3, 10)}).sum(axis=1)).max() < 0.01
+    times = np.array([-20, 1, 3, 6, 9, 10, 12, 15, 16, 30, 10**6])
+    steps = np.diff(on_link(fit, {"t": times})) / np.sqrt(np.diff(times))
+    assert np.cov(steps.T) == pytest.approx(np.eye(len(times) - 1), abs=0.05)
+
+
+def test_noise_is_stationary_before_within_and_after_the_data_and_in_new_series():
+    fit = prior("y ~ ar1(t, by=g)", {"t": [0, 3, 0, 1], "g": list("aabb")}, cor="LKJ(1)")
+    times = np.array([-2, 0, 2, 3, 4, 5, 6, 9])
+    draws = on_link(fit, {"t": np.tile(times, 2), "g": np.repeat(["a", "new"], len(times))})
+    cor = fit.draws["cor(ar1(t))"].ravel()
+    some = cor > 0.5
+    expected = (cor[some, None, None] ** np.abs(np.subtract.outer(times, times))).mean(axis=0)
+    assert np.cov(draws[some].T) == pytest.approx(np.kron(np.eye(2), expected), abs=0.08)
+
+
+def test_a_future_time_has_the_same_draws_in_any_company():
+    fit = prior("y ~ rw(t) + ar1(t)", {"t": [0, 5]})
+    together = on_link(fit, {"t": range(200)})
+    assert on_link(fit, {"t": [150, 7]}) == pytest.approx(together[:, [150, 7]])
+    assert on_link(fit, {"t": [7]}, rng=1) != pytest.approx(together[:, [7]])
+
+
+@pytest.mark.parametrize(
+    ("times", "following"),
+    [
+        (["2024-01-03", "2024-01-01", "2024-01-04"], ["2024-01-05", "2024-01-06"]),
+        (pd.to_datetime(["2024-01-01", "2024-01-08", "2024-01-29"]), ["2024-02-05", "2024-02-12"]),
+        (pd.date_range("2023-10-31", periods=3, freq="ME"), ["2024-01-31", "2024-02-29"]),
+        (pd.date_range("2023-01-01", periods=3, freq="QS"), ["2023-10-01", "2024-01-01"]),
+        (pd.period_range("2023-11", periods=3, freq="M"), ["2024-02-01", "2024-03-01"]),
+        (pd.period_range("2023Q1", periods=3, freq="Q"), ["2023-10-01", "2024-01-01"]),
+        (pd.bdate_range("2024-01-01", "2024-02-08"), ["2024-02-09", "2024-02-12"]),
+        (pd.date_range("2024-03-30", periods=3, tz="Europe/Paris"), ["2024-04-02", "2024-04-03"]),
+        (
+            pd.date_range("2024-03-31", periods=3, freq="h", tz="Europe/Paris"),
+            ["2024-03-31 04:00+02:00", "2024-03-31 05:00+02:00"],
+        ),
+    ],
+)
+def test_dates_step_by_their_own_spacing(times, following):
+    fit = tl.simulate_prior("y ~ rw(t)", {"t": pd.Series(times)}, family="poisson", ess=100, rng=0)
+    assert list(fit.forecast(2).index) == list(pd.to_datetime(following))
+
+
+def test_the_functions_of_dates_follow_the_calendar():
+    days = pd.Series(pd.date_range("2023-11-27 05:00", periods=400, freq="25h", tz="Asia/Tokyo"))
+    formula = "y ~ 0 + weekday(d) + month(d) + hour(d) + years(d)"
+    recipe = build_design(formula, {"d": days, "y": 1}, outcome=CountSupport()).recipe
+    columns = recipe.columns["mean"]
+    matrix = np.linalg.solve(columns.to_user.T, recipe.apply({"d": days}).rows.matrices["mean"])
+    found = dict(zip(columns.names, matrix, strict=True))
+    assert columns.names[:2] == ("weekday(d)[Monday]", "weekday(d)[Tuesday]")
+    assert columns.names[7:9] == ("month(d)[T.February]", "month(d)[T.March]")
+    assert found["weekday(d)[Sunday]"] == pytest.approx(
+        1.0 * (days.dt.day_name() == "Sunday"), abs=1e-9
+    )
+    assert found["month(d)[T.May]"] == pytest.approx(1.0 * (days.dt.month == 5), abs=1e-9)
+    assert found["hour(d)[T.10]"] == pytest.approx(1.0 * (days.dt.hour == 10), abs=1e-9)
+    assert found["years(d)"] == pytest.approx(np.arange(400) * 25 / 24 / 365.2425, abs=1e-9)
+
+
+@pytest.fixture(scope="module")
+def daily():
+    rng = np.random.default_rng(2)
+    noise = rng.normal(size=150)
+    for day in range(1, 150):
+        noise[day] = 0.8 * noise[day - 1] + 0.6 * noise[day]
+    days = pd.date_range("2024-01-01", periods=150)
+    return pd.DataFrame({"day": days, "y": rng.poisson(np.exp(3 + 0.4 * noise)), "price": 1.5})
+
+
+@pytest.fixture(scope="module")
+def fit(daily):
+    formula = "y ~ years(day) + ar1(day)"
+    return tl.fit(formula, daily.sample(frac=1, random_state=0), family="poisson", ess=400, rng=0)
+
+
+def test_the_check_asks_for_lasting_noise_and_then_passes(daily, fit):
+    plain = tl.fit("y ~ years(day)", daily, family="gamma_poisson", rng=0)
+    assert any("ar1(day)" in each for each in plain.check().findings)
+    assert fit.check().passed
+
+
+def test_a_total_counts_the_likeness_of_its_days(fit):
+    forecast = fit.forecast(30, "outcome", rng=0)
+    apart = np.sqrt(forecast.draws.var(axis=0).sum())
+    assert forecast.total().draws.std() > 2 * apart
+    widths = fit.forecast(30, quantity="link").summary()["sd"]
+    assert widths.iloc[0] < widths.iloc[3] < widths.iloc[29]
+
+
+def test_a_saved_fit_forecasts_from_the_command_line(fit, tmp_path):
+    fit.save(tmp_path / "fit")
+    assert tl.load(tmp_path / "fit").forecast(3, rng=0).draws == pytest.approx(
+        fit.forecast(3, rng=0).draws
+    )
+    (tmp_path / "days.csv").write_text("day\n30/05/2024\n31/05/2024\n")
+    ahead, given = (
+        CliRunner().invoke(main, ["predict", str(tmp_path / "fit"), *more]).output
+        for more in (["--ahead", "2"], [str(tmp_path / "days.csv")])
+    )
+    assert "2024-05-31" in ahead
+    assert ahead == given
+
+
+def test_the_report_has_the_trend_and_the_figures_draw(fit, tmp_path):
+    fit.report(tmp_path / "page.html")
+    assert "The trend in day changes the expected value by" in (tmp_path / "page.html").read_text()
+    *_, fitted, ahead = fit.plot("forecast", steps=9).axes[0].lines
+    assert (len(fitted.get_xdata()), len(ahead.get_xdata())) == (150, 9)
+
+
+def test_many_series_are_each_carried_on(daily):
+    data = pd.concat([daily.assign(store="b"), daily[20:90].assign(store="a")])
+    formula = "y ~ (1 | store) + rw(day, by=store)"
+    fit = tl.simulate_prior(formula, data, family="poisson", ess=100, rng=0)
+    days = pd.to_datetime(["2024-05-30", "2024-05-31"])
+    assert list(fit.forecast(2).index) == [(store, day) for store in "ab" for day in days]
+
+
+def test_what_a_forecast_lacks_is_named(daily):
+    def forecast(formula, steps=3):
+        return tl.simulate_prior(formula, daily, family="poisson", ess=100).forecast(steps)
+
+    with pytest.raises(tl.InputError, match="future values of 'price'"):
+        forecast("y ~ price + rw(day)")
+    with pytest.raises(tl.InputError, match="no time"):
+        forecast("y ~ price")
+    with pytest.raises(tl.InputError, match="steps is 0"):
+        forecast("y ~ rw(day)", 0)
+
+
+@pytest.mark.parametrize(
+    ("formula", "times", "message"),
+    [
+        ("y ~ rw(t)", [1, 2.5], "2.5 in row 1, but a series needs whole numbers"),
+        ("y ~ rw(t)", [4, 4], "two times or more"),
+        ("y ~ ar1(t)", [0, 10**7], "the limit is 200,000"),
+        ("y ~ ar1(t)", ["01/02/2024", "02/02/2024"], "must be a date"),
+        ("y ~ weekday(t)", [20240101, 20240102], "must be a date"),
+    ],
+)
+def test_times_that_cannot_be_used_are_named(formula, times, message):
+    with pytest.raises(tl.InputError, match=message):
+        tl.fit(formula, {"t": times, "y": [1, 2]}, family="poisson")
+
+
+def test_a_time_between_steps_is_refused(fit):
+    with pytest.raises(tl.InputError, match="every day from 2024-01-01"):
+        fit.predict({"day": pd.to_datetime(["2024-06-01 12:00"])})

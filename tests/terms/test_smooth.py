@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.interpolate import CubicSpline
+
+import tallies as tl
+from tallies.design import build_design
+from tallies.families.supports import CountSupport
+
+RNG = np.random.default_rng(0)
+X = RNG.uniform(0, 10, 400)
+DATA = pd.DataFrame({"x": X, "y": RNG.poisson(np.exp(3 + np.sin(X))), "g": ["a", "b"] * 200})
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return tl.fit("y ~ s(x)", DATA, family="poisson", rng=0)
+
+
+def columns(formula, x):
+    recipe = build_design(formula, DATA, outcome=CountSupport()).recipe
+    return recipe.terms[0], recipe.apply({"x": x}).rows.terms[0].matrix
+
+
+def test_the_columns_are_natural_splines_whose_squared_weights_measure_curvature():
+    grid = np.linspace(X.min(), X.max(), 20_001)
+    term, matrix = columns("y ~ s(x, k=8)", grid)
+    knots = term.state["knots"]
+    spline = CubicSpline(knots, columns("y ~ s(x, k=8)", knots)[1].T, bc_type="natural")
+    assert matrix == pytest.approx(spline(grid).T, abs=1e-9)
+    curvature = spline(grid, 2).T @ spline(grid, 2)
+    assert curvature / curvature[0, 0] == pytest.approx(np.eye(6), abs=1e-3)
+    at_rows = columns("y ~ s(x, k=8)", X)[1]
+    assert np.square(at_rows).sum(axis=0).mean() == pytest.approx(1, abs=1e-3)
+    assert at_rows @ np.vander(X / 10, 2) / len(X) == pytest.approx(0, abs=1e-3)
+
+
+def test_it_goes_on_as_a_line_or_repeats():
+    for x in [-9, -5, -1], [11, 15, 19]:
+        assert np.diff(columns("y ~ s(x)", x)[1], 2) == pytest.approx(0, abs=1e-8)
+    assert np.diff(columns("y ~ s(x, period=6)", [-5, 1, 13])[1]) == pytest.approx(0, abs=1e-9)
+
+
+def test_it_finds_the_curve(fit):
+    grid = np.linspace(0.2, 9.8, 50)
+    found = fit.predict({"x": grid}, quantity="link").summary()
+    assert np.abs(found["median"] - 3 - np.sin(grid)).mean() < 0.04
+    assert ((found.lower < 3 + np.sin(grid)) & (3 + np.sin(grid) < found.upper)).mean() > 0.85
+
+
+def test_units_and_origin_change_nothing(fit):
+    other = tl.simulate_prior("y ~ s(x)", DATA.assign(x=1e6 + 1e3 * X), family="poisson", ess=100)
+    matrices = [each.design.rows.terms[0].matrix for each in (fit, other)]
+    assert matrices[0] == pytest.approx(matrices[1], abs=1e-7)
+    assert other.priors["sd(s(x))"] == fit.priors["sd(s(x))"]
+
+
+def test_each_group_has_its_own_curve_and_level():
+    truth = np.where(DATA.g == "a", 1 + np.sin(X), 2 + X / 10)
+    data = DATA.assign(y=np.random.default_rng(1).poisson(np.exp(truth)))
+    fit = tl.fit("y ~ s(x, by=g)", data, family="poisson", rng=0)
+    assert np.abs(fit.predict(quantity="link").summary()["median"] - truth).mean() < 0.1
+    with pytest.raises(tl.InputError, match="'g' is 'c'"):
+        fit.predict({"x": 1, "g": "c"})
+
+
+def test_the_check_asks_for_a_curve_and_then_passes(fit):
+    findings = tl.fit("y ~ x", DATA, family="gamma_poisson", rng=0).check().findings
+    assert any("add s(x)" in each for each in findings)
+    assert fit.check().passed
+
+
+def test_the_report_says_how_it_runs(fit, tmp_path):
+    fit.report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    course = page[page.index("Along x") :].partition("</p>")[0]
+    assert [word for word in course.split() if word in ("rises", "falls")] == ["rises", "falls"] * 2
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("y ~ s(x):g", "out of place"),
+        ("y ~ log(s(x))", "out of place"),
+        ("y ~ (s(x) | g)", "out of place"),
+        ("y ~ s(x, k=2)", "k must be"),
+        ("y ~ s(x, df=4)", "df"),
+        ("y ~ s(x, by='g')", "without quotes"),
+        ("y ~ s(x > 5)", "3 distinct values"),
+        ("y ~ s(g)", "'g' is 'a' in row 0"),
+    ],
+)
+def test_misuse_is_named(formula, message):
+    with pytest.raises(tl.InputError, match=message):
+        tl.fit(formula, DATA, family="poisson")
