@@ -8,6 +8,7 @@ from tallies.inference.approximation import approximate
 from tallies.inference.convergence import judge, missable_mass
 from tallies.inference.importance import efficiency, find_proposal, resample, shares
 from tallies.inference.record import CHAINS, Draws, Record
+from tallies.inference.ridge import along_ridges
 from tallies.inference.target import Progress, Suspects, Target
 from tallies.inference.trajectories import Run
 from tallies.inference.whitening import Whitening
@@ -40,7 +41,7 @@ def sample(
     with np.errstate(all="ignore"):  # an overflow is a rejected proposal
         return (
             _from_approximation(target, whitening, ess, rng, suspects)
-            or _from_proposals(target, whitening, ess, rng, progress)
+            or _from_proposals(*along_ridges(target, whitening), ess, rng, progress)
             or Run(target, whitening, ess, rng, progress).draws()
         )
 
