@@ -34,6 +34,7 @@ nav:
       - exploring.md
       - one-unknown.md
       - shrinkage.md
+      - surveys.md
   - Experiments:
       - planning.md
       - experiments.md

@@ -1,4 +1,4 @@
-"""Draw the figures of the README and of the pages on figures, means and reports.
+"""Draw the figures of the README and of the pages on figures, means, surveys and reports.
 
 Run as `python examples/fit_figures.py FOLDER`. The manual's copies are in docs/figures. The
 picture of the report is taken only where Chromium is on the PATH.
@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 import tallies as tl
 from tallies.datasets import EXAMPLES
 
@@ -18,6 +20,18 @@ from tallies.datasets import EXAMPLES
 def fitted(name):
     example = EXAMPLES[name]
     return tl.fit(example.formula, tl.dataset(name), family=example.family, rng=1)
+
+
+def staff_survey():
+    rng = np.random.default_rng(1)
+    scale = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+    moods = {"pay": -0.8, "team": 1.5, "hours": 0, "training": 0.5}
+    person = rng.normal(size=200)
+    staff = {
+        name: scale[np.digitize(person + mood + rng.logistic(size=200), [-2, -0.7, 0.5, 2])]
+        for name, mood in moods.items()
+    }
+    return tl.survey(staff, list(staff), labels={"pay": "I am paid fairly"}, rng=1)
 
 
 def photograph_report(fit, picture):
@@ -59,6 +73,7 @@ def main(folder):
     crossed = tl.fit(formula, tl.dataset("visits"), family="gamma_poisson", rng=1)
     means = crossed.means(["promotion", "season"], at={"days": 7})
     means.plot().savefig(folder / "means.png", dpi=100)
+    staff_survey().plot().savefig(folder / "survey.png", dpi=100)
     photograph_report(visits, folder / "report.png")
 
 

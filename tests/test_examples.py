@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
         ("rate_and_prior.py", ["docs/tutorial-rate.md"]),
         ("spread_and_ratings.py", ["docs/tutorial-spread.md"]),
         ("curves_and_forecasts.py", ["docs/terms.md"]),
-        ("fit_figures.py", ["README.md", "docs/figures.md", "docs/means.md"]),
+        ("fit_figures.py", ["README.md", "docs/figures.md", "docs/means.md", "docs/surveys.md"]),
     ],
 )
 def test_a_script_draws_the_figures_of_its_pages(script, pages, tmp_path, monkeypatch):

@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from tallies.plots.distributions import plot_distributions
     from tallies.plots.updates import plot_likelihood
     from tallies.shrinkage.shrink import shrink
+    from tallies.surveys.survey import survey
 
 __version__ = "0.1.0"
 
@@ -99,6 +100,7 @@ __all__ = [
     "read_table",
     "shrink",
     "simulate_prior",
+    "survey",
     "update",
 ]
 
@@ -125,6 +127,7 @@ _HOMES = {
     "read_table": "io.tables",
     "shrink": "shrinkage.shrink",
     "simulate_prior": "fitting.fit",
+    "survey": "surveys.survey",
     "update": "beliefs",
 }
 

@@ -93,4 +93,4 @@ def test_groups_says_whom_effects_describe(tallies):
     fit = "fit visits.csv 'visits ~ promotion + (1 | site)' --family poisson --ess 100"
     answer = tallies.json(f"{fit} --effect promotion --groups population")
     assert answer["effects_describe"] == {"promotion": "the population of site groups"}
-    assert "--effect and --report" in tallies.refusal(f"{fit} --groups typical")
+    assert "--effect and --means and --report" in tallies.refusal(f"{fit} --groups typical")

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 import tallies as tl
 from tallies.datasets import EXAMPLES
+from tallies.plots.labelling import told_apart
 
 BAND = ["median", "lower", "upper"]
 LONG = "An answer so long that whoever typed it can have had no figure in mind, number "
@@ -208,3 +209,42 @@ assert dict(dict.items(matplotlib.rcParams)) == before
 assert "matplotlib.pyplot" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_long_labels_keep_the_words_that_differ():
+    labels = [f"Royal infirmary of the north, ward {at} (general and acute care)" for at in (1, 2)]
+    assert told_apart(labels, 22) == ["…ward 1…", "…ward 2…"]
+    assert told_apart(["ward 1", "ward 2"], 22) == ["ward 1", "ward 2"]
+
+
+def test_a_logged_predictor_gets_a_log_axis_and_many_levels_their_score():
+    x = np.geomspace(1, 1000, 70)
+    fit = tl.fit("y ~ log(x)", {"x": x, "y": np.arange(70) % 7}, family="ordinal", ess=100, rng=0)
+    (ax,) = fit.plot("effect", labels={"x": "dose"}).axes
+    assert (ax.get_xscale(), ax.get_xlabel()) == ("log", "dose")
+    assert ax.get_ylabel().startswith("mean score")
+
+
+def test_forest_plots_show_each_groups_own_rate_and_effect():
+    data = tl.dataset("admissions")
+    formula = "admit | trials(applications) ~ gender + (1 + gender | dept)"
+    fit = tl.fit(formula, data, family="binomial", ess=100, rng=0)
+    rates = fit.predict(data).average("dept", "applications")
+    for options, expected in [
+        ({"quantity": "mean"}, rates),
+        ({"effect": "gender"}, fit.effect("gender", by="dept")),
+    ]:
+        (ax,) = fit.plot("groups", **options).axes
+        names = [each.get_text() for each in ax.get_yticklabels()]
+        medians = expected.summary()["median"].sort_values(ascending=False)
+        assert names == medians.index.get_level_values("dept").tolist()
+        values, rows = ax.lines[0].get_data()
+        np.testing.assert_allclose(values[np.argsort(rows)], medians)
+
+
+@pytest.mark.parametrize("call", [("residuals",), ("residuals", "plan"), ("calibration",)])
+def test_residuals_and_calibration_are_drawn(call):
+    fit = tl.fit("rating ~ plan + age", tl.dataset("survey"), family="ordinal", ess=100, rng=0)
+    figure = fit.plot(*call, labels={"rating": "stars", "plan": "stars plan"})
+    figure.draw_without_rendering()
+    assert "stars" in figure.axes[0].get_xlabel()

@@ -109,9 +109,9 @@ def test_a_failed_check_and_the_notes_come_before_the_findings(tmp_path):
 )
 def test_the_call_that_it_shows_makes_the_same_fit(formula, options, tmp_path):
     data = tl.dataset("visits")
-    fit = tl.fit(formula, data, **options, ess=100, rng=0)
+    fit = tl.fit(formula, data, **options, ess=100, rng=7)
     names = {"data": data}
-    exec(report(fit, tmp_path).pre.get_text().removesuffix(")") + "rng=0)", names)
+    exec(report(fit, tmp_path).pre.get_text(), names)
     pd.testing.assert_frame_equal(names["fit"].summary(), fit.summary())
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.families import Family
-from tallies.regression.parameters import Parameters
+from tallies.regression.parameters import Parameters, flatten
 
 # Below this many draws × rows (1 GB), every draw is used.
 MANY_CELLS = 2**27
@@ -79,12 +79,6 @@ def of_the_mean(parameters: Parameters, family: Family) -> Parameters:
     idle = {each.name for each in family.predictors() if not each.moves_mean}
     kept = {name: draws for name, draws in parameters.coefficients.items() if name not in idle}
     return replace(parameters, coefficients=kept)
-
-
-def flatten(parameters: Parameters) -> Floats:
-    """The coefficients and cutpoints side by side, (draw, parameter)."""
-    cutpoints = [] if parameters.cutpoints is None else [parameters.cutpoints]
-    return np.hstack([*parameters.coefficients.values(), *cutpoints])
 
 
 def _unflatten(points: Floats, like: Parameters) -> Parameters:

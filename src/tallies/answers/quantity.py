@@ -68,6 +68,12 @@ class Quantity:
     def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
         return self.family.marginal_mean(linear, noise)
 
+    def variance(self, linear: Linear, rows: Rows) -> Floats:
+        """That of `observed`, in the shape of `mean`."""
+        if self.levels:
+            return self.mean(linear) * (1 - self.mean(linear)) / rows.trials[:, None]
+        return self.family.variance(linear, rows.trials) / rows.trials**2
+
     def observed(self, rows: Rows) -> Floats | None:
         """What the data show of it in each row, (row,) or (row, level); None if they cannot."""
         if "upto" in rows.extras:
@@ -99,6 +105,10 @@ class Scored(Quantity):
 
     def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
         return self.family.marginal_mean(linear, noise) @ self.scores
+
+    def variance(self, linear: Linear, rows: Rows) -> Floats:
+        chances = self.family.mean(linear)
+        return (chances @ self.scores**2 - (chances @ self.scores) ** 2).clip(0) / rows.trials
 
     def observed(self, rows: Rows) -> Floats:
         support = self.family.support
@@ -134,9 +144,16 @@ class Tail(Quantity):
         (loadings, variance), *others = noise.terms
         sd = np.sqrt(variance)
 
+        def moved(z: float) -> Linear:
+            changes = {name: linear[name] + weight * z * sd for name, weight in loadings.items()}
+            return linear._replace(**changes)
+
         def at(z: float) -> Floats:
-            moved = {name: linear[name] + weight * z * sd for name, weight in loadings.items()}
-            return self.marginal_mean(linear._replace(**moved), Noise(others))
+            return self.marginal_mean(moved(z), Noise(others))
+
+        ends = [self.mean(moved(z)) for z in (-REACH, 0, REACH)]
+        if np.ptp(ends, axis=0).max() < 1e-12:  # as the zeros of a hurdle ignore the mean
+            return at(0)
 
         def total(scores: Floats) -> Any:
             return sum(math.exp(-z * z / 2) * at(z) for z in scores)
@@ -149,6 +166,10 @@ class Tail(Quantity):
             if np.abs(area - before).max() < SETTLED:
                 break
         return np.minimum(area / math.sqrt(2 * math.pi), 1)
+
+    def variance(self, linear: Linear, rows: Rows) -> Floats:
+        chance = self.mean(linear)
+        return chance * (1 - chance)
 
     def observed(self, rows: Rows) -> Floats | None:
         above = rows.outcome > self.edge

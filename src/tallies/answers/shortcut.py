@@ -8,9 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tallies.answers.expansion import flatten
 from tallies.arrays import Floats, Integers
-from tallies.regression.parameters import Parameters
+from tallies.regression.parameters import Parameters, flatten
 
 SAMPLE_ROWS = 500
 # The error allowed in a corrected draw, in posterior sds; the draws' own is about 0.02.

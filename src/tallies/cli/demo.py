@@ -57,7 +57,7 @@ def demo(name: str | None, data: str | None, report: str | None, output: Output,
 def _fit(name: str, seed: int) -> Findings:
     example = EXAMPLES[name]
     fit = tl.fit(example.formula, tl.dataset(name), family=example.family, rng=seed)
-    return Findings(fit, effects=[fit.effect(example.effect)])
+    return Findings(fit, answers=[fit.effect(example.effect)])
 
 
 def _text(name: str, findings: Findings) -> Iterator[str | Table]:

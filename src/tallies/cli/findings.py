@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from tallies.cli.output import Answer
 from tallies.cli.table import Table, rows_of
+from tallies.errors import listing
 from tallies.text import bullets, equal_tailed, paragraph
 
 if TYPE_CHECKING:
@@ -21,71 +23,81 @@ MOST_SENTENCES = 5
 
 @dataclass(frozen=True)
 class Findings:
-    """A fit, with any effects, model check and group effects that were asked for."""
+    """A fit, with whatever else was asked for."""
 
     fit: "Fit"
     mass: float = PRINTED_MASS
-    effects: "Sequence[Estimates]" = ()
+    answers: "Sequence[Estimates]" = ()
     check: "Check | None" = None
     groups: "pd.DataFrame | None" = None
+    sensitivity: "pd.DataFrame | None" = None
+    exponentiate: bool = False
 
     def answer(self) -> Answer:
-        notes = (*self.fit.notes, *self.far, *(self.check.findings if self.check else ()))
+        notes = (*self.fit.notes, *self.remarks, *(self.check.findings if self.check else ()))
         return Answer(self.text, lambda: Table.of_rows(self.rows()), self.document, notes)
 
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        return self.fit.summary(self.mass, exponentiate=self.exponentiate)
+
     @property
-    def far(self) -> list[str]:
-        return [note for effect in self.effects for note in effect.notes]
+    def remarks(self) -> list[str]:
+        notes = [note for each in self.answers for note in each.notes]
+        if self.exponentiate:
+            notes.append(
+                f"These are exponentiated: {listing(self.summary.attrs['exponentiated'])}."
+            )
+        return list(dict.fromkeys(notes))
 
     def text(self) -> Iterator[str | Table]:
         intervals = f"with {equal_tailed(self.mass)}s"
         yield str(self.fit)
-        if self.mass != PRINTED_MASS:
-            yield f"Estimates, {intervals}"
-            yield _brief(self.fit.summary(self.mass).rename_axis("parameter"))
+        if self.mass != PRINTED_MASS or self.exponentiate:
+            yield f"Estimates, {'with coefficients as ratios, ' * self.exponentiate}{intervals}"
+            yield _brief(self.summary)
         if self.groups is not None:
             yield f"Group effects, {intervals}"
             yield _brief(self.groups)
-        for effect in self.effects:
-            if len(effect.index) <= MOST_SENTENCES:
-                yield bullets(f"Effect of {effect.variable}", effect.sentences(self.mass))
-            else:
-                yield paragraph(f"{effect.title}, {intervals}")
-                yield _brief(effect.summary(self.mass))
-        yield bullets("Far outside the data", self.far)
+        for each in self.answers:
+            yield from estimates_text(each, self.mass)
+        yield bullets("Keep in mind", self.remarks)
+        if self.sensitivity is not None:
+            yield "Sensitivity to the weight of the prior and of the data"
+            yield Table.of_rows(rows_of(self.sensitivity.round(3)))
         if self.check:
             yield str(self.check)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The parameters, and under them any other estimates, each with a name of its own."""
-        for name, row in parameters(self.fit, self.mass).items():
-            yield {"parameter": name, **row}
+        extra = None if self.sensitivity is None else self.sensitivity.add_prefix("sensitivity_")
+        yield from rows_of(self.summary if extra is None else self.summary.join(extra))
         for row in () if self.groups is None else rows_of(self.groups):
             name = f"{row.pop('term')}|{row.pop('factor')}[{row.pop('group')}]"
             yield {"parameter": name, **row}
-        for effect in self.effects:
-            for row in rows_of(effect.summary(self.mass)):
-                labels = ", ".join(str(row.pop(name)) for name in effect.index.names)
-                yield {"parameter": f"effect({effect.variable})[{labels}]", **row}
+        for each in self.answers:
+            yield from rows_of(each.rows(self.mass))
 
     def document(self) -> dict[str, Any]:
         fit = self.fit
-        fields = {
+        fields: dict[str, Any] = {
             "formula": fit.formula,
             "family": fit.family.name,
             "observations": round(fit.observations),
             "mass": self.mass,
-            "parameters": parameters(fit, self.mass),
+            "parameters": by_parameter(self.summary),
             "priors": dict(fit.priors),
         }
         if self.groups is not None:
             fields["group_effects"] = rows_of(self.groups)
-        if self.effects:
-            fields["effects"] = {
-                effect.variable: rows_of(effect.summary(self.mass)) for effect in self.effects
-            }
-            if whom := {effect.variable: effect.whom for effect in self.effects if effect.whom}:
-                fields["effects_describe"] = whom
+        for each in self.answers:
+            is_effect = each.name.startswith("effect")
+            kind, name = ("effects", each.variable) if is_effect else ("answers", each.name)
+            fields.setdefault(kind, {}).setdefault(name, []).extend(estimates_rows(each, self.mass))
+            if each.whom:
+                fields.setdefault(f"{kind}_describe", {})[name] = each.whom
+        if self.sensitivity is not None:
+            fields["sensitivity"] = by_parameter(self.sensitivity)
         if self.check:
             fields["check"] = {
                 "passed": self.check.passed,
@@ -95,9 +107,36 @@ class Findings:
         return fields
 
 
-def parameters(fit: "Fit", mass: float) -> dict[str, dict[str, Any]]:
-    """The summary, by parameter and then by column."""
-    return {row.pop("name"): row for row in rows_of(fit.summary(mass).rename_axis("name"))}
+def estimates_text(found: "Estimates", mass: float) -> Iterator[str | Table]:
+    """Sentences, if they are few; and a table, unless those say it all."""
+    few = len(found.told.cells) <= MOST_SENTENCES
+    if few:
+        heading = (
+            f"Effect of {found.variable}" if found.name.startswith("effect") else found.told.title
+        )
+        yield bullets(heading, found.sentences(mass))
+    if not few or found.leads:
+        yield paragraph(f"{found.title}, with {equal_tailed(mass)}s")
+        rows = estimates_rows(found, mass)
+        yield Table.of_rows(
+            {k: v for k, v in row.items() if k not in ("mean", "sd")} for row in rows
+        )
+
+
+def estimates_rows(found: "Estimates", mass: float) -> list[dict[str, Any]]:
+    """The summary's rows. A variable that is named like a statistic gets " (input)" after it."""
+    summary = found.summary(mass)
+    if not any(summary.index.names):
+        return rows_of(summary.rename_axis("quantity"))
+    return rows_of(
+        summary.rename_axis(
+            [f"{name} (input)" if name in summary else name for name in summary.index.names]
+        )
+    )
+
+
+def by_parameter(table: "pd.DataFrame") -> dict[str, dict[str, Any]]:
+    return {row.pop("parameter"): row for row in rows_of(table)}
 
 
 def _brief(summary: "pd.DataFrame") -> Table:

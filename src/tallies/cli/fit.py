@@ -10,17 +10,25 @@ from tallies.cli import options
 from tallies.cli.command import Command, InputFile, OutputFile, command_line
 from tallies.cli.each import answer_for_each
 from tallies.cli.findings import Findings
-from tallies.cli.output import Output, save_figure
+from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.questions import Questions, questions
 from tallies.cli.source import TableFile, cluster
-from tallies.errors import unknown
+from tallies.cli.table import Table
 
 if TYPE_CHECKING:
-    from tallies.answers.estimates.result import Estimates
     from tallies.families import Family
-    from tallies.fitting.result import Fit
 
-ONE_FIT_ONLY = ("effects", "check", "group_effects", "save", "report", "plot")
-NOT_IN_A_REPORT = ("scheduler", "save", "plot", "output", "format")
+ONE_FIT_ONLY = (
+    "check",
+    "group_effects",
+    "save",
+    "report",
+    "plot",
+    "exponentiate",
+    "sensitivity",
+    "residuals",
+)
+NOT_IN_A_REPORT = ("scheduler", "save", "plot", "residuals", "output", "format")
 
 
 def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
@@ -56,25 +64,10 @@ def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> lis
 @click.option("--dispersion", metavar="FORMULA", help="Let the extra spread depend on predictors.")
 @click.option("--zero-inflation", metavar="FORMULA", help="Model extra zeros; 1 for one chance.")
 @click.option("--hurdle", metavar="FORMULA", help="Model a count's zeros apart; 1 for one chance.")
-@click.option(
-    "--effect",
-    "effects",
-    multiple=True,
-    metavar="VARIABLE[=A,B]",
-    help="Show how the outcome changes with a variable, or from A to B. Repeatable.",
-)
-@click.option(
-    "--scale",
-    type=click.Choice(["difference", "ratio"]),
-    default="difference",
-    help="How effects are measured.  [default: difference]",
-)
-@click.option(
-    "--groups",
-    type=click.Choice(["own", "typical", "population"]),
-    help="Whom effects and the report describe: the observed groups, a typical one, or all.  "
-    "[default: population where the slope varies, else own]",
-)
+@questions
+@click.option("--exponentiate", is_flag=True, help="Give coefficients as odds or rate ratios.")
+@click.option("--sensitivity", is_flag=True, help="Show how much each estimate owes to the prior.")
+@click.option("--residuals", type=OutputFile(), help="Write each row's residual to this file.")
 @click.option("--group-effects", is_flag=True, help="Show how each group differs.")
 @click.option("--check", is_flag=True, help="Compare the data with data simulated from the fit.")
 @options.report
@@ -87,7 +80,9 @@ def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> lis
 @click.option("--by", metavar="COLUMN", help="Fit one model for each value of a column.")
 @options.scheduler
 @options.source
-def fit(source: TableFile, formula: str, output: Output, **given: Any) -> None:
+def fit(
+    source: TableFile, formula: str, output: Output, questions: Questions, **given: Any
+) -> None:
     """Fit a regression of proportions, counts or ratings.
 
     FILE is CSV, TSV, a workbook or Parquet; - is standard input. In FORMULA, put backticks
@@ -96,7 +91,9 @@ def fit(source: TableFile, formula: str, output: Output, **given: Any) -> None:
     \b
     Examples:
       tallies fit admissions.csv "admit | trials(applications) ~ gender + (1 | dept)" \\
-          --family binomial --effect gender
+          --family binomial --effect gender --scale odds_ratio
+      tallies fit visits.csv "visits ~ promotion * season" --family poisson \\
+          --means promotion --within season --compare pairs
       tallies fit visits.csv "visits ~ promotion + offset(log(days))" \\
           --family gamma_poisson --check --save visits.tallies
       tallies fit survey.xlsx "rating ~ plan + (1 | store)" \\
@@ -104,7 +101,7 @@ def fit(source: TableFile, formula: str, output: Output, **given: Any) -> None:
     """
     arguments = _model_arguments(given)
     columns = _columns(formula, given)
-    contrasts = [_parse_effect(text, columns) for text in given["effects"]]
+    questions.check(columns, bool(given["report"]))
     with cluster(given["scheduler"]) as client:
         data = source.in_parts(columns, for_cluster=client is not None)
         if data is None:
@@ -112,7 +109,13 @@ def fit(source: TableFile, formula: str, output: Output, **given: Any) -> None:
         if given["by"] is not None:
             executor = None if client is None else client.get_executor()
             results = tl.fit_each(
-                formula, data, by=given["by"], executor=executor, mass=given["mass"], **arguments
+                formula,
+                data,
+                by=given["by"],
+                executor=executor,
+                mass=given["mass"],
+                ask=questions,
+                **arguments,
             )
             output.write(answer_for_each(results, given["mass"]))
             return
@@ -120,29 +123,39 @@ def fit(source: TableFile, formula: str, output: Output, **given: Any) -> None:
     fitted = replace(fitted, notes=tuple(dict.fromkeys((*source.notes, *fitted.notes))))
     if given["save"]:
         fitted.save(given["save"])
-    effects = [
-        _effect(fitted, *contrast, given["scale"], given["groups"]) for contrast in contrasts
-    ]
-    check = fitted.check() if given["check"] else None
-    groups = fitted.group_effects(given["mass"]) if given["group_effects"] else None
+    answers = questions(fitted)
+    findings = Findings(
+        fitted,
+        given["mass"],
+        answers,
+        fitted.check() if given["check"] else None,
+        fitted.group_effects(given["mass"]) if given["group_effects"] else None,
+        fitted.sensitivity() if given["sensitivity"] else None,
+        given["exponentiate"],
+    )
+    answer, shared = findings.answer(), questions.shared(fitted)
+    if given["residuals"]:
+        residuals = fitted.residuals(rng=given["seed"]).reset_index()
+        Output.choose(None, given["residuals"]).write(
+            Answer.of(Table.of_frames([residuals]), "residuals")
+        )
     if given["report"]:
         command = command_line(click.get_current_context(), without=NOT_IN_A_REPORT)
-        fitted.report(given["report"], command=command, groups=given["groups"])
+        fitted.report(
+            given["report"], title=questions.title, effects=answers, command=command, **shared
+        )
     if given["plot"]:
-        save_figure(fitted.plot(), given["plot"])
-    output.write(Findings(fitted, given["mass"], effects, check, groups).answer())
+        means = (each for each in answers if each.name.startswith("means"))
+        save_figure(next(means, fitted).plot(labels=shared["labels"]), given["plot"])
+    output.write(answer)
 
 
 def _model_arguments(given: dict[str, Any]) -> dict[str, Any]:
     """The keywords of `tl.fit`, checked as far as they can be before a long read."""
     family = _family(given)
     if given["by"] is not None and any(given[name] for name in ONE_FIT_ONLY):
-        raise click.UsageError(
-            "--by gives one table of estimates. It cannot go with --effect, --group-effects, "
-            "--check, --report, --plot or --save."
-        )
-    if given["groups"] and not (given["effects"] or given["report"]):
-        raise click.UsageError("--groups says whom --effect and --report describe; add one.")
+        named = ", ".join(f"--{name}".replace("_", "-") for name in ONE_FIT_ONLY if given[name])
+        raise click.UsageError(f"--by gives one table of estimates. It cannot go with {named}.")
     return {
         "family": given["family"],
         **family.options,
@@ -177,23 +190,3 @@ def _columns(formula: str, given: dict[str, Any]) -> dict[str, str]:
     if given["by"] is not None:
         columns.setdefault(given["by"], "label")
     return columns
-
-
-def _parse_effect(text: str, columns: dict[str, str]) -> tuple[str, list[str]]:
-    name, _, values = (text, "", "") if text in columns else text.partition("=")
-    name = name.strip().strip("`")
-    if name not in columns:
-        raise unknown("variable", name, list(columns)[1:])
-    return name, options.split(values)
-
-
-def _effect(
-    fitted: "Fit", name: str, texts: list[str], scale: str, groups: str | None
-) -> "Estimates":
-    variable = fitted.design.recipe.variables.get(name)
-    numeric = variable is not None and variable.kind == "numeric"
-    values = [
-        options.number(text, "--effect") if numeric and not text.endswith("%") else text
-        for text in texts
-    ]
-    return fitted.effect(name, values or None, scale=scale, groups=groups)

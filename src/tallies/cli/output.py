@@ -45,6 +45,11 @@ class Answer:
     document: Callable[[], Mapping[str, Any]]
     notes: Sequence[str] = ()
 
+    @classmethod
+    def of(cls, table: Table, name: str) -> "Answer":
+        """A table alone, which JSON has under this name."""
+        return cls(lambda: [table], lambda: table, lambda: {name: table})
+
 
 @dataclass(frozen=True)
 class Output:

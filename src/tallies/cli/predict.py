@@ -1,5 +1,6 @@
 """`tallies predict`."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -7,13 +8,17 @@ import click
 import tallies as tl
 from tallies.cli import options
 from tallies.cli.command import Command, InputFile
+from tallies.cli.findings import estimates_rows, estimates_text
 from tallies.cli.output import Answer, Output
+from tallies.cli.questions import QUANTITY, quantity_arguments, with_all
 from tallies.cli.source import TableFile
 from tallies.cli.table import Table, beside
 from tallies.text import bullets, equal_tailed
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from tallies.answers.estimates.result import Estimates
 
 ROLES = {"numeric": "number", "time": "either"}
 
@@ -39,6 +44,11 @@ ROLES = {"numeric": "number", "time": "either"}
     default="own",
     help="Each row's own group, a typical group, or the average over groups.  [default: own]",
 )
+@with_all(QUANTITY)
+@click.option("--total", is_flag=True, help="Give the sum over the rows, with its interval.")
+@click.option("--average", is_flag=True, help="Give their average.")
+@click.option("--by", metavar="A,B", help="A total or an average for each value of these columns.")
+@click.option("--weights", metavar="COLUMN", help="What each row counts for in them.")
 @options.output
 @options.mass
 @options.seed
@@ -52,6 +62,7 @@ def predict(
     mass: float,
     seed: int,
     output: Output,
+    **given: Any,
 ) -> None:
     """Predict the rows of FILE from a MODEL that `tallies fit --save` wrote.
 
@@ -63,13 +74,30 @@ def predict(
       tallies predict visits.tallies next_month.csv
       tallies predict visits.tallies next_month.csv --kind outcome --output forecast.csv
       tallies predict daily.tallies --ahead 30
+      tallies predict visits.tallies next_month.csv --kind outcome --total --by region
       tallies predict survey.tallies customers.xlsx --groups population
     """
     if (ahead is None) == (source.path is None):
         raise click.UsageError("Give either a FILE of rows to predict, or --ahead N.")
     fit = tl.load(model)
-    data = _read(source, fit, kind, groups) if ahead is None else _ahead(fit, ahead, kind, groups)
-    prediction = fit.predict(data, kind, groups, rng=seed)
+    asked = quantity_arguments(fit, given["quantity"], given["at_least"], given["scores"])
+    by, weights = options.split(given["by"] or ""), given["weights"]
+    summed = given["total"] + given["average"]
+    if summed > 1 or (not summed and (by or weights)):
+        raise click.UsageError(
+            "Give either --total or --average; --by and --weights are for those."
+        )
+    further = dict.fromkeys(by, "either") | ({weights: "number"} if weights else {})
+    data = (
+        _read(source, fit, kind, groups, asked, further)
+        if ahead is None
+        else _ahead(fit, ahead, kind, groups, asked)
+    )
+    prediction = fit.predict(data, kind, groups, **asked, rng=seed)
+    if summed:
+        found = (prediction.total if given["total"] else prediction.average)(by, weights)
+        output.write(_of_sums(found, mass))
+        return
     summary = prediction.summary(mass)
     notes = [*prediction.notes, *_notes(summary)]
     table = Table.of_frames([_rows(data, summary)])
@@ -84,15 +112,33 @@ def predict(
     )
 
 
-def _read(source: TableFile, fit: Any, kind: str, groups: str) -> "pd.DataFrame":
+def _of_sums(found: "Estimates", mass: float) -> Answer:
+    table = Table.of_rows(estimates_rows(found, mass))
+    return Answer(
+        text=lambda: [*estimates_text(found, mass), bullets("Notes", found.notes)],
+        table=lambda: table,
+        document=lambda: {"quantity": found.quantity, "mass": mass, found.name: table},
+        notes=found.notes,
+    )
+
+
+def _read(
+    source: TableFile,
+    fit: Any,
+    kind: str,
+    groups: str,
+    asked: Mapping[str, Any],
+    further: dict[str, str],
+) -> "pd.DataFrame":
     from tallies.answers.predict.extrapolation import check_percentage
     from tallies.answers.predict.prediction import needed_columns
+    from tallies.answers.quantity import Asked
 
     variables = fit.design.recipe.variables
     labelled = {name: each.levels for name, each in variables.items() if each.kind != "numeric"}
-    columns = {
+    columns = further | {
         name: ROLES.get(variables[name].kind, "label") if name in variables else "number"
-        for name in needed_columns(fit, kind, groups)
+        for name in needed_columns(fit, kind, groups, Asked(**asked))
     }
     labels = (label for levels in labelled.values() for label in levels)
     data = source.read(columns, keep_others=True, labels=labels)
@@ -102,11 +148,14 @@ def _read(source: TableFile, fit: Any, kind: str, groups: str) -> "pd.DataFrame"
     return data
 
 
-def _ahead(fit: Any, steps: int, kind: str, groups: str) -> "pd.DataFrame":
+def _ahead(
+    fit: Any, steps: int, kind: str, groups: str, asked: Mapping[str, Any]
+) -> "pd.DataFrame":
     from tallies.answers.predict.forecast import future_rows
     from tallies.answers.predict.prediction import needed_columns
+    from tallies.answers.quantity import Asked
 
-    return future_rows(fit, steps, needed_columns(fit, kind, groups))
+    return future_rows(fit, steps, needed_columns(fit, kind, groups, Asked(**asked)))
 
 
 def _rows(data: "pd.DataFrame", summary: "pd.DataFrame") -> "pd.DataFrame":

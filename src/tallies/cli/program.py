@@ -14,6 +14,7 @@ from tallies.cli.history import history
 from tallies.cli.plan import plan
 from tallies.cli.predict import predict
 from tallies.cli.shrink import shrink
+from tallies.cli.survey import survey
 from tallies.cli.update import update
 
 
@@ -38,6 +39,7 @@ def completion(shell: str) -> None:
         fit,
         predict,
         shrink,
+        survey,
         elicit,
         update,
         compare,

@@ -7,7 +7,7 @@ import click
 import tallies as tl
 from tallies.cli import beliefs, deciding, options
 from tallies.cli.command import Command, InputFile, command_line
-from tallies.cli.findings import parameters
+from tallies.cli.findings import by_parameter
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import TableFile, cluster
 from tallies.cli.table import Table, beside
@@ -116,7 +116,7 @@ def shrink(
                 "quantity": result.quantity,
                 "mass": mass,
                 "pooled": result.pooled,
-                "parameters": parameters(result.fit, mass),
+                "parameters": by_parameter(result.fit.summary(mass)),
                 "rows": table,
             },
             notes=result.notes,

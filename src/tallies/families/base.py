@@ -207,6 +207,21 @@ class Family(ABC):
         """The outcome's variance, (draw, row)."""
         return self.distribution(linear, trials).var()
 
+    def noise_variance(self, linear: Linear, between: Floats) -> Any:
+        """One observation's own variance on the link's scale, where groups add `between`.
+
+        For a chance it is that of the link's latent noise, and for a measured share it comes from
+        the link's slope. For a count it is that of a like lognormal, in the average group.
+        """
+        one = np.ones(1)
+        if not isinstance(self.link, ChanceLink):
+            average = linear._replace(mean=linear.mean + between / 2)
+            return np.log1p(self.variance(average, one) / self.mean(average) ** 2)
+        if self.support.resolution == 1:
+            log_scale = sum(linear[each.name] for each in self.predictors() if each.divides)
+            return self.link.variance * np.exp(2 * log_scale)
+        return self.variance(linear, one) * np.exp(-2 * self.link.log_density(linear.mean))
+
     @property
     def uninflated(self) -> "Family":
         """This family without any structural zeros."""

@@ -2,10 +2,10 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,12 @@ from tallies.tables.inputs import notes_on
 from tallies.tables.sample import in_one_part
 from tallies.terms import parse_model
 from tallies.text import plural
+
+if TYPE_CHECKING:
+    from tallies.answers.estimates.result import Estimates
+    from tallies.fitting.result import Fit
+
+    Ask = Callable[[Fit], Estimates | Sequence[Estimates]]
 
 COLUMNS = ["parameter", *summary.COLUMNS, "notes", "error"]
 
@@ -52,6 +58,7 @@ def fit_each(
     neighbours: Any = None,
     ess: int = 2000,
     mass: float = 0.95,
+    ask: "Ask | None" = None,
     executor: Executor | None = None,
     rng: Seed = None,
 ) -> pd.DataFrame:
@@ -63,6 +70,8 @@ def fit_each(
     Args:
         by: The column, or columns, whose values tell the models apart.
         mass: The probability that each interval holds.
+        ask: A function from a fit to some `Estimates`, or a list of them, such as
+            `lambda fit: fit.effect("dose")`. They get rows under its parameters.
         executor: Any `concurrent.futures` executor, such as a Dask client's `get_executor()`.
             By default, processes on this machine's cores, if there is enough work for them.
 
@@ -109,7 +118,7 @@ def fit_each(
     }
     table, entropy = Table.read(table, model.columns), int(generator(rng).integers(2**63))
     jobs = [(table.detach(groups[values]), _seed(entropy, values)) for values in labelled]
-    results = run_all(partial(_estimate, formula, options, mass), jobs, executor)
+    results = run_all(partial(_estimate, formula, options, mass, ask), jobs, executor)
     if isinstance(results[0], InputError) and len({str(result) for result in results}) == 1:
         raise results[0]
     found = dict(zip(labelled, results, strict=True))
@@ -125,17 +134,29 @@ def _seed(entropy: int, values: tuple[Any, ...]) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest())
 
 
-def _estimate(formula: str, options: dict[str, Any], mass: float, job: tuple[Table, int]) -> Digest:
+def _estimate(
+    formula: str, options: dict[str, Any], mass: float, ask: "Ask | None", job: tuple[Table, int]
+) -> Digest:
     table, seed = job
     try:
         fitted = fit(formula, table, **options, rng=seed)
     except ConvergenceError as error:
         raise ConvergenceError(str(error)) from None  # without its draws
     variables = fitted.design.recipe.variables
+    names, notes = list(fitted.draws), list(fitted.notes)
+    statistics = [summary.statistics(np.array(list(fitted.draws.values())), mass)]
+    try:
+        found = ask(fitted) if ask else []
+    except InputError as error:  # such as a level that this part of the table lacks
+        found, notes = [], [*notes, f"Not answered: {error}"]
+    for each in found if isinstance(found, Sequence) else [found]:
+        rows = each.rows(mass)
+        names, notes = [*names, *rows.index], [*notes, *each.notes]
+        statistics.append(rows.reindex(columns=summary.COLUMNS).to_numpy())
     return Digest(
-        list(fitted.draws),
-        summary.statistics(np.array(list(fitted.draws.values())), mass),
-        fitted.notes,
+        names,
+        np.vstack(statistics),
+        tuple(dict.fromkeys(notes)),
         {name: each.levels[0] for name, each in variables.items() if each.kind == "categorical"},
     )
 

@@ -1,8 +1,10 @@
 """`fit`, `simulate_prior` and `load`."""
 
+import secrets
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from numbers import Real
+from numbers import Integral, Real
 from os import PathLike
 from typing import Any
 
@@ -57,7 +59,7 @@ def fit(
             unordered levels, with the reference first.
         neighbours: For `spatial(area)`, a table of two columns: the pairs of areas that touch.
         ess: The effective sample size that every parameter must reach, in bulk and tails.
-        rng: A seed or a NumPy Generator.
+        rng: A seed or a NumPy Generator. By default a new seed, which is kept as `.seed`.
 
     Raises:
         InputError: If the formula, the data or an argument cannot be used.
@@ -67,9 +69,11 @@ def fit(
         family, link, dispersion=dispersion, zero_inflation=zero_inflation, hurdle=hurdle
     )
     options = _design_options(chosen, levels) | {"neighbours": neighbours}
-    ess, rng = _checked_ess(ess), generator(rng)
+    seed = secrets.randbits(32) if rng is None else int(rng) if isinstance(rng, Integral) else None
+    ess, rng = _checked_ess(ess), generator(rng if seed is None else seed)
     design, blocks = prepare(formula, data, chosen, **options)
-    return Fit.of(posterior(partial(Model, design, chosen, priors, blocks), ess, rng))
+    record = posterior(partial(Model, design, chosen, priors, blocks), ess, rng)
+    return Fit.of(replace(record, seed=seed))
 
 
 def simulate_prior(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from tallies.answers.named_draws import NamedDraws, ratio_table
 from tallies.arrays import Seed
 from tallies.regression import display, summary
 from tallies.regression.record import Fitted
@@ -30,13 +31,21 @@ class Fit(Fitted):
     def of(cls, record: Fitted) -> "Fit":
         return cls(**vars(record))
 
-    def summary(self, mass: float = 0.95) -> "pd.DataFrame":
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        draws = NamedDraws(self.draws, self.design.recipe.groups, self.parameters)
+        object.__setattr__(self, "draws", draws)
+
+    def summary(self, mass: float = 0.95, *, exponentiate: bool = False) -> "pd.DataFrame":
         """Each parameter's `median`, `lower`, `upper`, `mean`, `sd`, `ess` and `rhat`.
 
         `lower` and `upper` bound the equal-tailed interval that holds `mass`. `mean` and `sd`
-        are missing where a tail is too heavy to estimate them.
+        are missing where a tail is too heavy to estimate them. `exponentiate` gives the
+        coefficients as odds or rate ratios, and lists them in `.attrs["exponentiated"]`.
         """
-        return summary.parameter_table(self.draws, mass)
+        return (
+            ratio_table(self, mass) if exponentiate else summary.parameter_table(self.draws, mass)
+        )
 
     def group_effects(self, mass: float = 0.95) -> "pd.DataFrame":
         """Each group's departure from the typical one, with the columns of `summary`.
@@ -171,6 +180,43 @@ class Fit(Fitted):
         asked = Asked(quantity, at_least, scores)
         return effect(self, variable, values, by, scale, groups, compare, asked, labels, randomised)
 
+    def hypothesis(self, statement: str | Sequence[str]) -> "Estimates":
+        """The left side less the right of a statement such as `"a - b > 0"`, or of several.
+
+        It is arithmetic on the names in `draws`, group effects included, in backticks where
+        needed. The summary has the `probability` that the statement is true.
+        """
+        from tallies.answers.hypothesis import hypothesis
+
+        return hypothesis(self, statement)
+
+    def r2(self) -> "Estimates":
+        """Bayesian R²: the share of the outcome's variance that predictors and groups explain."""
+        from tallies.answers.variance import r2
+
+        return r2(self)
+
+    def icc(self) -> "Estimates":
+        """Each grouping factor's share of the unexplained variance, on the link's scale."""
+        from tallies.answers.variance import icc
+
+        return icc(self)
+
+    def residuals(self, *, rng: Seed = None) -> "pd.Series":
+        """Randomised quantile residuals, which should be standard normal, by the input's index."""
+        from tallies.answers.residuals import residuals
+
+        return residuals(self, rng)
+
+    def sensitivity(self) -> "pd.DataFrame":
+        """How far each parameter moves if the `prior` or the `likelihood` weighs a little more.
+
+        From 0.05 on, it is sensitive, and `diagnosis` says what that suggests.
+        """
+        from tallies.answers.sensitivity import sensitivity
+
+        return sensitivity(self)
+
     def check(self, *, rng: Seed = 0) -> "Check":
         """Compare the data with tables simulated from the fit, and name each misfit.
 
@@ -214,10 +260,10 @@ class Fit(Fitted):
             kind: `"estimates"`, `"prior"` (beside the posterior) or `"trace"`, of the parameters;
                 `"effect"` of a predictor, over the data; `"levels"`, the probabilities of
                 ratings; `"groups"`, the group effects; `"terms"`, each curve, series or map;
-                `"forecast"`, the data over time and what follows; or `"check"`, observed
-                against simulated.
-            variable: The predictor, for `"effect"` and `"levels"`; the factor, for `"groups"`;
-                or one or more parameters, each by its name or a word in it, such as `"sd"`.
+                `"forecast"`, the data over time and what follows; `"check"`, observed
+                against simulated; `"residuals"`; or `"calibration"`, observed against predicted.
+            variable: The predictor, for `"effect"`, `"levels"` and `"residuals"`; the factor, for
+                `"groups"`; or parameters, each by its name or a word in it, such as `"sd"`.
             by: A second variable, for whose values `"effect"` and `"levels"` are drawn apart.
             groups: Whom those two describe, as in `effect`.
             quantity: What `"effect"` draws, as in `predict`, with `at_least` and `scores`. For

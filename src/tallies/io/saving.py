@@ -48,6 +48,7 @@ def save(fit: Fitted, path: FilePath) -> None:
         "family_options": fit.family.options,
         "parameters": list(fit.draws),
         **{name: kind(getattr(fit, name)) for name, kind in FACTS.items()},
+        "seed": fit.seed,
         "columns": {key: each.names for key, each in _columns(recipe)},
         "model": recipe_to_plain(recipe),
         "table": table,
@@ -125,6 +126,7 @@ def _record(manifest: Mapping[str, Any], arrays: Arrays) -> Fitted:
         else _top_prior(manifest["top_prior"], arrays, Layout(family, recipe)),
         draws=dict(zip(names, draws, strict=True)),
         parameters=_parameters(recipe, arrays, len(family.cutpoint_names(recipe.levels or ()))),
+        seed=None if manifest.get("seed") is None else int(manifest["seed"]),
         **facts,
     )
 

@@ -128,14 +128,13 @@ def along_number(ax: Axes, curve: Curve) -> None:
     name_x_axis(ax, curve.title)
     ax.xaxis.set_major_locator(RoomyTicks())
     if curve.logged:
-        values = curve.predicted["value"]
-        ax.set_xscale("log")
-        span = values.max() / values.min()
-        if span > 10:
-            ax.xaxis.set_major_locator(
-                LogLocator(subs=(1, 2, 5) if span < 300 else (1,), numticks=9)
-            )
-        else:
-            ax.xaxis.set_major_locator(RoomyTicks())
-        ax.xaxis.set_major_formatter("{x:,.10g}")
-        ax.xaxis.set_minor_locator(NullLocator())
+        log_x_axis(ax, curve.predicted["value"].max() / curve.predicted["value"].min())
+
+
+def log_x_axis(ax: Axes, span: float) -> None:
+    """With plain numbers as ticks. `span` is the ratio of its ends."""
+    ax.set_xscale("log")
+    ticks = LogLocator(subs=(1, 2, 5) if span < 300 else (1,), numticks=9)
+    ax.xaxis.set_major_locator(ticks if span > 10 else RoomyTicks())
+    ax.xaxis.set_major_formatter("{x:,.10g}")
+    ax.xaxis.set_minor_locator(NullLocator())

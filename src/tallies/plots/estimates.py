@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from tallies.answers.estimates.result import BAND, Estimates
 from tallies.answers.words import written
@@ -34,7 +34,9 @@ class Chart:
         words, names = found.speaker.words, found.cells[0].names
         columns = list(zip(*(cell.key for cell in found.cells), strict=True))
         varying = [at for at, column in enumerate(columns) if len(set(column)) > 1]
-        few = [at for at in varying if len(set(columns[at])) <= MOST_SERIES]
+        sizes = [len(set(column)) for column in columns]
+        most = [MOST_SERIES if isinstance(each[0], str) else FEWEST_ALONG - 1 for each in columns]
+        few = [at for at in varying if sizes[at] <= most[at]]
         coloured = few[-1] if few and len(varying) > 1 else None
         shown = [at for at in varying if at != coloured] or list(range(len(columns)))
         self.keys = [tuple(cell.key[at] for at in shown) for cell in found.cells]
@@ -134,8 +136,5 @@ def _scale(ax: Axes, found: Estimates, band: Floats, in_rows: bool) -> None:
     if found.in_percent:
         points = FuncFormatter(lambda value, _: f"{100 * value:+.10g} pp" if value else "0")
         axis.set_major_formatter(points if found.scale else as_percent)
-    elif is_ratio and (band > 0).all() and (span := max(band.max(), 1) / min(band.min(), 1)) > 10:
-        (ax.set_xscale if in_rows else ax.set_yscale)("log")
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 300 else (1,)))
-        axis.set_major_formatter("{x:g}")
-        axis.set_minor_locator(NullLocator())
+    elif is_ratio and in_rows and 0 < 4 * min(band.min(), 1) < max(band.max(), 1):
+        curves.log_x_axis(ax, max(band.max(), 1) / min(band.min(), 1))

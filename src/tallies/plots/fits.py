@@ -14,6 +14,7 @@ from tallies.plots.frequencies import plot_check
 from tallies.plots.groups import plot_groups
 from tallies.plots.levels import plot_levels
 from tallies.plots.parameters import plot_estimates, plot_prior, plot_trace
+from tallies.plots.residuals import plot_calibration, plot_residuals
 from tallies.plots.terms import plot_forecast, plot_terms
 from tallies.regression.record import Fitted
 
@@ -27,6 +28,8 @@ KINDS: dict[str, tuple[Callable[..., Figure], tuple[str, ...]]] = {
     "terms": (plot_terms, ("variable", "words")),
     "forecast": (plot_forecast, ("by", "steps", "words")),
     "check": (plot_check, ("words",)),
+    "residuals": (plot_residuals, ("variable", "words")),
+    "calibration": (plot_calibration, ("asked", "words")),
     "trace": (plot_trace, ("variable",)),
 }
 

@@ -54,7 +54,7 @@ def told_apart(values: Sequence[Any], width: int, lines: int = 2) -> list[str]:
     room = min(map(len, words)) - 1
     start = _shared(words, room)
     end = _shared([each[::-1] for each in words], room - start)
-    start = max(start - 1, 0)  # one word stays, as in "ward 5"
+    start -= bool(start and words[0][start - 1].isalpha())  # a word stays, as in "ward 5"
     rest = [
         "…" * bool(start) + " ".join(each[start : len(each) - end]) + "…" * bool(end)
         for each in words

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallies.arrays import Seed, generator
+from tallies.arrays import Floats, Seed, generator
 from tallies.design import Design
 from tallies.errors import ConvergenceError
 from tallies.inference import Draws
@@ -18,7 +18,7 @@ from tallies.regression.density.packing import pack_shared, unpack, unpack_share
 from tallies.regression.identification import prior_share, undetermined
 from tallies.regression.model import Model
 from tallies.regression.modes import all_modes, plain_modes
-from tallies.regression.parameters import Parameters
+from tallies.regression.parameters import Parameters, flatten
 from tallies.regression.prior_draws import draw_prior
 from tallies.regression.priors.covariance import added_variance
 from tallies.regression.record import Fitted
@@ -66,6 +66,23 @@ def _with_every_cutpoint(model: Model, draws: Draws, rng: np.random.Generator) -
 def prior_of(fitted: Fitted) -> Fitted:
     """Draws from the very prior that a fit used, always the same ones."""
     return prior_alone(_model_of(fitted, fitted.design), 2000, 0)
+
+
+def log_prior(fitted: Fitted) -> Floats:
+    """For each of `fitted.parameters`, the priors as they are stated, up to a constant.
+
+    The default prior of cutpoints is left out: it is flat in the levels' shares, or nearly so.
+    """
+    model, parameters = _model_of(fitted, fitted.design), fitted.parameters
+    natural, unit = model.layout.as_sampled(flatten(parameters))
+    total = np.zeros(len(natural))
+    for each in fitted.top_prior.statements:
+        at = natural @ each.rows.T + each.shifts
+        total += each.distribution.log_kernel(np.exp(at) if each.logged else at)[0].sum(axis=1)
+    spreads = [*parameters.factors, *(term.hyper for term in parameters.terms)]
+    for prior, values in zip(model.covariances, spreads, strict=True):
+        total += prior.log_density((values.T / unit).T if "mean" in prior.term.loadings else values)
+    return total
 
 
 def _model_of(fitted: Fitted, design: Design) -> Model:

@@ -121,6 +121,17 @@ class Layout:
         natural[:, self.spans[self._divisor].start] += np.log(unit[:, 0])
         return natural
 
+    def as_sampled(self, natural: Floats) -> tuple[Floats, Floats]:
+        """The inverse of `in_user_unit`, and the unit that it had applied, (draw,)."""
+        if self._log_unit is None:
+            return natural, np.ones(len(natural))
+        natural, intercept = natural.copy(), self.spans[self._divisor].start
+        unit = np.exp(natural[:, intercept])
+        natural[:, self.spans["mean"]] /= unit[:, None]
+        natural[:, self.spans["cutpoints"]] /= unit[:, None]
+        natural[:, intercept] = 0
+        return natural, unit
+
     def parameters(
         self, natural: Floats, effects: tuple[Floats, ...] = (), factors: tuple[Floats, ...] = ()
     ) -> Parameters:

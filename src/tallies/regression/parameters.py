@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from tallies.arrays import Floats, Integers
 from tallies.design.matrices import Matrices, combined
 from tallies.design.rows import Rows
@@ -86,3 +88,9 @@ def loaded(by_predictor: Mapping[str, Floats], loadings: Mapping[str, float]) ->
 def narrowed(rows: Rows) -> Matrices:
     """See `Rows.narrow`."""
     return Matrices(rows.narrow)
+
+
+def flatten(parameters: Parameters) -> Floats:
+    """The coefficients and cutpoints side by side, (draw, parameter)."""
+    cutpoints = [] if parameters.cutpoints is None else [parameters.cutpoints]
+    return np.hstack([*parameters.coefficients.values(), *cutpoints])

@@ -29,6 +29,7 @@ class Fitted:
         ess: The accuracy that was asked for.
         observations: The number of rows used, each counted as often as its weight says.
         prior_only: Whether the draws are from the prior.
+        seed: The `rng` that gives these draws again; None if it was a Generator, or is not known.
     """
 
     family: Family
@@ -44,6 +45,7 @@ class Fitted:
     ess: int
     observations: float
     prior_only: bool = False
+    seed: int | None = None
 
     def __post_init__(self) -> None:
         draws = {name: frozen(values) for name, values in self.draws.items()}

@@ -16,5 +16,6 @@ def python_call(fit: Fitted) -> str:
     }
     given = [f"{name}={value!r}" for name, value in options.items() if value]
     given += ["neighbours=neighbours"] * any(term.needs_map for term in recipe.terms)
+    given += [f"rng={fit.seed}"] * (fit.seed is not None)
     arguments = "".join(f"    {argument},\n" for argument in [repr(fit.formula), "data", *given])
     return f"import tallies as tl\n\nfit = tl.fit(\n{arguments})"

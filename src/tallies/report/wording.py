@@ -117,7 +117,10 @@ class Wording:
     def _of_estimates(self, found: Estimates, association: Association | None) -> Iterator[Finding]:
         estimates = one_by_one(found)
         for at, each in enumerate(estimates[:MOST_ASKED], 1):
-            more = [*found.notes] * (at == min(len(estimates), MOST_ASKED))
+            more = [
+                found.remarks[at - 1],
+                *[*found.notes] * (at == min(len(estimates), MOST_ASKED)),
+            ]
             if at == MOST_ASKED < len(estimates):
                 more.append(f"{len(estimates) - at:,} more are listed under Effects.")
             if association and at == 1 and not each.cell.where:
@@ -179,11 +182,11 @@ def names(speaker: Speaker, estimate: Estimate) -> tuple[str, str]:
     variables = [name for each in cell.comparisons for name in each.variables]
     if variables:
         details += [f"where {words.state(*part)}" for part in cell.where]
-    elif not cell.subject:
+    else:
         variables = [name for name, _ in cell.where]
         details += [written(value) for _, value in cell.where]
     details += [] if cell.level is None else [f"for {spoken(cell.level)}"]
-    alone = cell.subject or speaker.measure.noun(words)
+    alone = speaker.measure.noun(words)
     return ", ".join(map(words.title, variables)) or alone, ", ".join(details)
 
 

@@ -83,6 +83,12 @@ class ChanceLink(Link):
     def log_density(self, eta: Floats) -> Floats:
         """The log of F's slope."""
 
+    @property
+    def variance(self) -> float:
+        """That of the noise."""
+        weights = STEP * np.exp(self.log_density(NOISE))
+        return float(weights @ NOISE**2 - (weights @ NOISE) ** 2)
+
     def inverse(self, eta: Floats) -> Floats:
         return np.exp(self.log_tails(eta)[0])
 

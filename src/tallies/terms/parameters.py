@@ -38,6 +38,10 @@ class Hyperparameter(ABC):
     def log_prior(self, free: Floats, prior: Any) -> Floats:
         """That of the coordinates, up to a constant, (draw, coordinate)."""
 
+    def log_density(self, values: Floats, prior: Any) -> Floats:
+        """The prior of the values themselves, up to a constant, (draw, name)."""
+        return 0 * values if prior is None else prior.logpdf(values)
+
     def draw(self, prior: Any, count: int, rng: np.random.Generator) -> Floats:
         return prior.rvs((count, 1), rng=rng)
 
@@ -86,6 +90,9 @@ class Correlation(Hyperparameter):
 
     def log_prior(self, free: Floats, prior: Any) -> Floats:
         return -2 * prior.eta * np.logaddexp(free, -free)
+
+    def log_density(self, values: Floats, prior: Any) -> Floats:
+        return (prior.eta - 1) * np.log1p(-values * values)
 
     def draw(self, prior: Any, count: int, rng: np.random.Generator) -> Floats:
         return 2 * rng.beta(prior.eta, prior.eta, (count, 1)) - 1

@@ -102,7 +102,7 @@ def test_levels_come_in_the_order_that_people_expect(labels, formula, means, fir
         ("poisson", {"at_least": 1, "quantity": "link"}, "Leave out"),
         ("poisson", {"at": {"x": range(300), "days": range(1, 300)}}, "the limit is 50,000"),
         ("binomial", {"quantity": "zero", "over": "balanced"}, "trials"),
-        ("ordinal", {"quantity": "zero"}, "at_least"),
+        ("ordinal", {"quantity": "zero"}, "with levels"),
         ("ordinal", {"at_least": 9}, "'1', '2'"),
         ("ordinal", {"scores": [1, 2]}, "a number for each"),
         ("ordinal", {"randomised": "amr"}, "Did you mean 'arm'"),

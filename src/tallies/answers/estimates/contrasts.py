@@ -72,12 +72,9 @@ class Cell(NamedTuple):
     def names(self) -> list[str]:
         """Those of the parts of `key`. An earlier contrast goes under its variables."""
         contrasts = [", ".join(each.variables) for each in self.comparisons]
-        contrasts[-1:] = ["contrast"] * bool(contrasts)
-        return [
-            *(name for name, _ in self.where),
-            *contrasts,
-            *["level"] * (self.level is not None),
-        ]
+        names = [*(name for name, _ in self.where), *contrasts[:-1]]
+        ours = ["contrast"] * bool(contrasts) + ["level"] * (self.level is not None)
+        return names + [f"{name}_" if name in names else name for name in ours]
 
 
 def index_of(cells: Sequence[Cell], alone: str) -> pd.Index:

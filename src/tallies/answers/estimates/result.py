@@ -215,7 +215,15 @@ class Estimates(Shown):
         """
         told = self.told.worded(labels)
         bands = told.summary(mass)[BAND].to_numpy()
-        return [told.speaker.sentence(*each, mass) for each in zip(told.cells, bands, strict=True)]
+        return [
+            f"{told.speaker.sentence(cell, band, mass)} {remark}".rstrip()
+            for cell, band, remark in zip(told.cells, bands, told.remarks, strict=True)
+        ]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What to add to each cell's sentence."""
+        return [""] * len(self.cells)
 
     @property
     def told(self) -> "Estimates":

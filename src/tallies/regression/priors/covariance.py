@@ -139,6 +139,13 @@ class Covariance:
     def draw_effects(self, factor: Floats, rng: np.random.Generator) -> Floats:
         return self.kept(factor) @ rng.standard_normal((len(factor), *self.shape))
 
+    def log_density(self, root: Floats) -> Floats:
+        """The log prior of the sds and correlations themselves, from `Parameters.factors`."""
+        rows = self._frame @ root
+        sds = np.sqrt(np.vecdot(rows, rows))
+        value = sum(prior.log_kernel(sds[:, k])[0] for k, prior in enumerate(self.sd_priors))
+        return value + 2 * (self.lkj.eta - 1) * np.linalg.slogdet(rows / sds[..., None])[1]
+
     def shown(self, factor: Floats) -> Floats:
         """The sds and correlations in the user's units, in the order of `names`."""
         rows = self.term.columns.to_user @ self.from_frame @ factor

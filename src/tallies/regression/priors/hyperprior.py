@@ -70,6 +70,14 @@ class Hyperprior:
     def settings(self, factor: Floats) -> Floats:
         return factor[..., 0, : -len(self.names) - 1]
 
+    def log_density(self, hyper: Floats) -> Floats:
+        """The log prior of the hyperparameters themselves, from (draw, name)."""
+        parts = np.hsplit(
+            hyper, np.cumsum([len(each.names) for each in self._parts[:-1]], dtype=int)
+        )
+        found = zip(self._parts, parts, self._priors, strict=True)
+        return np.hstack([each.log_density(values, prior) for each, values, prior in found]).sum(1)
+
     def shown(self, factor: Floats) -> Floats:
         return self.kept(factor)[:, 0]
 

@@ -1,0 +1,58 @@
+"""Parameters' draws by name: those of single groups too, and coefficients as ratios."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tallies.arrays import Floats, FrozenMapping, frozen
+from tallies.design import GroupTerm
+from tallies.errors import InputError
+from tallies.inference.record import CHAINS
+from tallies.regression.names import top_names
+from tallies.regression.parameters import Parameters
+from tallies.regression.record import Fitted
+from tallies.regression.summary import parameter_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class NamedDraws(FrozenMapping[Floats]):
+    """The parameters. Group effects such as `Intercept|site[north]` are found, but not listed."""
+
+    def __init__(
+        self, items: Mapping[str, Floats], terms: Sequence[GroupTerm], parameters: Parameters
+    ) -> None:
+        super().__init__(items)
+        self._terms, self._parameters = terms, parameters
+
+    def __getitem__(self, key: str) -> Floats:
+        if key in self._items or not (isinstance(key, str) and key.endswith("]")):
+            return self._items[key]
+        for at, term in enumerate(self._terms):
+            for name, to_user in zip(term.columns.names, term.columns.to_user, strict=True):
+                start = f"{name}|{term.factor}["
+                if key.startswith(start) and (label := key[len(start) : -1]) in term.labels:
+                    effects = self._parameters.effects[at][..., term.labels.index(label)]
+                    return frozen((effects @ to_user).reshape(CHAINS, -1))
+        raise KeyError(key)
+
+
+def ratio_table(fit: Fitted, mass: float) -> "pd.DataFrame":
+    """The summary with coefficients exponentiated, but not those of the spread."""
+    if not fit.family.scale.startswith("log"):
+        raise InputError(
+            f"Coefficients on the {fit.family.scale} scale are no logs of ratios. For a ratio, "
+            'use fit.effect(variable, scale="odds_ratio").'
+        )
+    kept = ("cutpoints", "dispersion")
+    names = [
+        name.text
+        for name in top_names(fit.family, fit.design.recipe)
+        if name.predictor not in kept and not name.is_positive
+    ]
+    with np.errstate(over="ignore"):
+        table = parameter_table({**fit.draws, **{n: np.exp(fit.draws[n]) for n in names}}, mass)
+    table.attrs["exponentiated"] = names
+    return table

@@ -1,0 +1,64 @@
+"""`tallies survey`."""
+
+import click
+
+import tallies as tl
+from tallies.cli import options, questions
+from tallies.cli.command import Command, InputFile
+from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.source import TableFile
+from tallies.cli.table import Table, rows_of
+from tallies.text import bullets, equal_tailed
+
+
+@click.command(cls=Command, short_help="Estimate a survey's many questions at once.")
+@click.argument("file", type=InputFile())
+@click.argument("names", metavar="QUESTION...", nargs=-1, required=True)
+@click.option("--levels", metavar="A,B,C", help="The answers, from lowest to highest.")
+@click.option("--scores", metavar="1,2,3", help="A number for each level, for the mean score.")
+@questions.label
+@options.plot
+@options.output
+@options.mass
+@options.seed
+@options.source
+def survey(
+    source: TableFile,
+    names: tuple[str, ...],
+    levels: str | None,
+    scores: str | None,
+    labels: tuple[str, ...],
+    plot: str | None,
+    output: Output,
+    mass: float,
+    seed: int,
+) -> None:
+    """Give each QUESTION's mean score and shares, from a FILE with a row for each respondent.
+
+    \b
+    Examples:
+      tallies survey staff.csv pay hours training --plot staff.png
+      tallies survey staff.xlsx Q1 Q2 Q3 --levels poor,fair,good --label Q1=Pay
+    """
+    scale = None if levels is None else options.split(levels)
+    found = tl.survey(
+        source.read(dict.fromkeys(names, "label" if scale else "either"), labels=scale or ()),
+        names,
+        levels=scale,
+        scores=scores and [options.number(each, "--scores") for each in options.split(scores)],
+        labels=questions.parse_labels(labels, names),
+        rng=seed,
+    )
+    if plot:
+        save_figure(found.plot(), plot)
+    summary = found.summary(mass)
+    heading = f"Each question's mean score, with its {equal_tailed(mass)}, and its shares"
+    table = Table.of_rows(rows_of(summary))
+    output.write(
+        Answer(
+            text=lambda: [heading, table, bullets("Notes", found.notes)],
+            table=lambda: table,
+            document=lambda: {"mass": mass, "levels": found.levels, "questions": table},
+            notes=found.notes,
+        )
+    )

@@ -1,0 +1,1 @@
+"""The many questions of a survey, answered on one scale."""

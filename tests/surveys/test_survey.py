@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import tallies as tl
+
+SCALE = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+
+
+@pytest.fixture(scope="module")
+def codes():
+    rng = np.random.default_rng(0)
+    mood = rng.normal(0, 3, (300, 1)) + np.array([0, 2, -2]) + rng.logistic(size=(300, 3))
+    return pd.DataFrame(np.digitize(mood, [-3, -1, 1, 3]), columns=["pay", "team", "hours"])
+
+
+def test_each_question_has_its_own_dirichlet_posterior():
+    data = {"a": ["Agree"] * 6 + ["Disagree", None], "b": ["Neutral", "Agree"] * 4}
+    found = tl.survey(data, ["a", "b"], rng=0)
+    assert found.answers.to_numpy().tolist() == [[1, 0, 6], [0, 4, 4]]
+    for draws, shape in zip(found.shares.draws.T, [2, 1, 7], strict=False):
+        assert stats.kstest(draws, stats.beta(shape, 10 - shape).cdf).pvalue > 0.005
+    assert stats.kstest(found.at_least("Neutral").draws[:, 1], stats.beta(10, 1).cdf).pvalue > 0.005
+    assert "Blank answers, 1 in all" in found.notes[-1]
+
+
+def test_contrasts_of_questions_are_paired(codes):
+    change = tl.survey(codes, list(codes), rng=0).score.contrast().summary().loc["team - pay"]
+    assert change["sd"] == pytest.approx((codes.team - codes.pay).sem(), rel=0.08)
+    assert change["sd"] < 0.7 * np.hypot(codes.team.sem(), codes.pay.sem())
+
+
+def test_the_figure_is_sorted_and_diverges_from_the_middle(codes):
+    found = tl.survey(codes.map(SCALE.__getitem__), list(codes), labels={"pay": "$5 or $6?"}, rng=0)
+    assert found.summary().index.tolist() == ["team", "$5 or $6?", "hours"]
+    figure = found.plot()
+    figure.draw_without_rendering()
+    lowest, _, neutral, *_ = figure.axes[0].containers
+    assert [bar.get_center()[0] for bar in neutral] == pytest.approx([0, 0, 0])
+    red, green, *_ = lowest[0].get_facecolor()
+    assert red > 2 * green
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ({"a": ["x", "y"]}, {}, "no order"),
+        ({"a": [1, 9]}, {"levels": [1, 2]}, "'a' is '9' in row 1"),
+        ({"a": [1, 2], "b": [None, None]}, {}, "Nobody answered 'b'"),
+        ({"a": [1, 2], "b": [1, 2]}, {"labels": {"a": "b"}}, "Two questions"),
+        ({}, {}, "name the columns"),
+    ],
+)
+def test_bad_input_is_explained(data, options, message):
+    with pytest.raises(tl.InputError, match=message):
+        tl.survey(data, list(data), **options)
