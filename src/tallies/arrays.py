@@ -15,6 +15,7 @@ Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
 Value = TypeVar("Value")
 
 BLOCK_CELLS = 2**17  # draws × rows at a time, so that a few temporaries stay in the cache
+UNLOCKED, LONG_SLICE = 500, 50_000  # numbers; see `over_rows`
 
 # The relative error that a count may have from arithmetic, in single precision too; and the most
 # that is forgiven in all, so that a fraction of a large count is still seen.
@@ -77,9 +78,20 @@ def over_rows(left: Floats, right: Floats) -> Floats:
     """`left @ right` for a long inner axis, in a way that lets other threads run.
 
     `@` keeps Python's lock if the result has at most 500 numbers, however long it takes. `dot`
-    never does, but it copies a slice of a wider matrix first.
+    never does, but it copies a slice of a wider matrix first. So long slices are cut into enough
+    pieces for `@` to give more numbers, which are then added.
     """
-    return left.dot(right) if len(left) * right[0].size <= 500 else left @ right
+    size = len(left) * right[0].size
+    if size > UNLOCKED:
+        return left @ right
+    if right.size < LONG_SLICE or right.ndim == 1 or right.flags.forc:
+        return left.dot(right)
+    pieces = UNLOCKED // max(size, 1) + 1
+    length = len(right) // pieces
+    end = pieces * length
+    stacked = left[:, :end].reshape(len(left), pieces, length).transpose(1, 0, 2)
+    parts = stacked @ right[:end].reshape(pieces, length, right.shape[1])
+    return parts.sum(axis=0) + left[:, end:] @ right[end:]
 
 
 def times(matrix: Floats, stack: Floats) -> Floats:

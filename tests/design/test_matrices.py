@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 import tallies as tl
 from tallies.design import build_design
 from tallies.design.columns import basis
-from tallies.design.matrices import Indexed
+from tallies.design.matrices import Indexed, crossed
 from tallies.families import get_family
 from tallies.inference.target import BOTH
 from tallies.regression.model import Model
@@ -82,3 +82,10 @@ def test_a_fit_of_many_levels_never_writes_their_columns_out(monkeypatch):
     summary = fit.summary()
     assert_allclose(summary["median"], np.log(totals["sum"] / totals["size"]), atol=0.03)
     assert_allclose(summary["sd"], totals["sum"] ** -0.5, rtol=0.2)
+
+
+@pytest.mark.parametrize(("draws", "rows"), [(1, 300), (1, 20_011), (8, 20_011), (200, 20_011)])
+def test_sums_over_a_slice_of_the_rows(draws, rows):
+    rng = np.random.default_rng(0)
+    left, right = rng.normal(size=(draws, rows)), rng.normal(size=(5, rows + 9))[:, 9:]
+    assert_allclose(crossed(left, right), np.einsum("dr,cr->dc", left, right), atol=1e-9)

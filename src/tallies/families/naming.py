@@ -39,6 +39,8 @@ _TYPO = 0.85  # the likeness of a short name to itself with two letters swapped
 
 def family_named(name: object, families: Collection[str]) -> str:
     """Which of `families` is meant. Case and punctuation do not matter."""
+    if isinstance(name, str) and name in families:
+        return name
     own = {_key(each): each for each in families}
     known = {
         _key(each): ours for ours, names in OTHER_NAMES.items() for each in names.split()

@@ -4,7 +4,7 @@ The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2
 functions take (quantity, chain, draw).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtri, ndtri
@@ -33,7 +33,8 @@ def diagnose(draws: Floats) -> Diagnostics:
     """The diagnostics of each quantity. They are NaN for one that never moves."""
     draws = draws[..., : draws.shape[-1] // 2 * 2]  # each chain is split in two
     size = draws[0].size
-    scores = ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4))  # by half rank
+    lower = ndtri((np.arange(2, size + 2) / 2 - 3 / 8) / (size + 1 / 4))
+    scores = np.concatenate([lower, -lower[-2::-1]])  # by half rank
     with np.errstate(invalid="ignore", divide="ignore"):
         parts = [_diagnose(draws[span], scores) for span in spans(len(draws), BATCH_CELLS // size)]
     return Diagnostics(*np.concatenate(parts, axis=1))
@@ -71,10 +72,14 @@ def _normal_scores(flat: Floats, scores: Floats) -> tuple[Floats, Floats]:
     changes = np.ones(count * size + 1, dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=changes[1:-1])
     changes[::size] = True
-    edges = np.flatnonzero(changes)
-    runs = np.diff(edges)
     result = np.empty(count * size)
-    result[order] = scores[2 * (edges[:-1] % size) + runs - 1].repeat(runs)
+    if changes.all():
+        result[order.reshape(count, size)] = scores[::2]
+    else:
+        edges = np.flatnonzero(changes)
+        runs = edges[1:] - edges[:-1]
+        ranks = np.tile(np.arange(-1, 2 * size - 1, 2), count)[edges[:-1]] + runs
+        result[order] = scores[ranks].repeat(runs)
     return ordered.reshape(count, size), result.reshape(count, size)
 
 
@@ -87,26 +92,31 @@ def _rhat(halves: Floats) -> Floats:
 
 def _effective_size(halves: Floats) -> Floats:
     """Geyer's initial monotone sequence, over autocorrelations pooled across chains."""
-    *_, chains, length = halves.shape
+    *leading, chains, length = halves.shape
+    halves = halves.reshape(-1, chains, length)
     means = halves.mean(axis=-1, keepdims=True)
     centred = halves - means
     between = means.var(axis=-2, ddof=1)
     all_lags = 2 * ((length - 1) // 2)
+    correlation = np.zeros((len(halves), 0))
+    open_: Any = np.ones(len(halves), bool)  # whose correlations have not yet died out
     # Well-mixed chains need only the first lags, which are cheaper one by one than by FFT.
-    for lags in (min(24, all_lags), all_lags):
-        covariance = _autocovariance(centred, lags)
-        within = covariance[..., :1] * length / (length - 1)
-        correlation = 1 - (within - covariance) / (covariance[..., :1] + between)
-        correlation[..., 0] = 1
-        pairs = correlation[..., ::2] + correlation[..., 1::2]
-        if not (pairs > 0).all(axis=-1).any():
+    for lags in (min(8, all_lags), min(24, all_lags), all_lags):
+        covariance = _autocovariance(centred if open_.all() else centred[open_], lags)
+        within = covariance[:, :1] * length / (length - 1)
+        earlier, correlation = correlation, np.zeros((len(halves), lags))
+        correlation[:, : earlier.shape[1]] = earlier
+        correlation[open_] = 1 - (within - covariance) / (covariance[:, :1] + between[open_])
+        correlation[:, 0] = 1
+        pairs = correlation[:, ::2] + correlation[:, 1::2]
+        if not (open_ := (pairs > 0).all(axis=-1)).any():
             break
     positive = np.logical_and.accumulate(pairs > 0, axis=-1)
     positive[..., -1] = False
     after = np.take_along_axis(correlation, 2 * positive.sum(axis=-1, keepdims=True), axis=-1)
     monotone = np.minimum.accumulate(pairs, axis=-1)
     time = 2 * (monotone * positive).sum(axis=-1) - 1 + np.maximum(after[..., 0], 0)
-    return chains * length / np.maximum(time, 1 / np.log10(chains * length))
+    return (chains * length / np.maximum(time, 1 / np.log10(chains * length))).reshape(leading)
 
 
 def _autocovariance(centred: Floats, lags: int) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.distributions import Normal
+from tallies.inference import Curvature
 from tallies.regression.density import likelihood
 from tallies.regression.layout import Layout
 from tallies.regression.model import Approximation, Model, climb, covariance_at
@@ -29,8 +30,9 @@ class Undetermined(NamedTuple):
 def undetermined(model: Model, plain: Approximation) -> Undetermined:
     layout = model.layout
     # A heavy tail has no curvature where it turns from concave to convex, but pulls hardest there.
-    say = np.maximum(np.abs(prior_share(model, plain)), _prior_pull(model, plain) ** 2)
-    leans_on_prior = say > 0.02
+    prior = model.posterior.prior.curvature(plain.mode)
+    share, pull = _share_and_pull(layout, plain.covariance, prior)
+    leans_on_prior = np.maximum(np.abs(share), pull**2) > 0.02
     is_loose = layout.own @ plain.covariance.diagonal() > 4  # as it may be under a vague prior
     if not (layout.is_coefficient & (leans_on_prior | is_loose)).any():
         return Undetermined(*np.zeros((2, len(layout.names)), dtype=bool))
@@ -39,17 +41,16 @@ def undetermined(model: Model, plain: Approximation) -> Undetermined:
 
 def prior_share(model: Model, found: Approximation) -> Floats:
     """How much of each parameter's precision comes from the prior."""
-    covariance, layout = found.covariance, model.layout
-    prior = model.posterior.prior.curvature(found.mode).precision
+    prior = model.posterior.prior.curvature(found.mode)
+    return _share_and_pull(model.layout, found.covariance, prior)[0]
+
+
+def _share_and_pull(layout: Layout, covariance: Floats, prior: Curvature) -> tuple[Floats, Floats]:
+    """`prior_share`, and how far the prior's slope moves each parameter, in posterior sds."""
     shared = layout.in_user_terms.forward(covariance).T
-    return np.vecdot(shared @ prior, shared) / np.vecdot(shared, layout.to_user)
-
-
-def _prior_pull(model: Model, found: Approximation) -> Floats:
-    """How far the prior's slope moves each parameter, in posterior sds."""
-    covariance, layout = found.covariance, model.layout
-    slope = model.posterior.prior.curvature(found.mode).gradient
-    return layout.to_user @ (covariance @ slope) / np.sqrt(_variances(layout, covariance))
+    variances = np.vecdot(shared, layout.to_user)
+    share = np.vecdot(shared @ prior.precision, shared) / variances
+    return share, shared @ prior.gradient / np.sqrt(variances)
 
 
 def _variances(layout: Layout, covariance: Floats) -> Floats:

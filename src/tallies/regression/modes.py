@@ -17,7 +17,9 @@ import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.families.predictors import TIGHT
+from tallies.inference.target import BOTH
 from tallies.regression.density.blocks import LocalBlocks
+from tallies.regression.density.posterior import Posterior
 from tallies.regression.model import Approximation, Model, climb, climb_groups
 
 SKETCH_ROWS = 30_000  # a large table is searched on about this many rows
@@ -68,8 +70,22 @@ def plain_modes(model: Model) -> Modes:
         return modes
     polished = Modes()
     for each in modes.within(5 * NEGLIGIBLE):
-        polished.add(climb(model.posterior, each.mode, known=polished.known))
+        start = _nearer(model.posterior, each, sketch.weights.sum() / model.totals.observations)
+        polished.add(climb(model.posterior, start, known=polished.known))
     return polished
+
+
+def _nearer(posterior: Posterior, sketched: Approximation, share: float) -> Floats:
+    """Newton's steps with the curvature of a share of the rows, which spares that of them all."""
+    factor, point = sketched.peak.factor * np.sqrt(share), sketched.peak.centre[None]
+    value, gradient = posterior.density(point, BOTH)
+    first = gradient @ factor
+    nearer = point + first @ factor.T
+    higher, gradient = posterior.density(nearer, BOTH)
+    second = gradient @ factor
+    if not (higher > value and np.linalg.norm(second) < np.linalg.norm(first) / 2):
+        return sketched.mode
+    return posterior.coordinates.at(nearer + second @ factor.T).natural[0]
 
 
 def all_modes(model: Model, plain: Modes, peaks: Sequence[Floats]) -> list[Approximation]:

@@ -5,6 +5,7 @@ Defaults are Student's t, whose tails give way wherever the data are clear.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -131,4 +132,9 @@ def _default(name: Name, row: Floats, centre: float, layout: Layout, totals: Tot
 def _student(rows: Floats, centre: float, scale: float) -> Choice:
     """All are stated as one standard distribution, so that they are evaluated together."""
     shifts = np.full(len(rows), -centre / scale)
-    return Statement(STANDARD, rows / scale, shifts), repr(StudentT(DF, centre, scale))
+    return Statement(STANDARD, rows / scale, shifts), _text(float(centre), scale)
+
+
+@lru_cache(maxsize=32)
+def _text(centre: float, scale: float) -> str:
+    return repr(StudentT(DF, centre, scale))
