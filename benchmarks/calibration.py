@@ -47,6 +47,8 @@ FORMS = {
     "three groups": Form(36, "(1 | g)", 3),
     "twelve groups": Form(72, "(1 | g)", 12),
     "eighty small groups": Form(240, "(1 | g)", 80),
+    "single-row groups": Form(50, "(1 | g)", 50),
+    "seventy slopes": Form(420, "(1 + x | g)", 70),
     "nested": Form(72, "(1 | g/h)", 6),
     "crossed": Form(72, "(1 | g) + (1 | h)", 8),
     "correlated slopes": Form(90, "(1 + x | g)", 10),
@@ -121,7 +123,7 @@ def spread(family, form, x, truth, priors, rng):
         log = rng.normal(centre, 1.5)
     truth[key] = log if formula else np.exp(log)
     if formula:
-        slope = truth[f"log_{name}:x"] = rng.standard_t(4)
+        slope = truth[f"log_{name}:x"] = 2.5 * rng.standard_t(4)
         log = log + slope * x + further_effects(form, f"log_{name}", truth, rng)
     return np.exp(log)
 
@@ -170,7 +172,7 @@ def simulate(family, form, rng):
         y = rng.poisson(np.minimum(mean, 10 * LARGEST_MEAN))
     if "zero_inflation" in options:
         level = truth["zero_inflation:Intercept"] = rng.logistic()
-        slope = truth["zero_inflation:x"] = 1.5 * rng.standard_t(4)
+        slope = truth["zero_inflation:x"] = 2.5 * rng.standard_t(4)
         level += further_effects(form, "zero_inflation", truth, rng)
         y = y * (rng.random(form.rows) > expit(level + slope * x))
     if y.max() > LARGEST_MEAN:

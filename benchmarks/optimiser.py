@@ -110,10 +110,10 @@ class Posterior:
                 "gamma_poisson_linear": lambda: log - np.log(events / rows),
             }[self.family]() / 2
             total += log_t(np.exp(relative), 1) + relative
-            total += sum(log_t(p[name], 1) for name in self.spread[1:])
+            total += sum(log_t(p[name], 2.5) for name in self.spread[1:])
         if "zero_inflation" in self.options:
             level = p["zero_inflation:Intercept"]
-            total += log_expit(level) + log_expit(-level) + log_t(p["zero_inflation:x"], 1.5)
+            total += log_expit(level) + log_expit(-level) + log_t(p["zero_inflation:x"], 2.5)
         return total[:, 0]
 
     def _groups(self, p):

@@ -9,7 +9,7 @@ SETS = 170
 RUNS = {
     "slopes and cutpoints": (["ordinal"], "ten rows"),
     "concentration": (["beta_binomial"], "ten rows"),
-    "shape": (["gamma_poisson"], "plain"),
+    "shape": (["gamma_poisson"], "ten rows"),
     "scale": (["gamma_poisson_linear"], "ten rows"),
     "groups": (["binomial", "poisson"], "twelve groups"),
 }

@@ -57,7 +57,7 @@ def test_two_modes_are_drawn_in_proportion_with_a_note():
             np.logaddexp(sampled[..., row], zero[..., row]) + log_expit(-zero[..., row])
         )
     prior = stats.t.logpdf(a, 4, np.log(data["y"].mean()), 2.5) + stats.t.logpdf(b, 4, 0, 2.5)
-    log += (prior + stats.logistic.logpdf(c) + stats.t.logpdf(d, 4, 0, 1.5))[..., 0]
+    log += (prior + stats.logistic.logpdf(c) + stats.t.logpdf(d, 4, 0, 2.5))[..., 0]
     falling = softmax(log).sum(axis=(0, 1, 2))[:17].sum()
     assert 0.1 < falling < 0.9
     assert np.mean(fit.draws["zero_inflation:x"] < 0) == pytest.approx(falling, abs=0.035)

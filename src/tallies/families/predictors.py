@@ -149,7 +149,7 @@ class Dispersion:
         return Predictor(
             "dispersion",
             self._intercept,
-            slope_scale=1,
+            slope_scale=2.5,
             prefix=f"log_{self.name}:",
             alone=self.name,
             meaning=self.meaning,

@@ -27,7 +27,7 @@ class ZeroInflated(Wrapper):
     added = Predictor(
         "zero_inflation",
         uniform_chance,
-        slope_scale=1.5,
+        slope_scale=2.5,
         prefix="zero_inflation:",
         meaning="The zero_inflation terms add to the log odds of a structural zero.",
         block="zero_inflation",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from tallies.answers.named_draws import NamedDraws, ratio_table
 from tallies.arrays import Seed
 from tallies.regression import display, summary
+from tallies.regression.group_table import group_table
 from tallies.regression.record import Fitted
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Fit(Fitted):
 
         The index is (`factor`, `group`, `term`), under the data's own labels.
         """
-        return summary.group_table(self.design.recipe.groups, self.parameters, mass)
+        return group_table(self, mass)
 
     def predict(
         self,

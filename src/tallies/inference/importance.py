@@ -93,7 +93,10 @@ def efficiency(log_weights: Floats) -> float:
 
 
 def find_proposal(
-    target: Target, whitening: Whitening, rng: np.random.Generator
+    target: Target,
+    whitening: Whitening,
+    rng: np.random.Generator,
+    enough: tuple[float, ...] = EFFICIENCIES,
 ) -> tuple[Proposal, Floats, Floats] | None:
     """A proposal that is good enough, and the draws that showed it to be."""
     proposal = Proposal(
@@ -106,10 +109,10 @@ def find_proposal(
             proposal, spread = other, narrower
     if not spread < 2:
         return None
-    for enough in EFFICIENCIES:
+    for wanted in enough:
         white, log_weights = proposal.draw(PILOT, rng)
         found = efficiency(log_weights)
-        if found > enough:
+        if found > wanted:
             return proposal, white, log_weights
         if found < 0.02:
             break

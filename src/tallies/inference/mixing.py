@@ -46,6 +46,7 @@ class Peak:
 
     Attributes:
         centre, factor: The features' mean, and a square root of their covariance.
+        blur: How many of those sds the centre may be off, if it comes from a sample of the data.
     """
 
     target: Splittable
@@ -53,6 +54,7 @@ class Peak:
     centre: Floats
     factor: Floats
     suspects: Suspects | None = None
+    blur: float = 1.0
 
     @cached_property
     def inverse(self) -> Floats:
@@ -67,7 +69,7 @@ class Peak:
 
     def distance(self, features: Floats) -> float:
         """In sds."""
-        return float(np.linalg.norm(self.inverse @ (features - self.centre)))
+        return float(np.linalg.norm(self.inverse @ (features - self.centre))) / self.blur
 
 
 def sample_modes(

@@ -44,6 +44,7 @@ def find_mode(
     start: Floats,
     tolerance: float = 0.3,
     is_known: Callable[[Floats], bool] | None = None,
+    evaluations: int = MAX_EVALUATIONS,
 ) -> tuple[Floats, Floats]:
     """The mode and the precision there, or the best point found in bounded effort.
 
@@ -56,7 +57,7 @@ def find_mode(
     if not _is_finite(here):
         return start, np.eye(len(start))
     before = np.inf
-    for _ in range(MAX_EVALUATIONS):
+    for _ in range(evaluations):
         step, distance = _newton_step(here)
         length = np.abs(step).max(initial=0)
         if length <= radius and distance < min(tolerance, max(before / 3, 0.01)):

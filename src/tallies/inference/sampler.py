@@ -1,10 +1,13 @@
 """Choosing the cheapest way to draw that proves accurate enough."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from tallies.inference.approximation import approximate
+from tallies.inference.clusters import find_clusters
 from tallies.inference.convergence import judge, missable_mass
 from tallies.inference.importance import efficiency, find_proposal, resample, shares
 from tallies.inference.record import CHAINS, Draws, Record
@@ -41,7 +44,8 @@ def sample(
     with np.errstate(all="ignore"):  # an overflow is a rejected proposal
         return (
             _from_approximation(target, whitening, ess, rng, suspects)
-            or _from_proposals(*along_ridges(target, whitening), ess, rng, progress)
+            or _from_proposals(find_proposal, *along_ridges(target, whitening), ess, rng, progress)
+            or _from_proposals(find_clusters, target, whitening, ess, rng, progress)
             or Run(target, whitening, ess, rng, progress).draws()
         )
 
@@ -71,11 +75,16 @@ def _from_approximation(
 
 
 def _from_proposals(
-    target: Target, whitening: Whitening, ess: int, rng: np.random.Generator, progress: Progress
+    find: Callable[..., Any],
+    target: Target,
+    whitening: Whitening,
+    ess: int,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Draws | None:
     if len(whitening.scales) and len(whitening.centre) > MAX_PROPOSAL_SIZE:
         return None
-    if (found := find_proposal(target, whitening, rng)) is None:
+    if (found := find(target, whitening, rng)) is None:
         return None
     proposal, white, log_weights = found
     # The largest weight's share is about the mass of what proposals have not reached. Enough of

@@ -32,16 +32,18 @@ Progress: TypeAlias = Callable[[float | None], None]
 
 
 class Target(Protocol):
-    """A density on unconstrained coordinates.
+    """A density on unconstrained coordinates."""
 
-    Attributes:
-        names: The quantities that must reach the effective sample size.
-        cost: The work of one more point, where a batch's own overhead is 4,000: about its number
-            of rows, for a simple likelihood. It sets the number of chains.
-    """
+    @property
+    def names(self) -> list[str]:
+        """The quantities that must reach the effective sample size."""
 
-    names: list[str]
-    cost: float
+    @property
+    def cost(self) -> float:
+        """The work of one more point, where a batch's own overhead is 4,000.
+
+        That is about its number of rows, for a simple likelihood. It sets the number of chains.
+        """
 
     def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
         """See `Density`."""

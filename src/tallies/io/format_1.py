@@ -23,7 +23,12 @@ def upgraded(manifest: Mapping[str, Any]) -> dict[str, Any]:
     model = manifest["model"]
     options = {name: model[name] for name in ("dispersion", "zero_inflation")}
     further = [list(each) for each in get_family(manifest["family"], **options).further]
-    return {**manifest, "family_options": options, "model": {**model, "further": further}}
+    return {
+        **manifest,
+        "nodes": 0,
+        "family_options": options,
+        "model": {**model, "further": further},
+    }
 
 
 def top_prior(family: Family, design: Design, manifest: Mapping[str, Any]) -> TopPrior:

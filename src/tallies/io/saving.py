@@ -35,6 +35,7 @@ FACTS: dict[str, type] = {
     "thinning": int,
     "observations": float,
     "prior_only": bool,
+    "nodes": int,
 }
 
 

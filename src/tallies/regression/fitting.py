@@ -1,7 +1,9 @@
 """From a model to the record of its posterior, or of its prior alone."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,14 +12,16 @@ from tallies.design import Design
 from tallies.errors import ConvergenceError
 from tallies.inference import Draws
 from tallies.inference.mixing import sample_modes
+from tallies.inference.target import Progress
 from tallies.parallel.progress import progress_line
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression import notes
 from tallies.regression.causes import likely_cause
 from tallies.regression.density.packing import pack_shared, unpack, unpack_shared
 from tallies.regression.identification import prior_share, undetermined
-from tallies.regression.model import Model
-from tallies.regression.modes import all_modes, plain_modes
+from tallies.regression.integrated.search import Integration, TooRough, can_integrate
+from tallies.regression.model import Approximation, Model, climb_groups
+from tallies.regression.modes import Modes, add_peaks, all_modes, plain_modes
 from tallies.regression.parameters import Parameters, flatten
 from tallies.regression.prior_draws import draw_prior
 from tallies.regression.priors.covariance import added_variance
@@ -34,20 +38,40 @@ def posterior(make_model: Callable[[], Model], ess: int, rng: np.random.Generato
         model = make_model()
         plain = plain_modes(model)
         flags = undetermined(model, plain.found[0])
-        modes = all_modes(model, plain, flags.peaks)
+        add_peaks(model, plain, flags.peaks)
+        modes, integration = _modes(model, plain, ess, rng, progress)
         remarks = list(notes.on_identification(model, flags, prior_share(model, modes[0])))
         try:
             draws, shares = sample_modes([each.peak for each in modes], ess, rng, progress)
         except ConvergenceError as error:
             raise ConvergenceError(f"{error} {likely_cause(model, remarks)}", error.draws) from None
         draws = _with_every_cutpoint(model, draws, rng)
-        parameters = unpack(draws, model.layout, model.covariances)
-        remarks += [
-            *notes.on_modes(model, modes, shares),
-            *notes.on_dispersion(model, draws.named(list(model.texts)), parameters),
-            *notes.on_groups(model),
-        ]
-    return _result(model, draws, parameters, remarks, ess)
+        remarks += notes.on_modes(model, modes, shares)
+        if integration:
+            draws, top, parameters = integration.parameters(draws, rng)
+            likelihood: notes.Likelihood = integration.log_likelihood
+        else:
+            top = parameters = unpack(draws, model.layout, model.covariances)
+            likelihood = model.log_likelihood
+        remarks += notes.on_dispersion(model, draws.named(list(model.texts)), top, likelihood)
+        remarks += notes.on_groups(model)
+    fitted = _result(model, draws, parameters, remarks, ess)
+    if integration:
+        return replace(
+            fitted, nodes=integration.exact.count, method=fitted.method + notes.INTEGRATED
+        )
+    return fitted
+
+
+def _modes(
+    model: Model, plain: Modes, ess: int, rng: np.random.Generator, progress: Progress
+) -> tuple[list[Approximation], Integration | None]:
+    """Many independent groups are integrated out, unless that fails its checks."""
+    if can_integrate(model):
+        with suppress(TooRough):
+            integration = Integration(model, ess, progress)
+            return integration.refined(all_modes(model, plain, integration.climb), rng), integration
+    return all_modes(model, plain, partial(climb_groups, model)), None
 
 
 def _with_every_cutpoint(model: Model, draws: Draws, rng: np.random.Generator) -> Draws:

@@ -13,6 +13,7 @@ from tallies.families.links import ChanceLink
 from tallies.inference import Whitening, find_mode
 from tallies.inference.mixing import Peak
 from tallies.inference.mode import covariance_factor, holding
+from tallies.inference.target import VALUE
 from tallies.regression.density import likelihood
 from tallies.regression.density.blocks import Blocks, LocalBlocks
 from tallies.regression.density.coordinates import Cutpoints, FreeCoordinates
@@ -20,6 +21,7 @@ from tallies.regression.density.posterior import Posterior
 from tallies.regression.latent.search import approximate_groups
 from tallies.regression.layout import Layout
 from tallies.regression.names import parameter_kinds
+from tallies.regression.parameters import Parameters
 from tallies.regression.priors.covariance import Covariance
 from tallies.regression.priors.cutpoints import LevelShares
 from tallies.regression.priors.defaults import choose_prior
@@ -118,6 +120,9 @@ class Model:
         )
         coordinates = FreeCoordinates(self.layout, positive, cutpoints, with_jacobian)
         return Posterior(blocks, self.layout, coordinates, PriorDensity(prior, shares))
+
+    def log_likelihood(self, parameters: Parameters) -> Floats:
+        return self.blocks.total(likelihood.log_likelihood, parameters, VALUE)[0]
 
     def _totals(self) -> Totals:
         totals = Totals(*self.blocks.total(likelihood.totals))

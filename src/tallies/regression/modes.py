@@ -10,7 +10,7 @@ So each such explanation is a start, whatever the rows look like. A search is cu
 comes close to a mode that is known.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -20,7 +20,7 @@ from tallies.families.predictors import TIGHT
 from tallies.inference.target import BOTH
 from tallies.regression.density.blocks import LocalBlocks
 from tallies.regression.density.posterior import Posterior
-from tallies.regression.model import Approximation, Model, climb, climb_groups
+from tallies.regression.model import Approximation, Model, climb
 
 SKETCH_ROWS = 30_000  # a large table is searched on about this many rows
 STEEP = 3.0  # a standardised slope
@@ -28,6 +28,7 @@ SAME = 2.5  # sds from a mode, within which its own sampler will reach
 NEGLIGIBLE = 10.0  # the log of a ratio of masses; well above the error of their estimates
 
 Start = tuple[Floats, Booleans | None]
+Climb = Callable[..., Approximation | None]
 
 
 class Modes:
@@ -88,14 +89,18 @@ def _nearer(posterior: Posterior, sketched: Approximation, share: float) -> Floa
     return posterior.coordinates.at(nearer + second @ factor.T).natural[0]
 
 
-def all_modes(model: Model, plain: Modes, peaks: Sequence[Floats]) -> list[Approximation]:
-    """Those of the whole model that matter. `peaks` are the likelihood's own, if it is weak."""
+def add_peaks(model: Model, plain: Modes, peaks: Sequence[Floats]) -> None:
+    """Search from the likelihood's own peaks too."""
     for peak in peaks:
         plain.add(climb(model.posterior, peak, known=plain.known))
+
+
+def all_modes(model: Model, plain: Modes, climb_all: Climb) -> list[Approximation]:
+    """Those of the whole model that matter."""
     if not model.covariances:
         return plain.within(NEGLIGIBLE)
     modes = Modes()
-    search = partial(climb_groups, model, known=modes.known)
+    search = partial(climb_all, known=modes.known)
     wide = [each.start(0) for each in model.covariances]
     for each in plain.found:
         modes.add(search(each.mode, np.concatenate(wide)))

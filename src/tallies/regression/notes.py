@@ -1,14 +1,12 @@
 """What a reader of a fit must know, in plain sentences."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.errors import listing
-from tallies.inference.target import VALUE
-from tallies.regression.density import likelihood
 from tallies.regression.identification import Undetermined
 from tallies.regression.model import Approximation, Model
 from tallies.regression.parameters import Parameters
@@ -24,6 +22,9 @@ METHODS = {
     "skewed": "a skewed normal approximation, checked against the exact posterior",
     "independent": "independent draws from the prior",
 }
+INTEGRATED = ", with the groups integrated out"
+
+Likelihood = Callable[[Parameters], Floats]
 
 
 def on_identification(model: Model, flags: Undetermined, prior_share: Floats) -> Iterator[str]:
@@ -64,7 +65,7 @@ def on_modes(model: Model, modes: Sequence[Approximation], shares: Floats) -> It
 
 
 def on_dispersion(
-    model: Model, draws: Mapping[str, Floats], parameters: Parameters
+    model: Model, draws: Mapping[str, Floats], parameters: Parameters, likelihood: Likelihood
 ) -> Iterator[str]:
     spread = model.family.dispersion
     if spread is None or spread.plain is None or not model.totals.outcome:
@@ -76,22 +77,19 @@ def on_dispersion(
         )
     elif any(name.is_positive for name in model.layout.names):
         low, high = np.quantile(draws[spread.name], [0.05, 0.95])
-        if high > 2 * low and _gain(model, parameters, spread.power) < LIKELIHOOD_GAIN:
+        if high > 2 * low and _gain(likelihood, parameters, spread.power) < LIKELIHOOD_GAIN:
             yield (
                 f"No overdispersion shows: the {spread.plain} family fits as well, and the prior "
                 f"decides how {'large' if spread.power < 0 else 'small'} the {spread.name} may be."
             )
 
 
-def _gain(model: Model, parameters: Parameters, power: float) -> float:
+def _gain(likelihood: Likelihood, parameters: Parameters, power: float) -> float:
     """The typical log likelihood of some draws, less that with their extra spread taken away."""
     some = parameters[:: len(parameters) // 15]
     limit = np.full((len(some), 1), -15 / power)
     without = replace(some, coefficients={**some.coefficients, "dispersion": limit})
-    values = [
-        model.blocks.total(likelihood.log_likelihood, each, VALUE)[0] for each in (some, without)
-    ]
-    return float(np.median(values[0] - values[1]))
+    return float(np.median(likelihood(some) - likelihood(without)))
 
 
 def on_prior_alone(model: Model) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Values of a model's parameters, and the linear predictors that they give."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,7 +29,7 @@ class Parameters:
 
     coefficients: Mapping[str, Floats]
     cutpoints: Floats | None = None
-    effects: tuple[Floats, ...] = ()
+    effects: Sequence[Floats] = ()
     factors: tuple[Floats, ...] = ()
     terms: tuple[TermDraws, ...] = ()
 

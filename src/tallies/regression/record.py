@@ -30,6 +30,7 @@ class Fitted:
         observations: The number of rows used, each counted as often as its weight says.
         prior_only: Whether the draws are from the prior.
         seed: The `rng` that gives these draws again; None if it was a Generator, or is not known.
+        nodes: The number of nodes on which each group effect was integrated out; 0 if it was not.
     """
 
     family: Family
@@ -46,6 +47,7 @@ class Fitted:
     observations: float
     prior_only: bool = False
     seed: int | None = None
+    nodes: int = 0
 
     def __post_init__(self) -> None:
         draws = {name: frozen(values) for name, values in self.draws.items()}

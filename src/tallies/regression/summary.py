@@ -1,18 +1,14 @@
 """Summaries of draws."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tallies.arrays import Floats, spans
-from tallies.design import GroupTerm
+from tallies.arrays import Floats
 from tallies.distributions import checks
-from tallies.errors import InputError
 from tallies.inference.diagnostics import diagnose, sorted_quantiles
-from tallies.inference.record import CHAINS
 from tallies.parallel.threads import one_blas_thread
-from tallies.regression.parameters import Parameters
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,26 +59,5 @@ def parameter_table(draws: Mapping[str, Floats], mass: float) -> "pd.DataFrame":
 
     values = statistics(np.array(list(draws.values())), mass)
     table = pd.DataFrame(values, pd.Index(list(draws), name="parameter"), COLUMNS)
-    table.attrs["mass"] = mass
-    return table
-
-
-def group_table(terms: Sequence[GroupTerm], parameters: Parameters, mass: float) -> "pd.DataFrame":
-    import pandas as pd
-
-    if not terms:
-        raise InputError("This model has no group effects. Add a term such as (1 | group).")
-    labels, parts = [], []
-    for term, effects in zip(terms, parameters.effects, strict=True):
-        labels += [
-            (term.factor, label, name) for label in term.labels for name in term.columns.names
-        ]
-        for span in spans(len(term.labels), BATCH_CELLS // effects[..., 0].size):
-            in_user_units = (term.columns.to_user @ effects[..., span]).T
-            parts.append(
-                statistics(in_user_units.reshape(-1, CHAINS, len(effects) // CHAINS), mass)
-            )
-    index = pd.MultiIndex.from_tuples(labels, names=["factor", "group", "term"])
-    table = pd.DataFrame(np.concatenate(parts), index, COLUMNS)
     table.attrs["mass"] = mass
     return table

@@ -36,13 +36,15 @@ def pack_local(effects: Sequence[Floats], count: int) -> Floats:
 
 
 def unpack(draws: Draws, layout: Layout, covariances: Sequence[TermPrior]) -> Parameters:
-    """The draws for which the local vector was kept."""
+    """The draws for which the local vector was kept. If that is empty, so are the effects."""
     natural, factors = unpack_shared(draws.shared[..., :: draws.thinning], layout, covariances)
     local = draws.local.reshape(len(natural), draws.local.shape[-1])
-    effects = _split(local, [each.shape for each in covariances])
+    shapes = [each.shape for each in covariances]
+    effects = _split(local, shapes) if local.size else []
     for at, each in enumerate(covariances):
         if np.ndim(unit := layout.unit(natural, each.term.loadings)):
-            effects[at], factors[at] = effects[at] * unit, factors[at] * unit
+            factors[at] = factors[at] * unit
+            effects[at : at + 1] = [own * unit for own in effects[at : at + 1]]
     return layout.parameters(layout.in_user_unit(natural), tuple(effects), tuple(factors))
 
 

@@ -1,0 +1,1 @@
+"""Models whose many groups are independent, with each group's effects integrated out."""

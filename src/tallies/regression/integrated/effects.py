@@ -1,0 +1,234 @@
+"""The effects of groups that were integrated out, given each draw of everything else.
+
+An effect is u = m + L x. Its conditional mean m and the root L of its covariance come from the
+quadrature, draw by draw. The shape of x, which the draws hardly change, comes from a fine grid.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, softmax
+
+from tallies.arrays import Floats, Integers, spans
+from tallies.design import Design
+from tallies.families import Family
+from tallies.parallel.threads import one_blas_thread, threaded_map
+from tallies.regression.integrated.bundles import Bundle, Patterns
+from tallies.regression.integrated.posterior import joint_root
+from tallies.regression.integrated.quadrature import (
+    BATCH_CELLS,
+    anchored,
+    hermite_rule,
+    inverse_root,
+    on_nodes,
+)
+from tallies.regression.parameters import Parameters, linear_predictors
+
+GRIDS = {1: (7, 0.25), 2: (5, 0.5)}  # the reach and the step, in sds, for one effect and for two
+STRATUM, MOST_STRATA = 0.04, 12  # draws share a shape over this range of the log sd
+FEWEST_NODES = 5
+CHUNK_CELLS = 500_000
+
+
+class Moments(NamedTuple):
+    """Some patterns' m and log L (see `_exact`), as `features @ coefficients`, or for each draw."""
+
+    features: Floats | None
+    coefficients: Floats
+
+    def of(self, patterns: Integers | slice, draws: Integers | slice = slice(None)) -> Floats:
+        """(entry, draw, pattern)."""
+        chosen = self.coefficients[..., patterns]
+        return chosen[:, draws] if self.features is None else self.features[draws] @ chosen
+
+
+@dataclass(frozen=True, eq=False)
+class ConditionalEffects(Sequence[Floats]):
+    """`Parameters.effects`, which are drawn when they are first asked for.
+
+    Each group's draws are stratified, so its quantiles are far better than their number suggests.
+
+    Attributes:
+        top: All the other parameters.
+        nodes: The number of nodes that integrates an effect out accurately.
+        tolerance: The error allowed in a conditional mean or sd, in those sds.
+    """
+
+    family: Family
+    design: Design
+    top: Parameters
+    nodes: int
+    tolerance: float
+    seed: int = 0
+
+    def __len__(self) -> int:
+        return len(self.top.factors)
+
+    def __getitem__(self, term: Any) -> Any:
+        return self._drawn[term]
+
+    def marginals(self, shares: Sequence[float]) -> Floats:
+        """The quantiles, mean and sd of each group's only effect, (statistic, group).
+
+        The draws spread an effect's mean, and so dilute its skewness as a normal would.
+        """
+        reach, step = GRIDS[1]
+        scores, edges = ndtri(shares)[:, None], np.arange(-reach, reach + step, step) + step / 2
+
+        def describe(bundle: Bundle) -> Floats:
+            moments = self._moments(bundle)
+            mean, log_sd = moments.of(slice(None))
+            within, between = np.exp(2 * log_sd).mean(axis=0), mean.var(axis=0)
+            cells = self._shape(bundle, moments, self._by_sd[len(self.top) // 2])
+            # Between the grid's edges, the normal scores are all but a straight line.
+            known = ndtri(cells.cumsum(axis=1).clip(1e-15, 1 - 1e-15))
+            after = (known < scores[..., None]).sum(axis=2).clip(1, len(edges) - 1)
+            low, high = (np.take_along_axis(known, at.T, axis=1).T for at in (after - 1, after))
+            shape = edges[after - 1] + step * (scores - low) / (high - low)
+            shape = scores + (shape - scores) * (within / (within + between)) ** 1.5
+            centre, sd = mean.mean(axis=0), np.sqrt(within + between)
+            return np.vstack([centre + sd * shape, centre, sd])
+
+        return np.hstack(self._each(describe))[:, self._patterns.of_group]
+
+    @cached_property
+    def _patterns(self) -> Patterns:
+        return Patterns.of(self.design.rows)
+
+    @cached_property
+    def _root(self) -> Floats:
+        return joint_root(self.top.factors)
+
+    @cached_property
+    def _by_sd(self) -> Integers:
+        return np.argsort(self._root.diagonal(0, 1, 2).prod(axis=1))
+
+    def _each(self, function: Any, *others: Any) -> list[Any]:
+        def apply(arguments: tuple[Any, ...]) -> Any:
+            with np.errstate(all="ignore"):
+                return function(*arguments)
+
+        with one_blas_thread():
+            return list(threaded_map(apply, list(zip(self._bundles, *others, strict=True))))
+
+    @cached_property
+    def _bundles(self) -> list[Bundle]:
+        return self._patterns.bundles(self.family, self.design.recipe)
+
+    @cached_property
+    def _drawn(self) -> tuple[Floats, ...]:
+        of_group, width = self._patterns.of_group, self._root.shape[1]
+        by_group = np.empty((len(of_group), width, len(self.top)), np.float32)
+        by_pattern = np.argsort(of_group, kind="stable")
+        ends = np.cumsum([bundle.counts.sum() for bundle in self._bundles], dtype=int)
+        streams = np.random.default_rng(self.seed).spawn(len(ends))
+
+        def fill(bundle: Bundle, groups: Integers, rng: np.random.Generator) -> None:
+            patterns = of_group[groups] - of_group[groups[0]]
+            for span, draws, effects in self._draw(bundle, patterns, rng):
+                by_group[groups[span, None], :, draws] = effects.T
+
+        self._each(fill, np.split(by_pattern, ends[:-1]), streams)
+        effects = np.ascontiguousarray(by_group.T)
+        effects.flags.writeable = False
+        return tuple(np.split(effects, len(self), axis=1))
+
+    def _draw(
+        self, bundle: Bundle, patterns: Integers, rng: np.random.Generator
+    ) -> Iterator[tuple[slice, Integers, Floats]]:
+        """Effects (column, draw, group), for some of the groups and some of the draws at a time."""
+        moments, (grid, step) = self._moments(bundle), _grid(self._root.shape[1])
+        spread = np.log(self._root.diagonal(0, 1, 2)).std(axis=0).max()
+        for draws in np.array_split(self._by_sd, min(math.ceil(spread / STRATUM), MOST_STRATA)):
+            below = self._shape(bundle, moments, draws[len(draws) // 2]).cumsum(axis=1)
+            below[:, -1] = 1
+            for span in spans(len(patterns), CHUNK_CELLS // max(len(draws), grid.shape[1])):
+                own = patterns[span]
+                ends = (below[own].clip(max=1) * len(draws) + rng.random((len(own), 1))).astype(int)
+                cells = np.tile(np.arange(grid.shape[1], dtype=np.int16), len(own))
+                cells = cells.repeat(np.diff(ends, prepend=0).ravel()).reshape(len(own), -1)
+                x = grid.astype(np.float32)[:, rng.permuted(cells, axis=1).T]
+                x += step * (rng.random(x.shape, np.float32) - 0.5)
+                x /= math.sqrt(1 + step**2 / 12)
+                yield span, draws, _placed(moments.of(own, draws), x)
+
+    @cached_property
+    def _features(self) -> Floats:
+        """What conditional moments are nearly linear in: all parameters, and products with sds."""
+        root, top = self._root, self.top
+        own = np.hstack([np.log(root.diagonal(0, 1, 2)), root[:, 1:, 0]])
+        cutpoints = [] if top.cutpoints is None else [top.cutpoints]
+        values = np.hstack([own, *top.coefficients.values(), *cutpoints])
+        values = values[:, values.std(axis=0) > 0]
+        white = (values - values.mean(axis=0)) / values.std(axis=0)
+        products = [white[:, [k]] * white[:, k:] for k in range(own.shape[1])]
+        return np.hstack(
+            [np.ones((len(white), 1)), white, *products, white[:, : own.shape[1]] ** 3]
+        )
+
+    def _moments(self, bundle: Bundle) -> Moments:
+        """A regression on a few draws will do, if it proves right on others."""
+        features, order = self._features, self._by_sd
+        count = features.shape[1] + 6
+        if 3 * count < len(order):
+            used = order[np.linspace(0, len(order) - 1, count).astype(int)]
+            held = order[np.linspace(3, len(order) - 4, 4).astype(int) + 1]
+            exact = self._exact(bundle, np.append(used, held))
+            coefficients = np.linalg.pinv(features[used]) @ exact[:, :count]
+            errors = features[held] @ coefficients - exact[:, count:]
+            width = self._root.shape[1]
+            errors[:width] /= np.exp(exact[width : 2 * width, count:])
+            if np.square(errors).mean(axis=1).max() < self.tolerance**2:
+                return Moments(features.astype(np.float32), coefficients.astype(np.float32))
+        return Moments(None, self._exact(bundle, np.arange(len(order))).astype(np.float32))
+
+    def _exact(self, bundle: Bundle, draws: Integers) -> Floats:
+        """The means, the logs of L's diagonal, and any L₂₁ / L₂₂; (entry, draw, pattern)."""
+        middle = self._by_sd[[len(self.top) // 2]]
+        anchor = anchored(bundle, self.top[middle], self._root[middle], None)
+        rule, parts = hermite_rule(max(self.nodes, FEWEST_NODES), self._root.shape[1]), []
+        for span in spans(len(draws), BATCH_CELLS // (bundle.weights.size * rule.nodes.shape[1])):
+            root = self._root[draws[span]]
+            nodes = on_nodes(bundle, anchor, rule, self.top[draws[span]], root)
+            effects = np.einsum("dij,jdqg->idqg", root, np.array(nodes.innovations))
+            means = (effects * nodes.shares).sum(axis=2)
+            effects -= means[:, :, None]
+            covariance = np.einsum("idqg,jdqg->ijdg", effects * nodes.shares, effects)
+            first = np.sqrt(covariance[0, 0])
+            if len(means) == 1:
+                parts.append([*means, np.log(first)])
+            else:
+                shared = covariance[0, 1] / first
+                second = np.sqrt(np.maximum(covariance[1, 1] - shared**2, 1e-14 * shared**2))
+                parts.append([*means, np.log(first), np.log(second), shared / second])
+        return np.concatenate(parts, axis=1)
+
+    def _shape(self, bundle: Bundle, moments: Moments, draw: int) -> Floats:
+        """The probability of each cell of the grid of x at one draw, (pattern, cell)."""
+        at, grid = np.array([draw]), _grid(self._root.shape[1])[0]
+        effects = _placed(moments.of(slice(None), at).astype(float), grid[..., None])
+        linear, logs = linear_predictors(self.top[at], bundle.rows), []
+        for span in spans(grid.shape[1], BATCH_CELLS // bundle.weights.size):
+            terms = bundle.kernel(bundle.with_effects(linear, list(effects[:, None, span])))
+            logs.append(bundle.by_group(terms.value()))
+        innovations = np.tensordot(inverse_root(self._root[at])[0], effects, 1)
+        log = np.vstack(logs) - np.square(innovations).sum(axis=0) / 2
+        return softmax(np.nan_to_num(log, nan=-np.inf), axis=0).T
+
+
+def _grid(width: int) -> tuple[Floats, float]:
+    reach, step = GRIDS[width]
+    return np.array(list(product(np.arange(-reach, reach + step, step), repeat=width))).T, step
+
+
+def _placed(moments: Floats, x: Floats) -> Floats:
+    """m + L x."""
+    width = len(x)
+    if width == 2:
+        x = np.array(np.broadcast_arrays(x[0], x[1] + moments[4] * x[0]))
+    return moments[:width] + np.exp(moments[width : 2 * width]) * x

@@ -1,0 +1,182 @@
+"""The log posterior of the top level and the covariances alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any, Protocol
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.inference.mixing import Factor
+from tallies.inference.target import Need
+from tallies.parallel.threads import threaded_map
+from tallies.regression.density.blocks import add_up
+from tallies.regression.density.packing import pack_local, pack_shared
+from tallies.regression.density.posterior import Posterior
+from tallies.regression.integrated.bundles import Bundle
+from tallies.regression.integrated.quadrature import (
+    Anchor,
+    anchored,
+    hermite_rule,
+    inverse_root,
+    log_likelihood,
+)
+from tallies.regression.layout import Layout
+from tallies.regression.parameters import Parameters
+from tallies.regression.priors.covariance import Covariance, added_variance
+
+
+class Likelihood(Protocol):
+    """A function of natural vectors and of F, a triangular root of the effects' covariance."""
+
+    @property
+    def cost(self) -> float:
+        """See `Target.cost`."""
+
+    def __call__(self, natural: Floats, root: Floats, need: Need) -> tuple[Any, ...]:
+        """The value, and its slopes in both."""
+
+
+@dataclass(frozen=True, eq=False)
+class Integrated:
+    """The `Likelihood` of some bundles, by a rule of `count` nodes for each effect."""
+
+    layout: Layout
+    bundles: Sequence[Bundle]
+    count: int
+    anchors: Sequence[Anchor | None]
+
+    @property
+    def cost(self) -> float:
+        rule = hermite_rule(self.count, len(self.bundles[0].columns))
+        return sum(each.weights.size for each in self.bundles) * (1 + len(rule.log_weights))
+
+    def anchored_at(self, natural: Floats, root: Floats) -> "Integrated":
+        point = self.layout.parameters(natural)
+        return replace(self, anchors=self.map(lambda each, old: anchored(each, point, root, old)))
+
+    def __call__(self, natural: Floats, root: Floats, need: Need) -> tuple[Any, ...]:
+        return self.of(self.layout.parameters(natural), root, need)
+
+    def of(self, top: Parameters, root: Floats, need: Need) -> tuple[Any, ...]:
+        rule = hermite_rule(self.count, root.shape[1])
+        return add_up(self.map(lambda b, anchor: log_likelihood(b, anchor, rule, top, root, need)))
+
+    def map(self, function: Callable[..., Any]) -> list[Any]:
+        """`function(bundle, anchor)` for each bundle."""
+
+        def apply(pair: tuple[Bundle, Anchor | None]) -> Any:
+            with np.errstate(all="ignore"):  # each thread has its own setting
+                return function(*pair)
+
+        pairs = list(zip(self.bundles, self.anchors, strict=True))
+        return list(map(apply, pairs) if len(pairs) < 4 else threaded_map(apply, pairs))
+
+
+@dataclass(frozen=True, eq=False)
+class MarginalPosterior:
+    """A `Target` whose points, and features, are the covariances' coordinates and the top level."""
+
+    top: Posterior
+    covariances: Sequence[Covariance]
+    likelihood: Likelihood
+    factor: Factor | None = None
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.top.names + [name for each in self.covariances for name in each.names]
+
+    @property
+    def cost(self) -> float:
+        return self.likelihood.cost
+
+    @cached_property
+    def hyper(self) -> int:
+        return sum(len(each.names) for each in self.covariances)
+
+    def arguments(self, points: Floats) -> tuple[Floats, Floats]:
+        """Those of the likelihood."""
+        natural = self.top.coordinates.at(points[:, self.hyper :]).natural
+        return natural, self._root(self._factors(points))
+
+    def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
+        factors, coordinates = self._factors(points), self.top.coordinates
+        mapped, root = coordinates.at(points[:, self.hyper :]), self._root(factors)
+        value, by_natural, by_root = self.likelihood(mapped.natural, root, need)
+        variance = added_variance(self.covariances, factors)
+        prior, prior_slopes, by_variance = self.top.prior(mapped.natural, need, variance)
+        parts = list(zip(self.covariances, self._spans, factors, strict=True))
+        priors = [each.prior(points[:, span], factor) for each, span, factor in parts]
+        log_factor, by_feature = self.factor(points) if self.factor else (0, 0)
+        if need.value:
+            value = value + prior + mapped.log_jacobian + log_factor + sum(p for p, _ in priors)
+        if not need.gradient:
+            return value, None
+        gradient = []
+        for (each, _, factor), (_, pullback), at in zip(parts, priors, self._columns, strict=True):
+            by_factor = each.from_frame.T @ _through_root(each, factor, root, by_root, at)
+            if by_variance is not None and each.spread is not None:
+                by_factor += 2 * by_variance[:, None, None] * (each.spread @ factor)
+            gradient.append(pullback(by_factor))
+        gradient.append(coordinates.pullback(by_natural + prior_slopes, mapped))
+        return value, np.hstack(gradient) + by_feature
+
+    def times(self, factor: Factor) -> "MarginalPosterior":
+        return replace(self, factor=factor)
+
+    def report(self, points: Floats) -> tuple[Floats, Floats]:
+        natural = self.top.coordinates.at(points[:, self.hyper :]).natural
+        shared = pack_shared(self.top.layout, natural, self.covariances, self._factors(points))
+        return shared, pack_local((), len(points))
+
+    def rebuilt(self, points: Floats) -> None:
+        """These coordinates do not depend on where the posterior lies."""
+
+    @cached_property
+    def _spans(self) -> list[slice]:
+        edges = accumulate((len(each.names) for each in self.covariances), initial=0)
+        return [slice(*edge) for edge in pairwise(edges)]
+
+    @cached_property
+    def _columns(self) -> list[slice]:
+        edges = accumulate((each.width for each in self.covariances), initial=0)
+        return [slice(*edge) for edge in pairwise(edges)]
+
+    def _factors(self, points: Floats) -> list[Floats]:
+        pairs = zip(self.covariances, self._spans, strict=True)
+        return [covariance.factor(points[:, span]) for covariance, span in pairs]
+
+    def _root(self, factors: Sequence[Floats]) -> Floats:
+        pairs = zip(self.covariances, factors, strict=True)
+        return joint_root([each.from_frame @ factor for each, factor in pairs])
+
+
+def joint_root(factors: Sequence[Floats]) -> Floats:
+    """The lower triangular F of one or two effects, from each term's own factor."""
+    if len(factors) > 1:
+        return np.abs(np.concatenate(factors, axis=1)) * np.eye(len(factors))
+    (factor,) = factors
+    if factor.shape[1] == 1:
+        return np.abs(factor)
+    (a, b), (c, d) = factor.transpose(1, 2, 0)
+    first = np.hypot(a, b)
+    rows = [[first, 0 * first], [(a * c + b * d) / first, np.abs(a * d - b * c) / first]]
+    return np.array(rows).transpose(2, 0, 1)
+
+
+def _through_root(
+    covariance: Covariance, factor: Floats, root: Floats, by_root: Floats, at: slice
+) -> Floats:
+    """Slopes in a term's own factor A, from those in the lower triangle of F.
+
+    The likelihood depends on F Fᵀ = A Aᵀ alone. So with A = F R, its slopes are G R, where G fills
+    in the upper triangle such that Fᵀ G is symmetric.
+    """
+    own, root, slopes = covariance.from_frame @ factor, root[:, at, at], by_root[:, at, at].copy()
+    if covariance.width == 1:
+        return slopes * np.sign(own)
+    (f00, _), (f10, f11) = root.transpose(1, 2, 0)
+    slopes[:, 0, 1] = (f11 * slopes[:, 1, 0] - f10 * slopes[:, 1, 1]) / f00
+    return slopes @ inverse_root(root) @ own

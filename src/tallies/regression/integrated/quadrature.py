@@ -1,0 +1,216 @@
+"""Each group's likelihood with its one or two effects summed out, by adaptive Gauss-Hermite rules.
+
+Effects are u = F n, with n standard normal. Near an anchor û a group's log likelihood is about
+pull · u - uᵀ I u / 2, so n is about normal with the precision P = 1 + Fᵀ I F and the mean
+P⁻¹ Fᵀ pull. The nodes follow that normal as the parameters move, and the slopes are the posterior
+means of those given the effects (Fisher's identity).
+"""
+
+from functools import cache
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tallies.arrays import Floats, over_rows, spans
+from tallies.families import Linear
+from tallies.inference.target import Need
+from tallies.regression.integrated.bundles import Bundle
+from tallies.regression.parameters import Parameters, linear_predictors, loaded
+
+BATCH_CELLS = 60_000
+DIFFERENCE = 1e-5
+MAX_STEPS, MAX_MOVE, SETTLED = 40, 1.5, 0.02  # the last two on the link's scale
+NARROW, MISS = 10.0, 0.2  # an information, and twice a miss in sds, that more nodes cannot absorb
+
+Normal = tuple[list[Floats], list[dict[int, Floats]]]
+"""The mean of n, and the rows of an upper triangular root of P⁻¹; entries are (draw, group)."""
+
+
+class Rule(NamedTuple):
+    """Nodes (column, node) and log weights for an integral over all values, divided by √(2π)."""
+
+    nodes: Floats
+    log_weights: Floats
+
+
+@cache
+def hermite_rule(count: int, columns: int) -> Rule:
+    """The product rule, without the nodes that have no weight to speak of."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(count)
+    at = np.array(list(product(range(count), repeat=columns))).T
+    log_weights = np.log(weights / weights.sum())[at].sum(axis=0)
+    kept = log_weights > (-90 if columns == 1 else -20)
+    return Rule(nodes[at][:, kept], (log_weights + (nodes[at] ** 2).sum(axis=0) / 2)[kept])
+
+
+class Anchor(NamedTuple):
+    """Each group's û, (column, group), and I, (column, column, group)."""
+
+    effects: Floats
+    information: Floats
+
+
+class Nodes(NamedTuple):
+    """Each group's log likelihood (draw, group), and its posterior on the nodes.
+
+    Attributes:
+        innovations: n for each column, (draw, node, group).
+        shares: The posterior weight of each node, (draw, node, group).
+    """
+
+    value: Floats
+    innovations: list[Floats]
+    shares: Floats
+    linear: Linear
+    terms: Any
+
+
+def anchored(bundle: Bundle, point: Parameters, root: Floats, start: Anchor | None) -> Anchor:
+    """Newton's method for every group's mode, at one point."""
+    linear, width = linear_predictors(point, bundle.rows), len(bundle.columns)
+    effects = np.zeros((width, len(bundle.counts))) if start is None else start.effects
+    nudges, diagonal = DIFFERENCE * np.eye(width, 1 + width, 1), np.arange(width)
+    for _ in range(MAX_STEPS):
+        scores = _scores(bundle, linear, list((effects[:, None] + nudges[..., None])[:, None]))
+        information = (scores[:, :1] - scores[:, 1:]) / DIFFERENCE
+        # Where a likelihood is not concave, the prior alone sets the scale.
+        own = information[diagonal, diagonal].clip(0)
+        limit = np.sqrt(own * own[:, None])
+        information = ((information + information.swapaxes(0, 1)) / 2).clip(-limit, limit)
+        anchor = Anchor(effects, np.nan_to_num(information))
+        centre = _normal(anchor, effects[:, None], np.nan_to_num(scores[:, :1]), root)[0]
+        move = root[0] @ np.concatenate(centre) - effects
+        effects = effects + move / np.maximum(np.abs(move).max(axis=0) / MAX_MOVE, 1)
+        if not np.abs(move).max() > SETTLED:
+            break
+    return Anchor(effects, anchor.information)
+
+
+def on_nodes(bundle: Bundle, anchor: Anchor, rule: Rule, top: Parameters, root: Floats) -> Nodes:
+    """`root` is F, (draw, column, column)."""
+    linear, draws = linear_predictors(top, bundle.rows), len(root)
+    centre, upper = _followed(bundle, anchor, linear, root)
+    innovations = [
+        centre[i][:, None] + sum(each[:, None] * rule.nodes[j, :, None] for j, each in row.items())
+        for i, row in enumerate(upper)
+    ]
+    effects = [
+        sum((root[:, i, j, None, None] * innovations[j] for j in range(i)), own * innovations[i])
+        for i, own in enumerate(root.diagonal(0, 1, 2).T[..., None, None])
+    ]
+    linear = bundle.with_effects(linear, effects)
+    terms = bundle.kernel(linear)
+    log = bundle.by_group(terms.value()).reshape(draws, len(rule.log_weights), -1)
+    log += rule.log_weights[:, None]
+    for each in innovations:
+        log -= each * each / 2
+    peak = np.fmax.reduce(log, axis=1, keepdims=True)
+    log -= peak
+    shares = np.exp(np.fmax(log, -700, out=log), out=log)
+    total = shares.sum(axis=1)
+    shares /= total[:, None]
+    for i, row in enumerate(upper):
+        total *= row[i]
+    return Nodes(peak[:, 0] + np.log(total), innovations, shares, linear, terms)
+
+
+def log_likelihood(
+    bundle: Bundle, anchor: Anchor, rule: Rule, top: Parameters, root: Floats, need: Need
+) -> tuple[Any, ...]:
+    """The value, the slopes in the natural vector, and those in F."""
+    batch = max(BATCH_CELLS // (bundle.weights.size * len(rule.log_weights)), 1)
+    if len(root) > batch:
+        parts = [
+            log_likelihood(bundle, anchor, rule, top[span], root[span], need)
+            for span in spans(len(root), batch)
+        ]
+        by_item = zip(*parts, strict=True)
+        return tuple(None if item[0] is None else np.concatenate(item) for item in by_item)
+    value, innovations, shares, linear, terms = on_nodes(bundle, anchor, rule, top, root)
+    if not need.gradient:
+        return value @ bundle.counts, None, None
+    slopes, shape = terms.slopes(), (*shares.shape[:2], *bundle.weights.shape)
+    by_natural = [
+        over_rows(
+            np.einsum("dqpg,dqg->dpg", slopes[name].reshape(shape), shares).reshape(len(root), -1),
+            columns,
+        )
+        for name, columns in bundle.weighted.items()
+    ]
+    if "cutpoints" in linear:
+        by_natural.append(_cutpoint_slopes(bundle, linear, shares))
+    weighted = [(shares * each).reshape(len(root), -1) for each in innovations]
+    in_all = [(each * bundle.counts).reshape(len(root), -1) for each in innovations]
+    squares = np.array([[np.vecdot(a, b) for a in weighted] for b in in_all]).T
+    squares -= bundle.counts.sum() * np.eye(len(innovations))
+    return value @ bundle.counts, np.hstack(by_natural), inverse_root(root).mT @ squares
+
+
+def _cutpoint_slopes(bundle: Bundle, linear: Linear, shares: Floats) -> Floats:
+    """A kernel sums these under fixed weights, so each draw's nodes become rows of a new one."""
+    draws, nodes, _ = shares.shape
+    outcome, trials, _, _, extras = bundle.observed
+    tiled = bundle.observed._replace(
+        outcome=np.tile(outcome, nodes),
+        trials=np.tile(trials, nodes),
+        extras={name: np.tile(each, nodes) for name, each in extras.items()},
+    )
+    found = []
+    for draw in range(draws):
+        own = {name: each[draw * nodes : (draw + 1) * nodes] for name, each in linear.items()}
+        flat = {
+            name: each[:1] if name == "cutpoints" or each.shape[1] == 1 else each.reshape(1, -1)
+            for name, each in own.items()
+        }
+        weights = shares[draw][:, None] * bundle.in_all.reshape(bundle.weights.shape)
+        kernel = bundle.family.kernel(tiled._replace(weights=weights.ravel()))
+        found.append(kernel(Linear(**flat)).slopes().cutpoints[0])
+    return np.array(found)
+
+
+def _scores(bundle: Bundle, linear: Linear, effects: list[Floats]) -> Floats:
+    """The slopes in the effects, (column, draw × node, group)."""
+    slopes = bundle.kernel(bundle.with_effects(linear, effects)).slopes()
+    return np.array([bundle.by_group(loaded(slopes, each), z) for each, z in bundle.columns])
+
+
+def _followed(bundle: Bundle, anchor: Anchor, linear: Linear, root: Floats) -> Normal:
+    """One Newton step from the anchor; and more for a narrow group that it would miss.
+
+    A step of length m is off by about m² / 2, as likelihoods bend on the scale of the link.
+    """
+    effects, total = anchor.effects[:, None], np.trace(anchor.information)
+    narrowness = np.sqrt(total) * (total > NARROW)
+    for _ in range(MAX_STEPS):
+        normal = _normal(anchor, effects, _scores(bundle, linear, list(effects[:, :, None])), root)
+        if not narrowness.any():
+            break
+        move = np.einsum("dij,jdg->idg", root, normal[0]) - effects
+        length = np.abs(move).max(axis=0)
+        if not (missed := length**2 * narrowness > MISS).any():
+            break
+        effects = effects + np.where(missed, move / np.maximum(length / MAX_MOVE * 2, 1), 0)
+    return normal
+
+
+def _normal(anchor: Anchor, effects: Floats, scores: Floats, root: Floats) -> Normal:
+    """From the slopes at some effects, both (column, draw, group)."""
+    pull = scores + (anchor.information[:, :, None] * effects).sum(axis=1)
+    if len(pull) == 1:
+        sd = root[:, 0]
+        variance = 1 / (1 + sd * sd * anchor.information[0])
+        return [variance * sd * pull[0]], [{0: np.sqrt(variance)}]
+    (a, b), (_, c) = np.einsum("dki,klg,dlj->ijdg", root, anchor.information, root)
+    first, second = np.einsum("dki,kdg->idg", root, pull)
+    one, slope = 1 / (1 + a), b / (1 + a)
+    other = 1 / (1 + np.maximum(c - slope * b, 0))
+    later = other * (second - slope * first)
+    rows = [{0: np.sqrt(one), 1: -slope * np.sqrt(other)}, {1: np.sqrt(other)}]
+    return [one * first - slope * later, later], rows
+
+
+def inverse_root(root: Floats) -> Floats:
+    """Of lower triangular matrices of up to two columns. A singular one gives no error."""
+    diagonal = root.diagonal(0, 1, 2)
+    return (2 * np.eye(root.shape[1]) - root / diagonal[..., None]) / diagonal[:, None]

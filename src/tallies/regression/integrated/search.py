@@ -1,0 +1,289 @@
+"""From a model with many independent groups to a cheap posterior that has passed its checks."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tallies.arrays import Floats
+from tallies.inference import Curvature, Whitening, difference_curvature, find_mode
+from tallies.inference.approximation import MAX_SKEWED_SIZE, REACH
+from tallies.inference.clusters import find_clusters
+from tallies.inference.importance import find_proposal, resample
+from tallies.inference.mixing import Peak
+from tallies.inference.mode import covariance_factor
+from tallies.inference.record import Draws, local_draws
+from tallies.inference.target import BOTH, GRADIENT, VALUE, Progress
+from tallies.regression.density.packing import unpack
+from tallies.regression.integrated.bundles import Patterns
+from tallies.regression.integrated.effects import ConditionalEffects
+from tallies.regression.integrated.posterior import Integrated, MarginalPosterior, joint_root
+from tallies.regression.integrated.surrogate import Surrogate, Variables, shapes
+from tallies.regression.model import Approximation, Known, Model
+from tallies.regression.parameters import Parameters
+from tallies.regression.priors.covariance import Covariance
+
+FEW_GROUPS = (
+    32  # with up to this many for each effect, drawing the effects with the rest is quicker
+)
+MANY_GROUPS, CHEAP = 5000, 5000  # with more groups or fewer cells, even the exact integral is
+COUNTS = {
+    1: (2, 3, 5, 7, 9, 12, 16, 22, 30, 42, 60, 85, 120, 170),
+    2: (2, 3, 4, 5, 7, 9, 12, 16, 22),
+}
+FIRST_COUNT = {1: 7, 2: 3}
+SKETCH_ROWS, SKETCH_GROUPS = 2500, 300
+CLOUD, CHECKS = 400, 8
+FAR_ERROR = 0.25  # allowed in the log density where under 1 in 400 draws go
+
+
+class TooRough(Exception):
+    """The effects cannot be integrated out accurately and cheaply."""
+
+
+def can_integrate(model: Model) -> bool:
+    recipe = model.design.recipe
+    if recipe.terms or len({term.factor for term in recipe.groups}) != 1:
+        return False
+    width, groups = sum(len(term.columns.names) for term in recipe.groups), recipe.groups[0].labels
+    is_small = width in COUNTS and len(model.layout.names) <= MAX_SKEWED_SIZE
+    return is_small and len(groups) > FEW_GROUPS * width
+
+
+class Integration:
+    """The search runs on a sketch of the groups. Only the last steps see them all."""
+
+    def __init__(self, model: Model, ess: int, progress: Progress) -> None:
+        self.model, self._tolerance, self._progress = model, ess**-0.5, progress
+        self.patterns = Patterns.of(model.design.rows)
+        self._covariances = [each for each in model.covariances if isinstance(each, Covariance)]
+        self._width = sum(each.width for each in self._covariances)
+        sizes, size = self.patterns.sizes, len(model.layout.names)
+        every = min(sizes.sum() // max(SKETCH_ROWS, 100 * size), len(sizes) // SKETCH_GROUPS)
+        self._every = int(every * len(self.patterns.of_group) / len(sizes)) if every > 2 else 1
+        self._sketch = self._likelihood(self._every)
+
+    def climb(self, start: Floats, hyper: Floats, known: Known) -> Approximation | None:
+        """As `climb_groups`, on the sketch."""
+        point = np.append(hyper, self.model.posterior.coordinates.free(start))
+        point, precision = self._mode(point, known)
+        return None if known(point) else self._approximation(self._sketch, point, precision)
+
+    def refined(self, modes: list[Approximation], rng: np.random.Generator) -> list[Approximation]:
+        """The posterior of all the groups, near each mode of the sketch.
+
+        Raises:
+            TooRough: If no rule is accurate enough, or sampling the effects would be quicker.
+        """
+        if len(modes) > 1 and self._every > 1:
+            raise TooRough
+        refined, most = [], 0
+        for found in reversed(modes):
+            exact, point, factor = self._settled(found.peak.centre, found.peak.factor)
+            for count in [each for each in COUNTS[self._width][:-2] if each >= exact.count][::2]:
+                self.exact, most = replace(exact, count=count), max(count, most)
+                if cheap := self._cheapest(point, factor, len(modes) == 1, rng):
+                    refined.append(cheap)
+                    break
+            else:
+                raise TooRough
+        self.exact = replace(self.exact, count=most)
+        return refined[::-1]
+
+    def _settled(self, point: Floats, factor: Floats) -> tuple[Integrated, Floats, Floats]:
+        """The likelihood of all the groups on enough nodes, its mode, and a covariance's root."""
+        self._sketch = self._anchored(self._sketch, point)
+        while (count := self._enough_nodes(point, factor)) > self._sketch.count:
+            self._sketch = replace(self._sketch, count=count)
+            point, precision = self._mode(point)
+            factor = covariance_factor(precision)
+        if self._every == 1:
+            return replace(self._sketch, count=count), point, factor
+        return self._mode_of_all(replace(self._likelihood(1), count=count), point, factor)
+
+    def parameters(
+        self, draws: Draws, rng: np.random.Generator
+    ) -> tuple[Draws, Parameters, Parameters]:
+        """The draws, thinned as if they held the effects; the parameters without and with those."""
+        model = self.model
+        most = local_draws(self._width * len(self.patterns.of_group))
+        thinning = math.ceil(draws.shared[0].size / most)
+        top = unpack(replace(draws, thinning=thinning), model.layout, model.covariances)
+        effects = ConditionalEffects(
+            model.family,
+            model.design,
+            top,
+            self.exact.count,
+            self._tolerance,
+            int(rng.integers(2**63)),
+        )
+        return replace(draws, thinning=thinning), top, replace(top, effects=effects)
+
+    def log_likelihood(self, top: Parameters) -> Floats:
+        return self.exact.of(top, joint_root(top.factors), VALUE)[0]
+
+    def _likelihood(self, every: int) -> Integrated:
+        model = self.model
+        bundles = self.patterns.bundles(model.family, model.design.recipe, every)
+        return Integrated(model.layout, bundles, FIRST_COUNT[self._width], [None] * len(bundles))
+
+    def _target(self, likelihood: Integrated | Surrogate) -> MarginalPosterior:
+        self._progress(None)
+        return MarginalPosterior(self.model.posterior, self._covariances, likelihood)
+
+    def _anchored(self, likelihood: Integrated, point: Floats) -> Integrated:
+        return likelihood.anchored_at(*self._target(likelihood).arguments(point[None]))
+
+    def _approximation(
+        self, likelihood: Integrated | Surrogate, point: Floats, precision: Floats
+    ) -> Approximation:
+        target, whitening = self._target(likelihood), Whitening.from_precision(point, precision)
+        moments = target.top.moments(point[target.hyper :], whitening.factor[target.hyper :])
+        # The sketch knows a mode's place less well than its scaled-up rows would suggest.
+        blur = math.sqrt(self._every) if likelihood is self._sketch else 1
+        peak = Peak(target, whitening, point, whitening.factor, blur=blur)
+        return Approximation(peak, *moments)
+
+    def _mode(self, start: Floats, known: Known | None = None) -> tuple[Floats, Floats]:
+        def curvature(point: Floats) -> Curvature:
+            self._sketch = self._anchored(self._sketch, point)
+            return difference_curvature(self._target(self._sketch).density, point)
+
+        return find_mode(curvature, start, math.sqrt(self._every), known, evaluations=25)
+
+    def _enough_nodes(self, point: Floats, factor: Floats) -> int:
+        """The fewest at which more would move the mode by well under the tolerance."""
+        counts = COUNTS[self._width]
+
+        def slopes(at: int) -> Floats:
+            target = self._target(replace(self._sketch, count=counts[at]))
+            return target.density(point[None], GRADIENT)[1][0] @ factor
+
+        found = [slopes(0), slopes(1)]
+        for at in range(2, len(counts)):
+            found.append(slopes(at))
+            if (
+                np.linalg.norm(np.subtract(found[-3:-1], found[-1]), axis=1).max()
+                < self._tolerance / 2
+            ):
+                return counts[at - 2]
+        raise TooRough
+
+    def _mode_of_all(
+        self, exact: Integrated, point: Floats, factor: Floats
+    ) -> tuple[Integrated, Floats, Floats]:
+        """Steps with the sketch's curvature, for as long as they shrink fast."""
+        before = np.inf
+        while True:
+            exact = self._anchored(exact, point)
+            density = self._target(exact).density
+            white = density(point[None], GRADIENT)[1][0] @ factor
+            if not (distance := np.linalg.norm(white)) < before / 3:
+                break
+            point, before = point + factor @ white, float(distance)
+            if distance < 3:
+                return exact, point, factor
+        point, precision = find_mode(lambda at: difference_curvature(density, at), point, 1)
+        return self._anchored(exact, point), point, covariance_factor(precision)
+
+    def _variables(self) -> Variables:
+        layout, spread = self.model.layout, self.model.family.dispersion
+        logged = np.array([name.is_positive for name in layout.names], bool)
+        # Cutpoints that the sampler leaves out sit on their neighbours, and are no variables.
+        matrix = self.model.posterior.coordinates.matrix
+        kept = np.unique(matrix @ layout.own.T, axis=1, return_index=True)[1]
+        logs = layout.own[logged].T * (spread.power if spread else 1)
+        others = layout.own[np.isin(np.arange(len(logged)), kept) & ~logged].T
+        entries = np.tri if len(self._covariances) == 1 else np.eye
+        moves = np.linalg.solve(matrix @ np.hstack([logs, others]), matrix)
+        return Variables(logs, others, entries(self._width, dtype=bool), moves)
+
+    def _cheapest(
+        self, point: Floats, factor: Floats, is_alone: bool, rng: np.random.Generator
+    ) -> Approximation | None:
+        """Ever richer polynomials are fitted to the draws that failed the one before.
+
+        The result is None if those draws show that the rule has too few nodes.
+        """
+        variables, exact = self._variables(), self._target(self.exact)
+        cloud: Floats = point + rng.standard_normal((CLOUD, len(point))) @ factor.T
+        seen: list[tuple[Floats, ...]] = []
+
+        def evaluate(points: Floats) -> tuple[Floats, ...]:
+            arguments = exact.arguments(points)
+            value, *slopes = self.exact(*arguments, BOTH)
+            x = variables(*arguments)
+            found = x, value, variables.slopes(x, *slopes)
+            seen.append(tuple(each[np.isfinite(value + found[2].sum(axis=1))] for each in found))
+            return found
+
+        for terms in shapes(variables) if is_alone else ():
+            wanted = math.ceil(1.5 * len(terms) / (1 + len(point))) + 2
+            if (more := wanted - sum(len(each[0]) for each in seen)) > 0:
+                middle = cloud.mean(axis=0)
+                evaluate(middle + 1.2 * (rng.permutation(cloud)[:more] - middle))
+            try:
+                x, data = variables(*exact.arguments(cloud)), zip(*seen, strict=True)
+                surrogate = Surrogate.fitted(variables, terms, x, tuple(map(np.concatenate, data)))
+                found = self._peak_of(surrogate, point)
+                cloud = self._draws_near(found.peak, rng)
+            except (np.linalg.LinAlgError, TooRough):
+                continue
+            points = np.vstack([cloud[:CHECKS], self._far_points(found.peak, cloud)])
+            error = self._error(surrogate, exact.arguments(points), evaluate(points))
+            if error < self._tolerance:
+                return found if self._rule_holds(points) else None
+        if len(self.patterns.of_group) < MANY_GROUPS and exact.cost > CHEAP:
+            raise TooRough
+        found = self._peak_of(self.exact, point)
+        if exact.cost <= CHEAP and is_alone:
+            cloud = self._draws_near(found.peak, rng)
+        points = np.vstack([cloud[:CHECKS], self._far_points(found.peak, cloud)])
+        return found if self._rule_holds(points) else None
+
+    def _peak_of(self, likelihood: Integrated | Surrogate, start: Floats) -> Approximation:
+        curvature = partial(difference_curvature, self._target(likelihood).density)
+        return self._approximation(likelihood, *find_mode(curvature, start, evaluations=9))
+
+    def _draws_near(self, peak: Peak, rng: np.random.Generator) -> Floats:
+        """A few hundred, which need not be accurate."""
+        target, whitening = peak.target, peak.whitening
+        pilot = find_proposal(target, whitening, rng, (0.3, 0.2, 0.1)) or find_clusters(
+            target, whitening, rng
+        )
+        if pilot is None:
+            raise TooRough
+        proposal, white, log_weights = pilot
+        return proposal.whitening.points(white[rng.permutation(resample(log_weights, CLOUD, rng))])
+
+    def _far_points(self, peak: Peak, cloud: Floats) -> Floats:
+        """The ends of each sd's range, and the places where a far row may raise a wall."""
+        top, hyper = self.model.posterior, len(peak.centre) - self.model.posterior.coordinates.size
+        ends = cloud[np.append(cloud[:, :hyper].argmin(axis=0), cloud[:, :hyper].argmax(axis=0))]
+        loose = top.suspects(peak.centre[hyper:], peak.factor[hyper:])[-2:]
+        steps = REACH * loose.reshape(-1, len(peak.centre))
+        return np.vstack([ends, peak.whitening.points(np.vstack([steps, -steps]))])
+
+    def _error(
+        self, surrogate: Surrogate, arguments: tuple[Floats, Floats], exact: tuple[Floats, ...]
+    ) -> float:
+        """As `Skew.error`, at the first points. At the far ones only a gross error counts."""
+        x, values, slopes = exact
+        value, *by_argument = surrogate(*arguments, BOTH)
+        off = slopes - surrogate.variables.slopes(x, *by_argument)
+        steepness = np.square(np.linalg.solve(surrogate.whiten, off[:CHECKS].T)).sum(axis=0)
+        return max(self._spread(values - value), math.sqrt(steepness.mean() / 3))
+
+    def _rule_holds(self, points: Floats) -> bool:
+        """Whether more nodes change the density by next to a constant."""
+        counts, arguments = COUNTS[self._width], self._target(self.exact).arguments(points)
+        at = counts.index(self.exact.count)
+        rules = (replace(self._sketch, count=counts[i]) for i in (at, at + 2))
+        fewer, more = (each(*arguments, VALUE)[0] for each in rules)
+        return self._spread(fewer - more) < self._tolerance
+
+    def _spread(self, errors: Floats) -> float:
+        errors = np.nan_to_num(errors - errors[:CHECKS].mean(), nan=1e9).clip(-1e9, 1e9)
+        far = np.abs(errors[CHECKS:]).max(initial=0) / FAR_ERROR * self._tolerance
+        return float(max(errors[:CHECKS].std(ddof=1), far))
