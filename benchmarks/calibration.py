@@ -16,6 +16,7 @@ from scipy import stats
 from scipy.special import expit
 
 import tallies as tl
+from benchmarks import count_models
 
 FAMILIES = [
     "binomial",
@@ -74,6 +75,7 @@ CASES = [
     and (form.levels == 4 or family == "ordinal")
     and (form.link == "logit" or "binomial" in family)
 ]
+CASES += count_models.CASES
 
 
 def group_effects(form, data, truth, rng):
@@ -135,6 +137,15 @@ def simulate(family, form, rng):
     x = (x - x.mean()) / x.std(ddof=1)
     data = {"x": x, "g": rows % form.groups, "h": rows // form.groups % 3}
     data["n"] = rng.integers(1, 30, form.rows)
+    if family in count_models.MODELS:
+        return count_models.from_the_prior(
+            family,
+            form,
+            data,
+            lambda truth: group_effects(form, data, truth, rng) if form.terms else 0,
+            LINKS[form.link],
+            rng,
+        )
     truth, priors = {"x": 2.5 * rng.standard_t(4)}, {}
     if family != "ordinal":
         truth["Intercept"], priors["Intercept"] = rng.normal(0, 2.5), "Normal(0, 2.5)"
@@ -189,7 +200,7 @@ def trial(family, form, seed, ess=400):
         pass
     arguments, truth = simulated
     try:
-        fit = tl.fit(**arguments, family=family, ess=ess, rng=rng)
+        fit = tl.fit(**{"family": family} | arguments, ess=ess, rng=rng)
     except tl.ConvergenceError:
         return None
     draws = dict(fit.draws)
@@ -235,9 +246,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", type=int, default=32, help="data sets per family and form")
     parser.add_argument("--seed", type=int, default=0, help="that of the first data set")
+    parser.add_argument("--families", nargs="+", default=dict(CASES), help="only these")
+    parser.add_argument("--workers", type=int)
     options = parser.parse_args()
-    jobs = [(*case, options.seed + each) for case in CASES for each in range(options.sets)]
-    with ProcessPoolExecutor() as pool:
+    cases = [case for case in CASES if case[0] in options.families]
+    jobs = [(*case, options.seed + each) for case in cases for each in range(options.sets)]
+    with ProcessPoolExecutor(options.workers) as pool:
         results = list(pool.map(ranks_of, jobs, chunksize=10))
 
     print(
@@ -246,9 +260,10 @@ def main():
         sep="\n",
     )
     passed = True
-    for label in [*FAMILIES, *FORMS, "all"]:
+    for label in [*dict(CASES), *FORMS, "all"]:
         chosen = [found for job, found in zip(jobs, results, strict=True) if label in (*job, "all")]
-        fitted = [found for found in chosen if found]
+        if not (fitted := [found for found in chosen if found]):
+            continue
         covered = np.mean([0.05 < rank < 0.95 for found in fitted for rank in found.values()])
         p, _ = uniformity(fitted)
         passed &= p > 0.001

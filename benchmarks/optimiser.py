@@ -86,13 +86,16 @@ class Posterior:
         first, *gaps = (p[name] for name in self.cutpoints)
         return np.hstack([first - np.inf, first, *np.exp(gaps), first + np.inf])
 
+    def _totals(self):
+        return self.y @ self.w + 0.5, self.w.sum(), self.n @ self.w + 1
+
     def _log_prior(self, p, levels, eta, loadings):
         total = log_t(p["x"], 2.5)
         if levels.shape[1] == 2:
             total += log_t(levels[:, 1:], 2.5)
         else:
             total += log_t(levels - levels.mean(axis=1, keepdims=True), 2.5).sum(axis=1)[:, None]
-        events, rows, trials = self.y @ self.w + 0.5, self.w.sum(), self.n @ self.w + 1
+        events, rows, trials = self._totals()
         if self.cutpoints:
             variance = self._mean((eta - self._mean(eta)) ** 2 + (loadings**2).sum(axis=-1))
             scale = np.sqrt(1 + 3 * variance / np.pi**2)

@@ -5,12 +5,15 @@ Each awkward data set is fitted, and must pass three tests:
 - **modes**: every mode to which `benchmarks.optimiser` gives over 1% of the mass has draws near it.
 - **same**: with its rows repeated in place of weights, shuffled and relabelled, it agrees.
 - **more**: with more events in one level, that level's prediction is no lower.
+
+`--counts` runs all three on `benchmarks.count_models`; the COM-Poisson has the last two.
 """
 
 import argparse
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,6 +21,7 @@ from scipy import stats
 from scipy.special import expit, softmax
 
 import tallies as tl
+from benchmarks import count_models
 from benchmarks.calibration import FAMILIES
 from benchmarks.optimiser import SPREADS, Posterior, find_modes
 
@@ -26,10 +30,10 @@ SHIFT = 0.11  # in the share of draws below a median: about five Monte Carlo err
 GROUPS = ["(1 | g)", "(1 | g)", "(1 | g/h)", "(1 | g) + (1 | h)", "(1 + x | g)", "(1 + x || g)"]
 
 
-def simulate(seed):
+def simulate(seed, families=FAMILIES):
     """Rare events, coarse predictors, uneven sizes, empty cells and strong effects, at random."""
     rng = np.random.default_rng(seed)
-    family = FAMILIES[seed % len(FAMILIES)]
+    family = families[seed % len(families)]
     groups = rng.choice(GROUPS) if rng.random() < 0.35 else ""
     rows, levels = rng.choice([16, 40, 90] if groups else [12, 40, 150, 400]), rng.integers(2, 5)
     w = rng.choice([[1, 1, 1], [1, 2, 3], [1, 1, 8]])[rng.integers(3, size=rows)]
@@ -53,6 +57,10 @@ def simulate(seed):
         calm = np.where(g % 2 & (rng.random() < 0.5), 0.01, 1)
         eta += rng.normal(0, rng.choice([0.1, 1, 2.5]), g.max() + 1)[g] * calm
         eta += rng.normal(0, 0.7, g.max() + 1)[g] * x * ("x" in groups)
+    if family in count_models.MODELS:
+        outcome, options = count_models.awkward(family, eta, x, rng)
+        columns = {"x": x, "k": k, "g": g, "h": h, "n": 1, "w": w}
+        return family, groups, pd.DataFrame(columns | outcome), options
     if family in SPREADS:
         eta += rng.normal(0, rng.choice([0, 0.5, 2]), rows) * calm
     if family == "ordinal":
@@ -101,16 +109,18 @@ def missed_mass(posterior, modes, fit):
     )
 
 
-def examine(seed):
+def examine(seed, families=FAMILIES):
     """The model's form, the number of modes that matter, and the tests that fail."""
-    family, groups, data, options = simulate(seed)
+    family, groups, data, options = simulate(seed, families)
+    name, _, kind = family.partition(", ")
     rng = np.random.default_rng([seed, 1])
 
     def fit(table):
         additions = ["trials(n)"] * ("binomial" in family) + ["weights(w)"]
+        additions += count_models.LEFT.get(kind, [])
         formula = f"y | {' + '.join(additions)} ~ x + k + {groups}".rstrip(" +")
         table = table.assign(k=table["k"].astype(str))
-        return tl.fit(formula, table, family=family, ess=ESS, rng=rng, **options)
+        return tl.fit(formula, table, family=name, ess=ESS, rng=rng, **options)
 
     def predicted(fitted, table):
         """Each level's mean outcome or rating, (draw, level)."""
@@ -124,16 +134,21 @@ def examine(seed):
     # A structural zero that became a 1 would rightly count as evidence of a low rate.
     extra = (data["k"] == 1) & ((data["y"] > 0) | ("zero_inflation" not in options))
     raised = data.assign(y=np.minimum(data["y"] + extra, most).astype(int))
+    if family in count_models.MODELS:
+        raised = count_models.raised(family, data, data["k"] == 1)
     try:
         first, same, more = map(fit, (data, repeated, raised))
     except tl.ConvergenceError:
         return family, 0, ["refused"]
 
-    posterior = Posterior(family, data, group_terms(groups, data), options)
-    modes = find_modes(posterior, 8 if groups else 16, rng)
+    posterior, modes = None, []
+    if family != "com_poisson":
+        density = count_models.CountPosterior if family in count_models.MODELS else Posterior
+        posterior = density(family, data, group_terms(groups, data), options)
+        modes = find_modes(posterior, 8 if groups else 16, rng)
     medians = np.median(predicted(first, data), axis=0)
     faults = {
-        "modes": missed_mass(posterior, modes, first) > 0.01,
+        "modes": modes and missed_mass(posterior, modes, first) > 0.01,
         "same": np.abs((predicted(same, relabelled) < medians).mean(axis=0) - 0.5).max() > SHIFT,
         "more": (predicted(more, data) < medians)[:, 1].mean() > 0.5 + SHIFT,
     }
@@ -146,10 +161,12 @@ def main():
     parser.add_argument("--sets", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0, help="that of the first data set")
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--counts", action="store_true", help="hurdles, bounds, bands and shares")
     options = parser.parse_args()
+    test = partial(examine, families=count_models.MODELS) if options.counts else examine
     seeds, tally = range(options.seed, options.seed + options.sets), Counter()
     with ProcessPoolExecutor(options.workers) as pool:
-        for seed, (family, count, faults) in zip(seeds, pool.map(examine, seeds), strict=True):
+        for seed, (family, count, faults) in zip(seeds, pool.map(test, seeds), strict=True):
             tally.update([f"with {min(count, 2)} of the optimiser's modes", *faults])
             if faults:
                 print(f"seed {seed}, {family}: {', '.join(faults)}", flush=True)

@@ -11,6 +11,8 @@ from tallies.answers.check.residuals import expected_outcome
 from tallies.arrays import Floats
 from tallies.regression.record import Fitted
 
+LEAST_VARIANCE = 1e-12  # of a whole table, where a draw leaves every outcome certain
+
 
 @dataclass(frozen=True, eq=False)
 class Measures:
@@ -34,7 +36,7 @@ class Measures:
 
     @property
     def variance_ratio(self) -> Floats:
-        return self.spread[:, 0] / self.spread[:, 1]
+        return self.spread[:, 0] / np.maximum(self.spread[:, 1], LEAST_VARIANCE)
 
 
 def measure(
@@ -82,7 +84,7 @@ def expectations(fit: Fitted, batches: Iterable[Batch], draws: int) -> Expected:
         rows, linear = batch.rows, batch.linear
         zeros = fit.design.recipe.observed(rows).exactly(np.zeros(len(rows)))
         with np.errstate(all="ignore"):
-            chance = np.exp(family.kernel(zeros)(linear).value())
+            chance = np.exp(np.minimum(family.kernel(zeros)(linear).value(), 0))
         mean = expected_outcome(family, linear, rows.trials)
         moments = chance, chance * (1 - chance), mean, family.variance(linear, rows.trials)
         sums[:, batch.draws] += [each @ rows.weights for each in moments]
