@@ -51,6 +51,7 @@ FORMS = {
     "single-row groups": Form(50, "(1 | g)", 50),
     "seventy slopes": Form(420, "(1 + x | g)", 70),
     "nested": Form(72, "(1 | g/h)", 6),
+    "forty nests": Form(240, "(1 | g/h)", 40),
     "crossed": Form(72, "(1 | g) + (1 | h)", 8),
     "correlated slopes": Form(90, "(1 + x | g)", 10),
     "uncorrelated slopes": Form(90, "(1 + x || g)", 10),

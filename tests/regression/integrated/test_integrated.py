@@ -86,13 +86,15 @@ def test_the_posterior_is_that_on_a_dense_grid(sd, assert_quantiles):
     assert_quantiles(fit.draws["sd(Intercept|g)"], sds, logsumexp(joint, axis=1))
 
 
-def test_slopes_and_their_effects_are_those_that_sampling_gives(monkeypatch):
-    rng, g = np.random.default_rng(0), np.arange(700) % 70
+@pytest.mark.parametrize("terms", ["(1 + x | g)", "(1 | g/pair)", "(1 | g:pair) + (1 | g)"])
+def test_the_posterior_and_the_effects_are_those_that_sampling_gives(terms, monkeypatch):
+    rng, g, pair = np.random.default_rng(0), np.arange(700) // 10, np.arange(700) // 2
     x, effects = rng.normal(3, 1, 700), rng.normal(0, [[0.7], [0.4]], (2, 70))[:, g]
-    data = {"g": g, "x": x, "y": rng.poisson(np.exp(0.5 + effects[0] + effects[1] * (x - 3)))}
-    ours = tl.fit("y ~ x + (1 + x | g)", data, family="poisson", rng=0)
+    eta = effects[0] + (effects[1] * (x - 3) if "x" in terms else rng.normal(0, 0.8, 350)[pair])
+    data = {"g": g, "pair": pair, "x": x, "y": rng.poisson(np.exp(eta))}
+    ours = tl.fit(f"y ~ x + {terms}", data, family="poisson", rng=0)
     monkeypatch.setattr(search, "FEW_GROUPS", 100)
-    sampled = tl.fit("y ~ x + (1 + x | g)", data, family="poisson", rng=0)
+    sampled = tl.fit(f"y ~ x + {terms}", data, family="poisson", rng=0)
     assert ours.nodes > sampled.nodes == 0
     for table in (tl.Fit.summary, tl.Fit.group_effects):
         expected = table(sampled)

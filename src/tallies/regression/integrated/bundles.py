@@ -22,7 +22,9 @@ class Bundle:
         columns: Each effect's loadings, and its column as (place, group); None for all ones.
     """
 
-    def __init__(self, rows: Rows, counts: Floats, family: Family, recipe: Recipe) -> None:
+    def __init__(
+        self, rows: Rows, counts: Floats, family: Family, recipe: Recipe, known: int = 0
+    ) -> None:
         self.family, self.counts = family, counts
         self.rows = rows
         self.observed = recipe.observed(rows)
@@ -33,7 +35,7 @@ class Bundle:
         self.weighted = {name: (matrix * self.in_all).T for name, matrix in rows.matrices.items()}
         self.columns = [
             (group.loadings, None if (column == 1).all() else column.reshape(self.weights.shape))
-            for group in rows.groups
+            for group in rows.groups[known:]
             for column in group.matrix
         ]
 
@@ -72,6 +74,7 @@ class Patterns:
         of_group: Each group's pattern.
         order: The rows, group after group.
         starts, sizes: Where in `order` each pattern's first group lies.
+        known: How many group terms come first whose effects are given, not integrated out.
     """
 
     rows: Rows
@@ -79,26 +82,27 @@ class Patterns:
     order: Integers
     starts: Integers
     sizes: Integers
+    known: int
 
     @classmethod
-    def of(cls, rows: Rows) -> "Patterns":
+    def of(cls, rows: Rows, known: int = 0) -> "Patterns":
         """Every group must have a row."""
-        index = rows.groups[0].index
+        index = rows.groups[known].index
         sizes, order = np.bincount(index), np.argsort(index, kind="stable")
         starts = sizes.cumsum() - sizes
-        prints = np.add.reduceat(_fingerprints(rows)[order], starts)
+        prints = np.add.reduceat(_fingerprints(rows, known)[order], starts)
         _, first, same = np.unique(prints, return_index=True, return_inverse=True)
         # Ties go by the rows' contents, so that nothing depends on the groups' labels.
         by_size = np.argsort(-sizes[first], kind="stable")
         first = first[by_size]
-        return cls(rows, np.argsort(by_size)[same], order, starts[first], sizes[first])
+        return cls(rows, np.argsort(by_size)[same], order, starts[first], sizes[first], known)
 
     def bundles(self, family: Family, recipe: Recipe, every: int = 1) -> list[Bundle]:
         """All patterns in order; or those of `every`-th group, which then counts for as many."""
         counts = every * np.bincount(np.sort(self.of_group)[every // 2 :: every]).astype(float)
         chosen = np.flatnonzero(counts)
         return [
-            Bundle(self._padded(chosen[span]), counts[chosen[span]], family, recipe)
+            Bundle(self._padded(chosen[span]), counts[chosen[span]], family, recipe, self.known)
             for span in _spans(self.sizes[chosen])
         ]
 
@@ -118,11 +122,12 @@ def _spans(sizes: Integers) -> Iterator[slice]:
         start = stop
 
 
-def _fingerprints(rows: Rows) -> np.ndarray:
+def _fingerprints(rows: Rows, known: int) -> np.ndarray:
     """64 well-mixed bits of all that a row holds but its group."""
     matrices = [*rows.matrices.values(), *(group.matrix for group in rows.groups)]
     arrays = [rows.outcome.T, rows.trials, rows.weights, rows.offset]
     arrays += [*rows.extras.values(), *rows.conditions.values()]
+    arrays += [group.index.astype(float) for group in rows.groups[:known]]
     prints = np.ones(len(rows), np.uint64)
     for column in (c for a in (*arrays, *matrices) if a is not None for c in np.atleast_2d(a)):
         if column.strides[0] and np.ptp(column):

@@ -84,7 +84,7 @@ class ConditionalEffects(Sequence[Floats]):
             moments = self._moments(bundle)
             mean, log_sd = moments.of(slice(None))
             within, between = np.exp(2 * log_sd).mean(axis=0), mean.var(axis=0)
-            cells = self._shape(bundle, moments, self._by_sd[len(self.top) // 2])
+            cells = self._shape(bundle, self._by_sd)
             # Between the grid's edges, the normal scores are all but a straight line.
             known = ndtri(cells.cumsum(axis=1).clip(1e-15, 1 - 1e-15))
             after = (known < scores[..., None]).sum(axis=2).clip(1, len(edges) - 1)
@@ -94,15 +94,27 @@ class ConditionalEffects(Sequence[Floats]):
             centre, sd = mean.mean(axis=0), np.sqrt(within + between)
             return np.vstack([centre + sd * shape, centre, sd])
 
-        return np.hstack(self._each(describe))[:, self._patterns.of_group]
+        return np.hstack(self._each(describe))[:, self._of_group]
 
     @cached_property
     def _patterns(self) -> Patterns:
         return Patterns.of(self.design.rows)
 
+    @property
+    def _of_group(self) -> Integers:
+        return self._patterns.of_group
+
     @cached_property
     def _root(self) -> Floats:
-        return joint_root(self.top.factors)
+        return self._root_of(self.top)
+
+    def _root_of(self, top: Parameters) -> Floats:
+        """F of the effects that are drawn."""
+        return joint_root(top.factors)
+
+    def _amid(self, draws: Integers) -> Parameters:
+        """A typical point of some draws that are in the order of their sds."""
+        return self.top[draws[[len(draws) // 2]]]
 
     @cached_property
     def _by_sd(self) -> Integers:
@@ -117,12 +129,12 @@ class ConditionalEffects(Sequence[Floats]):
             return list(threaded_map(apply, list(zip(self._bundles, *others, strict=True))))
 
     @cached_property
-    def _bundles(self) -> list[Bundle]:
+    def _bundles(self) -> list[Any]:
         return self._patterns.bundles(self.family, self.design.recipe)
 
     @cached_property
     def _drawn(self) -> tuple[Floats, ...]:
-        of_group, width = self._patterns.of_group, self._root.shape[1]
+        of_group, width = self._of_group, self._root.shape[1]
         by_group = np.empty((len(of_group), width, len(self.top)), np.float32)
         by_pattern = np.argsort(of_group, kind="stable")
         ends = np.cumsum([bundle.counts.sum() for bundle in self._bundles], dtype=int)
@@ -136,7 +148,7 @@ class ConditionalEffects(Sequence[Floats]):
         self._each(fill, np.split(by_pattern, ends[:-1]), streams)
         effects = np.ascontiguousarray(by_group.T)
         effects.flags.writeable = False
-        return tuple(np.split(effects, len(self), axis=1))
+        return tuple(np.split(effects, min(len(self), width), axis=1))
 
     def _draw(
         self, bundle: Bundle, patterns: Integers, rng: np.random.Generator
@@ -145,7 +157,7 @@ class ConditionalEffects(Sequence[Floats]):
         moments, (grid, step) = self._moments(bundle), _grid(self._root.shape[1])
         spread = np.log(self._root.diagonal(0, 1, 2)).std(axis=0).max()
         for draws in np.array_split(self._by_sd, min(math.ceil(spread / STRATUM), MOST_STRATA)):
-            below = self._shape(bundle, moments, draws[len(draws) // 2]).cumsum(axis=1)
+            below = self._shape(bundle, draws).cumsum(axis=1)
             below[:, -1] = 1
             for span in spans(len(patterns), CHUNK_CELLS // max(len(draws), grid.shape[1])):
                 own = patterns[span]
@@ -160,7 +172,7 @@ class ConditionalEffects(Sequence[Floats]):
     @cached_property
     def _features(self) -> Floats:
         """What conditional moments are nearly linear in: all parameters, and products with sds."""
-        root, top = self._root, self.top
+        root, top = joint_root(self.top.factors), self.top
         own = np.hstack([np.log(root.diagonal(0, 1, 2)), root[:, 1:, 0]])
         cutpoints = [] if top.cutpoints is None else [top.cutpoints]
         values = np.hstack([own, *top.coefficients.values(), *cutpoints])
@@ -178,27 +190,40 @@ class ConditionalEffects(Sequence[Floats]):
         if 3 * count < len(order):
             used = order[np.linspace(0, len(order) - 1, count).astype(int)]
             held = order[np.linspace(3, len(order) - 4, 4).astype(int) + 1]
-            exact = self._exact(bundle, np.append(used, held))
+            exact = self._exact(bundle, self.top[np.append(used, held)])
             coefficients = np.linalg.pinv(features[used]) @ exact[:, :count]
             errors = features[held] @ coefficients - exact[:, count:]
             width = self._root.shape[1]
             errors[:width] /= np.exp(exact[width : 2 * width, count:])
             if np.square(errors).mean(axis=1).max() < self.tolerance**2:
                 return Moments(features.astype(np.float32), coefficients.astype(np.float32))
-        return Moments(None, self._exact(bundle, np.arange(len(order))).astype(np.float32))
+        return Moments(None, self._exact(bundle, self.top).astype(np.float32))
 
-    def _exact(self, bundle: Bundle, draws: Integers) -> Floats:
+    def _on_nodes(self, bundle: Any, top: Parameters) -> Iterator[tuple[Floats, Floats]]:
+        """The effects (column, draw, node, pattern) and their shares, for some draws at a time."""
+        middle = self._amid(self._by_sd)
+        anchor = anchored(bundle, middle, self._root_of(middle), None)
+        rule = hermite_rule(max(self.nodes, FEWEST_NODES), self._root.shape[1])
+        for span in spans(len(top), BATCH_CELLS // (bundle.weights.size * rule.nodes.shape[1])):
+            root = self._root_of(some := top[span])
+            nodes = on_nodes(bundle, anchor, rule, some, root)
+            yield np.einsum("dij,jdqg->idqg", root, np.array(nodes.innovations)), nodes.shares
+
+    def _log_likelihood(self, bundle: Any, point: Parameters, effects: Floats) -> Floats:
+        """At effects (column, node, pattern), as (node, pattern)."""
+        linear, logs = linear_predictors(point, bundle.rows), []
+        for span in spans(effects.shape[1], BATCH_CELLS // bundle.weights.size):
+            terms = bundle.kernel(bundle.with_effects(linear, list(effects[:, None, span])))
+            logs.append(bundle.by_group(terms.value()))
+        return np.vstack(logs)
+
+    def _exact(self, bundle: Bundle, top: Parameters) -> Floats:
         """The means, the logs of L's diagonal, and any L₂₁ / L₂₂; (entry, draw, pattern)."""
-        middle = self._by_sd[[len(self.top) // 2]]
-        anchor = anchored(bundle, self.top[middle], self._root[middle], None)
-        rule, parts = hermite_rule(max(self.nodes, FEWEST_NODES), self._root.shape[1]), []
-        for span in spans(len(draws), BATCH_CELLS // (bundle.weights.size * rule.nodes.shape[1])):
-            root = self._root[draws[span]]
-            nodes = on_nodes(bundle, anchor, rule, self.top[draws[span]], root)
-            effects = np.einsum("dij,jdqg->idqg", root, np.array(nodes.innovations))
-            means = (effects * nodes.shares).sum(axis=2)
+        parts = []
+        for effects, shares in self._on_nodes(bundle, top):
+            means = (effects * shares).sum(axis=2)
             effects -= means[:, :, None]
-            covariance = np.einsum("idqg,jdqg->ijdg", effects * nodes.shares, effects)
+            covariance = np.einsum("idqg,jdqg->ijdg", effects * shares, effects)
             first = np.sqrt(covariance[0, 0])
             if len(means) == 1:
                 parts.append([*means, np.log(first)])
@@ -208,16 +233,12 @@ class ConditionalEffects(Sequence[Floats]):
                 parts.append([*means, np.log(first), np.log(second), shared / second])
         return np.concatenate(parts, axis=1)
 
-    def _shape(self, bundle: Bundle, moments: Moments, draw: int) -> Floats:
-        """The probability of each cell of the grid of x at one draw, (pattern, cell)."""
-        at, grid = np.array([draw]), _grid(self._root.shape[1])[0]
-        effects = _placed(moments.of(slice(None), at).astype(float), grid[..., None])
-        linear, logs = linear_predictors(self.top[at], bundle.rows), []
-        for span in spans(grid.shape[1], BATCH_CELLS // bundle.weights.size):
-            terms = bundle.kernel(bundle.with_effects(linear, list(effects[:, None, span])))
-            logs.append(bundle.by_group(terms.value()))
-        innovations = np.tensordot(inverse_root(self._root[at])[0], effects, 1)
-        log = np.vstack(logs) - np.square(innovations).sum(axis=0) / 2
+    def _shape(self, bundle: Bundle, draws: Integers) -> Floats:
+        """The probability of each cell of the grid of x amid some draws, (pattern, cell)."""
+        point, grid = self._amid(draws), _grid(self._root.shape[1])[0]
+        effects = _placed(self._exact(bundle, point), grid[..., None])
+        innovations = np.tensordot(inverse_root(self._root_of(point))[0], effects, 1)
+        log = self._log_likelihood(bundle, point, effects) - np.square(innovations).sum(axis=0) / 2
         return softmax(np.nan_to_num(log, nan=-np.inf), axis=0).T
 
 

@@ -116,20 +116,39 @@ def on_nodes(bundle: Bundle, anchor: Anchor, rule: Rule, top: Parameters, root: 
 
 
 def log_likelihood(
-    bundle: Bundle, anchor: Anchor, rule: Rule, top: Parameters, root: Floats, need: Need
+    bundle: Bundle,
+    anchor: Anchor,
+    rule: Rule,
+    top: Parameters,
+    root: Floats,
+    need: Need,
+    weights: Floats | None = None,
 ) -> tuple[Any, ...]:
-    """The value, the slopes in the natural vector, and those in F."""
+    """The value, the slopes in the natural vector, and those in F.
+
+    `weights`, (draw, group), multiply the groups' parts of the slopes.
+    """
     batch = max(BATCH_CELLS // (bundle.weights.size * len(rule.log_weights)), 1)
     if len(root) > batch:
         parts = [
-            log_likelihood(bundle, anchor, rule, top[span], root[span], need)
+            log_likelihood(
+                bundle,
+                anchor,
+                rule,
+                top[span],
+                root[span],
+                need,
+                None if weights is None else weights[span],
+            )
             for span in spans(len(root), batch)
         ]
-        by_item = zip(*parts, strict=True)
-        return tuple(None if item[0] is None else np.concatenate(item) for item in by_item)
+        return joined(parts)
     value, innovations, shares, linear, terms = on_nodes(bundle, anchor, rule, top, root)
     if not need.gradient:
         return value @ bundle.counts, None, None
+    groups = bundle.counts.sum()
+    if weights is not None:
+        shares, groups = shares * weights[:, None], (weights @ bundle.counts)[:, None, None]
     slopes, shape = terms.slopes(), (*shares.shape[:2], *bundle.weights.shape)
     by_natural = [
         over_rows(
@@ -143,8 +162,14 @@ def log_likelihood(
     weighted = [(shares * each).reshape(len(root), -1) for each in innovations]
     in_all = [(each * bundle.counts).reshape(len(root), -1) for each in innovations]
     squares = np.array([[np.vecdot(a, b) for a in weighted] for b in in_all]).T
-    squares -= bundle.counts.sum() * np.eye(len(innovations))
+    squares -= groups * np.eye(len(innovations))
     return value @ bundle.counts, np.hstack(by_natural), inverse_root(root).mT @ squares
+
+
+def joined(parts: list[tuple[Any, ...]]) -> tuple[Any, ...]:
+    """The results for several batches of draws as one. None stays None."""
+    by_item = zip(*parts, strict=True)
+    return tuple(None if item[0] is None else np.concatenate(item) for item in by_item)
 
 
 def _cutpoint_slopes(bundle: Bundle, linear: Linear, shares: Floats) -> Floats:

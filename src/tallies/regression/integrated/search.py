@@ -18,6 +18,8 @@ from tallies.inference.target import BOTH, GRADIENT, VALUE, Progress
 from tallies.regression.density.packing import unpack
 from tallies.regression.integrated.bundles import Patterns
 from tallies.regression.integrated.effects import ConditionalEffects
+from tallies.regression.integrated.nested import Nested, nested_patterns, outer_term
+from tallies.regression.integrated.nested_effects import NestedEffects
 from tallies.regression.integrated.posterior import Integrated, MarginalPosterior, joint_root
 from tallies.regression.integrated.surrogate import Surrogate, Variables, shapes
 from tallies.regression.model import Approximation, Known, Model
@@ -44,11 +46,13 @@ class TooRough(Exception):
 
 def can_integrate(model: Model) -> bool:
     recipe = model.design.recipe
-    if recipe.terms or len({term.factor for term in recipe.groups}) != 1:
+    if recipe.terms or not recipe.groups or len(model.layout.names) > MAX_SKEWED_SIZE:
         return False
+    if len({term.factor for term in recipe.groups}) > 1:
+        outer = outer_term(model.design)
+        return outer is not None and len(recipe.groups[outer].labels) > FEW_GROUPS
     width, groups = sum(len(term.columns.names) for term in recipe.groups), recipe.groups[0].labels
-    is_small = width in COUNTS and len(model.layout.names) <= MAX_SKEWED_SIZE
-    return is_small and len(groups) > FEW_GROUPS * width
+    return width in COUNTS and len(groups) > FEW_GROUPS * width
 
 
 class Integration:
@@ -56,12 +60,21 @@ class Integration:
 
     def __init__(self, model: Model, ess: int, progress: Progress) -> None:
         self.model, self._tolerance, self._progress = model, ess**-0.5, progress
-        self.patterns = Patterns.of(model.design.rows)
+        self._outer = outer = outer_term(model.design)
+        self.patterns = (
+            Patterns.of(model.design.rows)
+            if outer is None
+            else nested_patterns(model.design, outer)
+        )
         self._covariances = [each for each in model.covariances if isinstance(each, Covariance)]
-        self._width = sum(each.width for each in self._covariances)
+        self._width = sum(each.width for each in self._covariances) - self.patterns.known
         sizes, size = self.patterns.sizes, len(model.layout.names)
         every = min(sizes.sum() // max(SKETCH_ROWS, 100 * size), len(sizes) // SKETCH_GROUPS)
-        self._every = int(every * len(self.patterns.of_group) / len(sizes)) if every > 2 else 1
+        self._every = (
+            int(every * len(self.patterns.of_group) / len(sizes))
+            if every > 2 and outer is None
+            else 1
+        )
         self._sketch = self._likelihood(self._every)
 
     def climb(self, start: Floats, hyper: Floats, known: Known) -> Approximation | None:
@@ -110,7 +123,10 @@ class Integration:
         most = local_draws(self._width * len(self.patterns.of_group))
         thinning = math.ceil(draws.shared[0].size / most)
         top = unpack(replace(draws, thinning=thinning), model.layout, model.covariances)
-        effects = ConditionalEffects(
+        kind = (
+            ConditionalEffects if self._outer is None else partial(NestedEffects, outer=self._outer)
+        )
+        effects = kind(
             model.family,
             model.design,
             top,
@@ -126,7 +142,10 @@ class Integration:
     def _likelihood(self, every: int) -> Integrated:
         model = self.model
         bundles = self.patterns.bundles(model.family, model.design.recipe, every)
-        return Integrated(model.layout, bundles, FIRST_COUNT[self._width], [None] * len(bundles))
+        arguments = model.layout, bundles, FIRST_COUNT[self._width], [None] * len(bundles)
+        if self._outer is None:
+            return Integrated(*arguments)
+        return Nested(*arguments, self._outer, len(model.design.recipe.groups[self._outer].labels))
 
     def _target(self, likelihood: Integrated | Surrogate) -> MarginalPosterior:
         self._progress(None)
@@ -197,7 +216,9 @@ class Integration:
         others = layout.own[np.isin(np.arange(len(logged)), kept) & ~logged].T
         entries = np.tri if len(self._covariances) == 1 else np.eye
         moves = np.linalg.solve(matrix @ np.hstack([logs, others]), matrix)
-        return Variables(logs, others, entries(self._width, dtype=bool), moves)
+        return Variables(
+            logs, others, entries(self._width + self.patterns.known, dtype=bool), moves
+        )
 
     def _cheapest(
         self, point: Floats, factor: Floats, is_alone: bool, rng: np.random.Generator

@@ -1,0 +1,193 @@
+"""Groups within groups, each with an intercept: one rule for the outer, and one inside each node.
+
+To the inner groups, an outer node is one more draw, with known effects in the outer groups.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tallies.arrays import Floats, spans
+from tallies.design import Design
+from tallies.families.membership import Membership
+from tallies.inference.target import Need
+from tallies.regression.density.blocks import add_up
+from tallies.regression.integrated.bundles import Bundle, Patterns
+from tallies.regression.integrated.posterior import Integrated
+from tallies.regression.integrated.quadrature import (
+    BATCH_CELLS,
+    MAX_MOVE,
+    MAX_STEPS,
+    MISS,
+    NARROW,
+    SETTLED,
+    Anchor,
+    anchored,
+    hermite_rule,
+    joined,
+    log_likelihood,
+    on_nodes,
+)
+from tallies.regression.parameters import Parameters
+
+POINT_CELLS = 20_000_000  # bounds what is held for each outer node
+
+
+def outer_term(design: Design) -> int | None:
+    """Which of two terms has groups that hold the other's whole, if both are just intercepts."""
+    terms, groups = design.recipe.groups, design.rows.groups
+    if (
+        len(terms) != 2
+        or terms[0].loadings != terms[1].loadings
+        or terms[0].factor == terms[1].factor
+    ):
+        return None
+    outer = int(len(terms[1].labels) < len(terms[0].labels))
+    holder = np.empty(len(terms[1 - outer].labels), np.intp)
+    holder[groups[1 - outer].index] = groups[outer].index
+    is_nested = (holder[groups[1 - outer].index] == groups[outer].index).all()
+    return outer if is_nested and all((group.matrix == 1).all() for group in groups) else None
+
+
+def nested_patterns(design: Design, outer: int) -> Patterns:
+    """The inner groups. Only those within one outer group can be identical."""
+    groups = design.rows.groups
+    return Patterns.of(replace(design.rows, groups=(groups[outer], groups[1 - outer])), known=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Nested(Integrated):
+    """The bundles hold the inner groups.
+
+    Attributes:
+        outer: The outer term's place in F, which is diagonal.
+        size: The number of outer groups.
+        centres, information: Their anchors, (group,).
+    """
+
+    outer: int
+    size: int
+    centres: Any = 0.0
+    information: Any = 0.0
+
+    @property
+    def counts(self) -> Floats:
+        """As `Bundle.counts`."""
+        return np.ones(self.size)
+
+    @property
+    def outer_count(self) -> int:
+        """Outer groups have more rows, and so need fewer nodes."""
+        return min(self.count, round(2 * self.count**0.42))
+
+    @property
+    def cost(self) -> float:
+        return super().cost * (1 + self.outer_count)
+
+    def anchored_at(self, natural: Floats, root: Floats) -> "Nested":
+        return self.anchored_by(self.layout.parameters(natural), root)
+
+    def anchored_by(self, point: Parameters, root: Floats) -> "Nested":
+        """Newton's method for the outer groups' modes, with the inner ones integrated out."""
+        found, (sd, inner) = (
+            replace(self, centres=self.centres + np.zeros(self.size)),
+            self._sds(root),
+        )
+        for _ in range(MAX_STEPS):
+            at = _with_outer(point, found.centres[None, None])
+            found = replace(
+                found, anchors=found.map(lambda b, old, at=at: anchored(b, at, inner, old))
+            )
+            _, scores, information = found.given(point, inner, found.centres[None, None])[:, 0, 0]
+            information = information.clip(0)
+            move = (scores - found.centres / sd[0] ** 2) / (information + sd[0] ** -2)
+            move = np.nan_to_num(move).clip(-MAX_MOVE, MAX_MOVE)
+            found = replace(found, centres=found.centres + move, information=information)
+            if not np.abs(move).max() > 5 * SETTLED:
+                break
+        return found
+
+    def given(self, top: Parameters, inner: Floats, effects: Floats) -> Floats:
+        """Each outer group's log likelihood, slope and information at effects (draw, node, group).
+
+        A shift of an inner group's rows is the same as one of its effect's prior.
+        """
+        rule, points = hermite_rule(self.count, 1), _with_outer(top, effects)
+        roots = inner.repeat(effects.shape[1], axis=0)
+
+        def apply(bundle: Bundle, anchor: Anchor) -> tuple[Floats]:
+            parts = []
+            for span in spans(len(roots), BATCH_CELLS // (bundle.weights.size * self.count)):
+                value, (n,), shares, *_ = on_nodes(bundle, anchor, rule, points[span], roots[span])
+                weighted, sd = shares * n, roots[span, 0]
+                mean = weighted.sum(axis=1)
+                variance = np.einsum("dqg,dqg->dg", weighted, n) - mean**2
+                parts.append([value, mean / sd, (1 - variance) / sd**2])
+            by_group = np.concatenate(parts, axis=1).reshape(-1, len(bundle.counts))
+            return (self._holders[id(bundle)].total(by_group),)
+
+        return add_up(self.map(apply))[0].reshape(3, *effects.shape)
+
+    def on_outer_nodes(self, top: Parameters, root: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each outer group's log likelihood (draw, group); its nodes n and their shares."""
+        (sd, inner), rule = self._sds(root), hermite_rule(self.outer_count, 1)
+        variance = 1 / (1 + sd**2 * self.information)
+        effects = np.tile(self.centres, (len(root), 1))
+        narrowness = np.sqrt(self.information) * (self.information > NARROW)
+        for _ in range(MAX_STEPS):  # as for any group's nodes
+            scores = self.given(top, inner, effects[:, None])[1, :, 0]
+            centre = variance * sd * (scores + self.information * effects)
+            move = sd * centre - effects
+            if not (missed := move**2 * narrowness > 4 * MISS).any():
+                break
+            effects += missed * move.clip(-MAX_MOVE / 2, MAX_MOVE / 2)
+        n = centre[:, None] + np.sqrt(variance)[:, None] * rule.nodes.T
+        log = self.given(top, inner, sd[:, None] * n)[0] + rule.log_weights[:, None] - n * n / 2
+        peak = np.fmax.reduce(log, axis=1, keepdims=True)
+        shares = np.exp(np.fmax(log - peak, -700))
+        total = shares.sum(axis=1)
+        return peak[:, 0] + np.log(total * np.sqrt(variance)), n, shares / total[:, None]
+
+    def of(self, top: Parameters, root: Floats, need: Need) -> tuple[Any, ...]:
+        if len(root) > (batch := max(POINT_CELLS // int(self.cost), 1)):
+            parts = [self.of(top[span], root[span], need) for span in spans(len(root), batch)]
+            return joined(parts)
+        value, n, shares = self.on_outer_nodes(top, root)
+        if not need.gradient:
+            return value.sum(axis=1), None, None
+        (sd, inner), rule = self._sds(root), hermite_rule(self.count, 1)
+        points, roots = _with_outer(top, sd[:, None] * n), inner.repeat(n.shape[1], axis=0)
+
+        def apply(bundle: Bundle, anchor: Anchor) -> tuple[Any, ...]:
+            weights = self._holders[id(bundle)].pick(shares.reshape(-1, self.size))
+            return log_likelihood(bundle, anchor, rule, points, roots, need, weights)
+
+        _, by_natural, by_inner = add_up(self.map(apply))
+        by_root = np.zeros(root.shape)
+        by_root[:, 1 - self.outer, 1 - self.outer] = by_inner.reshape(len(root), -1).sum(axis=1)
+        by_root[:, self.outer, self.outer] = ((shares * n * n).sum(axis=(1, 2)) - self.size) / sd[
+            :, 0
+        ]
+        return value.sum(axis=1), by_natural.reshape(*n.shape[:2], -1).sum(axis=1), by_root
+
+    def _sds(self, root: Floats) -> tuple[Floats, Floats]:
+        """The outer, (draw, 1), and the inner, (draw, 1, 1)."""
+        inner = slice(1 - self.outer, 2 - self.outer)
+        return root[:, self.outer, self.outer, None], root[:, inner, inner]
+
+    @cached_property
+    def _holders(self) -> dict[int, Membership]:
+        return {
+            id(each): Membership(
+                each.rows.groups[0].index[: len(each.counts)], self.size, each.counts
+            )
+            for each in self.bundles
+        }
+
+
+def _with_outer(top: Parameters, effects: Floats) -> Parameters:
+    """A point for each draw and node."""
+    repeated = top[np.arange(len(top)).repeat(effects.shape[1])]
+    return replace(repeated, effects=(effects.reshape(-1, 1, effects.shape[2]),))
