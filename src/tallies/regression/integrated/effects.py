@@ -31,7 +31,7 @@ from tallies.regression.parameters import Parameters, linear_predictors
 
 GRIDS = {1: (7, 0.25), 2: (5, 0.5)}  # the reach and the step, in sds, for one effect and for two
 STRATUM, MOST_STRATA = 0.04, 12  # draws share a shape over this range of the log sd
-FEWEST_NODES = 5
+FEWEST_NODES, MOST_SQUARED = 5, 16
 CHUNK_CELLS = 500_000
 
 
@@ -170,24 +170,28 @@ class ConditionalEffects(Sequence[Floats]):
                 yield span, draws, _placed(moments.of(own, draws), x)
 
     @cached_property
-    def _features(self) -> Floats:
-        """What conditional moments are nearly linear in: all parameters, and products with sds."""
+    def _features(self) -> list[Floats]:
+        """What conditional moments are nearly linear in: fewer products of parameters, and more."""
         root, top = joint_root(self.top.factors), self.top
         own = np.hstack([np.log(root.diagonal(0, 1, 2)), root[:, 1:, 0]])
         cutpoints = [] if top.cutpoints is None else [top.cutpoints]
         values = np.hstack([own, *top.coefficients.values(), *cutpoints])
         values = values[:, values.std(axis=0) > 0]
         white = (values - values.mean(axis=0)) / values.std(axis=0)
-        products = [white[:, [k]] * white[:, k:] for k in range(own.shape[1])]
-        return np.hstack(
-            [np.ones((len(white), 1)), white, *products, white[:, : own.shape[1]] ** 3]
-        )
+        sds = white[:, : own.shape[1]]
+        squares = [white[:, [k]] * white[:, k:] for k in range(min(white.shape[1], MOST_SQUARED))]
+        first = np.hstack([np.ones((len(white), 1)), white, *squares[: sds.shape[1]], sds**3])
+        cubes = [
+            sds[:, [k]] * each[:, 1:] for k in range(sds.shape[1]) for each in squares[: k + 1]
+        ]
+        return [first, np.hstack([first, *squares[sds.shape[1] :], *cubes, sds**4])]
 
     def _moments(self, bundle: Bundle) -> Moments:
         """A regression on a few draws will do, if it proves right on others."""
-        features, order = self._features, self._by_sd
-        count = features.shape[1] + 6
-        if 3 * count < len(order):
+        order = self._by_sd
+        for features in self._features:
+            if 3 * (count := features.shape[1] * 3 // 2 + 4) > len(order):
+                break
             used = order[np.linspace(0, len(order) - 1, count).astype(int)]
             held = order[np.linspace(3, len(order) - 4, 4).astype(int) + 1]
             exact = self._exact(bundle, self.top[np.append(used, held)])

@@ -72,6 +72,11 @@ class _InnerEffects(ConditionalEffects):
     def _root_of(self, top: Parameters) -> Floats:
         return np.abs(top.factors[1 - self.outer])
 
+    @cached_property
+    def _features(self) -> list[Floats]:
+        """None will do, as each group has an outer effect of its own."""
+        return []
+
     def _amid(self, draws: Integers) -> Parameters:
         typical = self.top.effects[0][draws].mean(axis=0, keepdims=True)
         return replace(super()._amid(draws), effects=(typical,))
