@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 import tallies as tl
 from tallies.design import build_design
 from tallies.design.columns import basis
-from tallies.design.matrices import Indexed, crossed
+from tallies.design.matrices import Indexed, combined, crossed
 from tallies.families import get_family
 from tallies.inference.target import BOTH
 from tallies.regression.model import Model
@@ -89,3 +89,11 @@ def test_sums_over_a_slice_of_the_rows(draws, rows):
     rng = np.random.default_rng(0)
     left, right = rng.normal(size=(draws, rows)), rng.normal(size=(5, rows + 9))[:, 9:]
     assert_allclose(crossed(left, right), np.einsum("dr,cr->dc", left, right), atol=1e-9)
+
+
+@pytest.mark.parametrize("rows", [0, 1, 20, 290])
+def test_many_draws_on_few_or_many_rows(monkeypatch, rows):
+    designs = both_ways(monkeypatch, "y ~ b * x + a", get_family("poisson"))
+    dense, indexed = (design.rows[:rows].compact["mean"] for design in designs)
+    draws = np.random.default_rng(0).normal(size=(400, len(dense)))
+    assert_allclose(combined(draws, indexed), draws @ dense, atol=1e-10)

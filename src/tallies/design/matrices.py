@@ -14,6 +14,7 @@ import numpy as np
 from tallies.arrays import Floats, Integers, over_rows, spans
 
 COLUMNS_AT_ONCE = 32  # of a dense copy, so that the temporaries stay small
+FEW_ROWS = 150  # on fewer, a pass over many draws of every level would be most of the work
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,8 @@ class Indexed:
 
     @cached_property
     def dense(self) -> Floats:
+        if len(self.index) < FEW_ROWS:
+            return np.ascontiguousarray((self.by_row @ self.lowering).toarray().T)
         matrix, axes = np.empty((len(self), len(self.index))), np.eye(len(self))
         for span in spans(len(self), COLUMNS_AT_ONCE):
             matrix[span] = combined(axes[span], self)
@@ -100,11 +103,21 @@ def scaled(matrix: Matrix, by_row: Floats) -> Matrix:
 def combined(coefficients: Floats, matrix: Matrix) -> Floats:
     """`coefficients @ matrix`, (draw, row)."""
     if isinstance(matrix, Indexed):
+        if len(matrix.index) < min(len(coefficients), FEW_ROWS):
+            return _combined_on_few_rows(coefficients, matrix.dense)
         return (matrix.by_row @ (matrix.lowering @ coefficients.T)).T
     # NumPy is quickest along memory, so a much longer axis of draws is laid out that way.
     if len(coefficients) > 64 * matrix.shape[1]:
         return np.matmul(coefficients, matrix, order="F")
     return coefficients @ matrix
+
+
+def _combined_on_few_rows(coefficients: Floats, matrix: Floats) -> Floats:
+    """Most levels are in none of the rows, so their columns are constant there."""
+    varies = (matrix != matrix[:, :1]).any(axis=1)
+    result = coefficients.compress(varies, axis=1) @ matrix[varies]
+    result += coefficients @ (matrix[:, :1] * ~varies[:, None])
+    return result
 
 
 def crossed(left: Matrix, right: Matrix) -> Floats:
