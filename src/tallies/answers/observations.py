@@ -9,6 +9,7 @@ from tallies.design import Design, Rows
 from tallies.errors import InputError
 from tallies.families.supports.labels import level_values as level_values
 from tallies.regression.record import Fitted
+from tallies.design.matrices import contents
 from tallies.tables.merging import distinct_rows, worth_merging
 
 
@@ -48,8 +49,8 @@ def representatives(design: Design) -> Integers:
 
 def pool(rows: Rows, *also: Floats) -> tuple[Rows, Integers]:
     """Rows that agree in `also` and in all but their outcome, as one; and where each row went."""
-    matrices = [*rows.matrices.values(), *map(np.atleast_2d, rows.extras.values())]
-    keys = [*also, rows.trials, *(column for matrix in matrices for column in matrix)]
+    matrices = [*rows.compact.values(), *map(np.atleast_2d, rows.extras.values())]
+    keys = [*also, rows.trials, *(column for matrix in matrices for column in contents(matrix))]
     keys += rows.conditions.values()
     keys += [] if rows.offset is None else [rows.offset]
     keys += [key for term in (*rows.groups, *rows.terms) for key in (term.index, *term.matrix)]

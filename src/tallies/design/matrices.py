@@ -94,6 +94,11 @@ def some_rows(matrix: Matrix, rows: slice | Integers) -> Matrix:
     return matrix[:, rows] if isinstance(rows, slice) else matrix.take(rows, axis=1)
 
 
+def contents(matrix: Matrix) -> list[Any]:
+    """Arrays over the rows, in all of which rows agree only if they are the same."""
+    return [*matrix.index.T, *matrix.values.T] if isinstance(matrix, Indexed) else list(matrix)
+
+
 def scaled(matrix: Matrix, by_row: Floats) -> Matrix:
     if isinstance(matrix, Indexed):
         return replace(matrix, values=matrix.values * by_row[:, None])

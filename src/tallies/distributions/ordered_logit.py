@@ -62,10 +62,13 @@ class OrderedLogit(Discrete):
             (1,) * (len(self.batch_shape) + 1 - self._edges.ndim) + self._edges.shape
         )
         edges = np.moveaxis(edges, -1, 0).copy()
-        odds = np.exp(np.minimum(self.eta - edges[1:-1], 700))
-        result = np.empty((len(edges) - 1, *self.batch_shape))
-        result[:-1], result[-1] = 1 / (1 + odds), 1
-        result[1:] *= odds * result[:-1]
+        odds = self.eta - edges[1:-1]
+        np.exp(np.minimum(odds, 700, out=odds), out=odds)
+        result = np.empty_like(odds, shape=(len(edges) - 1, *self.batch_shape))
+        np.reciprocal(np.add(odds, 1, out=result[:-1]), out=result[:-1])
+        result[-1] = 1
+        odds *= result[:-1]
+        result[1:] *= odds
         result[1:-1] *= -np.expm1(edges[1:-2] - edges[2:-1])
         return frozen(np.moveaxis(result, 0, -1))
 

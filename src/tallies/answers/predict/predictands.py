@@ -20,6 +20,8 @@ from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 from tallies.regression.summary import STATISTICS, describe
 
+SHARING_ROWS = 8  # share the work that each draw takes for its levels alone
+
 
 @dataclass(frozen=True, eq=False)
 class Source(ABC):
@@ -92,6 +94,11 @@ class Means(Source):
     @property
     def level_axis(self) -> tuple[int, ...]:
         return (len(self.quantity.levels),) if self.quantity.levels else ()
+
+    @property
+    def _block_size(self) -> int:
+        size = super()._block_size
+        return max(size // max(self.level_axis, default=1), min(size, SHARING_ROWS))
 
     def narrowed(self, position: Integers) -> tuple[Source, Integers]:
         complete = position >= 0

@@ -25,6 +25,7 @@ FAR = 25.0  # a product of standardised variables that one row in millions would
 # A slot of an indexed matrix costs as much as this many dense columns, and its fixed cost in
 # every product is that of this many cells.
 SLOT_COLUMNS, INDEXED_CELLS = 8, 100_000
+COLUMN_CELLS = 500  # take as long to write as Python takes over one dense column
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class Basis:
     def compact(self, table: Table, means: Sequence[float]) -> Matrix:
         """The standardised columns, indexed if that makes their products cheaper."""
         width = len(self.columns)
-        if width * len(table) < INDEXED_CELLS or width < SLOT_COLUMNS * (len(self._slots) + 1):
+        if width * (len(table) + COLUMN_CELLS) < INDEXED_CELLS or width < SLOT_COLUMNS * (len(self._slots) + 1):
             return self.matrix(table, means)
         return self.indexed(table, means)
 
@@ -85,16 +86,21 @@ class Basis:
             index[:, at] = first + cells
         for _ in self._write(table, list(zip((s.numbers for s in slots), values, strict=True))):
             pass
+        if (key := tuple(means)) not in self._lifts:
+            all_means = np.zeros(len(self.columns))
+            all_means[self.off_centre] = means
+            self._lifts[key] = lift_of(self.columns.values(), all_means, sizes, self._by_level)
+        return Indexed(self._lifts[key], index, np.ascontiguousarray(values.T))
 
-        def by_level(piece: Piece) -> Floats:
-            out = np.empty(sizes[piece.variable])
-            self.sources[piece.variable].write(np.arange(len(out)), piece, self._line(piece), out)
-            return out
+    def _by_level(self, piece: Piece) -> Floats:
+        out = np.empty(self._factor_sizes[piece.variable])
+        self.sources[piece.variable].write(np.arange(len(out)), piece, self._line(piece), out)
+        return out
 
-        all_means = np.zeros(len(self.columns))
-        all_means[self.off_centre] = means
-        lift = lift_of(self.columns.values(), all_means, sizes, by_level)
-        return Indexed(lift, index, np.ascontiguousarray(values.T))
+    @cached_property
+    def _lifts(self) -> dict[tuple[float, ...], Any]:
+        """By the means that they take off. New data need the same one again."""
+        return {}
 
     @cached_property
     def _factor_sizes(self) -> dict[str, int]:
