@@ -85,8 +85,12 @@ def beside_glmmtmb(package, name, family, formula, zeros):
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(path := Path(folder) / "table.csv")
         theirs = {"gamma_poisson": "nbinom2"}.get(family, family)
-        code = GLMMTMB.format(path=path, formula=formula, family=theirs, zeros=zeros, repeats=REPEATS)
-        run = subprocess.run(["Rscript", "-"], input=code, capture_output=True, text=True, check=True)
+        code = GLMMTMB.format(
+            path=path, formula=formula, family=theirs, zeros=zeros, repeats=REPEATS
+        )
+        run = subprocess.run(
+            ["Rscript", "-"], input=code, capture_output=True, text=True, check=True
+        )
     return compared(f"{name}, {len(table):,} rows, {family}", ours, float(run.stdout))
 
 

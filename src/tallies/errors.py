@@ -34,9 +34,9 @@ class ConvergenceError(TalliesError):
 
 def listing(names: Iterable[object]) -> str:
     """Quote names for a message, cutting a long list short."""
-    quoted = [repr(str(name)) for name in names]
-    rest = len(quoted) - LISTED_NAMES
-    return ", ".join(quoted[:LISTED_NAMES]) + (f" and {rest:,} more" if rest > 0 else "")
+    names = list(names)
+    quoted, rest = [repr(str(name)) for name in names[:LISTED_NAMES]], len(names) - LISTED_NAMES
+    return ", ".join(quoted) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:

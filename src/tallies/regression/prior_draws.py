@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import BLOCK_CELLS, Floats, spans
 from tallies.errors import InputError
 from tallies.inference.kernel import state_at, transition
 from tallies.inference.record import CHAINS, Draws, local_draws
@@ -85,14 +85,23 @@ def _values(statement: Statement, count: int, rng: np.random.Generator) -> Float
     if len(rows) <= rows.shape[1]:
         return values
     # Distances from a mean add up to zero. Each draw starts as the nearest values that do, and
-    # is then a short chain of its own.
-    basis = np.linalg.qr(rows).Q
+    # is then a short chain of its own, which is a standard normal in the few other directions.
+    outside = np.linalg.qr(rows, "complete").Q[:, rows.shape[1] :].copy()
+
+    def inside(points: Floats) -> Floats:
+        return points - (points @ outside).dot(outside.T)
 
     def density(points: Floats, need: Need) -> tuple[Any, Any]:
-        value, slopes = distribution.log_kernel(points @ basis.T)
-        return value.sum(axis=1), slopes @ basis
+        off = points @ outside
+        value, slopes = distribution.log_kernel(points - off.dot(outside.T))
+        slopes -= (slopes @ outside + off).dot(outside.T)
+        return value.sum(axis=1) - np.vecdot(off, off) / 2, slopes
 
-    state = state_at(density, values @ basis)
-    for _ in range(TRANSITIONS):
-        state = transition(density, state, 1.5, 3, rng)[0]
-    return state.position @ basis.T
+    for span in spans(count, BLOCK_CELLS // 4 // len(rows)):
+        start = inside(values[span])
+        start += rng.standard_normal((len(start), outside.shape[1])) @ outside.T
+        state = state_at(density, start)
+        for _ in range(TRANSITIONS):
+            state = transition(density, state, 1.5, 3, rng)[0]
+        values[span] = inside(state.position)
+    return values

@@ -7,6 +7,7 @@ import numpy as np
 
 from tallies.answers import shortcut
 from tallies.answers.linear import in_own_groups, mean_over_new_groups
+from tallies.answers.marginal import shifts
 from tallies.answers.marginal.population import Population
 from tallies.answers.marginal.scenarios import Scenario
 from tallies.answers.observations import pool
@@ -52,12 +53,18 @@ class Averages:
         levels = len(self.quantity.levels) or 1
         sums = np.zeros((len(parameters), len(self.scenarios), len(population.strata), levels))
         for chunk in spans(len(population), ENCODED_ROWS):
-            part = population[chunk]
-            for at, scenario in enumerate(self.scenarios):
-                rows = self._encode(scenario, part)
-                for stratum, span in part.spans():
-                    sums[:, at, stratum] += self._total(parameters, rows[span])
+            self._add(sums, parameters, population[chunk])
         return sums / np.bincount(population.stratum, population.weights)[:, None]
+
+    def _add(self, sums: Floats, parameters: Parameters, part: Population) -> None:
+        strata, places = zip(*part.spans(), strict=True)
+
+        def total(parameters: Parameters, rows: Rows) -> Floats:
+            return np.stack([self._total(parameters, rows[span]) for span in places], axis=1)
+
+        sums[:, :, list(strata)] += shifts.totals(
+            total, parameters, lambda at: self._encode(self.scenarios[at], part), sums.shape[1]
+        )
 
     def sample(self, population: Population, size: int) -> Population:
         """About `size` rows of each stratum, spread evenly by weight and by prediction."""

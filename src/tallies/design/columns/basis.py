@@ -68,7 +68,9 @@ class Basis:
     def compact(self, table: Table, means: Sequence[float]) -> Matrix:
         """The standardised columns, indexed if that makes their products cheaper."""
         width = len(self.columns)
-        if width * (len(table) + COLUMN_CELLS) < INDEXED_CELLS or width < SLOT_COLUMNS * (len(self._slots) + 1):
+        if width * (len(table) + COLUMN_CELLS) < INDEXED_CELLS or width < SLOT_COLUMNS * (
+            len(self._slots) + 1
+        ):
             return self.matrix(table, means)
         return self.indexed(table, means)
 
