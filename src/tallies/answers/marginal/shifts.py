@@ -74,7 +74,7 @@ def _likeness(rows: Rows) -> list[Floats]:
 def _lever(rows: Rows) -> Floats | None:
     """Coefficients that add 1 to every row: those of a column that is constant."""
     first = rows[:1].matrices["mean"][:, 0]
-    for column in np.flatnonzero(first):
+    for column in np.flatnonzero(first).tolist():
         lever = np.eye(1, len(first), column) / first[column]
         if np.allclose(combined(lever, rows.compact["mean"]), 1, 0, 1e-12):
             return lever
