@@ -49,6 +49,7 @@ nav:
       - terms.md
       - predictions.md
       - means.md
+      - published.md
       - checks.md
       - figures.md
       - reports.md

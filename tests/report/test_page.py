@@ -103,6 +103,7 @@ def test_a_failed_check_and_the_notes_come_before_the_findings(tmp_path):
     [
         ("visits | trials(200) ~ 1", {"family": "beta_binomial"}),
         ("days ~ 1", {"family": "ordinal", "priors": {"cutpoints": "Normal(0, 3)"}}),
+        ("promotion ~ days", {"family": "binomial", "levels": ["yes", "no"]}),
         ("visits ~ days", {"family": "gamma_poisson", "zero_inflation": "1"}),
         ("visits ~ 1", {"family": "gamma_poisson_linear", "dispersion": "promotion"}),
     ],

@@ -21,9 +21,10 @@ class HasMean(Protocol):
 
 def mean_over_new_groups(family: HasMean, parameters: Parameters, rows: Rows) -> Floats:
     """The family's mean, with the effects of unseen groups averaged out."""
+    pairs = zip(rows.groups, parameters.effects, strict=True)
+    if all(group.index.max(initial=0) < effects.shape[-1] for group, effects in pairs):
+        return family.mean(linear_predictors(parameters, rows))
     linear, unseen = _seen_part(parameters, rows)
-    if not any(each.any() for each in unseen):
-        return family.mean(linear)
     masked = tuple(
         replace(group, matrix=group.matrix * new)
         for group, new in zip(rows.groups, unseen, strict=True)

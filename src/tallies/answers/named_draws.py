@@ -9,7 +9,7 @@ from tallies.arrays import Floats, FrozenMapping, frozen
 from tallies.design import GroupTerm
 from tallies.errors import InputError
 from tallies.inference.record import CHAINS
-from tallies.regression.names import top_names
+from tallies.regression.names import parameter_kinds, top_names
 from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 from tallies.regression.summary import parameter_table
@@ -52,6 +52,8 @@ def ratio_table(fit: Fitted, mass: float) -> "pd.DataFrame":
         for name in top_names(fit.family, fit.design.recipe)
         if name.predictor not in kept and not name.is_positive
     ]
+    kinds = parameter_kinds(fit.family, fit.design.recipe)
+    names += [name for name in kinds if kinds[name] == "coefficients" and name not in names]
     with np.errstate(over="ignore"):
         table = parameter_table({**fit.draws, **{n: np.exp(fit.draws[n]) for n in names}}, mass)
     table.attrs["exponentiated"] = names

@@ -70,9 +70,10 @@ class Quantity:
 
     def variance(self, linear: Linear, rows: Rows) -> Floats:
         """That of `observed`, in the shape of `mean`."""
-        if self.levels:
-            return self.mean(linear) * (1 - self.mean(linear)) / rows.trials[:, None]
-        return self.family.variance(linear, rows.trials) / rows.trials**2
+        if self.levels and not self.family.support.has_trials:
+            return self.mean(linear) * (1 - self.mean(linear))
+        trials = rows.trials[:, None] if self.levels else rows.trials
+        return self.family.variance(linear, rows.trials) / trials**2
 
     def observed(self, rows: Rows) -> Floats | None:
         """What the data show of it in each row, (row,) or (row, level); None if they cannot."""

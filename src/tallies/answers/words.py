@@ -57,7 +57,7 @@ class Words:
     def name(self, column: str) -> str:
         """A column's name within a sentence."""
         text = self.title(column)
-        bare = len(text.split()) <= LONGEST_BARE_NAME and not set(text) & set("?!:;,")
+        bare = len(text.split()) <= LONGEST_BARE_NAME and not re.search("[?!:;]|, ", text)
         return text if bare else f"“{text}”"
 
     def state(self, column: str, value: Any) -> str:

@@ -26,11 +26,6 @@ MOST_ESTIMATES, MOST_PANELS, TRACE_POINTS, NAME_WIDTH = 120, 36, 500, 30
 # Estimates share an axis while the largest is within this factor of the smallest.
 SAME_SCALE = 25
 HEADINGS = {
-    "Intercept": "Intercept",
-    "coefficients": "Coefficients",
-    "cutpoints": "Cutpoints",
-    "zero_inflation": "Zero inflation",
-    "hurdle": "Hurdle",
     "sd": "Group sds",
     "cor": "Group correlations",
 }
@@ -45,7 +40,11 @@ def plot_estimates(
     band, kinds = parameter_band(fit, list(names)), parameter_kinds(fit.family, fit.design.recipe)
     shown = np.array([words.parameter(name) for name in names], dtype=object)
     reach = np.abs(band).max(axis=0)
-    headings = np.array([HEADINGS.get(kinds[name], "Dispersion") for name in names])
+    classes = {each.alone: each.name for each in fit.family.predictors()}
+    titles = [classes.get(kinds.get(name, "shares"), kinds.get(name, "shares")) for name in names]
+    headings = np.array(
+        [HEADINGS.get(each, each.replace("_", " ").capitalize()) for each in titles]
+    )
     parts = [
         np.flatnonzero(headings == heading)[part]
         for heading in dict.fromkeys(headings)

@@ -7,9 +7,10 @@ from tallies.regression.record import Fitted
 def python_call(fit: Fitted) -> str:
     """Code that runs as it stands, once `data` is the table, and any `neighbours` the map."""
     recipe = fit.design.recipe
+    levels = recipe.support.levels
     options = {
         "family": fit.family.name,
-        "levels": level_values(recipe.levels).tolist() if recipe.levels else None,
+        "levels": level_values(levels).tolist() if levels else None,
         **fit.family.options,
         "priors": dict(fit.given_priors),
         "ess": fit.ess,

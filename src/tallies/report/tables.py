@@ -26,7 +26,6 @@ from tallies.report import sketches, wording
 
 MOST_CONTRASTS, GROUPS_AT_AN_END, MOST_PRIORS, MOST_TRACES = 12, 5, 10, 5
 MOST_ASKED = 200
-DIRECTED = ("coefficients", "dispersion", "zero_inflation", "hurdle", "cor")
 
 
 class Line(NamedTuple):
@@ -91,8 +90,9 @@ def _line(speaker: Speaker, estimate: Estimate) -> Line:
 def estimate_lines(fit: Fitted, words: Words) -> Iterator[Line]:
     """Every parameter, with a bar on a scale of its own for coefficients and correlations."""
     kinds, names = parameter_kinds(fit.family, fit.design.recipe), list(fit.draws)
+    directed = ("coefficients", "cor", *fit.family.formulas)
     for name, values in zip(names, parameter_band(fit, names).T, strict=True):
-        has_direction = kinds.get(name) in DIRECTED and not name.endswith(":Intercept")
+        has_direction = kinds.get(name) in directed and not name.endswith(":Intercept")
         bar = sketches.bar(values, abs(values).max()) if has_direction else None
         yield Line(words.parameter(name), _numbers(values), bar, not values[1] < 0 < values[2])
 

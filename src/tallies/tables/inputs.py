@@ -98,6 +98,8 @@ def find_columns(names: Iterable[str], keys: Collection[Any]) -> dict[str, Any]:
 
 def read_column(name: str, values: Any, length: int) -> Column:
     """A column from a sequence of `length` values, or from one value that fills it."""
+    if type(values) is str:
+        return Column.of_labels(np.zeros(length, np.intp), [values], "text")
     if _is_single(values):
         return read_column(name, [values], 1).take(np.zeros(length, np.intp))
     if _length(name, values) != length:

@@ -111,3 +111,10 @@ def test_levels_come_in_the_order_that_people_expect(labels, formula, means, fir
 def test_bad_arguments_are_explained(fits, family, options, message):
     with pytest.raises(tl.InputError, match=message):
         fits[family].means(**options)
+
+
+def test_true_and_false_are_balanced_like_levels():
+    data = {"y": [2, 3, 4, 30], "flag": [False, False, False, True]}
+    fit = tl.fit("y ~ flag", data, family="poisson", ess=100, rng=0)
+    expected = fit.means("flag").draws.mean(axis=1)
+    np.testing.assert_allclose(fit.means(over="balanced").draws[:, 0], expected)

@@ -7,14 +7,15 @@ import tallies as tl
 from tallies.answers.predict import totals
 
 
-def test_totals_and_averages_add_up_the_draws(fit, table):
-    new = table.assign(region=np.arange(80) % 3, size=np.arange(80.0))
+@pytest.mark.parametrize("parts", [3, 11])
+def test_totals_and_averages_add_up_the_draws(fit, table, parts):
+    new = table.assign(region=np.arange(80) % parts, size=np.arange(80.0))
     prediction = fit.predict(new)
-    weighted = [new["size"] * (new.region == each) for each in range(3)]
+    weighted = [new["size"] * (new.region == each) for each in range(parts)]
     sums = np.stack([np.tensordot(prediction.draws, w, (1, 0)) for w in weighted], axis=1)
     total = prediction.total("region", "size")
     np.testing.assert_allclose(total.draws, sums.reshape(len(sums), -1))
-    assert total.index.unique("region").tolist() == [0, 1, 2]
+    assert total.index.unique("region").tolist() == list(range(parts))
     average = np.average(prediction.draws, axis=1, weights=new["size"])
     found = prediction.average(weights=np.arange(80)).draws
     np.testing.assert_allclose(found, average.reshape(found.shape))

@@ -20,7 +20,7 @@ from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 
 ENCODED_ROWS = 2**17
-BLOCK_CELLS, BLOCK_ROWS = 2**15, 2**11
+BLOCK_CELLS, BLOCK_ROWS = 2**16, 2**11
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,10 +82,10 @@ def _listed(fit: Fitted, name: str, values: Any) -> list[Any]:
 
 def _own_values(fit: Fitted, population: Population, name: str) -> Sequence[Any]:
     variable = scenarios.variable_named(fit.design.recipe, name)
-    if variable.kind != "numeric":
+    if variable.kind not in ("numeric", "time"):
         return scenarios.natural_values(fit.design, name) or ()
     values = coded(fit.design, population.table, name)[1]
-    if len(values) > MOST_NUMBERS:
+    if variable.kind == "numeric" and len(values) > MOST_NUMBERS:
         raise InputError(
             f"{name!r} has {len(values):,} values. Say which to use, as in "
             f"at={{{name!r}: [{variable.low:g}, {variable.high:g}]}}."

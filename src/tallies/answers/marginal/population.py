@@ -96,8 +96,13 @@ def balanced(design: Design, rows: Population, fixed: Collection[str], own: bool
     factors = {name: each.levels for name, each in free.items() if each.kind == "categorical"}
     kept = ("time", "index", "group") if own else ("time", "index")
     groups = [rows.table.labels(name)[0] for name in free if free[name].kind in kept]
+    flags = [
+        name
+        for name in free
+        if free[name].two_valued and rows.table.columns[name].values.dtype == bool
+    ]
     first = distinct_rows(groups, len(rows))[1] if groups else np.zeros(1, np.intp)
-    shape = [len(first), *map(len, factors.values())]
+    shape = [len(first), *map(len, factors.values()), *[2] * len(flags)]
     if (size := math.prod(shape)) > MAX_BALANCED:
         raise InputError(
             f'over="balanced" would average {size:,} combinations of levels; the limit is '
@@ -105,10 +110,12 @@ def balanced(design: Design, rows: Population, fixed: Collection[str], own: bool
         )
     row, *codes = np.indices(shape).reshape(len(shape), -1)
     table = rows.table.take(first[row])
-    for (name, levels), places in zip(factors.items(), codes, strict=True):
+    for (name, levels), places in zip(factors.items(), codes, strict=False):
         table = table.replace(name, pd.Series(pd.Categorical.from_codes(places, levels)))
     for name in (name for name in free if free[name].kind == "numeric"):
         table = table.replace(name, free[name].mean)
+    for name, values in zip(flags, codes[len(factors) :], strict=True):
+        table = table.replace(name, values)
     return Population(table, np.ones(size), first[row], np.zeros(size, np.intp), [()], ())
 
 

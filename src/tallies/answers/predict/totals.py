@@ -25,6 +25,7 @@ from tallies.regression.parameters import Parameters
 from tallies.tables.inputs import MissingColumnError
 from tallies.text import plural
 
+FEW_PARTS = 8  # for so few, the weights are held as a dense matrix
 EXACT_CELLS = 2**24  # up to so many draws × distinct rows, every one of them is computed
 
 
@@ -138,15 +139,24 @@ class Summation:
 
 def _exactly(source: Source, matrix: Any) -> Floats:
     count, levels = len(source.fit.parameters), len(source.summed_quantity.levels) or 1
-    sums = np.zeros((matrix.shape[0], count, levels))
+    sums = np.zeros((levels, matrix.shape[0], count))
+    dense = matrix.toarray() if matrix.shape[0] <= FEW_PARTS else None
     for span, draws in source.blocks(source.rows):
-        start, stop = matrix.indptr[[span.start, span.stop]]
-        parts, place = np.unique(matrix.indices[start:stop], return_inverse=True)
-        lengths = np.diff(matrix.indptr[span.start : span.stop + 1])
-        weights = np.zeros((len(parts), len(lengths)))
-        weights[place, np.arange(len(lengths)).repeat(lengths)] = matrix.data[start:stop]
-        sums[parts] += np.tensordot(weights, np.atleast_3d(source.summable(draws)), (1, 1))
-    return sums.swapaxes(0, 1)
+        parts, weights = (
+            (slice(None), dense[:, span]) if dense is not None else _block(matrix, span)
+        )
+        sums[:, parts] += weights @ np.atleast_3d(source.summable(draws)).T
+    return sums.T
+
+
+def _block(matrix: Any, span: slice) -> tuple[Any, Floats]:
+    """The parts that these rows count in, and their weights there."""
+    start, stop = matrix.indptr[[span.start, span.stop]]
+    parts, place = np.unique(matrix.indices[start:stop], return_inverse=True)
+    lengths = np.diff(matrix.indptr[span.start : span.stop + 1])
+    weights = np.zeros((len(parts), len(lengths)))
+    weights[place, np.arange(len(lengths)).repeat(lengths)] = matrix.data[start:stop]
+    return parts, weights
 
 
 def _parts(table: Table, names: Sequence[str]) -> tuple[Integers, list[Cell]]:
