@@ -91,7 +91,9 @@ def dense(matrix: Matrix) -> Floats:
 def some_rows(matrix: Matrix, rows: slice | Integers) -> Matrix:
     if isinstance(matrix, Indexed):
         return Indexed(matrix.lift, matrix.index[rows], matrix.values[rows])
-    return matrix[:, rows] if isinstance(rows, slice) else matrix.take(rows, axis=1)
+    if isinstance(rows, slice) or not matrix.strides[-1]:  # `take` writes a broadcast array out
+        return matrix[..., rows]
+    return matrix.take(rows, axis=-1)
 
 
 def contents(matrix: Matrix) -> list[Any]:

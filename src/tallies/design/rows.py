@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
-
-import numpy as np
+from typing import Any, NamedTuple, TypeAlias
 
 from tallies.arrays import Floats, Integers
 from tallies.design.matrices import Indexed, Matrices, Matrix, some_rows
@@ -128,8 +126,8 @@ class Rows:
         }
 
     def __getitem__(self, rows: slice | Integers) -> "Rows":
-        def pick(array: np.ndarray) -> np.ndarray:
-            return array[..., rows] if isinstance(rows, slice) else array.take(rows, axis=-1)
+        def pick(array: Any) -> Any:
+            return some_rows(array, rows)
 
         def picked(terms: tuple[TermRows, ...]) -> tuple[TermRows, ...]:
             return tuple(TermRows(pick(x.index), pick(x.matrix), x.loadings, x.term) for x in terms)
@@ -139,7 +137,7 @@ class Rows:
             pick(self.trials),
             pick(self.weights),
             None if self.offset is None else pick(self.offset),
-            Matrices({name: some_rows(matrix, rows) for name, matrix in self.compact.items()}),
+            Matrices({name: pick(matrix) for name, matrix in self.compact.items()}),
             picked(self.groups),
             {name: pick(array) for name, array in self.extras.items()},
             {name: pick(array) for name, array in self.conditions.items()},

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from functools import lru_cache
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -58,6 +59,11 @@ class Terms(NamedTuple):
 
 
 Kernel: TypeAlias = Callable[[Linear], Terms]
+
+
+@lru_cache(maxsize=8)  # a fit asks several times
+def _around(pooled: float) -> StudentT:
+    return StudentT(DF, pooled, MEAN_SCALE)
 
 
 class Family(ABC):
@@ -145,7 +151,7 @@ class Family(ABC):
 
     def _intercept(self, totals: Totals) -> Intercept:
         pooled = float(self.pooled(totals))
-        return Intercept(pooled, StudentT(DF, pooled, MEAN_SCALE))
+        return Intercept(pooled, _around(pooled))
 
     def cutpoint_names(self, levels: Sequence[str]) -> list[str]:
         """The names of its cutpoints, if it has any."""

@@ -23,6 +23,7 @@ DIFFERENCE = 0.1
 MAX_SKEWED_SIZE = 80
 SMALL_SIZE = 8  # up to here, all third derivatives cost about as much as one more pilot
 PROMISING = 0.8  # of the tolerance: a map that the first pilot puts above this gets no pilot
+HOPELESS = 1.0  # an error that no correction brings near any tolerance
 JACOBIAN_CELLS = 1_000_000
 
 
@@ -33,7 +34,9 @@ class Third(NamedTuple):
 
     def once(self, w: Floats) -> Floats:
         """T[w, ·, ·] for each point."""
-        return np.tensordot(w, self.entries, 1)
+        return (w @ self.entries.reshape(len(self.entries), -1)).reshape(
+            -1, *self.entries.shape[1:]
+        )
 
     def twice(self, w: Floats) -> Floats:
         """T[w, w, ·] for each point."""
@@ -42,7 +45,7 @@ class Third(NamedTuple):
 
     def against(self, matrices: Floats) -> Floats:
         """The sum of T[i, j, ·] times entry (i, j), for each matrix."""
-        return np.tensordot(matrices, self.entries, 2)
+        return matrices.reshape(len(matrices), -1) @ self.entries.reshape(-1, len(self.entries))
 
     def trace(self) -> Floats:
         return np.trace(self.entries)
@@ -87,10 +90,10 @@ class Skew:
         return normal + (self.third.twice(normal) / 2 + self.third.trace()) / 3
 
     def pilot(self, density: Density, normal: Floats, negligible: float = 0.0) -> "Pilot":
-        """The second half of the points is spared if the first shows a `negligible` error."""
+        """The second half is spared if the first shows a `negligible` or a hopeless error."""
         first, second = np.array_split(normal, 2)
         seen = self._compare(density, first)
-        if seen.error < negligible:
+        if not negligible <= seen.error <= HOPELESS:
             return seen
         return Pilot(*map(np.concatenate, zip(seen, self._compare(density, second), strict=True)))
 
@@ -151,6 +154,8 @@ def approximate(density: Density, size: int, ess: int, rng: np.random.Generator)
 
 def _corrections(density: Density, first: Pilot, ess: int) -> Iterator[Skew]:
     """The maps that may mend what the normal's pilot saw, from the cheapest to the dearest."""
+    if not first.error <= HOPELESS:
+        return
     size, tolerance = first.normal.shape[1], ess**-0.5
     shift = first.gradient.mean(axis=0)
     unshifted = _sd_of_cubic(first.gradient - shift)

@@ -15,6 +15,7 @@ DIFFERENCE = 1e-6
 FAR = 5.0  # standardised
 LOOSE_SD, LOOSE_ROWS = 0.3, 8
 BATCH_CELLS = 70_000  # draws × rows at a time, so that temporaries stay in the cache
+CALL_CELLS = 5_000  # with fewer, a second call of the kernel costs more than values of no use
 MIN_BATCH = 16  # draws that share one pass over the columns
 
 
@@ -93,15 +94,13 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
     information shared by each predictor and each thing that was nudged, (nudge, row).
     """
     linear = linear_predictors(point, block.rows)
-    terms = block.kernel(linear)
-    value, slopes = terms.value(), terms.slopes()
     matrices = block.rows.compact
     count = len(matrices)
-    nudges = DIFFERENCE * np.eye(count + len(directions))
+    nudges = DIFFERENCE * np.eye(1 + count + len(directions))[:, 1:]  # the first is none
     nudged = {name: linear[name] + nudges[:, [i]] for i, name in enumerate(matrices)}
     if len(directions):
         nudged["cutpoints"] = linear.cutpoints + nudges[:, count:] @ directions
-    after = block.kernel(Linear(**nudged)).slopes()
+    value, slopes, after = _before_and_after(block, nudged)
     change = {name: (slopes[name] - after[name]) / DIFFERENCE for name in nudged}
     by_row = {name: change[name] * block.weights for name in matrices}
 
@@ -120,3 +119,18 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
         own = change["cutpoints"][count:] @ directions.T
         hessian[edges[count] :, edges[count] :] = np.triu(own) + np.triu(own, 1).T
     return hessian, [by_row] if point.effects or point.terms else [], *_summed(block, value, slopes)
+
+
+def _before_and_after(block: Block, nudged: dict[str, Floats]) -> tuple[Floats, Linear, Linear]:
+    """The value and the slopes of the first point, and the slopes of the others."""
+
+    def part(arrays: dict[str, Floats], points: slice) -> Linear:
+        return Linear(**{name: each[points] for name, each in arrays.items()})
+
+    first, others = slice(1), slice(1, None)
+    if nudged["mean"].size > CALL_CELLS:
+        terms = block.kernel(part(nudged, first))
+        return terms.value(), terms.slopes(), block.kernel(part(nudged, others)).slopes()
+    terms = block.kernel(Linear(**nudged))
+    value, slopes = terms.value(), terms.slopes()
+    return value[first], part(slopes, first), part(slopes, others)
