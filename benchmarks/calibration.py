@@ -16,7 +16,7 @@ from scipy import stats
 from scipy.special import expit
 
 import tallies as tl
-from benchmarks import count_models
+from benchmarks import count_models, level_models
 
 FAMILIES = [
     "binomial",
@@ -76,7 +76,7 @@ CASES = [
     and (form.levels == 4 or family == "ordinal")
     and (form.link == "logit" or "binomial" in family)
 ]
-CASES += count_models.CASES
+CASES += count_models.CASES + level_models.CASES
 
 
 def group_effects(form, data, truth, rng):
@@ -138,15 +138,14 @@ def simulate(family, form, rng):
     x = (x - x.mean()) / x.std(ddof=1)
     data = {"x": x, "g": rows % form.groups, "h": rows // form.groups % 3}
     data["n"] = rng.integers(1, 30, form.rows)
+
+    def effects(truth):
+        return group_effects(form, data, truth, rng) if form.terms else 0
+
+    if any(name == family and FORMS[each] == form for name, each in level_models.CASES):
+        return level_models.from_the_prior(family, form, data, effects, rng)
     if family in count_models.MODELS:
-        return count_models.from_the_prior(
-            family,
-            form,
-            data,
-            lambda truth: group_effects(form, data, truth, rng) if form.terms else 0,
-            LINKS[form.link],
-            rng,
-        )
+        return count_models.from_the_prior(family, form, data, effects, LINKS[form.link], rng)
     truth, priors = {"x": 2.5 * rng.standard_t(4)}, {}
     if family != "ordinal":
         truth["Intercept"], priors["Intercept"] = rng.normal(0, 2.5), "Normal(0, 2.5)"

@@ -7,6 +7,7 @@ Each awkward data set is fitted, and must pass three tests:
 - **more**: with more events in one level, that level's prediction is no lower.
 
 `--counts` runs all three on `benchmarks.count_models`; the COM-Poisson has the last two.
+`--levels` runs the last two on the models of `benchmarks.level_models`, which the optimiser lacks.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from scipy import stats
 from scipy.special import expit, softmax
 
 import tallies as tl
-from benchmarks import count_models
+from benchmarks import count_models, level_models
 from benchmarks.calibration import FAMILIES
 from benchmarks.optimiser import SPREADS, Posterior, find_modes
 
@@ -162,12 +163,16 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="that of the first data set")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--counts", action="store_true", help="hurdles, bounds, bands and shares")
+    parser.add_argument("--levels", action="store_true", help="freer ratings, and categories")
     options = parser.parse_args()
     test = partial(examine, families=count_models.MODELS) if options.counts else examine
+    if options.levels:
+        test = partial(level_models.examine, ess=ESS, shift=SHIFT)
     seeds, tally = range(options.seed, options.seed + options.sets), Counter()
     with ProcessPoolExecutor(options.workers) as pool:
         for seed, (family, count, faults) in zip(seeds, pool.map(test, seeds), strict=True):
-            tally.update([f"with {min(count, 2)} of the optimiser's modes", *faults])
+            kind = family if count is None else f"with {min(count, 2)} of the optimiser's modes"
+            tally.update([kind, *faults])
             if faults:
                 print(f"seed {seed}, {family}: {', '.join(faults)}", flush=True)
     print(f"{options.sets:,} data sets:", dict(sorted(tally.items())))

@@ -109,6 +109,7 @@ def test_the_mean_is_averaged_over_noise_in_the_scale_too():
         ("y ~ cs(x)", {"family": "ordinal"}, "ordinal_sequential and ordinal_adjacent"),
         ("y ~ x + cs(x)", {"family": "acat"}, "holds all of the effect of x"),
         ("y ~ arm:cs(x)", {"family": "sratio"}, "out of place"),
+        ("y ~ cs(s(x))", {"family": "sratio"}, r"s\(x\) is out of place"),
         ("y ~ x", {"family": "acat", "link": "probit"}, "takes 'logit'"),
         ("y ~ x", {"family": "ordinal", "dispersion": "~ 1"}, "has no intercept"),
         ("y ~ x", {"family": "ordinal", "dispersion": "I(x + 2000)"}, r"center\(\)"),

@@ -101,7 +101,8 @@ def predict(
     summary = prediction.summary(mass)
     notes = [*prediction.notes, *_notes(summary)]
     table = Table.of_frames([_rows(data, summary)])
-    heading = f"Predicted {prediction.quantity}, with {equal_tailed(mass)}s"
+    intervals = f", with {equal_tailed(mass)}s" if "mode" not in summary else ""
+    heading = f"Predicted {prediction.quantity}{intervals}"
     output.write(
         Answer(
             text=lambda: [heading, table, bullets("Notes", notes)],

@@ -146,9 +146,9 @@ def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool, ki
             "as in 'y ~ x' or 'y ~ 1'."
         )
     outcome, counts, additions = _left_side(tree.args[0])
-    parts, by_step = _without_steps(tree.args[1])
     latent: list[Latent] = []
-    terms, offsets, groups = _right_side(_without_latent(parts, dict(kinds), latent))
+    parts, by_step = _without_steps(_without_latent(summands(tree.args[1]), dict(kinds), latent))
+    terms, offsets, groups = _right_side(parts)
     if intercept and () not in terms:
         terms = ((), *terms)
     if not terms and not groups and not latent:
@@ -249,10 +249,12 @@ def _call_to(function: str, node: Node) -> dict[str, Expression]:
     return {} if argument is None else {function: read_expression(argument)}
 
 
-def _without_steps(node: Node) -> tuple[list[tuple[bool, Node]], tuple[Term, ...]]:
+def _without_steps(
+    parts: list[tuple[bool, Node]],
+) -> tuple[list[tuple[bool, Node]], tuple[Term, ...]]:
     """The summands that are not in `cs()`; and an intercept with the terms that are."""
     others, inside = [], []
-    for added, part in summands(node):
+    for added, part in parts:
         tree = tree_of(part)
         if added and tree is not None and argument_of(BY_STEP, tree) is not None:
             inside += summands(

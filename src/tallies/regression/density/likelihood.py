@@ -59,7 +59,8 @@ def loose_rows(block: Block, name: str, root: Floats) -> tuple[list[Floats]]:
 
 def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[Any, ...]:
     """The value, the slopes in coefficients and cutpoints, and those in each column of effects."""
-    batch = max(BATCH_CELLS // len(block.weights), MIN_BATCH)
+    crowding = max(len(block.weighted) // 3, 1)  # many predictors fill the cache sooner
+    batch = max(max(BATCH_CELLS // len(block.weights), MIN_BATCH) // crowding, 1)
     if len(parameters) <= batch:
         value, slopes = block.kernel(linear_predictors(parameters, block.rows))
         return _summed(block, value() if need.value else None, slopes() if need.gradient else None)
