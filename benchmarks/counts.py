@@ -31,7 +31,7 @@ MODELS = {
     "beta": ("inner", {"family": "beta"}, "beta_family"),
     "ordered_beta": ("cover", {"family": "ordered_beta"}, "ordbeta, start = list(psi = c(-1, 1))"),
 }
-SLOW_ROWS = 2000  # glmmTMB's COM-Poisson takes minutes beyond this
+SLOW_ROWS = 1000  # glmmTMB's COM-Poisson takes minutes beyond this
 R_PROGRAM = """
 suppressMessages(library(glmmTMB))
 data <- read.csv(commandArgs(TRUE))
@@ -71,7 +71,7 @@ def compared(name, data, path, terms):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[300, 20_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[300, 10_000])
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     options = parser.parse_args()
     use_cores(1)

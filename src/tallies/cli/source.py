@@ -85,7 +85,7 @@ def _as_value(text: str, dtype: Any, name: str) -> Any:
         value = float(truths.get(text.lower(), text))
     except ValueError:
         value = math.nan
-    if not math.isfinite(value) or (dtype.kind != "f" and not value.is_integer()):
+    if math.isnan(value) or (dtype.kind != "f" and not value.is_integer()):
         raise InputError(f"--fill gives {text!r} to {name!r}, which holds other values; try 0.")
     return bool(value) if dtype.kind == "b" else value
 

@@ -81,6 +81,9 @@ class HurdleFamily(Wrapper):
         above = self.base.marginal_mean(linear, noise) + over_noise(gain, linear, noise, names)
         return above * LOGIT.average(-linear.hurdle, np.asarray(noise.variance("hurdle"), float))
 
+    def noise_variance(self, linear: Linear, between: Floats) -> Any:
+        return self.base.noise_variance(linear, between)
+
     def _above_zero(self, linear: Linear) -> Floats:
         return Truncated(self.base.distribution(held(linear), np.ones(1)), lower=1).mean()
 

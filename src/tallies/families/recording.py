@@ -60,6 +60,9 @@ class Recorded(Derived):
         self.plain_residuals = base.plain_residuals
         self.follows_exposure = base.follows_exposure and not isinstance(self, TruncatedFamily)
 
+    def noise_variance(self, linear: Linear, between: Floats) -> Any:
+        return self.base.noise_variance(linear, between)
+
     @property
     def uninflated(self) -> Family:
         return type(self)(self.base.uninflated)

@@ -90,7 +90,7 @@ def histories(fit: Fitted, by: str | None, steps: int | None) -> Iterator[Histor
                 outcomes = stretch(new, later, simulated=True)
         sizes = pd.DataFrame({"y": rows.outcome, "n": rows.trials}).mul(rows.weights, axis=0)
         sums = sizes.groupby(clock.steps(when, own, {})).sum()
-        shown = is_plain and design.recipe.support.observed
+        shown = is_plain and design.recipe.support.observed and "upto" not in rows.extras
         observed = (sums["y"] / sums["n"]).to_numpy() if shown else None
         yield History(str(label), observed, stretch(rows, own), future, outcomes)
 

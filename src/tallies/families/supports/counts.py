@@ -25,6 +25,7 @@ from tallies.tables.table import Table
 from tallies.text import in_full
 
 FOR_SHARES = '. For shares that were measured and not counted, use family="beta" or "ordered_beta"'
+INFINITE = ("inf", "+inf", "infinity", "∞")
 
 
 @dataclass(frozen=True)
@@ -196,10 +197,19 @@ def _ends(model: Model, table: Table) -> tuple[Floats, Floats]:
     low = whole_numbers(outcome, table, "counts", for_shares=FOR_SHARES)
     if not upto:
         return low, low
-    high = without_rounding_error(upto.evaluate(table, {}).astype(float, copy=False))
+    high = without_rounding_error(_highest(upto, table))
     table.refuse(
         ~(high >= low) | (high != np.floor(high)),
         lambda row: f"{upto.describe(table, row, high[row])} and the count is {in_full(low[row])}",
         "upto() gives a band's highest count: a whole number that is at least its lowest, or inf",
     )
     return low, high
+
+
+def _highest(upto: Expression, table: Table) -> Floats:
+    """A file's column is text if some of its cells say inf."""
+    column = table.columns[upto.name] if isinstance(upto, BareColumn) else None
+    if column is None or column.kind == "number":
+        return upto.evaluate(table, {}).astype(float, copy=False)
+    spelt = [np.inf if each.casefold() in INFINITE else ends_of(each)[1] for each in column.labels]
+    return np.array(spelt)[column.values]
