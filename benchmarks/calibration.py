@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
+from scipy.interpolate import CubicSpline
 from scipy.special import expit
 
 import tallies as tl
@@ -37,6 +38,7 @@ class Form(NamedTuple):
     levels: int = 4
     link: str = "logit"
     further_groups: bool = False
+    shape: str = ""
 
 
 FORMS = {
@@ -62,6 +64,11 @@ FORMS = {
     ),
     "probit": Form(40, link="probit"),
     "cloglog": Form(48, "(1 | g)", 6, link="cloglog"),
+    "curve": Form(60, shape="s(z, k=8)"),
+    "monotonic": Form(60, shape="mo(o)"),
+    "random walk": Form(60, shape="rw(t)"),
+    "autoregression": Form(60, "(1 | g)", 4, shape="ar1(t)"),
+    "map": Form(60, shape="spatial(t)"),
 }
 LINKS = {
     "logit": expit,
@@ -74,9 +81,11 @@ CASES = [
     if not ("zero_inflation" in form.options and family == "ordinal")
     and not ("dispersion" in form.options and family in ("binomial", "poisson", "ordinal"))
     and (form.levels == 4 or family == "ordinal")
+    and (not form.shape or family in ("binomial", "poisson", "gamma_poisson"))
     and (form.link == "logit" or "binomial" in family)
 ]
 CASES += count_models.CASES + level_models.CASES
+CASES.sort(key=lambda case: bool(case[1] in FORMS and FORMS[case[1]].shape))  # places are seeds
 
 
 def group_effects(form, data, truth, rng):
@@ -103,6 +112,48 @@ def group_effects(form, data, truth, rng):
         second = rho * first + np.sqrt(1 - rho**2) * rng.normal(size=form.groups)
         total += effects("g", g, "x", second) * data["x"]
     return total
+
+
+def shape_effects(form, data, truth, rng):
+    """A curve's, a series' or a map's part of the linear predictor, and further arguments.
+
+    There are 20 times or areas, of which two have no rows. The map is a ring and a chain.
+    """
+    kind, options = form.shape.partition("(")[0], {}
+    data["t"] = t = np.delete(np.arange(20), [7, 8])[np.arange(form.rows) % 18]
+    data["o"], data["z"] = t % 4, np.linspace(0, 1, form.rows)
+    sd = 2.5 * abs(rng.standard_t(3))
+    if kind == "mo":
+        shares, truth["mo(o)"] = rng.dirichlet(np.ones(3)), 2.5 * rng.standard_t(4)
+        truth |= {f"share(mo(o))[{k}|{k + 1}]": share for k, share in enumerate(shares)}
+        return truth["mo(o)"] * np.append(0, shares.cumsum())[data["o"]], options
+    if kind == "s":
+        z, fine = data["z"], np.linspace(0, 1, 2001)
+        spline = CubicSpline(np.linspace(0, 1, 8), np.eye(8), bc_type="natural")
+        root = np.linalg.pinv(spline(fine, 2), rtol=1e-9)
+        bends = spline(z) @ root
+        bends -= np.vander(z, 2) @ np.linalg.lstsq(np.vander(z, 2), bends)[0]
+        bends /= np.sqrt(np.square(bends).sum(axis=1).mean())
+        truth["sd(s(z))"], truth["slope(s(z))"] = sd, 2.5 * rng.standard_t(4) / z.std(ddof=1)
+        return truth["slope(s(z))"] * z + sd * bends @ rng.normal(size=len(fine)), options
+    if kind == "rw":
+        sd *= 1.4 / 2.5  # the default's scale for 20 steps
+        covariance = np.minimum.outer(np.arange(20), np.arange(20))
+        covariance = (np.eye(20) - 1 / 20) @ covariance @ (np.eye(20) - 1 / 20)
+    elif kind == "ar1":
+        rho = truth["cor(ar1(t))"] = 2 * rng.beta(2, 2) - 1
+        covariance = rho ** np.abs(np.subtract.outer(np.arange(20), np.arange(20)))
+    else:
+        options["neighbours"] = [(0, 11), *((a, a + 1) for a in range(19) if a != 11)]
+        steps = np.array([np.eye(20)[a] - np.eye(20)[b] for a, b in options["neighbours"]])
+        field = np.linalg.pinv(steps.T @ steps, rtol=1e-9)
+        for piece in slice(12), slice(12, 20):
+            field[piece, piece] /= stats.gmean(field.diagonal()[piece])
+        share = truth["share(spatial(t))"] = rng.random()
+        covariance = (1 - share) * np.eye(20) + share * field
+    values = sd * rng.multivariate_normal(np.zeros(20), covariance)
+    truth[f"sd({form.shape})"], truth["value without rows"] = sd, values[7]
+    return values[t], options
 
 
 def further_effects(form, prefix, truth, rng):
@@ -154,6 +205,9 @@ def simulate(family, form, rng):
         eta += group_effects(form, data, truth, rng)
 
     options = dict.fromkeys(form.options, "x + (1 | g)" if form.further_groups else "x")
+    if form.shape:
+        added, more = shape_effects(form, data, truth, rng)
+        eta, options = eta + added, options | more
     if family == "ordinal":
         variance = sum(
             value**2 * (np.mean(x**2) if name in ("x", "sd(x|g)") else 1)
@@ -189,7 +243,7 @@ def simulate(family, form, rng):
     if y.max() > LARGEST_MEAN:
         return None
     left = "y | trials(n)" if "binomial" in family else "y"
-    formula = f"{left} ~ x + {form.terms}".rstrip(" +")
+    formula = " + ".join(filter(None, [f"{left} ~ x", form.terms, form.shape]))
     return {"formula": formula, "data": data | {"y": y}, "priors": priors, **options}, truth
 
 
@@ -207,6 +261,8 @@ def trial(family, form, seed, ess=400):
     if "first group" in truth:
         effects = fit.parameters.effects[0]
         draws["first group"] = effects[:, :, 0] @ fit.design.recipe.groups[0].columns.to_user[0]
+    if "value without rows" in truth:
+        draws["value without rows"] = fit.parameters.terms[0].values[:, 7]
     return {name: (draws[name].ravel(), value) for name, value in truth.items()}
 
 
@@ -247,9 +303,10 @@ def main():
     parser.add_argument("--sets", type=int, default=32, help="data sets per family and form")
     parser.add_argument("--seed", type=int, default=0, help="that of the first data set")
     parser.add_argument("--families", nargs="+", default=dict(CASES), help="only these")
+    parser.add_argument("--forms", nargs="+", default=[form for _, form in CASES], help="likewise")
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
-    cases = [case for case in CASES if case[0] in options.families]
+    cases = [case for case in CASES if case[0] in options.families and case[1] in options.forms]
     jobs = [(*case, options.seed + each) for case in cases for each in range(options.sets)]
     with ProcessPoolExecutor(options.workers) as pool:
         results = list(pool.map(ranks_of, jobs, chunksize=10))

@@ -102,13 +102,16 @@ def numpyro_model(workload, data, centred, merged):
 
 
 def numpyro_sampling(workload, data, *, centred=False, dense=True, merged=False, draws=1000):
+    return numpyro_run(numpyro_model(workload, data, centred, merged), dense, draws)
+
+
+def numpyro_run(model, dense=True, draws=1000, timer=timed):
     """Warm-up and sampling of four chains in one compiled loop, with compiling left out."""
     import jax
     import numpyro
     from numpyro.infer import hmc, init_to_feasible, util
 
     numpyro.enable_x64()
-    model = numpyro_model(workload, data, centred, merged)
     info = util.initialize_model(jax.random.key(0), model, init_strategy=init_to_feasible)
     start, step = hmc.hmc(info.potential_fn)
     warmup = draws // 2
@@ -128,7 +131,7 @@ def numpyro_sampling(workload, data, *, centred=False, dense=True, merged=False,
         for seed in range(4)
     ]
     compiled = jax.jit(chain).lower(states[0]).compile()
-    elapsed, chains = timed(lambda: jax.block_until_ready([compiled(each) for each in states]))
+    elapsed, chains = timer(lambda: jax.block_until_ready([compiled(each) for each in states]))
     return elapsed, smallest_ess(np.array([c[name][warmup:] for c in chains]) for name in top)
 
 

@@ -22,6 +22,9 @@ def test_it_matches_quadrature():
     for name, values in zip(names, grid, strict=True):
         mean = np.average(values, weights=np.exp(log))
         assert fit.draws[name].mean() == pytest.approx(mean, abs=0.04 * fit.draws[name].std())
+    assert fit.plot().axes[-1].get_title("left") == "Shares"
+    ratios = fit.summary(exponentiate=True)["median"]
+    assert ratios["mo(dose)"] == pytest.approx(np.exp(np.median(fit.draws["mo(dose)"])), rel=1e-3)
     assert fit.means("dose").summary().index.tolist() == LEVELS
     assert [x.get_text() for x in fit.plot("terms").axes[0].get_xticklabels()] == LEVELS
 

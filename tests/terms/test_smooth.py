@@ -93,3 +93,25 @@ def test_the_report_says_how_it_runs(fit, tmp_path):
 def test_misuse_is_named(formula, message):
     with pytest.raises(tl.InputError, match=message):
         tl.fit(formula, DATA, family="poisson")
+
+
+def test_each_level_of_labels_has_a_curve_against_the_reference(tmp_path):
+    rng = np.random.default_rng(3)
+    scores = np.array([2 * np.sin(X), 0 * X, X / 5 - 1]) + rng.gumbel(size=(3, len(X)))
+    data = {"x": X, "y": np.array(list("abc"))[scores.argmax(axis=0)]}
+    fit = tl.fit("y ~ s(x, k=8)", data, family="categorical", ess=100, rng=0)
+    x, drawn = fit.plot("terms").axes[0].lines[0].get_data()
+    chances = fit.predict({"x": x}).draws
+    odds = np.log(chances[..., 1] / chances[..., 0])
+    assert drawn == pytest.approx(np.median(odds - odds.mean(1, keepdims=True), axis=0), abs=0.05)
+
+
+def test_a_curve_in_dates_repeats_by_days_and_a_far_date_is_pointed_out():
+    days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=30)})
+    weekly, free = (
+        tl.simulate_prior(f"y ~ s(day{options})", days, family="poisson", ess=100)
+        for options in (", period=7", "")
+    )
+    ahead = weekly.forecast(8, quantity="link").draws
+    assert ahead[:, 0] == pytest.approx(ahead[:, 7], abs=1e-6)
+    assert "day = '2024-03-30' is far outside" in free.forecast(60).notes[0]

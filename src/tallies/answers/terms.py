@@ -1,7 +1,8 @@
 """What each curve, series, map or monotonic predictor adds to its linear predictor."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,9 +14,9 @@ from tallies.answers.one_at_a_time import band, thinned
 from tallies.answers.presentation import figure, measurement
 from tallies.answers.words import Words
 from tallies.arrays import Floats, Integers
-from tallies.regression.parameters import Parameters, linear_predictors
 from tallies.regression.record import Fitted
 from tallies.terms.base import Term
+from tallies.terms.matrices import TermDraws
 
 POINTS, DRAWS = 400, 1000
 MOST_SERIES, MOST_TOLD = 7, 4
@@ -64,7 +65,8 @@ class Shape:
             if self.term.figure == "steps":
                 runs = [self._run(line, 0, len(line.points) - 1)] if runs else []
             course = ", then ".join(runs) or f"{self._verb('show')} no clear rise or fall"
-            yield f"Along {subject}{within}, {self.multiplies or 'the ' + self.scale} {course}."
+            lead = "Apart from all else, along" if self.term.role == "time" else "Along"
+            yield f"{lead} {subject}{within}, {self.multiplies or 'the ' + self.scale} {course}."
 
     def change(self, draws: Floats) -> str:
         median, lower, upper = (figure(each, 3) for each in band(self._on_scale(draws)))
@@ -75,31 +77,40 @@ class Shape:
         return np.exp(draws) if self.multiplies else draws
 
     def _verb(self, verb: str) -> str:
-        return verb if (self.multiplies or self.scale).endswith("odds") else f"{verb}s"
+        return (
+            verb
+            if (self.multiplies or self.scale).startswith(("the odds", "log odds"))
+            else f"{verb}s"
+        )
 
     def _run(self, line: Line, start: int, stop: int) -> str:
         rise = line.draws[stop] - line.draws[start]
         sign = np.sign(np.median(rise))
         verb = self._verb("rise" if sign > 0 else "fall")
-        first, last = map(_spoken, line.points[[start, stop]])
+        first, last = (_spoken(line.points, at) for at in (start, stop))
         return f"{verb} by {self.change(sign * rise)} between {first} and {last}"
 
 
 def shapes(fit: Fitted) -> Iterator[Shape]:
-    parameters = thinned(fit.parameters, DRAWS)
-    for at, term in enumerate(fit.design.recipe.terms):
+    """One for each call in the formulas, and each linear predictor that it enters."""
+    parameters, terms = thinned(fit.parameters, DRAWS), fit.design.recipe.terms
+    for at, term in enumerate(terms):
+        key, *others = term.loadings
+        if others:  # the reference level's copy, which is counted in each other level's
+            continue
+        copies = zip(terms, parameters.terms, strict=True)
+        values = sum(x.loadings.get(key, 0) * y.values for x, y in copies if x.text == term.text)
+        draws = parameters.terms[at]._replace(values=np.asarray(values, float))
         if (cells := term.cells()) is None:
-            lines = list(_through_rows(fit, parameters, at))
+            lines = list(_through_rows(fit, at, parameters.coefficients[key], draws))
         else:
-            values = parameters.terms[at].values
             lines = [
-                Line(label, points, values[:, span].T.astype(float))
+                Line(label, points, draws.values[:, span].T)
                 for label, (points, span) in zip(term.series[:MOST_SERIES], cells, strict=False)
             ]
-        of_mean = dict(term.loadings) == {"mean": 1}
-        scale = fit.family.scale if of_mean else _scale_of(fit, term)
-        multiplies = MULTIPLIED.get(fit.family.link.name) if of_mean else None
-        yield Shape(term, lines, len(term.series), scale, multiplies)
+        prefix = term.name.partition("(")[0].rpartition(":")[0]
+        multiplies = None if prefix else MULTIPLIED.get(fit.family.link.name)
+        yield Shape(term, lines, len(term.series), _scale(fit, term, prefix), multiplies)
 
 
 def trends(fit: Fitted, words: Words) -> Iterator[str]:
@@ -120,33 +131,27 @@ def trends(fit: Fitted, words: Words) -> Iterator[str]:
             )
 
 
-def _scale_of(fit: Fitted, term: Term) -> str:
-    prefix = term.name.partition("(")[0].rpartition(":")[0].replace("_", " ")
-    is_logged = prefix.startswith("log ")
-    return prefix if is_logged else f"linear predictor of {prefix or term.predictor}"
+def _scale(fit: Fitted, term: Term, prefix: str) -> str:
+    if term.predictor == "mean":
+        return f"{fit.family.scale} of {prefix}" if prefix else fit.family.scale
+    words = prefix.replace("_", " ")
+    return words if words.startswith("log ") else f"log odds of the {words}"
 
 
-def _through_rows(fit: Fitted, parameters: Parameters, at: int) -> Iterator[Line]:
+def _through_rows(fit: Fitted, at: int, coefficients: Floats, draws: TermDraws) -> Iterator[Line]:
     """On some of the fitted rows, with the term's own ordinary columns, and centred on zero."""
     design, term = fit.design, fit.design.recipe.terms[at]
-    table = design.table.take(representatives(design))
+    table, (key,) = design.table.take(representatives(design)), term.loadings
     positions, series = term.positions(table), term.series_of(table, term.series)
-    # A copy of a term that enters several predictors is shown by itself.
-    key, weight = next(iter(term.loadings.items()))
     columns = design.recipe.columns[key]
-    own = np.array([term.owns(name) and weight == 1 for name in columns.names], bool)
-    keep = np.linalg.solve(columns.to_user, own[:, None] * columns.to_user)
-    alone = Parameters(
-        {"mean": parameters.coefficients[key] @ keep.T}, terms=(parameters.terms[at],)
-    )
+    own = np.array([term.owns(name) for name in columns.names], bool)
+    kept = coefficients @ np.linalg.solve(columns.to_user, own[:, None] * columns.to_user).T
     for number, label in enumerate(term.series[:MOST_SERIES]):
         members = np.flatnonzero(series == number)
         chosen = members[_spread_over(positions[members])]
         rows = design.rows[chosen]
-        placed = replace(rows.terms[at], loadings={"mean": 1})
-        rows = replace(rows, offset=None, matrices={"mean": rows.matrices[key]}, terms=(placed,))
-        draws = linear_predictors(alone, replace(rows, groups=())).mean.T
-        yield Line(label, positions[chosen], draws - draws.mean(axis=0))
+        added = (kept @ rows.matrices[key] + rows.terms[at].times(draws)).T
+        yield Line(label, positions[chosen], added - added.mean(axis=0))
 
 
 def _spread_over(positions: NDArray[Any]) -> Integers:
@@ -175,7 +180,12 @@ def _turns(draws: Floats) -> list[int]:
     return []
 
 
-def _spoken(point: Any) -> str:
-    if isinstance(point, np.datetime64):
-        return str(np.datetime_as_string(point.astype("datetime64[m]"), "auto")).replace("T", " ")
-    return str(point) if isinstance(point, str | np.integer) else measurement(point)
+def _spoken(points: NDArray[Any], at: int) -> str:
+    """A turn is not known more finely than to a hundredth of the range."""
+    point = points[at]
+    if points.dtype.kind == "M":
+        unit = "D" if np.ptp(points) > np.timedelta64(14, "D") else "m"
+        return str(point.astype(f"datetime64[{unit}]")).replace("T", " ")
+    if points.dtype.kind != "f":
+        return str(point)
+    return measurement(round(point, 2 - math.ceil(math.log10(np.ptp(points)))) + 0.0)

@@ -11,6 +11,12 @@ def likely_cause(model: Model, findings: Sequence[str]) -> str:
     terms = model.design.recipe.groups
     if findings:
         return f"{findings[0]} Drop or merge those terms, or give them narrower priors."
+    for own in model.design.recipe.terms:
+        if (spread := model.family.dispersion) and model.totals.observations < 2 * own.size:
+            return (
+                f"The likely cause is that {own.name} has a value for nearly every row, which the "
+                f"data cannot tell from the {spread.name}. Use the {spread.plain} family."
+            )
     for term in terms:
         if model.totals.observations < 2 * len(term.labels) * len(term.columns.names):
             return (

@@ -47,6 +47,7 @@ def top_names(family: Family, recipe: Recipe) -> list[Name]:
     further, names = family.predictors()[1:], []
     ours = {each.name for each in further} | {each.alone for each in further} | _OUR_NAMES
     prefixes = {each.prefix.removesuffix(":") for each in further} | _OUR_PREFIXES
+    ours |= {each.kind for term in recipe.terms for each in term.hyperparameters()}
     varying = {name for term in recipe.groups for name in term.loadings}
     varying |= {name for term in recipe.terms for name in term.loadings}
     for predictor in predictors:
@@ -81,5 +82,5 @@ def parameter_kinds(family: Family, recipe: Recipe) -> dict[str, str]:
     for term in recipe.groups:
         kinds |= dict.fromkeys(sd_names(term), "sd") | dict.fromkeys(cor_names(term), "cor")
     for each in (each for term in recipe.terms for each in term.hyperparameters()):
-        kinds |= dict.fromkeys(each.names, each.kind) if each.kind else {}
+        kinds |= dict.fromkeys(each.names, each.kind)
     return kinds

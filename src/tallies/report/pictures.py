@@ -17,7 +17,7 @@ from tallies.answers.estimates.result import Estimates
 from tallies.answers.marginal.curves import effect_curve
 from tallies.answers.one_at_a_time import ranked_groups
 from tallies.answers.predict.forecast import time_of
-from tallies.answers.predict.history import histories
+from tallies.answers.predict.history import has_history, histories
 from tallies.answers.quantity import Asked, quantity_for
 from tallies.answers.terms import Shape
 from tallies.answers.words import Words
@@ -91,10 +91,12 @@ def of_groups(fit: Fitted, words: Words) -> Iterator[tuple[Picture, list[Line]]]
 
 def of_terms(fit: Fitted, found: Sequence[Shape], words: Words) -> Iterator[Picture]:
     """The data over time, if the model has one, and then each term."""
-    if (time := time_of(fit)) is not None:
+    if has_history(fit):
         (history,), ax = histories(fit, None, None), panel(TALLEST_CURVE + 0.3)
         add_legend([ax], terms.draw_history(ax, fit, history, words))
-        title = f"The average by {words.name(time)}" + ", and a forecast" * bool(history.ahead)
+        title = f"The average by {words.name(str(time_of(fit)))}" + ", and a forecast" * bool(
+            history.ahead
+        )
         yield picture(ax, title, f"{title}, with 95% intervals")
     for shape in found:
         ax = panel(terms.shape_height(shape))

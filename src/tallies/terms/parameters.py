@@ -19,11 +19,11 @@ class Hyperparameter(ABC):
     """One parameter of a term's prior, or several that belong together.
 
     Attributes:
-        kind: The class under which it can be given a prior; None if it cannot.
+        kind: The class under which it can be given a prior.
         size: The number of its coordinates.
     """
 
-    kind: str | None
+    kind: str
     default: Any
     size = 1
 
@@ -139,7 +139,7 @@ class Shares(Hyperparameter):
     With m shares after it, each leaves the part Φ(-x)^(1 / m) of what the earlier ones left.
     """
 
-    kind = None
+    kind = "shares"
     default = None
 
     def __init__(self, names: Sequence[str]) -> None:

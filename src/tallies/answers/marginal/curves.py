@@ -86,8 +86,10 @@ def effect_curve(
     population = population_of(design, by, quantity)
     natural = scenarios.natural_values(design, variable)
     logged = not natural and _is_logged(recipe, variable)
+    bends = any(variable in term.subject.names for term in recipe.terms)
+    count = 3 * GRID if bends else GRID
     values = (
-        natural or (np.geomspace if logged else np.linspace)(known.low, known.high, GRID).tolist()
+        natural or (np.geomspace if logged else np.linspace)(known.low, known.high, count).tolist()
     )
     settings = [scenarios.set_to({variable: each}) for each in values]
     grid = Grid(fit, quantity, settings, scope_of(recipe, groups, [variable], population.by), words)

@@ -7,12 +7,17 @@ import numpy as np
 from tallies.answers.presentation import measurement
 from tallies.design import Recipe, Table, Variable
 from tallies.errors import InputError
+from tallies.formula.dates import Epoch
 from tallies.formula.expressions import BareColumn, Expression, named
 
 # How far beyond either end of the fitted range a value may lie, as a share of that range. Half
 # lets a forecast run on for half as long as its history, and a step of one be taken from 0 or 1.
 REACH = 0.5
 SLACK = 1e-9  # for rounding error, as a share of the size of the range's ends
+FAR = (
+    "{} = {} is far outside the data, where it runs from {} to {}. The answer there rests on the "
+    "formula alone, and may be far off."
+)
 
 
 def far_outside(recipe: Recipe, table: Table, variable: str | None = None) -> list[str]:
@@ -32,15 +37,16 @@ def far_outside(recipe: Recipe, table: Table, variable: str | None = None) -> li
         values = expression.numbers(table, recipe.learned.states)
         beyond = np.maximum(low - values, values - high)
         if (beyond > REACH * (high - low) + SLACK * max(abs(low), abs(high))).any():
+            told.update(names)
+            if isinstance(expression, Epoch) and recipe.variables[names[0]].kind == "time":
+                first, last = recipe.variables[names[0]].levels
+                shown = table.show(names[0], int(beyond.argmax()))
+                notes.append(FAR.format(names[0], shown, first, last))
+                continue
             value = values[beyond.argmax()]
             in_percent = isinstance(expression, BareColumn) and 0 <= low <= value / 100 <= high <= 1
             hint = f" If that means {value:g}%, write {value / 100:g}." if in_percent else ""
-            notes.append(
-                f"{expression.title} = {measurement(value)} is far outside the data, where it runs "
-                f"from {measurement(low)} to {measurement(high)}. The answer there rests on the "
-                f"formula alone, and may be far off.{hint}"
-            )
-            told.update(names)
+            notes.append(FAR.format(expression.title, *map(measurement, (value, low, high))) + hint)
     return notes
 
 

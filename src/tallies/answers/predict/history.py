@@ -42,6 +42,15 @@ class History(NamedTuple):
     outcomes: Stretch | None
 
 
+def has_history(fit: Fitted) -> bool:
+    """Whether the model has a time, and its outcome has one average to draw along it."""
+    try:
+        drawn_quantity(fit)
+    except InputError:
+        return False
+    return time_of(fit) is not None
+
+
 def drawn_quantity(fit: Fitted) -> Quantity:
     return quantity_for(fit, Asked("score" if quantity_for(fit, None).levels else "mean"))
 

@@ -53,6 +53,8 @@ def _checked(key: str, kind: str, prior: Any) -> Any:
 def _problem(kind: str, prior: Any) -> str | None:
     if kind == "cor":
         return None if isinstance(prior, LKJ) else "correlations take an LKJ prior, such as LKJ(2)"
+    if kind == "shares":
+        return "the steps' shares are always Dirichlet(1)"
     if kind == "share":
         is_beta = isinstance(prior, Beta) and not prior.batch_shape
         return None if is_beta else "a share takes a Beta prior, such as Beta(1, 1)"

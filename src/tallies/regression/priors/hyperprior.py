@@ -24,9 +24,7 @@ class Hyperprior:
         """`weight` is the term's loading on the mean, where a prior needs the variance."""
         self.term, self.structure, self._weight = term, term.structure(), weight
         self._parts = parts = term.hyperparameters()
-        self._priors = [
-            given.find(each.names[0], each.kind or "") or each.default for each in parts
-        ]
+        self._priors = [given.find(each.names[0], each.kind) or each.default for each in parts]
         self.names = [name for each in parts for name in each.names]
         self.texts = {
             name: each.describe(prior)
