@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import logsumexp
 
 from tallies.design import build_design
 from tallies.families import get_family
@@ -134,3 +135,29 @@ def test_the_sampler_sees_the_model_that_was_written(data, terms):
         again, slopes = target.density(points, BOTH)
     assert np.delete(again, 1) == pytest.approx(np.delete(found, 1))
     assert np.delete(slopes, 1, 0) == pytest.approx(np.delete(gradient, 1, 0), abs=1e-6)
+
+
+@pytest.mark.parametrize("term", ["ar1(t)", "rw(t)"])
+def test_following_the_extra_spread_changes_the_coordinates_and_not_the_posterior(data, term):
+    family = get_family("gamma_poisson")
+    spread = data.assign(y=np.random.default_rng(0).negative_binomial(5, 0.1, len(data)))
+    design = build_design(f"y ~ {term}", spread, outcome=family.support, further=family.further)
+    model = Model(design, family, None)
+    peak = climb_groups(model, model.start(), model.covariances[0].start(0)).peak
+    target, rng = peak.target, np.random.default_rng(1)
+    (part,) = target.order.parts.values()
+    assert part.dilution.shares.max() > 0.5
+    points = peak.whitening.points(2 * rng.normal(size=(3, len(peak.whitening.centre))))
+    direction = rng.normal(size=points.shape)
+    up, down = (target.density(points + step * direction, VALUE)[0] for step in (1e-6, -1e-6))
+    slopes = np.vecdot(target.density(points, BOTH)[1], direction)
+    assert (up - down) / 2e-6 == pytest.approx(slopes, rel=1e-4, abs=1e-3)
+
+    def mass():
+        """Over the series' coordinates, with all else held away from the estimate."""
+        some, z = np.tile(points[0], (4000, 1)), rng.normal(size=(4000, TIMES))
+        some[:, -TIMES:] = z
+        return logsumexp(target.density(some, VALUE)[0] + np.vecdot(z, z) / 2)
+
+    followed, part.dilution = mass(), None
+    assert followed == pytest.approx(mass(), abs=0.05)

@@ -74,8 +74,28 @@ def _each_apart(function: Callable[..., Floats], *arrays: Floats) -> Floats:
     return np.concatenate([function(*(x[..., [at], :] for x in arrays)) for at in draws], axis=-2)
 
 
+class Dilution(NamedTuple):
+    """How a family's extra spread lowers each value's information, and its pull alike.
+
+    A share of the likelihood's variance is that spread, whose log is one of the earlier values.
+    Without this, a series would keep the scale that suits the spread's estimate, in a funnel.
+    """
+
+    source: int
+    estimate: float
+    shares: Floats
+    power: float
+
+    def at(self, values: Floats) -> tuple[Floats, Floats]:
+        """The ratio to the estimate's information, and its slope in the source."""
+        spread = self.shares * np.exp(self.power * (values[:, [self.source]] - self.estimate))
+        ratio = 1 / (1 - self.shares + spread)
+        return ratio, -self.power * spread * ratio * ratio
+
+
 class MarkovPart(Part):
     run = 16
+    dilution: Dilution | None = None
     is_independent = False
 
     def __init__(self, structure: Markov, settings: Floats) -> None:
@@ -98,9 +118,9 @@ class MarkovPart(Part):
         by_precision = later + carry * (carry * earlier - beside)
         return np.array([precision * (2 * carry * earlier - beside), by_precision, first]).T
 
-    def factorised(self, settings: Floats) -> Factorised:
+    def factorised(self, settings: Floats, ratio: Any = 1.0) -> Factorised:
         diagonal, beside = self.bands(settings)
-        return Factorised(ROUNDING * diagonal + self.information, beside)
+        return Factorised(ROUNDING * diagonal + ratio * self.information, beside)
 
     def sums(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.starts, axis=-1)
@@ -137,6 +157,7 @@ class Tape(NamedTuple):
     """`noise` is √D z, and `steps` each value's departure from the one before, a step early.
 
     For series that sum to zero, `removed` is P⁻¹ L √D z and h, and `sums` are their series' sums.
+    `dilution` is the pull before it, with its ratio and slope.
     """
 
     settings: Floats
@@ -146,6 +167,7 @@ class Tape(NamedTuple):
     steps: Floats
     removed: Floats | None
     sums: Any
+    dilution: tuple[Floats, Floats, Floats] | None
 
 
 class MarkovColumn:
@@ -160,11 +182,13 @@ class MarkovColumn:
         self._series, self._steps = len(part.starts), part.linked.sum()
 
     def forward(self, values: Floats, z: Floats, settings: Floats, mean: Any) -> tuple[Floats, Any]:
-        part, matrix = self._part, self._part.factorised(settings)
+        part, pull = self._part, pulled(self._score, self._couplings, values)
+        dilution = (pull, *part.dilution.at(values)) if part.dilution else None
+        matrix = part.factorised(settings, dilution[1] if dilution else 1.0)
         noise = np.sqrt(matrix.pivots) * z
         push = noise.copy()
         push[:, 1:] += (matrix.links * noise)[:, :-1]
-        right = pulled(self._score, self._couplings, values) + push
+        right = (pull * dilution[1] if dilution else pull) + push
         removed = sums = None
         if part.structure.centred:
             solved = matrix.solve(right, push, np.ones_like(push))
@@ -174,7 +198,7 @@ class MarkovColumn:
             (x,) = matrix.solve(right)
         values[:, self._span] = x
         steps = (x[:, 1:] - settings[:, :1] * x[:, :-1]) * part.linked[:-1]
-        return x, Tape(settings, matrix, noise, x, steps, removed, sums)
+        return x, Tape(settings, matrix, noise, x, steps, removed, sums, dilution)
 
     def log_density(self, tape: Tape) -> Floats:
         _, precision, first = tape.settings.T
@@ -188,7 +212,7 @@ class MarkovColumn:
     def pullback(
         self, tape: Tape, slopes: Floats, by_innovation: Any, with_mean: bool
     ) -> tuple[Floats, Floats, Any]:
-        part, (settings, matrix, noise, x, _, removed, sums) = self._part, tape
+        part, (settings, matrix, noise, x, _, removed, sums, dilution) = self._part, tape
         by_value, by_setting = self._prior_slopes(tape)
         (by_pull,) = matrix.solve(slopes[:, self._span] + by_value)
         by_push, pairs = by_pull, [(by_pull, x)]  # each pair (a, b) gives P the slopes -a bᵀ
@@ -198,7 +222,7 @@ class MarkovColumn:
             by_total = part.spread(-total / variance)
             by_push = by_pull + by_total * h
             pairs.append((h, by_total * pushed + (by_total**2 - part.spread(1 / variance)) / 2 * h))
-        push_back(by_pull, self._couplings, slopes)
+        push_back(by_pull * dilution[1] if dilution else by_pull, self._couplings, slopes)
 
         by_noise, by_link = by_push.copy(), np.zeros_like(x)
         by_noise[:, :-1] += matrix.links[:, :-1] * by_push[:, 1:]
@@ -208,6 +232,9 @@ class MarkovColumn:
         for a, b in pairs:
             by_diagonal -= a * b
             by_beside[:, :-1] -= a[:, :-1] * b[:, 1:] + a[:, 1:] * b[:, :-1]
+        if dilution and part.dilution:
+            by_ratio = by_diagonal * part.information + by_pull * dilution[0]
+            slopes[:, part.dilution.source] += np.vecdot(by_ratio, dilution[2])
         by_setting += part.bands_pullback(settings, by_diagonal, by_beside)
         return np.sqrt(matrix.pivots) * by_noise, by_setting, None
 

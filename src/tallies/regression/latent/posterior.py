@@ -17,12 +17,14 @@ from tallies.regression.density.packing import pack_local, pack_shared
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.latent.conditionals import Steps
 from tallies.regression.latent.elimination import eliminate
+from tallies.regression.latent.markov import Dilution, MarkovPart
 from tallies.regression.latent.order import Order
-from tallies.regression.latent.quadratic import expand_around
+from tallies.regression.latent.quadratic import Quadratic, expand_around
 from tallies.regression.priors.covariance import added_variance
 from tallies.regression.priors.hyperprior import TermPrior
 
 NUDGE = 0.1  # sds
+MOST_DILUTED = 0.999  # so that the information stays finite as the spread vanishes
 
 
 class GroupPosterior:
@@ -69,6 +71,7 @@ class GroupPosterior:
         quadratic = expand_around(self.estimate, top, rows, self.order, self.variance)
         if slopes is not None:
             quadratic = replace(quadratic, gradient=self.order.slopes(*slopes).mean(axis=0))
+        self._dilute(quadratic)
         self.conditionals = eliminate(quadratic, self.order)
         self.cost = top.cost * (1 + len(covariances) / 2) + 2 * self.order.size
 
@@ -152,6 +155,23 @@ class GroupPosterior:
         natural = self.top.coordinates.at(values[:, self.order.top]).natural
         shared = pack_shared(self.top.layout, natural, self.covariances, factors)
         return shared, pack_local(self.order.effects(values), len(points))
+
+    def _dilute(self, quadratic: Quadratic) -> None:
+        """Tell each series how its information changes with a constant extra spread."""
+        order = self.order
+        parts = enumerate(order.parts[pair] for pair in order.large)
+        series = [(at, part) for at, part in parts if isinstance(part, MarkovPart)]
+        spreads = [at for at, name in enumerate(self.top.layout.names) if name.is_positive]
+        if not series or not spreads:
+            return
+        source, nudged = order.top.start + spreads[0], self.estimate.copy()
+        nudged[source] += NUDGE
+        after = expand_around(nudged, self.top, self._rows, order, self.variance).diagonals
+        for at, part in series:
+            slopes = np.log((after[at] + 1e-9) / (quadratic.diagonals[at] + 1e-9)) / NUDGE
+            power = -1.0 if np.median(slopes) > 0 else 1.0
+            shares = (-power * slopes).clip(0, MOST_DILUTED)
+            part.dilution = Dilution(source, self.estimate[source], shares, power)
 
     def _factors(self, points: Floats) -> list[Floats]:
         pairs = zip(self.covariances, self._spans, strict=True)
