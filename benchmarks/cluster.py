@@ -1,13 +1,15 @@
-"""Tables beyond one machine, and many small models: `python -m benchmarks.cluster`.
+"""Tables beyond one machine, and many small models: `python -m benchmarks.cluster [--groups]`.
 
 The data are simulated, part by part where they are used. Each job runs in a new process, and
 "largest process" is the peak resident memory of that one or of any of its workers. "Error" is the
-largest distance, in posterior sds, between a slope's median and the value it was simulated with.
+largest distance, in posterior sds, between a median and the value it was simulated with.
 """
 
 import logging
 import multiprocessing
 import resource
+import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 
@@ -22,6 +24,7 @@ from benchmarks.harness import duration, print_table, print_versions, timed, use
 CAP = 2 * 10**9
 PART_ROWS = 500_000
 SLOPES = {"x0": 0.3, "x1": -0.2, "x2": 0.1, "x3": 0.0, "x4": 0.05}
+TRUTH = {"Intercept": -0.5, "x": 0.3, "sd(Intercept|user)": 0.8}
 FORMULA = "y ~ " + " + ".join(SLOPES)
 
 
@@ -33,6 +36,16 @@ def part(number, continuous):
     return pd.DataFrame({"y": y, **dict(zip(SLOPES, x, strict=True))})
 
 
+def visits(number, parts):
+    """Each user has one row in each of ten partitions, so no group starts out whole."""
+    user = number % (parts // 10) * PART_ROWS + np.arange(PART_ROWS)
+    effects = np.random.default_rng([1, user[0]]).normal(0, TRUTH["sd(Intercept|user)"], PART_ROWS)
+    rng = np.random.default_rng([2, number])
+    x = rng.normal(size=PART_ROWS)
+    y = rng.logistic(TRUTH["Intercept"] + TRUTH["x"] * x + effects) > 0
+    return pd.DataFrame({"y": y.astype(np.int8), "x": x, "user": user})
+
+
 def peak_bytes():
     return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
@@ -42,6 +55,20 @@ def large_table(rows, continuous, workers, capped):
     if capped:
         resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
     frame = dd.from_map(part, range(rows // PART_ROWS), continuous=continuous)
+    return measured(FORMULA, frame, "gamma_poisson", SLOPES, workers)
+
+
+def many_groups(rows):
+    use_cores(2)
+    frame = dd.from_map(visits, range(rows // PART_ROWS), parts=rows // PART_ROWS)
+    return measured("y ~ x + (1 | user)", frame, "binomial", TRUTH, 2)
+
+
+def usage():
+    return peak_bytes(), time.process_time()
+
+
+def measured(formula, frame, family, truth, workers):
     with ExitStack() as stack:
         if workers:
             cluster = LocalCluster(
@@ -53,11 +80,11 @@ def large_table(rows, continuous, workers, capped):
                 silence_logs=logging.CRITICAL,  # workers complain as the cluster closes
             )
             client = stack.enter_context(Client(stack.enter_context(cluster)))
-        elapsed, fit = timed(lambda: tl.fit(FORMULA, frame, family="gamma_poisson", rng=0))
-        peak = max([peak_bytes(), *(client.run(peak_bytes).values() if workers else ())])
-    slopes = fit.summary().loc[list(SLOPES)]
-    error = ((slopes["median"] - pd.Series(SLOPES)) / slopes["sd"]).abs().max()
-    return duration(elapsed), f"{peak / 1e9:.2f} GB", f"{error:.1f}"
+        elapsed, fit = timed(lambda: tl.fit(formula, frame, family=family, rng=0))
+        peaks, cpu = np.transpose([usage(), *(client.run(usage).values() if workers else ())])
+    slopes = fit.summary().loc[list(truth)]
+    error = ((slopes["median"] - pd.Series(truth)) / slopes["sd"]).abs().max()
+    return duration(elapsed), duration(cpu.sum()), f"{peaks.max() / 1e9:.2f} GB", f"{error:.1f}"
 
 
 def many_models(models, cores):
@@ -82,7 +109,13 @@ def main():
     }
     print_versions("dask", "distributed")
     print_table(
-        ["gamma-Poisson rows, 5 predictors", "time", "largest process", "error"],
+        ["binary rows, `y ~ x + (1 \\| user)`", "time", "CPU time", "largest process", "error"],
+        [["20 million in 2 million groups; 2 workers", *in_new_process(many_groups, 20_000_000)]],
+    )
+    if "--groups" in sys.argv:
+        return
+    print_table(
+        ["gamma-Poisson rows, 5 predictors", "time", "CPU time", "largest process", "error"],
         ([name, *in_new_process(large_table, *job)] for name, job in tables.items()),
     )
     print_table(

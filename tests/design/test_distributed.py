@@ -80,7 +80,7 @@ def test_a_small_frame_keeps_its_rows(data):
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
-        ("y ~ x + (1 | a)", "Group terms cannot be spread"),
+        ("y ~ x + (1 | a)", "only on a cluster"),
         ("y ~ x + log(k - 1)", "row 450"),
         ("y | weights(k - 3) ~ x", "row 300"),
         ("y ~ z", "Unknown column"),

@@ -29,6 +29,17 @@ def require_all_rows(fit: Fitted, task: str) -> None:
         )
 
 
+def require_kept_groups(fit: Fitted, rows: Rows) -> None:
+    """A fit that keeps a sample of its groups cannot tell the others from new ones."""
+    for term, group in zip(fit.design.recipe.groups, rows.groups, strict=True):
+        if fit.design.table.is_sample and group.index.max(initial=0) >= len(term.labels):
+            raise InputError(
+                f"This fit left its groups in the partitions of a Dask frame, and has effects for "
+                f"only {len(term.labels):,} of {term.factor!r}. Some of these rows are in others. "
+                'Give groups="population" or "typical", or fit data.compute() if it fits in memory.'
+            )
+
+
 def used(design: Design) -> Integers:
     """The positions of the input rows that were not left out."""
     return np.flatnonzero(design.position >= 0)

@@ -79,7 +79,10 @@ def ranked_groups(fit: Fitted) -> Iterator[GroupEffects]:
     """The intervals of `Fit.group_effects`, but with intercepts at the predictors' means.
 
     At zero, which may be far from the data, groups would be ranked by their slopes alone.
+    A mere sample of the groups is not ranked.
     """
+    if fit.design.table.is_sample:
+        return
     for term, effects in zip(fit.design.recipe.groups, fit.parameters.effects, strict=True):
         parts = spans(len(term.labels), BATCH_CELLS // effects[..., 0].size)
         to_shown = term.columns.to_user.copy()

@@ -3,18 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from tallies.arrays import Integers
 from tallies.design.building import Design, design_of, rebuild_design, require_rows
 from tallies.design.learning import learn_recipe
+from tallies.design.shuffling import by_group, count_groups, group_keys
 from tallies.design.usable_rows import describe_omitted, take_sample
-from tallies.errors import InputError
+from tallies.errors import InputError, listing
 from tallies.families.supports import Support
 from tallies.families.supports.labels import count_levels
 from tallies.families.supports.ticks import refuse_ticks
-from tallies.formula.expressions import named
+from tallies.formula.expressions import Transformed, named
 from tallies.formula.parsing import Further, Model
 from tallies.tables.column import Column
 from tallies.tables.partitions import Parts, on_cluster, partitions
@@ -25,6 +27,7 @@ from tallies.terms import parse_model
 LOCAL_ROWS = 500_000  # with a cluster, more merged rows than this stay on its workers
 LOCAL_CELLS = 25_000_000  # more merged values than this are never brought together
 SAMPLE_ROWS, SAMPLE_CELLS = 250_000, 10_000_000
+SAMPLE_GROUPS = 300  # the fewest on which to search for the mode
 
 
 class Census(NamedTuple):
@@ -56,9 +59,11 @@ def spread_design(
     model = parse_model(formula, further, intercept=outcome.has_cutpoints)
     support = outcome.declare(model, levels)
     names = support.columns(model)
-    parts = partitions(frame, names).map(
-        lambda part: take_sample(model, support, Table.read(part, names))[0]
-    )
+
+    def sample_of(part: Any) -> Sample:
+        return take_sample(model, support, Table.read(part, names))[0]
+
+    parts = partitions(frame, names).map(sample_of)
     few = min(LOCAL_ROWS, LOCAL_CELLS // max(len(names), 1))
     found = parts.gather(lambda sample: _census(sample, few // frame.npartitions))
     if sum(each.rows for each in found) <= few:
@@ -81,7 +86,14 @@ def spread_design(
             samples = parts.gather(lambda sample: _picked(sample, 1))
         design = design_of(model, support, _stack(samples), neighbours=neighbours)
         return replace(design, notes=(*omitted, *design.notes)), None
-    design = _sampled_design(model, support, parts, merged)
+    _require_spreadable(model, merged)
+    if model.groups:
+        del parts  # the workers need the room
+        parts = by_group(frame, names, model.groups[0].by).map(sample_of)
+        parts = parts.where(parts.gather(len))
+        design = _design_of_some_groups(model, support, parts)
+    else:
+        design = _sampled_design(model, support, parts, merged)
     return replace(design, notes=(*omitted, *design.notes)), parts
 
 
@@ -102,18 +114,59 @@ def _check_types(found: Sequence[Census]) -> None:
             )
 
 
-def _sampled_design(model: Model, support: Support, parts: Parts[Sample], merged: int) -> Design:
+def _require_spreadable(model: Model, merged: int) -> None:
+    def refuse(obstacle: str, remedy: str = "") -> NoReturn:
+        raise InputError(
+            f"{obstacle}, and {merged:,} distinct rows are too many to bring together unasked. "
+            f"{remedy}Pass data.compute() if they fit in memory."
+        )
+
     for term in model.latent:
-        raise InputError(
-            f"{term.text} cannot be spread over partitions, and {merged:,} distinct rows are too "
-            "many to bring together unasked. Pass data.compute() if they fit in memory."
+        refuse(f"{term.text} cannot be spread over partitions")
+    if len(factors := dict.fromkeys(group.factor for group in model.groups)) > 1:
+        refuse(
+            f"Group terms can be spread over partitions by one factor, not by {listing(factors)}",
+            "Make all but one of them ordinary predictors, if they have few levels. ",
         )
-    if model.groups:
-        raise InputError(
-            f"Group terms cannot be spread over partitions, since each group's effect is tuned to "
-            f"all its rows at once; and {merged:,} distinct rows are too many to bring together "
-            "unasked. Pass data.compute() if they fit in memory, or use ordinary predictors."
+    for part in model.grouping:
+        if any(isinstance(each, Transformed) for each in part.expression.walk()):
+            refuse(f"Rows cannot be spread by {part.expression.text}", "Make it a column. ")
+    if model.groups and not on_cluster():
+        refuse(
+            "Group terms can be spread over partitions only on a cluster",
+            "Open a dask.distributed.Client, which may be on this machine. ",
         )
+
+
+def _design_of_some_groups(model: Model, support: Support, parts: Parts[Sample]) -> Design:
+    """Its recipe knows only a random sample of the groups, and it has all the rows of those."""
+    by, factor = model.groups[0].by, model.groups[0].factor
+    found = parts.gather(lambda sample: (len(sample), count_groups(by, sample)))
+    merged, groups = map(sum, zip(*found, strict=True))
+    columns = len(support.columns(model))
+    share = max(min(SAMPLE_ROWS, SAMPLE_CELLS // columns) / merged, SAMPLE_GROUPS / groups)
+
+    def chosen(sample: Sample) -> Integers:
+        return np.flatnonzero(group_keys(by, sample.table) / 2.0**64 <= share)
+
+    if sum(parts.gather(lambda sample: len(chosen(sample)))) * columns > LOCAL_CELLS:
+        raise InputError(
+            f"The {groups:,} groups of {factor!r} are too large to be spread over partitions, as "
+            f"{SAMPLE_GROUPS} of them must fit on one machine. Groups so large learn little from "
+            f"each other: write C({factor}) instead, or pass data.compute() if it fits in memory."
+        )
+    table = _stack(parts.gather(lambda sample: _taken(sample, chosen(sample))))
+    some = take_sample(model, support, table)[0]
+    recipe = learn_recipe(model, support, parts.gather, groups=lambda summary: [summary(some)])
+    design = rebuild_design(recipe, replace(table, is_sample=True))
+    note = (
+        f"All {groups:,} groups of {factor!r} were fitted, in parts. The fit keeps a random "
+        f"{len(recipe.groups[0].labels):,} of them, over which effects, checks and plots average."
+    )
+    return replace(design, notes=(*design.notes, note))
+
+
+def _sampled_design(model: Model, support: Support, parts: Parts[Sample], merged: int) -> Design:
     recipe = learn_recipe(model, support, parts.gather)
     width = sum(len(columns.names) for columns in recipe.columns.values())
     share = min(SAMPLE_ROWS, SAMPLE_CELLS // width) / merged
@@ -132,6 +185,10 @@ def _picked(sample: Sample, share: float) -> Sample:
     if share < 1:
         count = int(np.ceil(share * len(rows)))
         rows = np.sort(np.random.default_rng(len(rows)).choice(rows, count, replace=False))
+    return _taken(sample, rows)
+
+
+def _taken(sample: Sample, rows: Integers) -> Sample:
     return replace(sample, table=sample.table.detach(rows), weights=sample.weights[rows])
 
 

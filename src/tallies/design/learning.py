@@ -28,21 +28,31 @@ from tallies.terms.base import Training
 T = TypeVar("T")
 
 
-def learn_recipe(model: Model, support: Support, gather: Gather, neighbours: Any = None) -> Recipe:
-    """Learn transforms, levels, groups and scales, each in a pass over the parts."""
+def learn_recipe(
+    model: Model,
+    support: Support,
+    gather: Gather,
+    neighbours: Any = None,
+    groups: Gather | None = None,
+) -> Recipe:
+    """Learn transforms, levels, groups and scales, each in a pass over the parts.
+
+    `groups` has the rows of the only groups that the recipe is to know, if not all.
+    """
+    groups = groups or gather
     support, notes = support.learn(model.outcome, gather)
     learned = Learned()
     expressions = [factor.expression for factor in (*model.factors, *model.grouping)]
     expressions += [expression for term in model.latent for expression, _ in term.reads()]
     _learn_transforms(expressions, learned, gather)
-    notes += learn_levels(model, learned, gather)
+    notes += learn_levels(model, learned, gather, groups)
     if support.observed:
         expressions.append(model.outcome)
     notes += check_comparisons(expressions, learned.states, gather)
     if support.has_exposure:
         notes += _unlogged_exposures(model, gather)
     for group in model.groups:
-        _learn_cells(group, learned, gather)
+        _learn_cells(group, learned, groups)
     notes += _learn_terms(model, learned, gather, neighbours)
     codings, sources = learned.code(model)
     _learn_moments(model, sources.values(), learned, gather)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from tallies.design.state import Learned
 from tallies.errors import InputError, listing
 from tallies.families.supports.labels import count_levels
+from tallies.formula.calls import Factor
 from tallies.formula.expressions import Expression, IsAmong, States, named
 from tallies.formula.matching import SLIPS, gist, near_twins
 from tallies.formula.parsing import Model
@@ -21,15 +23,20 @@ MANY_LEVELS = 200
 AMOUNT = re.compile(r"[-+$€£ ]{0,3}[0-9][0-9.,' ]*(?:[eE][+-]?[0-9]+)?[%€]?")
 
 
-def learn_levels(model: Model, learned: Learned, gather: Gather) -> list[str]:
-    """Fill in `learned.levels`, and return notes on them."""
+def learn_levels(model: Model, learned: Learned, gather: Gather, groups: Gather) -> list[str]:
+    """Fill in `learned.levels`, and return notes on them. Groups are those found by `groups`."""
     declared = {
         f.expression.text: f.expression for f in (*model.factors, *model.grouping) if f.contrast
     }
     wanted = declared | {factor.expression.text: factor.expression for factor in model.grouping}
     columns = {name: use for name, use in model.inputs.items() if use != "number"}
 
-    def count(sample: Sample) -> dict[str, Levels]:
+    of_groups = {text for x in model.grouping for text in (x.expression.text, *_columns_of(x))}
+    of_groups -= {text for x in model.factors for text in (x.expression.text, *_columns_of(x))}
+
+    is_whole = groups is gather
+
+    def count(is_group: bool, sample: Sample) -> dict[str, Levels]:
         table = sample.table
         textual = [
             named(name)
@@ -39,11 +46,13 @@ def learn_levels(model: Model, learned: Learned, gather: Gather) -> list[str]:
         return {
             text: Levels.of(expression.column(table, learned.states), sample.weights)
             for text, expression in ({each.text: each for each in textual} | wanted).items()
+            if is_whole or (text in of_groups) == is_group
         }
 
-    parts = gather(count)
-    for text in parts[0]:
-        learned.levels[text] = Levels.combine([part[text] for part in parts]).observed()
+    found = [gather(partial(count, False)), *([] if is_whole else [groups(partial(count, True))])]
+    for parts in found:
+        for text in parts[0]:
+            learned.levels[text] = Levels.combine([part[text] for part in parts]).observed()
 
     notes = []
     for factor in model.factors:
@@ -57,12 +66,24 @@ def learn_levels(model: Model, learned: Learned, gather: Gather) -> list[str]:
                     "data say nothing about its effect."
                 )
     for text, levels in learned.levels.items():
-        if levels.kind != "number" and (twins := near_twins(levels.labels)):
-            found = f"{text} has {twins}"
-            if text not in declared:
-                raise InputError(f"{found}. Spell them alike, or write C({text}) if they differ.")
-            notes.append(f"{found}; they count as two levels.")
+        if levels.kind != "number":
+            notes += on_twins(text, levels.labels, text in declared)
     return notes
+
+
+def _columns_of(factor: Factor) -> list[str]:
+    return [named(name).text for name in factor.expression.names]
+
+
+def on_twins(text: str, labels: Sequence[str], is_declared: bool) -> list[str]:
+    """Labels that are nearly alike are refused, unless they were declared as levels."""
+    if not (twins := near_twins(labels)):
+        return []
+    if not is_declared:
+        raise InputError(
+            f"{text} has {twins}. Spell them alike, or write C({text}) if they differ."
+        )
+    return [f"{text} has {twins}; they count as two levels."]
 
 
 def check_comparisons(

@@ -5,6 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from tallies.answers.named_draws import NamedDraws, ratio_table
+from tallies.answers.observations import require_all_rows
 from tallies.arrays import Seed
 from tallies.regression import display, summary
 from tallies.regression.group_table import group_table
@@ -53,6 +54,8 @@ class Fit(Fitted):
 
         The index is (`factor`, `group`, `term`), under the data's own labels.
         """
+        if self.design.recipe.groups:
+            require_all_rows(self, "group_effects()")
         return group_table(self, mass)
 
     def predict(

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tallies.answers.marginal.by_group import in_each_group
+from tallies.answers.observations import require_all_rows
 from tallies.answers.one_at_a_time import GroupEffects, ranked_groups
 from tallies.answers.quantity import Asked
 from tallies.answers.words import Words
@@ -30,6 +31,8 @@ def plot_groups(
     ax: Axes | None,
 ) -> Figure:
     """A panel for each effect that varies by a factor; or each group's own rate or effect."""
+    if fit.design.recipe.groups:
+        require_all_rows(fit, "A plot of the groups")
     found = list(ranked_groups(fit))
     if not found:
         raise InputError("This model has no group effects. Add a term such as (1 | group).")

@@ -28,7 +28,8 @@ def facts(fit: Fitted) -> dict[str, str]:
         found["Rows used"] += ", counting each as often as its weight"
     if recipe.groups:
         sizes = {term.factor: len(term.labels) for term in recipe.groups}
-        found["Groups"] = ", ".join(f"{factor} ({size:,})" for factor, size in sizes.items())
+        kept = " kept" if fit.design.table.is_sample else ""
+        found["Groups"] = ", ".join(f"{factor} ({size:,}{kept})" for factor, size in sizes.items())
     found["Draws"] = f"{next(iter(fit.draws.values())).size:,}; {fit.method}"
     return found
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tallies.arrays import Floats, Seed, generator
 from tallies.design import Design
-from tallies.errors import ConvergenceError
+from tallies.errors import ConvergenceError, InputError
 from tallies.inference import Draws
 from tallies.inference.mixing import sample_modes
 from tallies.inference.target import Progress
@@ -17,9 +17,11 @@ from tallies.parallel.progress import progress_line
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression import notes
 from tallies.regression.causes import likely_cause
+from tallies.regression.density.cluster import ClusterBlocks
 from tallies.regression.density.packing import pack_shared, unpack, unpack_shared
 from tallies.regression.identification import prior_share, undetermined
 from tallies.regression.integrated.search import Integration, TooRough, can_integrate
+from tallies.regression.integrated.spread import SpreadIntegration, require_integrable
 from tallies.regression.model import Approximation, Model, climb_groups
 from tallies.regression.modes import Modes, add_peaks, all_modes, plain_modes
 from tallies.regression.parameters import Parameters, flatten
@@ -36,6 +38,7 @@ def refit(fitted: Fitted, design: Design, rng: np.random.Generator) -> Fitted:
 def posterior(make_model: Callable[[], Model], ess: int, rng: np.random.Generator) -> Fitted:
     with one_blas_thread(), np.errstate(all="ignore"), progress_line() as progress:
         model = make_model()
+        require_integrable(model)
         plain = plain_modes(model)
         flags = undetermined(model, plain.found[0])
         add_peaks(model, plain, flags.peaks)
@@ -67,6 +70,16 @@ def _modes(
     model: Model, plain: Modes, ess: int, rng: np.random.Generator, progress: Progress
 ) -> tuple[list[Approximation], Integration | None]:
     """Many independent groups are integrated out, unless that fails its checks."""
+    if model.covariances and isinstance(model.blocks, ClusterBlocks):
+        spread = SpreadIntegration(model, model.blocks, ess, progress)
+        try:
+            return spread.refined(all_modes(model, plain, spread.climb), rng), spread
+        except TooRough:
+            raise InputError(
+                "The group effects cannot be integrated out accurately, so they cannot be spread "
+                f"over partitions. {likely_cause(model, ())} Or pass data.compute(), if it fits in "
+                "memory."
+            ) from None
     if can_integrate(model):
         with suppress(TooRough):
             integration = Integration(model, ess, progress)

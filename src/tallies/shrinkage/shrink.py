@@ -9,13 +9,15 @@ import pandas as pd
 
 from tallies.answers.presentation import Shown, figure
 from tallies.arrays import Floats, Seed, frozen
+from tallies.design import Table, columns_used
 from tallies.distributions import checks
 from tallies.errors import InputError, unknown
 from tallies.fitting import fit as fitting
 from tallies.fitting.result import Fit
 from tallies.shrinkage.items import Items, by_item
 from tallies.shrinkage.rates import Counted
-from tallies.tables.inputs import notes_on
+from tallies.tables.inputs import is_dask, notes_on
+from tallies.terms import parse_model
 from tallies.text import equal_tailed
 
 if TYPE_CHECKING:
@@ -145,6 +147,8 @@ def shrink(
     if "`" in counted.quantity:
         counted, data = counted.without_backticks(data, covariates)
     formula, family = counted.model(covariates)
+    if is_dask(data) and parse_model(formula).groups:  # each row needs its own group's effect
+        data = Table.read(data, columns_used(formula))
     fit = fitting.fit(formula, data, family=family, priors=priors, ess=ess, rng=rng)
     if fit.design.table.weights is None:
         table = counted.shrink_rows(fit, fit.design.table, mass)

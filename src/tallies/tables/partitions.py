@@ -31,6 +31,10 @@ class Parts(Generic[P]):
 
     pieces: Sequence[Any]
 
+    @staticmethod
+    def zipped(*several: "Parts[Any]") -> "Parts[tuple[Any, ...]]":
+        return Parts(list(zip(*(each.pieces for each in several), strict=True)))
+
     def map(self, function: Callable[[P], T]) -> "Parts[T]":
         """New parts, which stay where they are made."""
         import dask

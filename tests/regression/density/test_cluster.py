@@ -1,5 +1,6 @@
 import itertools
 import os
+from functools import partial
 
 import dask.dataframe as dd
 import numpy as np
@@ -120,3 +121,64 @@ def test_a_worker_killed_part_way(client, data, frame, monkeypatch):
     fit = tl.fit("count ~ x + a", frame, family="gamma_poisson", rng=0)
     assert set(before.values()) - set(client.run(os.getpid).values())
     assert_agree(fit, tl.fit("count ~ x + a", data, family="gamma_poisson", rng=1))
+
+
+@pytest.fixture(scope="module")
+def visits():
+    """Every group's rows lie in several partitions, and some spell its label with a space."""
+    rng, n = np.random.default_rng(1), 9000
+    x, g = rng.normal(size=n), rng.integers(2000, size=n)
+    y = rng.poisson(np.exp(0.3 * x + rng.normal(0, 0.7, 2000)[g]))
+    user = pd.Series([f"u{each}" + " " * (row % 2) for row, each in enumerate(g)])
+    return pd.DataFrame({"x": x, "y": y, "g": g, "user": user.mask(np.arange(n) % 900 == 0)})
+
+
+@pytest.fixture
+def spread(visits, client, monkeypatch):
+    monkeypatch.setattr(distributed, "LOCAL_ROWS", 1000)
+    monkeypatch.setattr(distributed, "LOCAL_CELLS", 10_000)
+    monkeypatch.setattr(distributed, "SAMPLE_ROWS", 2000)
+    return dd.from_pandas(visits, npartitions=3)
+
+
+def test_groups_that_stay_on_the_workers(visits, spread, tmp_path):
+    fit = tl.fit("y ~ x + (1 | user)", spread, family="poisson", rng=0)
+    local = tl.fit("y ~ x + (1 | user)", visits, family="poisson", rng=1)
+    assert_agree(fit, local)
+    assert fit.observations == local.observations == 8990
+    assert f"All {len(local.group_effects()):,} groups of 'user'" in " ".join(fit.notes)
+
+    fit.save(tmp_path / "fit")
+    kept = visits[visits["user"].str.strip().isin(fit.design.recipe.groups[0].labels)]
+    expected = local.predict(kept).summary()
+    for each in (fit, tl.load(tmp_path / "fit")):
+        off = (each.predict(kept).summary() - expected)["median"] / expected["sd"]
+        assert off.abs().max() < 0.2
+        assert "kept)" in str(each)
+        assert each.effect("x").draws.mean() == pytest.approx(local.effect("x").draws.mean(), 0.1)
+        for unknown in (
+            partial(each.predict, visits.dropna()),
+            partial(each.means, "x", at={"user": "u7000"}),
+        ):
+            with pytest.raises(tl.InputError, match=r"has effects for only|'u7000'"):
+                unknown()
+        for whole in (each.group_effects, each.loo, partial(each.plot, "groups")):
+            with pytest.raises(tl.InputError, match="needs every row"):
+                whole()
+    means = (x.predict(visits[1:9], groups="population").summary()["mean"] for x in (fit, local))
+    assert_allclose(*means, rtol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("y ~ x + (1 | user) + (1 | g)", "by one factor"),
+        ("y ~ x + (1 | few)", "too large to be spread"),
+        ("y ~ x + (1 | twins)", "'U1' and 'u1'|'u1' and 'U1'"),
+        ("y ~ (1 + x + few | g)", "up to 2 effects"),
+    ],
+)
+def test_groups_that_cannot_be_spread(spread, formula, message):
+    twins = spread["user"].mask(spread["g"] == 2, "U1")
+    with pytest.raises(tl.InputError, match=message):
+        tl.fit(formula, spread.assign(few=spread["g"] % 5, twins=twins), family="poisson")

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tallies.answers.estimates.result import Estimates
-from tallies.answers.observations import pool
+from tallies.answers.observations import pool, require_kept_groups
 from tallies.answers.predict.extrapolation import far_outside
 from tallies.answers.predict.predictands import Means, Outcomes, Source
 from tallies.answers.predict.totals import Summation
@@ -170,6 +170,8 @@ def predict(
     new = recipe.apply(
         table, need_trials=kind == "outcome" or chosen.needs_trials, lenient=data is None
     )
+    if groups == "own":
+        require_kept_groups(fit, new.rows)
     seed = int(generator(rng).integers(2**63))
     position = np.full(len(new.index), -1)
     source: Source

@@ -1,13 +1,17 @@
 """Blocks of rows that stay in a Dask frame's partitions. Only parameters and sums travel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tallies.arrays import spans
+from tallies.arrays import Integers, spans
 from tallies.design import Design, Recipe, Rows, build_design
 from tallies.design.distributed import spread_design
+from tallies.design.rows import GroupRows
 from tallies.families import Family
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression.density.blocks import BLOCK_ROWS, Block, Blocks, add_up
@@ -26,29 +30,46 @@ def prepare(
     return design, None if samples is None else ClusterBlocks(samples, family, design.recipe)
 
 
+@contextmanager
+def alone() -> Iterator[None]:
+    """The settings of a fit, for one of a worker's threads."""
+    with one_blas_thread(), np.errstate(all="ignore"):
+        yield
+
+
 class Partition:
-    """The blocks of one partition."""
+    """The rows of one partition, whose groups are whole and numbered from 0, and their blocks."""
 
     def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
-        self.size = len(rows)
-        self._width = rows.width
-        self._blocks = [Block(rows[span], family, recipe) for span in spans(len(rows), BLOCK_ROWS)]
+        self.size, self.family = len(rows), family
+        # Blocks see no effects, so to them all rows are in one group.
+        terms = tuple(replace(term, labels=("",)) for term in recipe.groups)
+        self.recipe = replace(recipe, groups=terms)
+        pooled = _in_groups(rows, np.broadcast_to(0, len(rows)))
+        self._blocks = [
+            Block(pooled[span], family, self.recipe) for span in spans(len(rows), BLOCK_ROWS)
+        ]
+        self.rows = _in_groups(rows, pd.factorize(rows.groups[0].index)[0]) if terms else rows
 
     def __sizeof__(self) -> int:
         """Tells Dask that this is costly to move."""
-        return 8 * self.size * (self._width + 3)
+        return 8 * self.size * (self.rows.width + 3 + 2 * len(self.rows.groups))
 
     def total(self, function: Callable[..., tuple[Any, ...]], *arguments: Any) -> tuple[Any, ...]:
-        with one_blas_thread(), np.errstate(all="ignore"):
+        with alone():
             return add_up(function(block, *arguments) for block in self._blocks)
+
+
+def _in_groups(rows: Rows, index: Integers) -> Rows:
+    return replace(rows, groups=tuple(GroupRows(index, x.matrix, x.loadings) for x in rows.groups))
 
 
 class ClusterBlocks:
     """All the partitions' blocks."""
 
     def __init__(self, samples: Parts[Sample], family: Family, recipe: Recipe) -> None:
-        self._parts = samples.map(lambda sample: Partition(recipe.rows_of(sample), family, recipe))
-        self.size = sum(self._parts.gather(lambda partition: partition.size))
+        self.parts = samples.map(lambda sample: Partition(recipe.rows_of(sample), family, recipe))
+        self.size = sum(self.parts.gather(lambda partition: partition.size))
 
     def total(self, function: Callable[..., tuple[Any, ...]], *arguments: Any) -> tuple[Any, ...]:
-        return add_up(self._parts.gather(lambda partition: partition.total(function, *arguments)))
+        return add_up(self.parts.gather(lambda partition: partition.total(function, *arguments)))

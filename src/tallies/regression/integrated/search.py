@@ -113,7 +113,7 @@ class Integration:
             factor = covariance_factor(precision)
         if self._every == 1:
             return replace(self._sketch, count=count), point, factor
-        return self._mode_of_all(replace(self._likelihood(1), count=count), point, factor)
+        return self._mode_of_all(replace(self._of_all(), count=count), point, factor)
 
     def parameters(
         self, draws: Draws, rng: np.random.Generator
@@ -138,6 +138,12 @@ class Integration:
 
     def log_likelihood(self, top: Parameters) -> Floats:
         return self.exact.of(top, joint_root(top.factors), VALUE)[0]
+
+    def _of_all(self) -> Integrated:
+        return self._likelihood(1)
+
+    def _could_sample(self) -> bool:
+        return len(self.patterns.of_group) < MANY_GROUPS
 
     def _likelihood(self, every: int) -> Integrated:
         model = self.model
@@ -255,7 +261,7 @@ class Integration:
             error = self._error(surrogate, exact.arguments(points), evaluate(points))
             if error < self._tolerance:
                 return found if self._rule_holds(points) else None
-        if len(self.patterns.of_group) < MANY_GROUPS and exact.cost > CHEAP:
+        if self._could_sample() and exact.cost > CHEAP:
             raise TooRough
         found = self._peak_of(self.exact, point)
         if exact.cost <= CHEAP and is_alone:
