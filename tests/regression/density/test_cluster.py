@@ -182,3 +182,10 @@ def test_groups_that_cannot_be_spread(spread, formula, message):
     twins = spread["user"].mask(spread["g"] == 2, "U1")
     with pytest.raises(tl.InputError, match=message):
         tl.fit(formula, spread.assign(few=spread["g"] % 5, twins=twins), family="poisson")
+
+
+def test_shrink_knows_every_group(visits, monkeypatch):
+    options = {"events": "y", "covariates": "(1 | g)", "ess": 100, "rng": 0}
+    few = (each[each["g"] < 20] for each in (dd.from_pandas(visits, npartitions=2), visits))
+    monkeypatch.setattr(distributed, "LOCAL_CELLS", 10)
+    pd.testing.assert_frame_equal(*(tl.shrink(each, **options).table for each in few))
