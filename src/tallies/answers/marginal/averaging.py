@@ -10,7 +10,7 @@ from tallies.answers.linear import in_own_groups, mean_over_new_groups
 from tallies.answers.marginal import shifts
 from tallies.answers.marginal.population import Population
 from tallies.answers.marginal.scenarios import Scenario
-from tallies.answers.observations import pool, require_kept_groups
+from tallies.answers.observations import pool
 from tallies.answers.quantity import Quantity
 from tallies.answers.scope import Scope
 from tallies.arrays import Floats, spans
@@ -86,8 +86,6 @@ class Averages:
     def _encode(self, scenario: Scenario, population: Population) -> Rows:
         recipe = self.fit.design.recipe
         new = recipe.apply(scenario(population.table), need_trials=self.quantity.needs_trials)
-        if self.scope.has_own:
-            require_kept_groups(self.fit, new.rows)
         rows = self.scope.applied(recipe, new.rows)
         return replace(rows, weights=population.weights)
 
