@@ -25,7 +25,7 @@ def test_it_opens_whole_and_keeps_its_prior(name, tmp_path):
     assert len(fit.check().table)
     for draws, ends in zip(prior_of(fit).draws.values(), expected["prior_quartiles"], strict=True):
         assert [np.mean(draws < end) for end in ends] == pytest.approx([0.25, 0.75], abs=0.04)
-    again = refit(fit, fit.design, np.random.default_rng(0)).draws
+    again = refit(fit, fit.design, fit.ess, np.random.default_rng(0)).draws
     for parameter, median in summary["median"].items():
         assert np.mean(again[parameter] < median) == pytest.approx(0.5, abs=0.17)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax, xlogy
 
-from tallies.answers.loo.cross_validation import log_likelihood
+from tallies.answers.loo.likelihood import log_likelihood
 from tallies.answers.observations import require_all_rows, require_posterior
 from tallies.arrays import BLOCK_CELLS, Floats, spans
 from tallies.parallel.threads import one_blas_thread

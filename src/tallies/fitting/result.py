@@ -233,15 +233,20 @@ class Fit(Fitted):
 
         return check(self, rng)
 
-    def loo(self, *, rng: Seed = 0) -> "Loo":
+    def loo(self, by: Any = None, *, rng: Seed = 0) -> "Loo":
         """Leave-one-out cross-validation, by Pareto-smoothed importance sampling.
 
-        A row of weight w counts as w rows. Where importance sampling fails for a few rows, the
-        model is refitted without each; `rng` seeds those fits.
+        A row of weight w counts as w rows. The effects of small groups are integrated out. Where
+        importance sampling fails for a few rows, the model is refitted without each.
+
+        Args:
+            by: Leave out whole groups, to judge predictions for new ones: a column that the model
+                uses, or a label for each row of the data.
+            rng: A seed or Generator, for any refits.
         """
         from tallies.answers.loo.cross_validation import loo
 
-        return loo(self, rng)
+        return loo(self, by, rng)
 
     def plot(
         self,

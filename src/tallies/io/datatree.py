@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tallies import __version__
-from tallies.answers.loo.cross_validation import log_likelihood
+from tallies.answers.loo.likelihood import log_likelihood
 from tallies.answers.observations import require_all_rows, used, used_weights
 from tallies.arrays import BLOCK_CELLS, Integers, Seed, generator, spans
 from tallies.errors import InputError, TalliesError

@@ -30,9 +30,9 @@ from tallies.regression.priors.covariance import added_variance
 from tallies.regression.record import Fitted
 
 
-def refit(fitted: Fitted, design: Design, rng: np.random.Generator) -> Fitted:
+def refit(fitted: Fitted, design: Design, ess: int, rng: np.random.Generator) -> Fitted:
     """A fit of the same model, under the very same prior, to other rows."""
-    return posterior(lambda: _model_of(fitted, design), fitted.ess, rng)
+    return posterior(lambda: _model_of(fitted, design), ess, rng)
 
 
 def posterior(make_model: Callable[[], Model], ess: int, rng: np.random.Generator) -> Fitted:

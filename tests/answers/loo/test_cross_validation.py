@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 import tallies as tl
 from tallies.answers import expansion
-from tallies.answers.loo.cross_validation import log_likelihood
+from tallies.answers.loo.likelihood import log_likelihood
 from tallies.regression.parameters import linear_predictors
 
 PRIORS = {"Intercept": "Normal(0, 2)"}
@@ -45,14 +45,13 @@ def test_an_outlier_is_refitted():
     y = [9, 10, 12, 11, 8, 10, 9, 11, 12, 10, 9, 42]
     loo = tl.fit("y ~ 1", {"y": y}, family="poisson", priors=PRIORS, ess=4000, rng=0).loo()
     assert loo.refitted.tolist() == (loo.pareto_k > 0.7).tolist() == [False] * 11 + [True]
-    assert loo.elpd == pytest.approx(exact_loo(y).sum(), abs=0.7)
+    assert loo.elpd == pytest.approx(exact_loo(y).sum(), abs=0.25)
     assert "refitted without each of 1 of 12 rows" in repr(loo)
 
 
 def test_too_many_failures_are_reported():
-    rng = np.random.default_rng(0)
-    data = {"y": rng.poisson(np.exp(rng.normal(4, 1, 60))), "row": np.arange(60)}
-    loo = tl.fit("y ~ (1 | row)", data, family="poisson", ess=200, rng=0).loo()
+    y = np.random.default_rng(0).poisson(np.exp(np.linspace(1, 9, 60)))
+    loo = tl.fit("y ~ 1", {"y": y}, family="poisson", ess=200, rng=0).loo()
     assert loo.unreliable.sum() > 25
     assert "probably too high" in loo.notes[0]
 

@@ -1,6 +1,7 @@
 """Ranking fits of the same rows by how well they predict."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,18 +15,19 @@ from tallies.regression.record import Fitted
 COLUMNS = ["elpd", "se", "difference", "difference_se", "effective_parameters", "unreliable_rows"]
 
 
-def compare_fits(fits: Mapping[str, Fitted], *, rng: Seed = 0) -> pd.DataFrame:
+def compare_fits(fits: Mapping[str, Fitted], *, by: Any = None, rng: Seed = 0) -> pd.DataFrame:
     """Rank fits by leave-one-out cross-validation, the best first.
 
     Args:
         fits: Two or more fits of the same outcome in the same rows, by name.
+        by: Leave out whole groups, as in `Fit.loo`. One of the fits must use a named column.
         rng: A seed or Generator, for any refits.
 
     Returns:
         A table indexed by name. `elpd` and `se` are those of `Fit.loo`. `difference` is the elpd
         less the best one's, and `difference_se` its standard error, from the differences row by
-        row; a difference within about two of those does not tell the fits apart. Where
-        `unreliable_rows` is not 0, the elpd is probably too high.
+        row, or group by group; a difference within about two of those does not tell the fits
+        apart. Where `unreliable_rows` is not 0, the elpd is probably too high.
 
     Raises:
         InputError: If the fits differ in their rows, outcomes, trials or weights.
@@ -43,9 +45,14 @@ def compare_fits(fits: Mapping[str, Fitted], *, rng: Seed = 0) -> pd.DataFrame:
                 "rows, after dropping those that lack a value which either model needs."
             )
 
-    results = {name: loo(fit, rng) for name, fit in fits.items()}
+    if isinstance(by, str) and _same_inputs(fits):
+        tables = (fit.design.table for fit in fits.values())
+        by = next((table.columns[by] for table in tables if by in table.columns), by)
+    results = {name: loo(fit, by, rng) for name, fit in fits.items()}
     ranked = sorted(results.items(), key=lambda item: -item[1].elpd)
     best = ranked[0][1]
+    if by is not None and not all(best.index.equals(each.index) for each in results.values()):
+        raise InputError("The fits have different groups in `by`; fit all to the same table.")
     records = [
         (
             result.elpd,
@@ -57,6 +64,18 @@ def compare_fits(fits: Mapping[str, Fitted], *, rng: Seed = 0) -> pd.DataFrame:
         for _, result in ranked
     ]
     return pd.DataFrame(records, pd.Index([name for name, _ in ranked], name="fit"), COLUMNS)
+
+
+def _same_inputs(fits: Mapping[str, Fitted]) -> bool:
+    """Whether one fit's column lines up with the rows of all."""
+    first, *others = (fit.design for fit in fits.values())
+    return (
+        all(
+            np.array_equal(first.position < 0, other.position < 0) and other.table.weights is None
+            for other in others
+        )
+        and first.table.weights is None
+    )
 
 
 def _difference_in_rows(one: Fitted, other: Fitted) -> str | None:

@@ -1,47 +1,42 @@
-"""Leave-one-out cross-validation."""
+"""Leave-one-out cross-validation, of rows or of whole groups."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tallies.answers.expansion import expansion_for
-from tallies.answers.loo.psis import LeftOut, leave_one_out, reliable_below
+from tallies.answers.loo.estimates import Estimates
+from tallies.answers.loo.folds import single_rows, whole_groups
 from tallies.answers.observations import require_all_rows, require_posterior, used, used_weights
 from tallies.answers.presentation import Shown
-from tallies.arrays import Booleans, Floats, Seed, frozen, generator, spans
-from tallies.design import Rows
-from tallies.errors import ConvergenceError
+from tallies.arrays import Booleans, Floats, Integers, Seed, frozen, generator
 from tallies.parallel.threads import one_blas_thread
-from tallies.regression.fitting import refit
-from tallies.regression.parameters import Parameters, linear_predictors
 from tallies.regression.record import Fitted
-from tallies.special.sums import log_sum
-
-BLOCK_CELLS = 2**18
-# A refit costs as much as the fit, so larger tables get fewer: this many distinct rows in all.
-MOST_REFITS, REFIT_BUDGET = 25, 200_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Loo(Shown):
     """How well a fit predicts rows that it has not seen.
 
-    The arrays have an entry for each input row that the fit used, in order.
+    The arrays have an entry for each input row that the fit used, in order; or, with `by`, for
+    each group.
 
     Attributes:
         elpd: The expected log predictive density, summed over observations. Higher is better.
         se: Its standard error.
         effective_parameters: How much better the fit predicts its own rows than unseen ones.
-        index: The rows' labels in the input.
-        weights: How many observations each row stands for.
+        index: The rows' labels in the input, or the groups' labels.
+        weights: How many observations each row stands for; 1 for a group.
         pointwise: The log predictive density of one of those observations, if left out.
         pareto_k: Above 0.7, importance sampling fails for the row. It is missing where leaving
             the row out moves the posterior too little for a tail to be fitted.
         refitted: Whether the row's density comes from a fit without it.
-        unreliable: Whether importance sampling failed for the row and no refit replaced it.
+        unreliable: Whether importance sampling failed for the row and no refit mended that.
+        integrated: Whether the effects of the row's group were integrated out.
+        unit: What was left out: `"observations"` or `"groups"`.
         notes: What a reader must know, in plain sentences.
     """
 
@@ -54,46 +49,43 @@ class Loo(Shown):
     pareto_k: Floats
     refitted: Booleans
     unreliable: Booleans
+    integrated: Booleans
+    unit: str
     notes: tuple[str, ...]
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
         values = [self.elpd, self.se, self.effective_parameters, np.fmax.reduce(self.pareto_k)]
         names = ["elpd", "se", "effective parameters", "largest Pareto k"]
         table = pd.DataFrame([values], [""], names).dropna(axis=1).map("{:,.2f}".format)
-        heading = f"Leave-one-out cross-validation of {self.weights.sum():,.0f} observations"
+        heading = f"Leave-one-out cross-validation of {self.weights.sum():,.0f} {self.unit}"
         return heading, table, self.notes
 
 
 @one_blas_thread()
-def loo(fit: Fitted, rng: Seed) -> Loo:
+def loo(fit: Fitted, by: Any, rng: Seed) -> Loo:
     """See `Fit.loo`."""
     require_posterior(fit, "loo()")
     require_all_rows(fit, "loo()")
-    random = generator(rng)
-    left_out, left_in, pareto_k = _estimates(fit)
-    threshold = reliable_below(len(fit.parameters))
-    failed = pareto_k > threshold
-    refitted = np.zeros_like(failed)
-    if failed.sum() <= min(MOST_REFITS, max(REFIT_BUDGET // len(failed), 1)):
-        for row in np.flatnonzero(failed).tolist():
-            try:
-                left_out[row], refitted[row] = _refit_without(fit, row, random), True
-            except ConvergenceError:
-                continue  # the row stays marked as unreliable
-
-    inputs, weights = used(fit.design), used_weights(fit.design)
-    merged = fit.design.position[inputs]
-    refitted, unreliable = refitted[merged], (failed & ~refitted)[merged]
+    design = fit.design
+    if by is None:
+        folds, inputs, weights = single_rows(design), used(design), used_weights(design)
+        index, at = design.table.index[inputs], design.position[inputs]
+    else:
+        folds, index = whole_groups(design, by)
+        at, weights = np.arange(len(folds)), np.ones(len(folds))
+    found = Estimates(fit, folds, generator(rng))
     return Loo(
-        *total_and_error(left_out[merged], weights),
-        float(weights @ (left_in - left_out)[merged]),
-        fit.design.table.index[inputs],
+        *total_and_error(found.left_out[at], weights),
+        float(weights @ (found.left_in - found.left_out)[at]),
+        index,
         weights=frozen(weights),
-        pointwise=frozen(left_out[merged]),
-        pareto_k=frozen(pareto_k[merged]),
-        refitted=frozen(refitted),
-        unreliable=frozen(unreliable),
-        notes=_notes(refitted, unreliable, np.isnan(pareto_k[merged]), threshold),
+        pointwise=frozen(found.left_out[at]),
+        pareto_k=frozen(found.pareto_k[at]),
+        refitted=frozen(found.refitted[at]),
+        unreliable=frozen(found.failed[at]),
+        integrated=frozen(found.through[at] >= 0),
+        unit="observations" if by is None else "groups",
+        notes=tuple(_notes(found, at, "rows" if by is None else "groups")),
     )
 
 
@@ -104,67 +96,25 @@ def total_and_error(values: Floats, weights: Floats) -> tuple[float, float]:
     return float(total), math.sqrt(squares * count / max(count - 1, 1))
 
 
-def log_likelihood(fit: Fitted, parameters: Parameters, rows: Rows) -> Floats:
-    """The log probability of each row's outcome, (draw, row).
+def _notes(found: Estimates, at: Integers, units: str) -> Iterator[str]:
+    def share(marked: Booleans) -> str:
+        return f"{marked[at].sum():,} of {len(at):,} {units}" if marked[at].any() else ""
 
-    The kernel is the fast way. The term that it leaves out is found at one arbitrary point.
-    """
-    family = fit.family
-    observed = fit.design.recipe.observed(rows)
-    kernel = family.kernel(observed)
-    exact = family.kernel(observed.exactly(rows.outcome)) if "upto" in rows.extras else kernel
-    point = linear_predictors(parameters[:1], rows)
-    point.update({name: np.zeros_like(point[name]) for name in rows.matrices})
-    with np.errstate(all="ignore"):
-        constant = family.log_mass(point, rows.outcome, rows.trials) - exact(point).value()
-        return kernel(linear_predictors(parameters, rows)).value() + constant
-
-
-def _estimates(fit: Fitted) -> LeftOut:
-    """For each merged row: by importance sampling, or in closed form where that is exact enough."""
-    rows = fit.design.rows
-    result = np.full((3, len(rows)), np.nan)
-    done = np.zeros(len(rows), bool)
-    if expansion := expansion_for(fit.parameters, len(rows)):
-        for span in spans(len(rows), BLOCK_CELLS // len(expansion.points)):
-            moments = expansion.moments(log_likelihood(fit, expansion.points, rows[span]))
-            result[:2, span] = moments.mean + np.outer([-0.5, 0.5], moments.sd**2)
-            done[span] = moments.narrow
-    rest = np.flatnonzero(~done)
-    for span in spans(len(rest), BLOCK_CELLS // len(fit.parameters)):
-        by_draw = log_likelihood(fit, fit.parameters, rows[rest[span]])
-        result[:, rest[span]] = leave_one_out(np.ascontiguousarray(by_draw.T))
-    return LeftOut(*result)
-
-
-def _refit_without(fit: Fitted, row: int, rng: np.random.Generator) -> float:
-    """The log predictive density of one observation of a merged row, from a fit to the others."""
-    rows = fit.design.rows
-    weights = rows.weights.copy()
-    weights[row] = max(weights[row] - 1, 0)
-    design = replace(fit.design, rows=replace(rows, weights=weights))
-    values = log_likelihood(fit, refit(fit, design, rng).parameters, rows[row : row + 1])
-    return float(log_sum(values.ravel())) - math.log(len(values))
-
-
-def _notes(
-    refitted: Booleans, unreliable: Booleans, unfitted: Booleans, threshold: float
-) -> tuple[str, ...]:
-    def rows(marked: Booleans) -> str:
-        return f"{marked.sum():,} of {len(marked):,} rows (Pareto k above {threshold:.2g})"
-
-    notes = []
-    if refitted.any():
-        notes.append(f"The model was refitted without each of {rows(refitted)}.")
-    if unreliable.any():
-        notes.append(
-            f"Importance sampling is unreliable for {rows(unreliable)}, too many or too hard to "
-            "refit, so elpd is probably too high. Single rows sway this fit: the family may be too "
-            "narrow for the data (see check()), or groups may have only a row or two each."
+    if some := share(found.through >= 0):
+        yield (
+            f"Group effects were integrated out for {some}, so the effective parameters do not "
+            "count them."
         )
-    if unfitted.any():
-        notes.append(
-            f"No Pareto k was computed for {unfitted.sum():,} of {len(unfitted):,} rows, since "
-            "leaving one of them out hardly moves the posterior."
+    if some := share(found.refitted):
+        yield f"The model was refitted without each of {some}, whose Pareto k was too high."
+    if some := share(found.failed):
+        yield (
+            f"Importance sampling is unreliable for {some}, too many or too hard to refit, so elpd "
+            f"is probably too high. Single {units} sway this fit: the family may be too narrow for "
+            "the data (see check()), or the model may have many parameters for each."
         )
-    return tuple(notes)
+    if some := share(np.isnan(found.pareto_k)):
+        yield (
+            f"No Pareto k was computed for {some}, since leaving one of them out hardly moves the "
+            "posterior."
+        )
