@@ -1,4 +1,5 @@
 import io
+import time
 
 import pytest
 
@@ -50,7 +51,17 @@ def test_progress_shows_only_in_a_terminal_and_is_cleared(is_terminal, monkeypat
     stream = io.StringIO()
     stream.isatty = lambda: is_terminal
     monkeypatch.setattr("sys.stderr", stream)
-    monkeypatch.setattr(progress, "QUIET_SECONDS", -1)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "UPDATE_SECONDS", 0.001)
+
+    def wait_for(text):
+        deadline = time.monotonic() + (10 if is_terminal else 0.02)
+        while text not in stream.getvalue() and time.monotonic() < deadline:
+            time.sleep(0.001)
+
     with progress.progress_line() as update:
+        wait_for("warming up")
         update(0.5)
+        wait_for("50%")
+    assert ("warming up" in stream.getvalue()) == is_terminal
     assert ("50%" in stream.getvalue()) == stream.getvalue().endswith(" \r") == is_terminal

@@ -16,7 +16,7 @@ from tallies.inference.target import Progress
 from tallies.parallel.progress import progress_line
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression import notes
-from tallies.regression.causes import likely_cause
+from tallies.regression.causes import likely_cause, refuse_unbounded_groups
 from tallies.regression.density.cluster import ClusterBlocks
 from tallies.regression.density.packing import pack_shared, unpack, unpack_shared
 from tallies.regression.identification import prior_share, undetermined
@@ -39,6 +39,7 @@ def posterior(make_model: Callable[[], Model], ess: int, rng: np.random.Generato
     with one_blas_thread(), np.errstate(all="ignore"), progress_line() as progress:
         model = make_model()
         require_integrable(model)
+        refuse_unbounded_groups(model)
         plain = plain_modes(model)
         flags = undetermined(model, plain.found[0])
         add_peaks(model, plain, flags.peaks)
