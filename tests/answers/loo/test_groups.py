@@ -11,6 +11,7 @@ from tallies.answers.loo import estimates
 from tallies.answers.loo.folds import single_rows
 from tallies.answers.loo.integrals import integrals_of
 from tallies.parallel.threads import one_blas_thread
+from tallies.regression.parameters import Parameters
 
 PRIORS = {"Intercept": "Normal(0, 1.5)", "sd": "Exponential(1)"}
 
@@ -118,6 +119,18 @@ def test_two_effects_beside_another_factor(table):
         each = (1 - zero) * stats.poisson.pmf(y, np.exp(eta)) + zero * (y == 0)
         rest = each[:, 1:].prod(axis=1) * stats.norm.pdf(z).prod(axis=0)
         assert found[draw, 0] == pytest.approx(np.log(rest @ each[:, 0] / rest.sum()), abs=0.003)
+
+
+def test_nodes_follow_a_draw_far_from_the_others():
+    data = {"y": [7, 0, 4, 1, 2, 0, 3, 5], "g": [0, 0, 0, 1, 1, 2, 2, 2]}
+    fit = tl.fit("y ~ (1 | g)", data, family="poisson", priors=PRIORS, ess=100, rng=0)
+    (integral,), means = integrals_of(fit), np.array([[-4.0], [-4], [-4], [-4], [5], [-9]])
+    given = Parameters({"mean": means}, factors=(np.ones((6, 1, 1)),))
+    found = integral.log_density(given, single_rows(fit.design)[fit.design.position[:1]])
+    eta = np.linspace(-12, 8, 999)
+    each = stats.poisson.pmf([[7], [0], [4]], np.exp(eta))
+    rest = stats.norm.pdf(eta, means) * each[1] * each[2]
+    np.testing.assert_allclose(found[:, 0], np.log(rest @ each[0] / rest.sum(axis=1)), atol=0.003)
 
 
 def test_few_points_agree_with_all_draws(monkeypatch):

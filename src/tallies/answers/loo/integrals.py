@@ -113,13 +113,14 @@ class Integral:
         before: Floats | float = np.inf
         for count in COUNTS[width]:
             rule = hermite_rule(count, width)
-            value = on_nodes(bundle, anchor, rule, wide, wide.factors[0]).value
+            value = on_nodes(bundle, anchor, rule, wide, wide.factors[0], afresh=True).value
             if np.square(value - before).mean() * len(self.fit.design.rows) < ERROR**2:
                 break
             before = value
         batch = BATCH_CELLS // (bundle.weights.size * len(rule.log_weights))
         parts = (given[span] for span in spans(len(root), batch))
-        return np.vstack([on_nodes(bundle, anchor, rule, p, p.factors[0]).value for p in parts])
+        found = (on_nodes(bundle, anchor, rule, p, p.factors[0], afresh=True) for p in parts)
+        return np.vstack([each.value for each in found])
 
 
 def integrals_of(fit: Fitted) -> list[Integral]:

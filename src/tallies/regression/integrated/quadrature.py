@@ -68,29 +68,45 @@ class Nodes(NamedTuple):
 
 def anchored(bundle: Bundle, point: Parameters, root: Floats, start: Anchor | None) -> Anchor:
     """Newton's method for every group's mode, at one point."""
-    linear, width = linear_predictors(point, bundle.rows), len(bundle.columns)
-    effects = np.zeros((width, len(bundle.counts))) if start is None else start.effects
+    zeros = np.zeros((len(bundle.columns), len(bundle.counts)))
+    effects = (zeros if start is None else start.effects)[:, None]
+    effects, information, _ = _newton(bundle, linear_predictors(point, bundle.rows), root, effects)
+    return Anchor(effects[:, 0], information[:, :, 0])
+
+
+def _newton(
+    bundle: Bundle, linear: Linear, root: Floats, effects: Floats
+) -> tuple[Floats, Floats, Normal]:
+    """The modes (column, draw, group), I (column, column, draw, group), and the normal there."""
+    width = len(effects)
     nudges, diagonal = DIFFERENCE * np.eye(width, 1 + width, 1), np.arange(width)
     for _ in range(MAX_STEPS):
-        scores = _scores(bundle, linear, list((effects[:, None] + nudges[..., None])[:, None]))
+        scores = _scores(bundle, linear, list(effects[:, :, None] + nudges[:, None, :, None]))
+        scores = scores.reshape(width, len(root), 1 + width, -1).swapaxes(1, 2)
         information = (scores[:, :1] - scores[:, 1:]) / DIFFERENCE
         # Where a likelihood is not concave, the prior alone sets the scale.
         own = information[diagonal, diagonal].clip(0)
         limit = np.sqrt(own * own[:, None])
         information = ((information + information.swapaxes(0, 1)) / 2).clip(-limit, limit)
-        anchor = Anchor(effects, np.nan_to_num(information))
-        centre = _normal(anchor, effects[:, None], np.nan_to_num(scores[:, :1]), root)[0]
-        move = root[0] @ np.concatenate(centre) - effects
+        information = np.nan_to_num(information)
+        normal = _normal(information, effects, np.nan_to_num(scores[:, 0]), root)
+        move = np.einsum("dij,jdg->idg", root, normal[0]) - effects
         effects = effects + move / np.maximum(np.abs(move).max(axis=0) / MAX_MOVE, 1)
         if not np.abs(move).max() > SETTLED:
             break
-    return Anchor(effects, anchor.information)
+    return effects, information, normal
 
 
-def on_nodes(bundle: Bundle, anchor: Anchor, rule: Rule, top: Parameters, root: Floats) -> Nodes:
-    """`root` is F, (draw, column, column)."""
+def on_nodes(
+    bundle: Bundle, anchor: Anchor, rule: Rule, top: Parameters, root: Floats, afresh: bool = False
+) -> Nodes:
+    """`root` is F, (draw, column, column). Draws far from the anchor need their modes `afresh`."""
     linear, draws = linear_predictors(top, bundle.rows), len(root)
-    centre, upper = _followed(bundle, anchor, linear, root)
+    centre, upper = (
+        _newton(bundle, linear, root, anchor.effects[:, None].repeat(draws, axis=1))[2]
+        if afresh
+        else _followed(bundle, anchor, linear, root)
+    )
     innovations = [
         centre[i][:, None] + sum(each[:, None] * rule.nodes[j, :, None] for j, each in row.items())
         for i, row in enumerate(upper)
@@ -208,7 +224,12 @@ def _followed(bundle: Bundle, anchor: Anchor, linear: Linear, root: Floats) -> N
     effects, total = anchor.effects[:, None], np.trace(anchor.information)
     narrowness = np.sqrt(total) * (total > NARROW)
     for _ in range(MAX_STEPS):
-        normal = _normal(anchor, effects, _scores(bundle, linear, list(effects[:, :, None])), root)
+        normal = _normal(
+            anchor.information[:, :, None],
+            effects,
+            _scores(bundle, linear, list(effects[:, :, None])),
+            root,
+        )
         if not narrowness.any():
             break
         move = np.einsum("dij,jdg->idg", root, normal[0]) - effects
@@ -219,14 +240,14 @@ def _followed(bundle: Bundle, anchor: Anchor, linear: Linear, root: Floats) -> N
     return normal
 
 
-def _normal(anchor: Anchor, effects: Floats, scores: Floats, root: Floats) -> Normal:
+def _normal(information: Floats, effects: Floats, scores: Floats, root: Floats) -> Normal:
     """From the slopes at some effects, both (column, draw, group)."""
-    pull = scores + (anchor.information[:, :, None] * effects).sum(axis=1)
+    pull = scores + (information * effects).sum(axis=1)
     if len(pull) == 1:
         sd = root[:, 0]
-        variance = 1 / (1 + sd * sd * anchor.information[0])
+        variance = 1 / (1 + sd * sd * information[0, 0])
         return [variance * sd * pull[0]], [{0: np.sqrt(variance)}]
-    (a, b), (_, c) = np.einsum("dki,klg,dlj->ijdg", root, anchor.information, root)
+    (a, b), (_, c) = np.einsum("dki,kldg,dlj->ijdg", root, information, root)
     first, second = np.einsum("dki,kdg->idg", root, pull)
     one, slope = 1 / (1 + a), b / (1 + a)
     other = 1 / (1 + np.maximum(c - slope * b, 0))
