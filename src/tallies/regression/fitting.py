@@ -102,8 +102,8 @@ def _with_every_cutpoint(model: Model, draws: Draws, rng: np.random.Generator) -
 
 
 def prior_of(fitted: Fitted) -> Fitted:
-    """Draws from the very prior that a fit used, always the same ones."""
-    return prior_alone(_model_of(fitted, fitted.design), 2000, 0)
+    """Draws from the very prior that a fit used, always the same ones, without any effects."""
+    return prior_alone(_model_of(fitted, fitted.design), 2000, 0, with_effects=False)
 
 
 def log_prior(fitted: Fitted) -> Floats:
@@ -127,9 +127,9 @@ def _model_of(fitted: Fitted, design: Design) -> Model:
     return Model(design, fitted.family, fitted.given_priors, prior=fitted.top_prior)
 
 
-def prior_alone(model: Model, ess: int, rng: Seed) -> Fitted:
+def prior_alone(model: Model, ess: int, rng: Seed, with_effects: bool = True) -> Fitted:
     with one_blas_thread(), np.errstate(over="ignore", divide="ignore"):
-        draws = draw_prior(model, 8 * -(-ess // 4), generator(rng))
+        draws = draw_prior(model, 8 * -(-ess // 4), generator(rng), with_effects)
     parameters = unpack(draws, model.layout, model.covariances)
     return _result(model, draws, parameters, list(notes.on_prior_alone(model)), ess)
 

@@ -19,7 +19,7 @@ MAX_ROUNDS = 1000
 TRANSITIONS = 20
 
 
-def draw_prior(model: Model, count: int, rng: np.random.Generator) -> Draws:
+def draw_prior(model: Model, count: int, rng: np.random.Generator, with_effects: bool) -> Draws:
     """About `count` draws, thinned for the group effects as a posterior's are."""
     covariances = model.covariances
     shapes = [each.shape for each in covariances]
@@ -32,6 +32,7 @@ def draw_prior(model: Model, count: int, rng: np.random.Generator) -> Draws:
     effects = [
         covariance.draw_effects(factor[::thinning], rng)
         for covariance, factor in zip(covariances, factors, strict=True)
+        if with_effects
     ]
     shared = pack_shared(model.layout, natural, covariances, factors).T
     local = pack_local(effects, kept).astype(np.float32)
