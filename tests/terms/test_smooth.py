@@ -48,6 +48,10 @@ def test_it_finds_the_curve(fit):
     assert ((found.lower < 3 + np.sin(grid)) & (3 + np.sin(grid) < found.upper)).mean() > 0.85
 
 
+def test_its_sd_is_not_drawn_as_a_group_s(fit):
+    assert fit.plot().axes[-1].get_title("left") == "Sds of terms"
+
+
 def test_units_and_origin_change_nothing(fit):
     other = tl.simulate_prior("y ~ s(x)", DATA.assign(x=1e6 + 1e3 * X), family="poisson", ess=100)
     matrices = [each.design.rows.terms[0].matrix for each in (fit, other)]

@@ -29,6 +29,7 @@ HEADINGS = {
     "sd": "Group sds",
     "cor": "Group correlations",
 }
+TERM_HEADINGS = {"sd": "sds of terms", "cor": "correlations", "share": "shares"}
 
 
 def plot_estimates(
@@ -41,7 +42,9 @@ def plot_estimates(
     shown = np.array([words.parameter(name) for name in names], dtype=object)
     reach = np.abs(band).max(axis=0)
     classes = {each.alone: each.name for each in fit.family.predictors()}
-    titles = [classes.get(kinds.get(name, "shares"), kinds.get(name, "shares")) for name in names]
+    for name in (name for term in fit.design.recipe.terms for name in term.parameter_names):
+        kinds[name] = TERM_HEADINGS.get(kinds[name], kinds[name])
+    titles = [classes.get(kinds[name], kinds[name]) for name in names]
     headings = np.array(
         [HEADINGS.get(each, each.replace("_", " ").capitalize()) for each in titles]
     )
