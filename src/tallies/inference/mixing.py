@@ -58,7 +58,8 @@ class Peak:
 
     @cached_property
     def inverse(self) -> Floats:
-        return np.linalg.inv(self.factor)
+        """A search that ran away leaves a singular factor, which sampling then refuses."""
+        return np.linalg.pinv(np.nan_to_num(self.factor, posinf=0, neginf=0))
 
     @cached_property
     def log_mass(self) -> float:
