@@ -5,7 +5,7 @@ covariance R Rᵀ. Elsewhere, where an axis's sd is r times the estimate's, its 
 
     n = r g² m + g R z,    g² = (e + 1) / (e r² + 1),
 
-with e such that 1 / (e + 1) is its conditional variance at the estimate. That follows the sds
+with e the likelihood's information on that innovation, given the others. That follows the sds
 exactly if all values are equally well informed, or none or all very well; and closely otherwise.
 """
 
@@ -35,6 +35,7 @@ class SpectralPart(Part):
         scaled = self.axes * self.sds
         scaled *= np.sqrt(information)[:, None]
         precision = blas.dsyrk(1.0, scaled.T)
+        self.by_axis = precision.diagonal().copy()
         precision[np.diag_indices(len(precision))] += 1
         self.root = lapack.dtrtri(lapack.dpotrf(precision, overwrite_a=1)[0], overwrite_c=1)[0]
 
@@ -59,7 +60,7 @@ class SpectralColumn:
     ) -> None:
         self._part, self._span, self._score, self._couplings = part, span, score, couplings
         self.settings = len(part.sds)
-        self._effective = (1 / np.einsum("ij,ij->i", part.root, part.root) - 1).clip(0)
+        self._effective = part.by_axis
         self._log_determinant = np.log(part.root.diagonal()).sum()
 
     def forward(self, values: Floats, z: Floats, sds: Floats, mean: Any) -> tuple[Floats, Any]:
