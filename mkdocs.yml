@@ -29,32 +29,33 @@ nav:
       - tutorial-rate.md
       - tutorial-spread.md
       - tutorial-experiment.md
-  - One unknown:
+  - Priors and updates:
+      - one-unknown.md
       - distributions.md
       - exploring.md
-      - one-unknown.md
-      - shrinkage.md
-      - surveys.md
-  - Experiments:
+      - earlier-studies.md
+  - Tests, rankings, surveys:
       - planning.md
       - experiments.md
-      - earlier-studies.md
-  - Regression:
+      - shrinkage.md
+      - surveys.md
+  - Fitting a regression:
       - models.md
+      - formulas.md
       - counts.md
       - shares.md
       - ratings.md
       - categories.md
-      - formulas.md
       - terms.md
+      - scale.md
+  - Using a fit:
+      - checks.md
       - predictions.md
       - means.md
-      - published.md
-      - checks.md
       - figures.md
       - reports.md
       - saving.md
-      - scale.md
+      - published.md
   - Command line:
       - command-line.md
       - files.md
