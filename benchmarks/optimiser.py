@@ -184,8 +184,8 @@ class Posterior:
         return value - np.linalg.slogdet(precision)[1] / 2
 
 
-def find_modes(posterior, starts, rng, step=1e-4):
-    """The distinct modes that BFGS reaches, heaviest first."""
+def find_modes(posterior, starts, rng, also, step=1e-4):
+    """The distinct modes that BFGS reaches from random starts and one more, heaviest first."""
     size = len(posterior.names)
     nudges = np.vstack([np.zeros(size), step * np.eye(size), -step * np.eye(size)])
 
@@ -205,11 +205,12 @@ def find_modes(posterior, starts, rng, step=1e-4):
     is_sd = np.array([name.startswith("sd(") for name in posterior.names])
     modes = []
     with np.errstate(all="ignore"):
-        for _ in range(starts):
+        for remaining in range(starts, -1, -1):
             start = np.where(wide, rng.uniform(-9, 13, size), rng.normal(0, 1.5, size))
             start[is_sd] = rng.uniform(-6, 1, is_sd.sum())
             if posterior.family == "gamma_poisson_linear":
                 start[np.array(wide) & ~is_sd] *= -1
+            start = start if remaining else also
 
             def stop_if_known(point):
                 if any(mode.distance(point) < 1 for mode in modes):

@@ -146,7 +146,9 @@ def examine(seed, families=FAMILIES):
     if family != "com_poisson":
         density = count_models.CountPosterior if family in count_models.MODELS else Posterior
         posterior = density(family, data, group_terms(groups, data), options)
-        modes = find_modes(posterior, 8 if groups else 16, rng)
+        # Shares mean little if the optimiser misses the mode that the fit has found.
+        fitted = np.median(posterior.points(first.draws), axis=0)
+        modes = find_modes(posterior, 8 if groups else 16, rng, fitted)
     medians = np.median(predicted(first, data), axis=0)
     faults = {
         "modes": modes and missed_mass(posterior, modes, first) > 0.01,

@@ -51,7 +51,7 @@ def assert_is(ours, counts, terms, x):
         (tl.GammaPoisson(4, shape=1e12), gamma_poisson(4, 1e12), 3, np.inf, 20),
         (tl.GammaPoisson(1e9, scale=2e9), gamma_poisson(1e9, 0.5), 0, 100, 7),
     ],
-    ids=repr,
+    ids=lambda each: "" if callable(each) else repr(each),
 )
 def test_truncation_is_exact_in_the_far_tails(base, mass, lower, upper, x):
     counts = list(range(lower, int(min(upper, lower + 120)) + 1))

@@ -3,6 +3,7 @@
 Most posteriors have one. A second arises where the same rows can be explained in two ways:
 
 - Large units agree closely while small ones differ, so a spread is either tight or wide.
+- Extra spread, or extra zeros, may belong to the rows or to their groups.
 - Zeros are either structural or the result of a low mean or a wide spread.
 - A default prior's tail lets the data have an enormous effect, while its peak denies one.
 
@@ -16,7 +17,7 @@ from functools import partial
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
-from tallies.families.predictors import TIGHT
+from tallies.families.predictors import TIGHT, Predictor
 from tallies.inference.target import BOTH
 from tallies.regression.density.blocks import LocalBlocks
 from tallies.regression.density.posterior import Posterior
@@ -107,24 +108,36 @@ def all_modes(model: Model, plain: Modes, climb_all: Climb) -> list[Approximatio
     for term, covariance in enumerate(model.covariances):
         hyper = np.concatenate([*wide[:term], covariance.start(TIGHT), *wide[term + 1 :]])
         modes.add(search(plain.found[0].mode, hyper))
+    for name, predictor in model.layout.predictors.items():  # the groups may take over its part
+        for level in _rivals(model, predictor)[:1]:
+            modes.add(search(_replacing(model, plain, name, level)[0], np.concatenate(wide)))
     return modes.within(NEGLIGIBLE)
 
 
 def _other_explanations(model: Model, modes: Modes) -> Iterator[Start]:
     """Starts beside the best mode so far, each with the parameters that make it different."""
-    layout = model.layout
-
-    def replacing(predictor: str, coefficients: Floats) -> Start:
-        start = modes.found[0].mode.copy()
-        start[layout.spans[predictor]] = coefficients
-        return start, layout.of(predictor)
-
-    for name, predictor in layout.predictors.items():
-        columns = model.design.recipe.columns[name]
-        axes = np.eye(len(columns.names))
-        for level in predictor.intercept(model.totals).rivals if predictor.intercept else ():
-            yield replacing(name, level * (axes[0] if columns.has_intercept else axes.sum(axis=0)))
+    for name, predictor in model.layout.predictors.items():
+        replacing = partial(_replacing, model, modes, name)
+        yield from map(replacing, _rivals(model, predictor))
         if predictor.confusion:
-            for axis in axes[columns.has_intercept :]:
-                yield from (replacing(name, slope * axis) for slope in (-STEEP, STEEP))
-            yield replacing(name, -modes.found[0].mode[layout.spans[name]])
+            columns = model.design.recipe.columns[name]
+            for axis in np.eye(len(columns.names))[columns.has_intercept :]:
+                yield from (replacing(slope * axis) for slope in (-STEEP, STEEP))
+            yield replacing(-modes.found[0].mode[model.layout.spans[name]])
+
+
+def _rivals(model: Model, predictor: Predictor) -> list[Floats]:
+    """The coefficients that put all rows at each of the predictor's `Intercept.rivals`."""
+    if not predictor.intercept or not (levels := predictor.intercept(model.totals).rivals):
+        return []
+    columns = model.design.recipe.columns[predictor.name]
+    size = len(columns.names)
+    return [
+        level * (np.eye(1, size)[0] if columns.has_intercept else np.ones(size)) for level in levels
+    ]
+
+
+def _replacing(model: Model, modes: Modes, predictor: str, coefficients: Floats) -> Start:
+    start = modes.found[0].mode.copy()
+    start[model.layout.spans[predictor]] = coefficients
+    return start, model.layout.of(predictor)

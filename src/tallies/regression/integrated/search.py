@@ -246,10 +246,10 @@ class Integration:
             return found
 
         for terms in shapes(variables) if is_alone else ():
-            wanted = math.ceil(1.5 * len(terms) / (1 + len(point))) + 2
+            wanted = math.ceil(2.5 * len(terms) / (1 + len(point))) + 2
             if (more := wanted - sum(len(each[0]) for each in seen)) > 0:
                 middle = cloud.mean(axis=0)
-                evaluate(middle + 1.2 * (rng.permutation(cloud)[:more] - middle))
+                evaluate(middle + 1.2 * (rng.permutation(np.unique(cloud, axis=0))[:more] - middle))
             try:
                 x, data = variables(*exact.arguments(cloud)), zip(*seen, strict=True)
                 surrogate = Surrogate.fitted(variables, terms, x, tuple(map(np.concatenate, data)))
