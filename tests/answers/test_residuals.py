@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ from scipy import stats
 
 import tallies as tl
 from tallies.answers.quantity import Asked, quantity_for
-from tallies.answers.residuals import calibration
+from tallies.answers.residuals import against, calibration
 
 
 @pytest.mark.parametrize("family", ["gamma_poisson", "ordinal"])
@@ -13,7 +15,21 @@ def test_residuals_of_a_right_model_are_standard_normal(large, family):
     assert stats.kstest(large[family].residuals(rng=0), "norm").pvalue > 0.01
 
 
+def test_small_groups_do_not_make_a_right_model_look_wrong():
+    rng = np.random.default_rng(0)
+    group = np.arange(600) // 2
+    data = {"g": group, "y": rng.normal(0, 2, 300)[group] + rng.logistic(size=600) > 0}
+    fit = tl.fit("y ~ (1 | g)", data, family="binomial", ess=100, rng=0)
+    quantity = quantity_for(fit)
+    table, found = calibration(fit, quantity), fit.residuals(rng=0)
+    assert table.observed.between(table.lower, table.upper).mean() > 0.8
+    assert found.std() == pytest.approx(1, abs=0.08)
+    assert abs(np.corrcoef(against(fit, None, quantity)[0], found)[0, 1]) < 0.12
+
+
 def test_each_lies_between_its_outcomes_predictive_tails(fit, table):
+    if fit.parameters.effects:  # held against one draw
+        fit = replace(fit, parameters=fit.parameters[np.zeros(500, int)])
     simulated = np.vstack([fit.predict(table, "outcome", rng=seed).draws for seed in range(10)])
     outcome = table[fit.design.recipe.outcome_name].to_numpy()
     found = stats.norm.cdf(fit.residuals(rng=0))

@@ -55,3 +55,22 @@ def test_the_figure_is_sorted_and_diverges_from_the_middle(codes):
 def test_bad_input_is_explained(data, options, message):
     with pytest.raises(tl.InputError, match=message):
         tl.survey(data, list(data), **options)
+
+
+@pytest.mark.parametrize("code", [99, -9])
+def test_a_code_for_no_answer_does_not_join_the_scale(codes, code):
+    data = (codes + 1).astype(float)
+    data.loc[5, "team"] = code
+    with pytest.raises(tl.InputError, match=f"'team' holds {code}, far from"):
+        tl.survey(data, list(data))
+    assert len(tl.survey(data, list(data), levels=sorted([*range(1, 6), code])).levels) == 6
+    assert len(tl.survey(codes * 25, list(codes)).levels) == 5
+
+
+def test_sentences_compare_questions_and_claim_no_association(codes):
+    found = tl.survey(codes.assign(again=codes.pay), ["pay", "hours", "again"], rng=0)
+    assert found.score.sentences()[0].startswith("For “pay”, the mean score (from 0 to 4) is ")
+    lower, same = found.at_least(3).contrast(scale="odds_ratio").sentences()
+    assert "the odds that the answer is 3 or above are lower than for “pay”, by " in lower
+    assert "are not clearly higher or lower than for “pay”: " in same
+    assert "higher than for the average question" in found.score.contrast("mean").sentences()[0]

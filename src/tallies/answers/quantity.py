@@ -262,6 +262,8 @@ def _on_link(fit: Fitted) -> OnLink:
         )
     levels = () if recipe.support.ordered else recipe.levels or ()
     text = f"{family.scale} of {{}}" + " against its first level" * bool(levels)
+    for part in {"hurdle", "zero_inflation"}.intersection(recipe.model.predictors):
+        text += f" without its {part.replace('_', ' ')}"
     return OnLink(family, Measure(text, recipe.outcome_name, has_zero=False), levels)
 
 

@@ -76,7 +76,7 @@ def normal_quantiles(scores: Floats) -> tuple[Floats, Floats]:
 
 @one_blas_thread()
 def fitted_values(fit: Fitted, quantity: Quantity) -> Floats:
-    """The posterior mean for each merged row, (row,) or (row, level)."""
+    """The fitted value of each merged row, (row,) or (row, level)."""
     return np.concatenate(
         [quantity.on(rows).mean(each).mean(axis=0) for each, rows in _batches(fit)]
     )
@@ -116,8 +116,15 @@ def calibration(fit: Fitted, quantity: Quantity) -> pd.DataFrame:
 
 
 def _batches(fit: Fitted) -> Iterator[tuple[Linear, Rows]]:
-    rows = fit.design.rows
-    parameters = thinned(fit.parameters, int(np.clip(CELLS // len(rows), FEWEST_DRAWS, MOST_DRAWS)))
+    """The linear predictors that the outcomes are held against.
+
+    The posterior mean of an effect leans towards the few outcomes that inform it. Given one joint
+    draw, the outcomes have exactly the model's distribution, as they do given the truth.
+    """
+    rows, parameters = fit.design.rows, fit.parameters
+    if parameters.effects or parameters.terms:
+        parameters = parameters[:1]
+    parameters = thinned(parameters, int(np.clip(CELLS // len(rows), FEWEST_DRAWS, MOST_DRAWS)))
     for span in spans(len(rows), BLOCK_CELLS // len(parameters)):
         yield linear.in_own_groups(parameters, rows[span], 0), rows[span]
 

@@ -11,7 +11,6 @@ from scipy.special import gammaincinv, ndtr
 
 from tallies.answers.estimates.contrasts import Cell
 from tallies.answers.estimates.result import BAND, Estimates
-from tallies.answers.estimates.sentences import Speaker
 from tallies.answers.presentation import Shown, names_in
 from tallies.answers.quantity import or_above, score_measure, scores_of
 from tallies.answers.words import Measure, Words
@@ -23,6 +22,7 @@ from tallies.families.supports.labels import level_values, positions
 from tallies.formula.expressions import named
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression.priors.defaults import PRIOR_RATINGS
+from tallies.surveys.sentences import OUTCOME, QUESTION, QuestionSpeaker
 from tallies.tables.inputs import notes_on
 from tallies.tables.sample import in_one_part
 
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DRAWS, MOST_CELLS = 4000, 3000
-OUTCOME = "the answer"
+FAR = 10  # a gap between numbers on a scale, such as parts the code -9 from 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,8 +90,8 @@ class Survey(Shown):
         return draw_survey(self.summary(), self.levels, ax)
 
     def _of(self, weights: Floats, measure: Measure) -> Estimates:
-        cells = [Cell((("question", each),)) for each in self.answers.index]
-        speaker = Speaker(measure, Words(("question",)), averaged=False)
+        cells = [Cell(((QUESTION, each),)) for each in self.answers.index]
+        speaker = QuestionSpeaker(measure, Words((QUESTION,)), averaged=False)
         return Estimates(self._draws @ weights, "survey", cells, speaker)
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
@@ -131,7 +131,7 @@ def survey(
     scale, notes = _scale(answered, levels)
     if len(names) * len(scale) > MOST_CELLS:
         raise InputError(f"Questions × levels may be up to {MOST_CELLS:,}. Take them in parts.")
-    index = pd.Index(list(map(Words().updated(labels).title, names)), name="question")
+    index = pd.Index(list(map(Words().updated(labels).title, names)), name=QUESTION)
     if index.has_duplicates:
         raise InputError(f"Two questions would be called {index[index.duplicated()][0]!r}.")
     cells = [
@@ -156,7 +156,25 @@ def _scale(answered: Mapping[str, Table], levels: Any) -> tuple[tuple[str, ...],
     used = [each.coded[1][code] for each in columns for code in np.unique(each.coded[0])]
     pooled = in_one_part(Table.read({"the questions": used}, ["the questions"]))
     learned, notes = support.learn(named("the questions"), pooled)
+    _refuse_strays(learned.levels or (), answered)
     return learned.levels or (), notes
+
+
+def _refuse_strays(scale: tuple[str, ...], answered: Mapping[str, Table]) -> None:
+    """One code such as 99 would join the scale, and its prior would move every question's score."""
+    values = level_values(scale)
+    if values.dtype == object or len(values) < 4:
+        return
+    gaps = np.diff(values)
+    at = int(gaps.argmax())
+    if gaps[at] < FAR or 2 * gaps[at] <= gaps.sum():
+        return
+    stray = min(scale[at + 1 :], scale[: at + 1], key=len)[0]
+    name = next(name for name, table in answered.items() if stray in table.labels(name)[1])
+    raise InputError(
+        f"{name!r} holds {stray}, far from the other answers. If that is a code for no answer, "
+        f"make it missing (in a file, --missing {stray}). If it is on the scale, give levels."
+    )
 
 
 @one_blas_thread()

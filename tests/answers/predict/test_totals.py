@@ -70,3 +70,14 @@ def test_very_many_rows_are_as_good_as_exact(large, family, monkeypatch):
     error = abs(quick[::40] - np.tensordot(some, weights, (1, 0)).reshape(len(some), -1))
     assert (error < 0.02 * quick.std(axis=0)).all()
     assert error.max() > 1e-9
+
+
+def test_a_forecast_adds_up_by_labels_of_its_dates():
+    days = np.arange("2024-01-01", "2024-01-29", dtype="datetime64[D]")
+    data = {"day": days, "y": np.arange(28) % 5}
+    fit = tl.fit("y ~ years(day)", data, family="poisson", ess=100, rng=0)
+    forecast = fit.forecast(10, kind="outcome", rng=0)
+    for months in forecast.index.month, forecast.index.strftime("%Y-%m"):
+        found = forecast.total(by=months)
+        np.testing.assert_allclose(found.draws, np.add.reduceat(forecast.draws, [0, 3], axis=1))
+    assert found.index.tolist() == ["2024-01", "2024-02"]

@@ -36,7 +36,7 @@ class Speaker:
         elif len(cell.comparisons) == 1:
             clause = self._effect(cell, band, mass, clear)
         else:
-            clause = self._interaction(cell, band, mass)
+            clause = self._interaction(cell, band, mass, clear)
         opening = "" if cell.subject else self._opening(cell)
         text = f"{opening}, {clause}." if opening else f"{clause}."
         return text[0].upper() + text[1:]
@@ -101,8 +101,8 @@ class Speaker:
             cause = f"{cause.rstrip(',')}, far outside the data,"
         noun = self.measure.noun(self.words, cell.level, odds=scale == "odds_ratio")
         caused = self.words.randomised.issuperset(comparison.variables)
-        median, lower, upper = band - (scale != "difference")
-        if not (clear and (lower > 0 or upper < 0)):
+        median = band[0] - (scale != "difference")
+        if not (clear and has_direction(band, scale)):
             verb = "makes no clear difference to" if caused else "has no clear association with"
             return f"{cause} {verb} the {noun}: {self.change(band, scale, mass)}"
         size = self.change(band, scale, mass, directed=False)
@@ -111,7 +111,7 @@ class Speaker:
         direction = "a " * (scale != "odds_ratio") + ("lower" if median < 0 else "higher")
         return f"{cause} is associated with {direction} {noun}, by {size}"
 
-    def _interaction(self, cell: Cell, band: Floats, mass: float) -> str:
+    def _interaction(self, cell: Cell, band: Floats, mass: float, clear: bool) -> str:
         first, *later = cell.comparisons
         kind = first.scale.replace("_", " ")
         noun = self.measure.noun(self.words, cell.level)
@@ -123,4 +123,13 @@ class Speaker:
         plain = first.scale != "difference" and later[-1].scale == "difference"
         speaker = Speaker(Measure(""), self.words) if plain else self
         change = speaker.change(np.asarray(band), later[-1].scale, mass)
-        return f"{subject} is {change} with {self.cause(later[-1]).rstrip(',')}"
+        cause = self.cause(later[-1]).rstrip(",")
+        if clear and has_direction(band, later[-1].scale):
+            return f"{subject} is {change} with {cause}"
+        return f"{subject} does not clearly change with {cause}: {change}"
+
+
+def has_direction(band: Floats, scale: str) -> bool:
+    """Whether a contrast's interval leaves out no change."""
+    _, lower, upper = band - (scale != "difference")
+    return bool(lower > 0 or upper < 0)

@@ -1,6 +1,6 @@
 """What a fit expects of given rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -97,17 +97,18 @@ class Prediction(Shown):
         return pd.DataFrame(table | {"mean": values[3], "sd": values[4]}, self.index)
 
     @one_blas_thread()
-    def total(self, by: str | Sequence[str] | None = None, weights: Any = None) -> Estimates:
+    def total(self, by: Any = None, weights: Any = None) -> Estimates:
         """The sum over the rows, draw by draw. Its interval is not the sum of the rows' intervals.
 
         Args:
-            by: One or more columns of the table, within whose values to add up apart.
+            by: One or more columns of the table, within whose values to add up apart; or an array
+                with a label for each row, such as a forecast's `.index.year`.
             weights: A column, or a number for each row, by which to multiply it first.
         """
         return self._summation.estimates(by, weights, average=False)
 
     @one_blas_thread()
-    def average(self, by: str | Sequence[str] | None = None, weights: Any = None) -> Estimates:
+    def average(self, by: Any = None, weights: Any = None) -> Estimates:
         """The mean over the rows, like `total`. Population sizes as `weights` poststratify."""
         return self._summation.estimates(by, weights, average=True)
 

@@ -44,10 +44,9 @@ class Summation:
     index: pd.Index
     notes: tuple[str, ...]
 
-    def estimates(self, by: str | Sequence[str] | None, weights: Any, average: bool) -> Estimates:
+    def estimates(self, by: Any, weights: Any, average: bool) -> Estimates:
         """See `Prediction.total`."""
-        names, source = names_in(by), self.source
-        table = self._columns(names)
+        source, (names, table) = self.source, self._labels(by)
         weight, unlabelled = self._weights(weights), table.incomplete()
         used = np.flatnonzero((self.position >= 0) & ~unlabelled)
         if not len(used):
@@ -82,6 +81,18 @@ class Summation:
             notes.append(f"Each row counts once. For the fit's own, give weights={column!r}.")
         return found.noted(*notes)
 
+    def _labels(self, by: Any) -> tuple[list[str], Table]:
+        """The columns that `by` names; or itself, if it is an array with a label for each row."""
+        if getattr(by, "shape", None) != (len(self.index),):
+            return names_in(by), self._columns(names_in(by))
+        name = str(getattr(by, "name", None) or "by")
+        return [name], self._given("by", name, by)
+
+    def _given(self, argument: str, name: str, values: Any) -> Table:
+        if isinstance(values, pd.Series) and not values.index.equals(self.index):
+            raise InputError(f"{argument} has another index than the rows. Give its .to_numpy().")
+        return Table({}, self.index).replace(name, values)
+
     def _columns(self, names: Sequence[str]) -> Table:
         if not names:
             return Table({}, self.index)
@@ -98,9 +109,7 @@ class Summation:
         if isinstance(weights, str):
             name, table = weights, self._columns([weights])
         else:
-            if isinstance(weights, pd.Series) and not weights.index.equals(self.index):
-                raise InputError("weights has another index than the rows. Give its .to_numpy().")
-            name, table = "weights", Table({}, self.index).replace("weights", weights)
+            name, table = "weights", self._given("weights", "weights", weights)
         values = table.numbers(name)
         table.refuse(
             ~(np.isfinite(values) & (values >= 0)) & (self.position >= 0),
