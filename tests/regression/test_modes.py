@@ -6,6 +6,7 @@ from scipy import stats
 from scipy.special import expit, log_expit, logsumexp, softmax
 
 import tallies as tl
+from tallies.regression import fitting
 
 
 def agreeing_and_differing(large, small):
@@ -89,3 +90,19 @@ def test_two_modes_of_a_group_sd_are_weighed_as_quadrature_weighs_them():
     assert np.mean(fit.draws["sd(Intercept|s)"] < np.exp(-3)) == pytest.approx(tight, abs=0.04)
     spread = fit.parameters.effects[0][:, 0].std(axis=1)
     assert ((spread < 0.05) == (fit.draws["sd(Intercept|s)"].ravel() < 0.05)).all()
+
+
+def test_a_search_that_overflows_is_passed_over_or_refused(table, monkeypatch):
+    climb, calls = fitting.climb_groups, []
+
+    def failing(*arguments, **options):
+        calls.append(None)
+        if len(calls) > 1:
+            raise np.linalg.LinAlgError
+        return climb(*arguments, **options)
+
+    monkeypatch.setattr(fitting, "climb_groups", failing)
+    options = {"family": "poisson", "ess": 100, "rng": 0}
+    assert tl.fit("counts ~ (1 | g)", table, **options).summary()["rhat"].max() <= 1.01
+    with pytest.raises(tl.ConvergenceError, match="overflowed"):
+        tl.fit("counts ~ (1 | g)", table, **options)

@@ -43,12 +43,16 @@ def posterior(make_model: Callable[[], Model], ess: int, rng: np.random.Generato
         plain = plain_modes(model)
         flags = undetermined(model, plain.found[0])
         add_peaks(model, plain, flags.peaks)
-        modes, integration = _modes(model, plain, ess, rng, progress)
-        remarks = list(notes.on_identification(model, flags, prior_share(model, modes[0])))
+        remarks: list[str] = []
         try:
+            modes, integration = _modes(model, plain, ess, rng, progress)
+            remarks += notes.on_identification(model, flags, prior_share(model, modes[0]))
             draws, shares = sample_modes([each.peak for each in modes], ess, rng, progress)
         except ConvergenceError as error:
             raise ConvergenceError(f"{error} {likely_cause(model, remarks)}", error.draws) from None
+        except np.linalg.LinAlgError:
+            cause = likely_cause(model, remarks)
+            raise ConvergenceError(f"The posterior's curvature overflowed. {cause}") from None
         draws = _with_every_cutpoint(model, draws, rng)
         remarks += notes.on_modes(model, modes, shares)
         if integration:
@@ -82,7 +86,7 @@ def _modes(
                 "memory."
             ) from None
     if can_integrate(model):
-        with suppress(TooRough):
+        with suppress(TooRough, np.linalg.LinAlgError):
             integration = Integration(model, ess, progress)
             return integration.refined(all_modes(model, plain, integration.climb), rng), integration
     return all_modes(model, plain, partial(climb_groups, model)), None

@@ -101,7 +101,15 @@ def all_modes(model: Model, plain: Modes, climb_all: Climb) -> list[Approximatio
     if not model.covariances:
         return plain.within(NEGLIGIBLE)
     modes = Modes()
-    search = partial(climb_all, known=modes.known)
+
+    def search(start: Floats, hyper: Floats) -> Approximation | None:
+        try:
+            return climb_all(start, hyper, known=modes.known)
+        except np.linalg.LinAlgError:  # an explanation so poor that its curvature overflows
+            if not modes.found:
+                raise
+            return None
+
     wide = [each.start(0) for each in model.covariances]
     for each in plain.found:
         modes.add(search(each.mode, np.concatenate(wide)))

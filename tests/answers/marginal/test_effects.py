@@ -155,3 +155,12 @@ def test_a_population_of_groups_over_many_rows_is_as_good_as_exact():
     low, high = (fit.predict({"x": x + step}, groups="population").draws for step in (-0.5, 0.5))
     exact = (high - low).mean(axis=1)
     np.testing.assert_allclose(fit.effect("x").draws[:, 0], exact, atol=0.05 * exact.std())
+
+
+def test_the_effect_of_a_time_needs_the_times_to_compare():
+    days = pd.date_range("2024-01-01", periods=60)
+    data = {"day": days, "y": np.random.default_rng(0).poisson(5, 60)}
+    fit = tl.fit("y ~ weekday(day)", data, family="poisson", ess=100, rng=0)
+    with pytest.raises(tl.InputError, match="times to compare"):
+        fit.effect("day")
+    assert (fit.effect("day", ["2024-01-01", "2024-01-08"]).draws == 0).all()
