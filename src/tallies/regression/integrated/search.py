@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, Integers
 from tallies.inference import Curvature, Whitening, difference_curvature, find_mode
 from tallies.inference.approximation import MAX_SKEWED_SIZE, REACH
 from tallies.inference.clusters import find_clusters
@@ -37,6 +37,8 @@ COUNTS = {
 FIRST_COUNT = {1: 7, 2: 3}
 SKETCH_ROWS, SKETCH_GROUPS = 2500, 300
 CLOUD, CHECKS = 400, 8
+SURPLUS = 2.5  # values and slopes for each term of a polynomial
+NEAR = 8  # times the tolerance: an error that more points or nodes may well mend
 FAR_ERROR = 0.25  # allowed in the log density where under 1 in 400 draws go
 
 
@@ -245,8 +247,11 @@ class Integration:
             seen.append(tuple(each[np.isfinite(value + found[2].sum(axis=1))] for each in found))
             return found
 
-        for terms in shapes(variables) if is_alone else ():
-            wanted = math.ceil(2.5 * len(terms) / (1 + len(point))) + 2
+        error = np.inf
+        for terms, surplus in _attempts(variables) if is_alone else ():
+            if surplus > SURPLUS and not error < NEAR * self._tolerance:
+                break
+            wanted = math.ceil(surplus * len(terms) / (1 + len(point))) + 2
             if (more := wanted - sum(len(each[0]) for each in seen)) > 0:
                 middle = cloud.mean(axis=0)
                 evaluate(middle + 1.2 * (rng.permutation(np.unique(cloud, axis=0))[:more] - middle))
@@ -261,6 +266,8 @@ class Integration:
             error = self._error(surrogate, exact.arguments(points), evaluate(points))
             if error < self._tolerance:
                 return found if self._rule_holds(points) else None
+        if error < NEAR * self._tolerance and not self._rule_holds(points):
+            return None
         if self._could_sample() and exact.cost > CHEAP:
             raise TooRough
         found = self._peak_of(self.exact, point)
@@ -314,3 +321,9 @@ class Integration:
         errors = np.nan_to_num(errors - errors[:CHECKS].mean(), nan=1e9).clip(-1e9, 1e9)
         far = np.abs(errors[CHECKS:]).max(initial=0) / FAR_ERROR * self._tolerance
         return float(max(errors[:CHECKS].std(ddof=1), far))
+
+
+def _attempts(variables: Variables) -> list[tuple[Integers, float]]:
+    """Each set of terms with its surplus of data; and the richest again, with more."""
+    found = [(terms, SURPLUS) for terms in shapes(variables)]
+    return found + [(terms, more * SURPLUS) for terms, _ in found[-1:] for more in (2, 4)]
