@@ -11,12 +11,12 @@ from tallies.inference.clusters import find_clusters
 from tallies.inference.convergence import judge, missable_mass
 from tallies.inference.importance import efficiency, find_proposal, resample, shares
 from tallies.inference.record import CHAINS, Draws, Record
-from tallies.inference.ridge import along_ridges
 from tallies.inference.target import Progress, Suspects, Target
 from tallies.inference.trajectories import Run
 from tallies.inference.whitening import Whitening
 
 MAX_PROPOSAL_SIZE = 400  # beyond this, no independent proposal is close to group effects
+CLUSTER_TRIES, FEW_AXES = 3, 8
 MAX_PROPOSALS_PER_ESS = 12
 
 
@@ -44,8 +44,8 @@ def sample(
     with np.errstate(all="ignore"):  # an overflow is a rejected proposal
         return (
             _from_approximation(target, whitening, ess, rng, suspects)
-            or _from_proposals(find_proposal, *along_ridges(target, whitening), ess, rng, progress)
-            or _from_proposals(find_clusters, target, whitening, ess, rng, progress)
+            or _from_proposals(find_proposal, target, whitening, ess, rng, progress)
+            or _from_clusters(target, whitening, ess, rng, progress)
             or Run(target, whitening, ess, rng, progress).draws()
         )
 
@@ -72,6 +72,15 @@ def _from_approximation(
         if judge(draws, target.names, ess).shortfall <= 1:
             return draws
     return None
+
+
+def _from_clusters(
+    target: Target, whitening: Whitening, ess: int, rng: np.random.Generator, progress: Progress
+) -> Draws | None:
+    """With few dimensions a failure is mostly bad luck, and costs far less than trajectories."""
+    tries = range(CLUSTER_TRIES if len(whitening.centre) <= FEW_AXES else 1)
+    found = (_from_proposals(find_clusters, target, whitening, ess, rng, progress) for _ in tries)
+    return next(filter(None, found), None)
 
 
 def _from_proposals(

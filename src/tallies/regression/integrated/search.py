@@ -270,11 +270,12 @@ class Integration:
             return None
         if self._could_sample() and exact.cost > CHEAP:
             raise TooRough
-        found = self._peak_of(self.exact, point)
+        found, typical = self._peak_of(self.exact, point), CHECKS
         if exact.cost <= CHEAP and is_alone:
-            cloud = self._draws_near(found.peak, rng)
-        points = np.vstack([cloud[:CHECKS], self._far_points(found.peak, cloud)])
-        return found if self._rule_holds(points) else None
+            # A posterior that no polynomial fits may have an arm that a few draws would miss.
+            cloud, typical = self._draws_near(found.peak, rng), CLOUD
+        points = np.vstack([cloud[:typical], self._far_points(found.peak, cloud)])
+        return found if self._rule_holds(points, typical) else None
 
     def _peak_of(self, likelihood: Integrated | Surrogate, start: Floats) -> Approximation:
         curvature = partial(difference_curvature, self._target(likelihood).density)
@@ -309,18 +310,19 @@ class Integration:
         steepness = np.square(np.linalg.solve(surrogate.whiten, off[:CHECKS].T)).sum(axis=0)
         return max(self._spread(values - value), math.sqrt(steepness.mean() / 3))
 
-    def _rule_holds(self, points: Floats) -> bool:
+    def _rule_holds(self, points: Floats, typical: int = CHECKS) -> bool:
         """Whether more nodes change the density by next to a constant."""
         counts, arguments = COUNTS[self._width], self._target(self.exact).arguments(points)
         at = counts.index(self.exact.count)
         rules = (replace(self._sketch, count=counts[i]) for i in (at, at + 2))
         fewer, more = (each(*arguments, VALUE)[0] for each in rules)
-        return self._spread(fewer - more) < self._tolerance
+        return self._spread(fewer - more, typical) < self._tolerance
 
-    def _spread(self, errors: Floats) -> float:
-        errors = np.nan_to_num(errors - errors[:CHECKS].mean(), nan=1e9).clip(-1e9, 1e9)
-        far = np.abs(errors[CHECKS:]).max(initial=0) / FAR_ERROR * self._tolerance
-        return float(max(errors[:CHECKS].std(ddof=1), far))
+    def _spread(self, errors: Floats, typical: int = CHECKS) -> float:
+        """The sd of the first errors, or the largest of the far ones on the same footing."""
+        errors = np.nan_to_num(errors - errors[:typical].mean(), nan=1e9).clip(-1e9, 1e9)
+        far = np.abs(errors[typical:]).max(initial=0) / FAR_ERROR * self._tolerance
+        return float(max(errors[:typical].std(ddof=1), far))
 
 
 def _attempts(variables: Variables) -> list[tuple[Integers, float]]:
