@@ -4,7 +4,8 @@ Each awkward data set is fitted, and must pass three tests:
 
 - **modes**: every mode to which `benchmarks.optimiser` gives over 1% of the mass has draws near it.
 - **same**: with its rows repeated in place of weights, shuffled and relabelled, it agrees.
-- **more**: with more events in one level, that level's prediction is no lower.
+- **more**: with more events in one level, that level's prediction is no lower. A dispersion formula
+  is exempt: there the likelihood itself may answer with another slope and a lower mean.
 
 `--counts` runs all three on `benchmarks.count_models`; the COM-Poisson has the last two.
 `--levels` runs the last two on the models of `benchmarks.level_models`, which the optimiser lacks.
@@ -153,7 +154,8 @@ def examine(seed, families=FAMILIES):
     faults = {
         "modes": modes and missed_mass(posterior, modes, first) > 0.01,
         "same": np.abs((predicted(same, relabelled) < medians).mean(axis=0) - 0.5).max() > SHIFT,
-        "more": (predicted(more, data) < medians)[:, 1].mean() > 0.5 + SHIFT,
+        "more": "dispersion" not in options
+        and (predicted(more, data) < medians)[:, 1].mean() > 0.5 + SHIFT,
     }
     count = sum(mode.log_mass > modes[0].log_mass + np.log(0.01) for mode in modes)
     return family, count, [name for name, failed in faults.items() if failed]
