@@ -119,3 +119,11 @@ def test_a_curve_in_dates_repeats_by_days_and_a_far_date_is_pointed_out():
     ahead = weekly.forecast(8, quantity="link").draws
     assert ahead[:, 0] == pytest.approx(ahead[:, 7], abs=1e-6)
     assert "day = '2024-03-30' is far outside" in free.forecast(60).notes[0]
+
+
+@pytest.mark.parametrize("terms", ["s(t) + s(t, period=7)", "s(t, period=7) + s(t)"])
+def test_a_trend_and_a_cycle_keep_their_own_parameters(terms):
+    data = {"t": np.arange(60.0), "y": np.random.default_rng(0).poisson(5, 60)}
+    fit = tl.fit(f"y ~ {terms}", data, family="poisson", ess=100, rng=0)
+    assert {"sd(s(t))", "sd(s(t, period=7))"} <= fit.draws.keys()
+    assert [term.period for term in fit.design.recipe.terms if term.owns("slope(s(t))")] == [None]

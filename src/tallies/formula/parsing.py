@@ -282,8 +282,9 @@ def _without_latent(
         if not added:
             found[:] = [each for each in found if each.text != term.text]
         elif all(each.text != term.text for each in found):
-            if any(each.name == term.name for each in found):
-                term.name = term.text
+            for other in [each for each in found if each.name == term.name]:
+                renamed = other if term.text == term.name else term
+                renamed.name = renamed.text
             found.append(term)
     return others
 

@@ -96,7 +96,10 @@ def sample_modes(
         ]
         masses = (piece.log_mass(own, rng) for piece, own in zip(pieces, draws, strict=True))
         log_masses, errors = np.array(list(masses)).T
-        shares = _normalised(log_masses)
+        if not np.isfinite(shares := _normalised(log_masses)).all():
+            raise ConvergenceError(
+                f"The posterior has {len(peaks)} separate modes, whose weights cannot be measured."
+            )
         mixed = _mix(draws, shares, math.ceil(1.3 * effort * ess / CHAINS), rng)
         shortfall, cause = judge(mixed, first.target.names, ess)
         if not (_normalised(log_masses + errors * (shares < 0.5)) - shares).max() < MAX_SHARE_ERROR:

@@ -60,6 +60,8 @@ class Smooth(Term):
         return ([] if has_level else [(by,)]) + ([] if self.period else [(by, slope)])
 
     def owns(self, column: str) -> bool:
+        if self.period:  # it has no line, so any is another term's
+            return False
         lines = f"slope(s({self.subject.text}))", self.subject.text, self.subject.title
         of_series = self.by and column.startswith((f"C({self.by.text})[", f"{self.by.title}["))
         return column in lines or bool(
