@@ -9,7 +9,7 @@ from scipy.special import log_expit
 
 from tallies.arrays import Floats, Integers, frozen
 from tallies.distributions import checks
-from tallies.distributions.discrete import Discrete
+from tallies.distributions.discrete import Levelled
 from tallies.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class OrderedLogit(Discrete):
+class OrderedLogit(Levelled):
     """A rating on the levels 1 to K, with P(Y ≤ k) = logistic(cutpoints[k] - eta).
 
     A larger `eta` means higher ratings. The last axis of `cutpoints` runs over the K - 1
@@ -75,15 +75,6 @@ class OrderedLogit(Discrete):
     def support(self) -> tuple[float, float]:
         return 1.0, self.cutpoints.shape[-1] + 1.0
 
-    def mean(self) -> Floats:
-        return self.probabilities @ self._levels()
-
-    def var(self) -> Floats:
-        return (self.probabilities * (self._levels() - self.mean()[..., None]) ** 2).sum(axis=-1)
-
-    def mode(self) -> Floats:
-        return self._levels()[self.probabilities.argmax(axis=-1)]
-
     def plot(self, ax: "Axes | None" = None, *, cumulative: bool = False) -> "Figure":
         """Draw the cutpoints on the log-odds axis, beside the probabilities of the levels.
 
@@ -98,9 +89,6 @@ class OrderedLogit(Discrete):
     def _edges(self) -> Floats:
         end = np.full((*self.cutpoints.shape[:-1], 1), np.inf)
         return np.concatenate([-end, self.cutpoints, end], axis=-1)
-
-    def _levels(self) -> Floats:
-        return np.arange(1.0, self.cutpoints.shape[-1] + 2)
 
     def _edge_above(self, level: Floats) -> Floats:
         starts = np.arange(0, self._edges.size, self._edges.shape[-1])

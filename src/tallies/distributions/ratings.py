@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 from tallies.arrays import Floats, Integers, frozen
 from tallies.distributions import checks
 from tallies.distributions.base import quietly
-from tallies.distributions.discrete import Discrete
+from tallies.distributions.discrete import Discrete, Levelled
 from tallies.errors import InputError, unknown
 from tallies.special.links import CHANCE_LINKS, ChanceLink
 from tallies.special.sums import log_shares
 
 
-class OnLevels(Discrete):
+class OnLevels(Levelled):
     """A distribution on 1 to K that is known by the log probability of each level."""
 
     _link: ChanceLink | None = None
@@ -39,15 +39,6 @@ class OnLevels(Discrete):
     def support(self) -> tuple[float, float]:
         return 1.0, float(len(self._logs))
 
-    def mean(self) -> Floats:
-        return self.probabilities @ self._levels()
-
-    def var(self) -> Floats:
-        return (self.probabilities * (self._levels() - self.mean()[..., None]) ** 2).sum(axis=-1)
-
-    def mode(self) -> Floats:
-        return self._levels()[self.probabilities.argmax(axis=-1)]
-
     def __eq__(self, other: object) -> bool:
         return super().__eq__(other) and self._link == getattr(other, "_link", None)
 
@@ -56,9 +47,6 @@ class OnLevels(Discrete):
     def _call(self, show: Callable[[Floats], str]) -> str:
         call = super()._call(show)
         return f"{call[:-1]}, link={self._link.name!r})" if self._link else call
-
-    def _levels(self) -> Floats:
-        return np.arange(1.0, self.support()[1] + 1)
 
     def _levels_first(self, values: Floats) -> Floats:
         """An array with the levels last, laid out to broadcast against the other parameters."""

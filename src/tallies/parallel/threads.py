@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 _controller = cache(ThreadpoolController)
@@ -41,6 +42,19 @@ def _turn() -> Iterator[None]:
 def threaded_map(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
     """`map`, on as many threads as this process has cores."""
     return (_pool(os.getpid()).map if _cores() > 1 else map)(function, items)
+
+
+def quiet_map(
+    function: Callable[..., Any], *sequences: Sequence[Any], fewest: int = 1
+) -> Iterator[Any]:
+    """`map` without floating-point warnings, on threads if there are at least `fewest` items."""
+
+    def apply(arguments: tuple[Any, ...]) -> Any:
+        with np.errstate(all="ignore"):  # each thread has its own setting
+            return function(*arguments)
+
+    items = list(zip(*sequences, strict=True))
+    return map(apply, items) if len(items) < fewest else threaded_map(apply, items)
 
 
 def _cores() -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats, Integers
-from tallies.design.matrices import Matrices, combined
+from tallies.design.matrices import combined
 from tallies.design.rows import Rows
 from tallies.families import Linear
 from tallies.terms.matrices import TermDraws
@@ -83,11 +83,6 @@ def loaded(by_predictor: Mapping[str, Floats], loadings: Mapping[str, float]) ->
         for name, weight in loadings.items()
     )
     return sum(others, first)
-
-
-def narrowed(rows: Rows) -> Matrices:
-    """See `Rows.narrow`."""
-    return Matrices(rows.narrow)
 
 
 def flatten(parameters: Parameters) -> Floats:

@@ -11,7 +11,7 @@ from tallies.design import Recipe, Rows
 from tallies.design.matrices import Indexed, scaled
 from tallies.families import Family, as_recorded
 from tallies.families.membership import Membership
-from tallies.parallel.threads import threaded_map
+from tallies.parallel.threads import quiet_map
 from tallies.terms.matrices import Totals
 
 BLOCK_ROWS = 8192
@@ -81,12 +81,7 @@ class LocalBlocks:
     def total(self, function: Callable[..., tuple[Any, ...]], *arguments: Any) -> tuple[Any, ...]:
         if len(self._blocks) == 1:
             return function(self._blocks[0], *arguments)
-
-        def apply(block: Block) -> tuple[Any, ...]:
-            with np.errstate(all="ignore"):  # each thread has its own setting
-                return function(block, *arguments)
-
-        return add_up(threaded_map(apply, self._blocks))
+        return add_up(quiet_map(lambda block: function(block, *arguments), self._blocks))
 
 
 def add_up(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
@@ -97,3 +92,9 @@ def add_up(parts: Iterable[tuple[Any, ...]]) -> tuple[Any, ...]:
         ),
         parts,
     )
+
+
+def joined(parts: list[tuple[Any, ...]]) -> tuple[Any, ...]:
+    """The results for several batches of draws as one. None stays None."""
+    by_item = zip(*parts, strict=True)
+    return tuple(None if item[0] is None else np.concatenate(item) for item in by_item)

@@ -8,7 +8,7 @@ from tallies.arrays import Floats, over_rows, spans
 from tallies.design.matrices import combined, crossed, scaled
 from tallies.families import Linear
 from tallies.inference.target import Need
-from tallies.regression.density.blocks import Block
+from tallies.regression.density.blocks import Block, joined
 from tallies.regression.parameters import Parameters, linear_predictors, loaded
 
 DIFFERENCE = 1e-6
@@ -67,9 +67,7 @@ def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[An
     parts = [
         log_likelihood(block, parameters[span], need) for span in spans(len(parameters), batch)
     ]
-    return tuple(
-        None if item[0] is None else np.concatenate(item) for item in zip(*parts, strict=True)
-    )
+    return joined(parts)
 
 
 def _summed(block: Block, value: Any, slopes: Linear | None) -> tuple[Any, ...]:

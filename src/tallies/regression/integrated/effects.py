@@ -17,7 +17,7 @@ from scipy.special import ndtri, softmax
 from tallies.arrays import Floats, Integers, spans
 from tallies.design import Design
 from tallies.families import Family
-from tallies.parallel.threads import one_blas_thread, threaded_map
+from tallies.parallel.threads import one_blas_thread, quiet_map
 from tallies.regression.integrated.bundles import Bundle, Patterns
 from tallies.regression.integrated.posterior import joint_root
 from tallies.regression.integrated.quadrature import (
@@ -121,12 +121,8 @@ class ConditionalEffects(Sequence[Floats]):
         return np.argsort(self._root.diagonal(0, 1, 2).prod(axis=1))
 
     def _each(self, function: Any, *others: Any) -> list[Any]:
-        def apply(arguments: tuple[Any, ...]) -> Any:
-            with np.errstate(all="ignore"):
-                return function(*arguments)
-
         with one_blas_thread():
-            return list(threaded_map(apply, list(zip(self._bundles, *others, strict=True))))
+            return list(quiet_map(function, self._bundles, *others))
 
     @cached_property
     def _bundles(self) -> list[Any]:

@@ -13,7 +13,7 @@ from tallies.arrays import Floats, spans
 from tallies.design import Design
 from tallies.families.membership import Membership
 from tallies.inference.target import Need
-from tallies.regression.density.blocks import add_up
+from tallies.regression.density.blocks import add_up, joined
 from tallies.regression.integrated.bundles import Bundle, Patterns
 from tallies.regression.integrated.posterior import Integrated
 from tallies.regression.integrated.quadrature import (
@@ -26,7 +26,6 @@ from tallies.regression.integrated.quadrature import (
     Anchor,
     anchored,
     hermite_rule,
-    joined,
     log_likelihood,
     on_nodes,
 )

@@ -11,7 +11,7 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.inference.mixing import Factor
 from tallies.inference.target import Need
-from tallies.parallel.threads import threaded_map
+from tallies.parallel.threads import quiet_map
 from tallies.regression.density.blocks import add_up
 from tallies.regression.density.packing import pack_local, pack_shared
 from tallies.regression.density.posterior import Posterior
@@ -66,13 +66,7 @@ class Integrated:
 
     def map(self, function: Callable[..., Any]) -> list[Any]:
         """`function(bundle, anchor)` for each bundle."""
-
-        def apply(pair: tuple[Bundle, Anchor | None]) -> Any:
-            with np.errstate(all="ignore"):  # each thread has its own setting
-                return function(*pair)
-
-        pairs = list(zip(self.bundles, self.anchors, strict=True))
-        return list(map(apply, pairs) if len(pairs) < 4 else threaded_map(apply, pairs))
+        return list(quiet_map(function, self.bundles, self.anchors, fewest=4))
 
 
 @dataclass(frozen=True, eq=False)

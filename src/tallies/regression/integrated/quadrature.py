@@ -15,6 +15,7 @@ import numpy as np
 from tallies.arrays import Floats, over_rows, spans
 from tallies.families import Linear
 from tallies.inference.target import Need
+from tallies.regression.density.blocks import joined
 from tallies.regression.integrated.bundles import Bundle
 from tallies.regression.parameters import Parameters, linear_predictors, loaded
 
@@ -180,12 +181,6 @@ def log_likelihood(
     squares = np.array([[np.vecdot(a, b) for a in weighted] for b in in_all]).T
     squares -= groups * np.eye(len(innovations))
     return value @ bundle.counts, np.hstack(by_natural), inverse_root(root).mT @ squares
-
-
-def joined(parts: list[tuple[Any, ...]]) -> tuple[Any, ...]:
-    """The results for several batches of draws as one. None stays None."""
-    by_item = zip(*parts, strict=True)
-    return tuple(None if item[0] is None else np.concatenate(item) for item in by_item)
 
 
 def _cutpoint_slopes(bundle: Bundle, linear: Linear, shares: Floats) -> Floats:

@@ -26,10 +26,9 @@ from tallies.regression.model import Approximation, Known, Model
 from tallies.regression.parameters import Parameters
 from tallies.regression.priors.covariance import Covariance
 
-FEW_GROUPS = (
-    32  # with up to this many for each effect, drawing the effects with the rest is quicker
-)
-MANY_GROUPS, CHEAP = 5000, 5000  # with more groups or fewer cells, even the exact integral is
+FEW_GROUPS = 32  # for each effect; with no more, drawing the effects with the rest is quicker
+# With this many groups, or no more cells than this, even the exact integral is quicker than that.
+MANY_GROUPS, CHEAP = 5000, 5000
 COUNTS = {
     1: (2, 3, 5, 7, 9, 12, 16, 22, 30, 42, 60, 85, 120, 170),
     2: (2, 3, 4, 5, 7, 9, 12, 16, 22),
