@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from tallies.cli.output import Answer, Output
-from tallies.cli.table import Table
+from tallies.cli.table import OutputTable
 
 
 @pytest.fixture
 def written(tmp_path):
     def written(name, *parts):
-        table = Table(parts)
+        table = OutputTable(parts)
         answer = Answer(lambda: [table], lambda: table, lambda: {"rows": table}, ["A note."])
         Output.choose(None, str(tmp_path / name)).write(answer)
         return (tmp_path / name).read_text(encoding="utf-8")

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 import tallies as tl
-from tallies.answers.estimates.contrasts import Cell, Comparison
+from tallies.answers.estimates.contrasts import Cell, Compared
 from tallies.answers.estimates.sentences import Speaker
 from tallies.answers.marginal.overview import Estimate, overview
 from tallies.answers.words import Measure, Words
@@ -11,7 +11,7 @@ from tallies.report.wording import Wording, finding
 
 
 def of(bounded, before, change, among=1):
-    cell = Cell(comparisons=(Comparison(("x",), ("a",), ("b",), "difference"),))
+    cell = Cell(comparisons=(Compared(("x",), ("a",), ("b",), "difference"),))
     estimate = Estimate(cell, np.array(change), (before, before + change[0]))
     return finding(Speaker(Measure("mean of {}", "y", bounded), Words()), estimate, among)
 

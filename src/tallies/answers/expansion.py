@@ -23,7 +23,7 @@ MAX_SKEWNESS, MAX_KURTOSIS = 0.25, 0.5
 STEP = 0.05
 
 
-class Moments(NamedTuple):
+class Expanded(NamedTuple):
     """A function's posterior mean and sd, and the size of its second derivatives per sd."""
 
     mean: Floats
@@ -36,20 +36,20 @@ class Moments(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Expansion:
+class AxisSteps:
     """The posterior mean, then a small step up each principal axis, then one down each."""
 
     points: Parameters
 
-    def moments(self, values: Floats) -> Moments:
+    def moments(self, values: Floats) -> Expanded:
         """From a function's values at `points`, along the first axis."""
         up, down = np.split(values[1:] - values[0], 2)
         bends = (up + down) / STEP**2
         sd = np.sqrt(np.square(up - down).sum(axis=0)) / (2 * STEP)
-        return Moments(values[0] + bends.sum(axis=0) / 2, sd, np.abs(bends).sum(axis=0))
+        return Expanded(values[0] + bends.sum(axis=0) / 2, sd, np.abs(bends).sum(axis=0))
 
 
-def expansion_for(parameters: Parameters, rows: int) -> Expansion | None:
+def expansion_for(parameters: Parameters, rows: int) -> AxisSteps | None:
     """An expansion, if the job is large and the draws show no departure from a normal."""
     if parameters.effects or parameters.terms or len(parameters) * rows < MANY_CELLS:
         return None
@@ -59,7 +59,7 @@ def expansion_for(parameters: Parameters, rows: int) -> Expansion | None:
     skewness, kurtosis = (scores**3).mean(axis=0), (scores**4).mean(axis=0) - 3
     if np.abs(skewness).max() > MAX_SKEWNESS or np.abs(kurtosis).max() > MAX_KURTOSIS:
         return None
-    return Expansion(along_axes(parameters, STEP))
+    return AxisSteps(along_axes(parameters, STEP))
 
 
 def along_axes(parameters: Parameters, step: float | None = None) -> Parameters:

@@ -9,7 +9,7 @@ import tallies as tl
 from tallies.cli import beliefs, options
 from tallies.cli.command import Command
 from tallies.cli.output import Answer, Output, save_figure
-from tallies.cli.table import Table
+from tallies.cli.table import OutputTable
 from tallies.text import label, paragraph, percent
 
 Seen = dict[str, tuple[float, float]]
@@ -80,11 +80,13 @@ def compare(
         Answer(
             text=lambda: [
                 str(comparison),
-                Table.of_rows({"difference": name, **row} for name, row in differences().items()),
+                OutputTable.of_rows(
+                    {"difference": name, **row} for name, row in differences().items()
+                ),
                 in_words(),
                 *(paragraph(f"Note: {note}") for note in notes),
             ],
-            table=lambda: Table.of_rows(map(_blank_where_missing, against())),
+            table=lambda: OutputTable.of_rows(map(_blank_where_missing, against())),
             document=lambda: {
                 "arms": {row.pop("name"): row for row in against()},
                 "best": comparison.best,

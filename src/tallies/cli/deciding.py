@@ -13,7 +13,7 @@ def share_of(text: str) -> float:
     return value if digits == text.strip() else float(Decimal(repr(value)) / 100)
 
 
-class Share(click.ParamType[float]):
+class ShareType(click.ParamType[float]):
     name = "share"
 
     def convert(
@@ -27,14 +27,14 @@ class Share(click.ParamType[float]):
 
 threshold = click.option(
     "--threshold",
-    type=Share(),
+    type=ShareType(),
     default=0.975,
     show_default=True,
     help="The probability of being better that makes a winner.",
 )
 margin = click.option(
     "--margin",
-    type=Share(),
+    type=ShareType(),
     default=0.0,
     metavar="GAIN",
     help="The difference that counts as better.  [default: 0]",

@@ -10,7 +10,7 @@ from tallies.cli import options
 from tallies.cli.command import Command, OutputFile
 from tallies.cli.findings import Findings
 from tallies.cli.output import Answer, Output
-from tallies.cli.table import Table
+from tallies.cli.table import OutputTable
 from tallies.datasets import EXAMPLES
 from tallies.io.atomic import atomic_write
 from tallies.text import WIDTH, paragraph
@@ -45,7 +45,7 @@ def demo(name: str | None, data: str | None, report: str | None, output: Output,
     output.write(
         Answer(
             text=lambda: (section for name in names for section in _text(name, found[name])),
-            table=lambda: Table.of_rows(
+            table=lambda: OutputTable.of_rows(
                 {"example": name, **row} for name in names for row in found[name].rows()
             ),
             document=lambda: {name: found[name].document() for name in names},
@@ -60,7 +60,7 @@ def _fit(name: str, seed: int) -> Findings:
     return Findings(fit, answers=[fit.effect(example.effect)])
 
 
-def _text(name: str, findings: Findings) -> Iterator[str | Table]:
+def _text(name: str, findings: Findings) -> Iterator[str | OutputTable]:
     example = EXAMPLES[name]
     flags = ["--family", example.family, "--effect", example.effect]
     for levels in example.ordered.values():

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tallies.cli.output import Answer
-from tallies.cli.table import Table
+from tallies.cli.table import OutputTable
 from tallies.errors import listing
 from tallies.text import bullets, equal_tailed
 
@@ -19,11 +19,11 @@ def answer_for_each(results: "pd.DataFrame", mass: float) -> Answer:
     fits = results.drop_duplicates(by).set_index(by)
     failures, notes = _remarks(fits["error"]), _remarks(fits["notes"])
     estimates = results.loc[results["error"].isna(), [by, "parameter", "median", "lower", "upper"]]
-    table = Table.of_frames([results])
+    table = OutputTable.of_frames([results])
     return Answer(
         text=lambda: [
             f"Estimates for each {by}, with {equal_tailed(mass)}s",
-            Table.of_frames([estimates]),
+            OutputTable.of_frames([estimates]),
             bullets("Notes", notes),
             bullets("Not fitted", failures),
         ],

@@ -6,7 +6,7 @@ import tallies as tl
 from tallies.cli import beliefs, options
 from tallies.cli.command import Command
 from tallies.cli.output import Answer, Output, save_figure
-from tallies.cli.table import Table
+from tallies.cli.table import OutputTable
 
 
 @click.command(cls=Command, short_help="Turn what you believe into a prior.")
@@ -51,7 +51,7 @@ def elicit(
     output.write(
         Answer(
             text=lambda: [str(prior)],
-            table=lambda: Table.of_rows([row]),
+            table=lambda: OutputTable.of_rows([row]),
             document=lambda: {**beliefs.fields(prior, mass), "mass": mass, "targets": targets},
         )
     )

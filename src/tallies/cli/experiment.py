@@ -10,7 +10,7 @@ from tallies.cli import beliefs, deciding, options
 from tallies.cli.command import Command, InputFile, command_line
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import TableFile
-from tallies.cli.table import Table, beside
+from tallies.cli.table import OutputTable, beside
 
 ROLES = {
     "user": "either",
@@ -100,11 +100,11 @@ def experiment(
         without = ("report", "plot", "output", "format", "more", *["seed"] * (not given["by"]))
         result.report(report, command=command_line(click.get_current_context(), without))
 
-    def rows(frame: Any) -> Table:
+    def rows(frame: Any) -> OutputTable:
         if chances is not None and frame.index.nlevels == 1:
             frame = frame.join(chances)
         keys = frame.index.to_frame(index=False, name=_distinct(frame.index.names))
-        return Table.of_frames([beside(keys, frame)])
+        return OutputTable.of_frames([beside(keys, frame)])
 
     output.write(
         Answer(

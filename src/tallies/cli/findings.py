@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from tallies.cli.output import Answer
-from tallies.cli.table import Table, rows_of
+from tallies.cli.table import OutputTable, rows_of
 from tallies.errors import listing
 from tallies.text import bullets, equal_tailed, paragraph
 
@@ -35,7 +35,7 @@ class Findings:
 
     def answer(self) -> Answer:
         notes = (*self.fit.notes, *self.remarks, *(self.check.findings if self.check else ()))
-        return Answer(self.text, lambda: Table.of_rows(self.rows()), self.document, notes)
+        return Answer(self.text, lambda: OutputTable.of_rows(self.rows()), self.document, notes)
 
     @cached_property
     def summary(self) -> "pd.DataFrame":
@@ -50,7 +50,7 @@ class Findings:
             )
         return list(dict.fromkeys(notes))
 
-    def text(self) -> Iterator[str | Table]:
+    def text(self) -> Iterator[str | OutputTable]:
         intervals = f"with {equal_tailed(self.mass)}s"
         yield str(self.fit)
         if self.mass != PRINTED_MASS or self.exponentiate:
@@ -64,7 +64,7 @@ class Findings:
         yield bullets("Keep in mind", self.remarks)
         if self.sensitivity is not None:
             yield "Sensitivity to the weight of the prior and of the data"
-            yield Table.of_rows(rows_of(self.sensitivity.round(3)))
+            yield OutputTable.of_rows(rows_of(self.sensitivity.round(3)))
         if self.check:
             yield str(self.check)
 
@@ -107,7 +107,7 @@ class Findings:
         return fields
 
 
-def estimates_text(found: "Estimates", mass: float) -> Iterator[str | Table]:
+def estimates_text(found: "Estimates", mass: float) -> Iterator[str | OutputTable]:
     """Sentences, if they are few; and a table, unless those say it all."""
     few = len(found.told.cells) <= MOST_SENTENCES
     if few:
@@ -118,7 +118,7 @@ def estimates_text(found: "Estimates", mass: float) -> Iterator[str | Table]:
     if not few or found.leads:
         yield paragraph(f"{found.title}, with {equal_tailed(mass)}s")
         rows = estimates_rows(found, mass)
-        yield Table.of_rows(
+        yield OutputTable.of_rows(
             {k: v for k, v in row.items() if k not in ("mean", "sd")} for row in rows
         )
 
@@ -139,5 +139,5 @@ def by_parameter(table: "pd.DataFrame") -> dict[str, dict[str, Any]]:
     return {row.pop("parameter"): row for row in rows_of(table)}
 
 
-def _brief(summary: "pd.DataFrame") -> Table:
-    return Table.of_rows(rows_of(summary[["median", "lower", "upper"]]))
+def _brief(summary: "pd.DataFrame") -> OutputTable:
+    return OutputTable.of_rows(rows_of(summary[["median", "lower", "upper"]]))

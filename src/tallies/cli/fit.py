@@ -13,7 +13,7 @@ from tallies.cli.findings import Findings
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.questions import Questions, questions
 from tallies.cli.source import TableFile, cluster
-from tallies.cli.table import Table
+from tallies.cli.table import OutputTable
 
 if TYPE_CHECKING:
     from tallies.families import Family
@@ -137,7 +137,7 @@ def fit(
     if given["residuals"]:
         residuals = fitted.residuals(rng=given["seed"]).reset_index()
         Output.choose(None, given["residuals"]).write(
-            Answer.of(Table.of_frames([residuals]), "residuals")
+            Answer.of(OutputTable.of_frames([residuals]), "residuals")
         )
     if given["report"]:
         command = command_line(click.get_current_context(), without=NOT_IN_A_REPORT)

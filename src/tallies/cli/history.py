@@ -9,7 +9,7 @@ from tallies.cli import beliefs, deciding, options
 from tallies.cli.command import Command, InputFile
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import TableFile
-from tallies.cli.table import Table
+from tallies.cli.table import OutputTable
 
 
 @click.command(cls=Command, short_help="Make a prior from earlier studies.")
@@ -18,7 +18,7 @@ from tallies.cli.table import Table
 @click.option("--trials", metavar="COLUMN", help="Out of how many.")
 @click.option("--events", metavar="COLUMN", help="For a rate: how many events were seen.")
 @click.option("--exposure", metavar="COLUMN", help="In how much time or space.")
-@click.option("--robust", type=deciding.Share(), help="Give this weight to a vague component.")
+@click.option("--robust", type=deciding.ShareType(), help="Give this weight to a vague component.")
 @options.priors
 @options.plot
 @options.output
@@ -60,7 +60,7 @@ def history(
     output.write(
         Answer(
             text=lambda: [repr(prior), f"A new study: {prior.describe(mass)}.\n{worth}"],
-            table=lambda: Table.of_rows([row]),
+            table=lambda: OutputTable.of_rows([row]),
             document=lambda: {**row, "mass": mass},
         )
     )

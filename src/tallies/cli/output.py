@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tallies.cli.command import STANDARD_STREAM
-from tallies.cli.table import Columns, Table, as_text
+from tallies.cli.table import Columns, OutputTable, as_text
 from tallies.errors import InputError
 from tallies.io.atomic import atomic_write
 from tallies.text import bullets, harmless
@@ -35,18 +35,18 @@ class Answer:
     Attributes:
         text: The sections to read.
         table: The rows for CSV and workbooks.
-        document: The fields for JSON, in which a `Table` becomes a list of rows.
+        document: The fields for JSON, in which a `OutputTable` becomes a list of rows.
         notes: What a reader must know. They are in the text already; JSON gets them as a field,
             and CSV has no place for them, so they go to standard error.
     """
 
-    text: Callable[[], Iterable[str | Table]]
-    table: Callable[[], Table]
+    text: Callable[[], Iterable[str | OutputTable]]
+    table: Callable[[], OutputTable]
     document: Callable[[], Mapping[str, Any]]
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, table: Table, name: str) -> "Answer":
+    def of(cls, table: OutputTable, name: str) -> "Answer":
         """A table alone, which JSON has under this name."""
         return cls(lambda: [table], lambda: table, lambda: {name: table})
 
@@ -118,7 +118,7 @@ def save_figure(figure: "Figure", path: str) -> None:
         figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=150)
 
 
-def _text(sections: Iterable[str | Table]) -> Iterator[str]:
+def _text(sections: Iterable[str | OutputTable]) -> Iterator[str]:
     for position, section in enumerate(filter(None, sections)):
         yield "\n" if position else ""
         if isinstance(section, str):
@@ -127,7 +127,7 @@ def _text(sections: Iterable[str | Table]) -> Iterator[str]:
             yield from (as_text(part) + "\n" for part in section.parts)
 
 
-def _csv(table: Table) -> Iterator[str]:
+def _csv(table: OutputTable) -> Iterator[str]:
     for position, part in enumerate(table.parts):
         buffer = io.StringIO()
         writer = csv.writer(buffer, lineterminator="\n")
@@ -149,7 +149,7 @@ def _json(document: Mapping[str, Any]) -> Iterator[str]:
     """A field after the other, with each row of a table on a line of its own."""
     for position, (key, value) in enumerate(document.items()):
         yield f"{',' if position else '{'}\n  {json.dumps(key)}: "
-        if isinstance(value, Table):
+        if isinstance(value, OutputTable):
             yield "["
             for number, part in enumerate(value.parts):
                 yield "," * bool(number) + ",".join(_json_rows(part))

@@ -8,17 +8,19 @@ import tallies as tl
 from tallies.cli import deciding, options
 from tallies.cli.command import Command
 from tallies.cli.output import Answer, Output, save_figure
-from tallies.cli.table import Table
+from tallies.cli.table import OutputTable
 
 
 @click.command(cls=Command, short_help="Find how large a test must be, and when to stop.")
 @click.option("--control", required=True, metavar="RATE", help='Such as 5%, or "Beta(50, 950)".')
 @click.option("--treatment", required=True, metavar="RATE", help="With the gain worth finding.")
 @click.option("--trials", metavar="N", help="The size of each arm, or CONTROL:TREATMENT.")
-@click.option("--power", type=deciding.Share(), help="Find the size with this chance of a win.")
+@click.option("--power", type=deciding.ShareType(), help="Find the size with this chance of a win.")
 @click.option("--looks", default=1, show_default=True, metavar="N", help="How often you will look.")
 @deciding.threshold
-@click.option("--false-wins", type=deciding.Share(), help="Find the threshold that allows so many.")
+@click.option(
+    "--false-wins", type=deciding.ShareType(), help="Find the threshold that allows so many."
+)
 @deciding.margin
 @deciding.better
 @click.option("--allocation", default=1.0, metavar="RATIO", help="Treatment per control, if not 1.")
@@ -67,11 +69,11 @@ def plan(
     output.write(
         Answer(
             text=lambda: [str(result)],
-            table=lambda: Table.of_rows(result.rows),
+            table=lambda: OutputTable.of_rows(result.rows),
             document=lambda: {
                 **{name: getattr(result, name) for name in fields},
                 "priors": [each.text for each in result.priors],
-                "looks": Table.of_rows(result.rows),
+                "looks": OutputTable.of_rows(result.rows),
             },
             notes=result.notes,
         )

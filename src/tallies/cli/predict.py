@@ -12,7 +12,7 @@ from tallies.cli.findings import estimates_rows, estimates_text
 from tallies.cli.output import Answer, Output
 from tallies.cli.questions import QUANTITY, quantity_arguments, with_all
 from tallies.cli.source import TableFile
-from tallies.cli.table import Table, beside
+from tallies.cli.table import OutputTable, beside
 from tallies.text import bullets, equal_tailed
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def predict(
         return
     summary = prediction.summary(mass)
     notes = [*prediction.notes, *_notes(summary)]
-    table = Table.of_frames([_rows(data, summary)])
+    table = OutputTable.of_frames([_rows(data, summary)])
     intervals = f", with {equal_tailed(mass)}s" if "mode" not in summary else ""
     heading = f"Predicted {prediction.quantity}{intervals}"
     output.write(
@@ -114,7 +114,7 @@ def predict(
 
 
 def _of_sums(found: "Estimates", mass: float) -> Answer:
-    table = Table.of_rows(estimates_rows(found, mass))
+    table = OutputTable.of_rows(estimates_rows(found, mass))
     return Answer(
         text=lambda: [*estimates_text(found, mass), bullets("Notes", found.notes)],
         table=lambda: table,

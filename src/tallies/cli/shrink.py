@@ -10,7 +10,7 @@ from tallies.cli.command import Command, InputFile, command_line
 from tallies.cli.findings import by_parameter
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import TableFile, cluster
-from tallies.cli.table import Table, beside
+from tallies.cli.table import OutputTable, beside
 from tallies.text import bullets, equal_tailed, paragraph
 
 COUNTS = ("successes", "trials", "events", "exposure", "rating", "weights")
@@ -100,10 +100,10 @@ def shrink(
         without = ("report", "plot", "output", "format", "scheduler")
         result.report(report, command=command_line(click.get_current_context(), without))
     if item:
-        table = Table.of_frames([beside(result.table.index.to_frame(), result.table)])
+        table = OutputTable.of_frames([beside(result.table.index.to_frame(), result.table)])
     else:
         parts = [data] if spread is None else source.each_part(columns)
-        table = Table.of_frames(beside(part, result.table.loc[part.index]) for part in parts)
+        table = OutputTable.of_frames(beside(part, result.table.loc[part.index]) for part in parts)
     heading = paragraph(
         f"Each {item or 'row'}'s {result.quantity}, with {equal_tailed(mass)}s.",
         f"The learned prior has a mean of {result.pooled:.4g}.",

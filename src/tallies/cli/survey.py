@@ -7,7 +7,7 @@ from tallies.cli import options, questions
 from tallies.cli.command import Command, InputFile
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import TableFile
-from tallies.cli.table import Table, rows_of
+from tallies.cli.table import OutputTable, rows_of
 from tallies.text import bullets, equal_tailed
 
 
@@ -53,7 +53,7 @@ def survey(
         save_figure(found.plot(), plot)
     summary = found.summary(mass)
     heading = f"Each question's mean score, with its {equal_tailed(mass)}, and its shares"
-    table = Table.of_rows(rows_of(summary))
+    table = OutputTable.of_rows(rows_of(summary))
     output.write(
         Answer(
             text=lambda: [heading, table, bullets("Notes", found.notes)],

@@ -18,19 +18,19 @@ Columns = dict[str, list[Any]]
 
 
 @dataclass(frozen=True)
-class Table:
+class OutputTable:
     """Rows in parts, so that a long table is written without being held whole. Read it once."""
 
     parts: Iterable[Columns]
 
     @classmethod
-    def of_rows(cls, rows: Iterable[dict[str, Any]]) -> "Table":
+    def of_rows(cls, rows: Iterable[dict[str, Any]]) -> "OutputTable":
         listed = list(rows)
         names = dict.fromkeys(name for row in listed for name in row)
         return cls([{name: [row.get(name) for row in listed] for name in names}])
 
     @classmethod
-    def of_frames(cls, frames: "Iterable[pd.DataFrame]") -> "Table":
+    def of_frames(cls, frames: "Iterable[pd.DataFrame]") -> "OutputTable":
         """The frames' columns, one frame under the other. Their index is left out."""
         return cls(
             _columns(frame.iloc[start : start + PART_ROWS])

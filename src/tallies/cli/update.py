@@ -9,7 +9,7 @@ import tallies as tl
 from tallies.cli import beliefs, options
 from tallies.cli.command import Command
 from tallies.cli.output import Answer, Output, save_figure
-from tallies.cli.table import Table
+from tallies.cli.table import OutputTable
 
 
 @click.command(cls=Command, short_help="Update a prior with counts.")
@@ -99,7 +99,7 @@ def update(
                 "\n".join(sentences),
                 beliefs.remark(prior),
             ],
-            table=lambda: Table.of_rows(
+            table=lambda: OutputTable.of_rows(
                 row for name in parts for row in _rows(name, parts[name], mass)
             ),
             document=lambda: {

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from xlsxwriter import Workbook
 
-from tallies.cli.table import Table
+from tallies.cli.table import OutputTable
 from tallies.errors import InputError
 
 MAX_ROWS, MAX_COLUMNS, MAX_LETTERS = 1_048_576, 16_384, 32_767
@@ -18,17 +18,17 @@ FIRST_YEAR = 1901  # its calendar starts in 1900, and has a day too many there
 WIDTHS = (11, 50)
 
 
-def write_workbook(file: BinaryIO, table: Table, notes: Sequence[str]) -> None:
+def write_workbook(file: BinaryIO, table: OutputTable, notes: Sequence[str]) -> None:
     """Write the sheet Results, and the sheet Notes if there are any."""
     with TemporaryDirectory() as folder:
         options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         with Workbook(file, options) as book:
             _write_sheet(book, "Results", table)
             if notes:
-                _write_sheet(book, "Notes", Table([{"note": list(notes)}]))
+                _write_sheet(book, "Notes", OutputTable([{"note": list(notes)}]))
 
 
-def _write_sheet(book: Workbook, name: str, table: Table) -> None:
+def _write_sheet(book: Workbook, name: str, table: OutputTable) -> None:
     sheet, row = book.add_worksheet(name), 0
     bold = book.add_format({"bold": True})
     day, time = (book.add_format({"num_format": f"yyyy-mm-dd{end}"}) for end in ("", " hh:mm:ss"))

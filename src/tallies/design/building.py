@@ -13,7 +13,7 @@ from tallies.design.rows import Rows
 from tallies.design.usable_rows import describe_omitted, take_sample
 from tallies.errors import InputError
 from tallies.families.supports import Support
-from tallies.formula.parsing import Further, Model
+from tallies.formula.parsing import Formulas, Further
 from tallies.tables.inputs import notes_on
 from tallies.tables.table import Table
 from tallies.terms import parse_model
@@ -79,7 +79,7 @@ def rebuild_design(recipe: Recipe, table: Table) -> Design:
 
 
 def design_of(
-    model: Model,
+    model: Formulas,
     support: Support,
     table: Table,
     recipe: Recipe | None = None,
@@ -101,7 +101,7 @@ def require_rows(count: int, omitted: list[str]) -> None:
         raise InputError(" ".join(["The table has no rows to fit.", *omitted]))
 
 
-def _has_outcome(model: Model, data: Any) -> bool:
+def _has_outcome(model: Formulas, data: Any) -> bool:
     try:
         return not Table.read(data, model.outcome.names).incomplete().all()
     except InputError:

@@ -9,7 +9,7 @@ import numpy as np
 from tallies.design.state import Learned
 from tallies.formula.dates import OfDates
 from tallies.formula.expressions import quoted
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import Formulas
 from tallies.tables.column import label_of
 from tallies.terms.base import Term
 
@@ -34,7 +34,9 @@ class Variable:
     two_valued: bool = False
 
 
-def describe_variable(name: str, model: Model, learned: Learned, terms: Sequence[Term]) -> Variable:
+def describe_variable(
+    name: str, model: Formulas, learned: Learned, terms: Sequence[Term]
+) -> Variable:
     text = quoted(name)
     subjects = [term for term in terms if name in term.subject.names]
     if _is_time(name, model, learned, subjects):
@@ -62,7 +64,7 @@ def describe_variable(name: str, model: Model, learned: Learned, terms: Sequence
     return Variable("index" if any(name in term.names for term in terms) else "group", labels)
 
 
-def _is_time(name: str, model: Model, learned: Learned, subjects: Sequence[Term]) -> bool:
+def _is_time(name: str, model: Formulas, learned: Learned, subjects: Sequence[Term]) -> bool:
     if any(term.role == "time" for term in subjects):
         return True
     expressions = [each.expression for each in (*model.factors, *model.grouping)]

@@ -17,7 +17,7 @@ from tallies.families.supports import Support
 from tallies.families.supports.labels import count_levels
 from tallies.families.supports.ticks import refuse_ticks
 from tallies.formula.expressions import Transformed, named
-from tallies.formula.parsing import Further, Model
+from tallies.formula.parsing import Formulas, Further
 from tallies.tables.column import Column
 from tallies.tables.partitions import Parts, on_cluster, partitions
 from tallies.tables.sample import Sample
@@ -114,7 +114,7 @@ def _check_types(found: Sequence[Census]) -> None:
             )
 
 
-def _require_spreadable(model: Model, merged: int) -> None:
+def _require_spreadable(model: Formulas, merged: int) -> None:
     def refuse(obstacle: str, remedy: str = "") -> NoReturn:
         raise InputError(
             f"{obstacle}, and {merged:,} distinct rows are too many to bring together unasked. "
@@ -138,7 +138,7 @@ def _require_spreadable(model: Model, merged: int) -> None:
         )
 
 
-def _design_of_some_groups(model: Model, support: Support, parts: Parts[Sample]) -> Design:
+def _design_of_some_groups(model: Formulas, support: Support, parts: Parts[Sample]) -> Design:
     """Its recipe knows only a random sample of the groups, and it has all the rows of those."""
     by, factor = model.groups[0].by, model.groups[0].factor
     found = parts.gather(lambda sample: (len(sample), count_groups(by, sample)))
@@ -166,7 +166,7 @@ def _design_of_some_groups(model: Model, support: Support, parts: Parts[Sample])
     return replace(design, notes=(*design.notes, note))
 
 
-def _sampled_design(model: Model, support: Support, parts: Parts[Sample], merged: int) -> Design:
+def _sampled_design(model: Formulas, support: Support, parts: Parts[Sample], merged: int) -> Design:
     recipe = learn_recipe(model, support, parts.gather)
     width = sum(len(columns.names) for columns in recipe.columns.values())
     share = min(SAMPLE_ROWS, SAMPLE_CELLS // width) / merged

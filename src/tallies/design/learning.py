@@ -18,7 +18,7 @@ from tallies.design.state import Learned, terms_of
 from tallies.errors import InputError
 from tallies.families.supports import Support
 from tallies.formula.expressions import BareColumn, Expression, Transformed, named
-from tallies.formula.parsing import Model, Varying
+from tallies.formula.parsing import Formulas, Varying
 from tallies.formula.transforms import Polynomial
 from tallies.tables.sample import Gather, Sample
 from tallies.tables.summaries import Histogram, Moments
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 def learn_recipe(
-    model: Model,
+    model: Formulas,
     support: Support,
     gather: Gather,
     neighbours: Any = None,
@@ -63,7 +63,7 @@ def learn_recipe(
     return recipe
 
 
-def _unlogged_exposures(model: Model, gather: Gather) -> Iterator[str]:
+def _unlogged_exposures(model: Formulas, gather: Gather) -> Iterator[str]:
     """A note for each offset that is a column of positive whole numbers, as a log hardly is."""
 
     def is_tally(column: BareColumn, sample: Sample) -> bool:
@@ -111,7 +111,7 @@ def _learn_cells(group: Varying, learned: Learned, gather: Gather) -> None:
         )
 
 
-def _learn_terms(model: Model, learned: Learned, gather: Gather, neighbours: Any) -> list[str]:
+def _learn_terms(model: Formulas, learned: Learned, gather: Gather, neighbours: Any) -> list[str]:
     """Such terms are never spread over parts, so one holds all the rows."""
     terms = terms_of(model)
     if neighbours is not None and not any(term.needs_map for term in terms):
@@ -123,7 +123,7 @@ def _learn_terms(model: Model, learned: Learned, gather: Gather, neighbours: Any
 
 
 def _learn_moments(
-    model: Model, sources: Iterable[Source], learned: Learned, gather: Gather
+    model: Formulas, sources: Iterable[Source], learned: Learned, gather: Gather
 ) -> None:
     """Of each numeric column, and of each numeric variable made from them."""
 

@@ -12,7 +12,7 @@ from tallies.families.supports.labels import count_levels
 from tallies.formula.calls import Factor
 from tallies.formula.expressions import Expression, IsAmong, States, named
 from tallies.formula.matching import SLIPS, gist, near_twins
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import Formulas
 from tallies.tables.column import NUMBER
 from tallies.tables.dates import DATE
 from tallies.tables.sample import Gather, Sample, ones
@@ -23,7 +23,7 @@ MANY_LEVELS = 200
 AMOUNT = re.compile(r"[-+$€£ ]{0,3}[0-9][0-9.,' ]*(?:[eE][+-]?[0-9]+)?[%€]?")
 
 
-def learn_levels(model: Model, learned: Learned, gather: Gather, groups: Gather) -> list[str]:
+def learn_levels(model: Formulas, learned: Learned, gather: Gather, groups: Gather) -> list[str]:
     """Fill in `learned.levels`, and return notes on them. Groups are those found by `groups`."""
     declared = {
         f.expression.text: f.expression for f in (*model.factors, *model.grouping) if f.contrast
@@ -109,7 +109,7 @@ def check_comparisons(
     return notes
 
 
-def check_whole_columns(model: Model, table: Table) -> None:
+def check_whole_columns(model: Formulas, table: Table) -> None:
     """A stray word turns a whole column of numbers into text, even from a row that is not used."""
     for name, use in model.inputs.items():
         if use == "either" and table.columns[name].kind == "text":

@@ -19,7 +19,7 @@ from tallies.errors import InputError
 from tallies.families import Observed
 from tallies.families.supports import Support
 from tallies.formula import limits
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import Formulas
 from tallies.tables.sample import Sample, ones
 from tallies.tables.table import RowError, Table
 from tallies.terms.base import Term
@@ -54,7 +54,7 @@ class Recipe:
     columns: Mapping[str, Columns]
     groups: tuple[GroupTerm, ...]
     notes: tuple[str, ...]
-    model: Model = field(repr=False)
+    model: Formulas = field(repr=False)
     support: Support = field(repr=False)
     learned: Learned = field(repr=False)
     bases: Sequence[Basis] = field(repr=False)
@@ -64,7 +64,7 @@ class Recipe:
     @classmethod
     def assemble(
         cls,
-        model: Model,
+        model: Formulas,
         support: Support,
         learned: Learned,
         bases: Sequence[Basis],
@@ -210,7 +210,7 @@ class Recipe:
         return Rows(outcome, trials, weights, offset, predictors, groups, {}, conditions, terms)
 
 
-def _by_predictor(model: Model, support: Support, by_part: Sequence[Any]) -> dict[str, Any]:
+def _by_predictor(model: Formulas, support: Support, by_part: Sequence[Any]) -> dict[str, Any]:
     """What each part of the formulas has, under every linear predictor that shares it."""
     pairs = zip(model.predictors, by_part, strict=False)
     return {key: each for part, each in pairs for key in support.repeats(part)}

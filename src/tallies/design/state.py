@@ -11,14 +11,14 @@ from tallies.design.columns.products import Coding, lay_out
 from tallies.design.columns.variables import Source, code_factor
 from tallies.design.grouping import Grouping
 from tallies.formula.calls import Factor
-from tallies.formula.parsing import Model, Varying
+from tallies.formula.parsing import Formulas, Varying
 from tallies.formula.transforms import State
 from tallies.tables.summaries import Levels, Moments
 from tallies.terms.base import State as TermState
 from tallies.terms.base import Term
 
 
-def terms_of(model: Model) -> tuple[Term, ...]:
+def terms_of(model: Formulas) -> tuple[Term, ...]:
     """Those with a prior of their own, before they have learned anything."""
     return cast("tuple[Term, ...]", model.latent)
 
@@ -43,14 +43,14 @@ class Learned:
     means: list[list[float]] = field(default_factory=list)
     terms: list[TermState] = field(default_factory=list)
 
-    def levels_of(self, model: Model, factor: Factor) -> Levels | None:
+    def levels_of(self, model: Formulas, factor: Factor) -> Levels | None:
         """A factor's levels, or None if it is numeric."""
         levels = self.levels.get(factor.expression.text)
         if levels is None or factor.contrast:
             return levels
         return levels if levels.kind != "number" and model.may_be_labels(factor) else None
 
-    def code(self, model: Model) -> tuple[dict[Factor, Coding], dict[str, Source]]:
+    def code(self, model: Formulas) -> tuple[dict[Factor, Coding], dict[str, Source]]:
         """Each factor's columns, and all the variables that they are made of."""
         codings, sources = {}, {}
         for factor in model.factors:
@@ -59,7 +59,7 @@ class Learned:
         return codings, sources
 
     def bases(
-        self, model: Model, codings: dict[Factor, Coding], sources: dict[str, Source]
+        self, model: Formulas, codings: dict[Factor, Coding], sources: dict[str, Source]
     ) -> list[Basis]:
         """One for each linear predictor, then one for each group term."""
         moments = {name: source.moments(self.moments) for name, source in sources.items()}

@@ -7,7 +7,7 @@ import numpy as np
 from tallies.arrays import Booleans, Integers
 from tallies.errors import listing
 from tallies.families.supports.base import Support, whole_numbers
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import Formulas
 from tallies.tables.merging import distinct_rows, worth_merging
 from tallies.tables.sample import Sample, ones
 from tallies.tables.table import Table
@@ -20,7 +20,7 @@ REASONS = {
 }
 
 
-def take_sample(model: Model, support: Support, table: Table) -> tuple[Sample, Integers]:
+def take_sample(model: Formulas, support: Support, table: Table) -> tuple[Sample, Integers]:
     """Check and merge a table's rows.
 
     Returns:

@@ -10,9 +10,9 @@ from tallies.distributions import Continuous, checks
 from tallies.errors import InputError, listing
 from tallies.experiments import arguments
 from tallies.experiments.balance import balance_notes, planned_shares
-from tallies.experiments.measures import Ratings
+from tallies.experiments.measures import RatingMeasure
 from tallies.experiments.overall import Aim, arm_posterior, compared, inflation
-from tallies.experiments.reading import Observed, observe, position_of
+from tallies.experiments.reading import Readings, observe, position_of
 from tallies.experiments.result import Experiment
 from tallies.experiments.wording import heavy_prior_notes
 
@@ -65,7 +65,7 @@ def experiment(
             user in two arms is left out. By default, one with a name such as `user_id`; `False`
             for none.
         prior: The prior of every arm, (control, the others), or a dict by arm; by default, a vague
-            one. Ratings take a `Dirichlet`. It applies to the overall result.
+            one. RatingMeasure take a `Dirichlet`. It applies to the overall result.
         better: `"higher"` or `"lower"`.
         threshold: The probability of being better than the control that makes a winner.
         margin: The difference that counts as better.
@@ -115,7 +115,7 @@ def experiment(
     )
 
 
-def _priors(given: Any, seen: Observed) -> list[Any]:
+def _priors(given: Any, seen: Readings) -> list[Any]:
     priors = [seen.measure.vague_prior()] * len(seen.arms)
     if isinstance(given, Mapping):
         for arm, prior in given.items():
@@ -126,7 +126,7 @@ def _priors(given: Any, seen: Observed) -> list[Any]:
     return priors
 
 
-def _prior_notes(seen: Observed, posteriors: list[Continuous]) -> list[str]:
+def _prior_notes(seen: Readings, posteriors: list[Continuous]) -> list[str]:
     measure = seen.measure
     unaided = [arm_posterior(measure, measure.vague_prior(), at)[0] for at in range(len(seen.arms))]
     notes = heavy_prior_notes(seen.arms, posteriors, unaided, measure.scale)
@@ -135,7 +135,7 @@ def _prior_notes(seen: Observed, posteriors: list[Continuous]) -> list[str]:
     return notes
 
 
-def _dispersion_notes(seen: Observed) -> list[str]:
+def _dispersion_notes(seen: Readings) -> list[str]:
     ratios = inflation(seen.measure)
     if ratios.max() < _WORTH_SAYING:
         return []
@@ -147,10 +147,10 @@ def _dispersion_notes(seen: Observed) -> list[str]:
     ]
 
 
-def _emptiness_notes(seen: Observed, prior: Any) -> list[str]:
+def _emptiness_notes(seen: Readings, prior: Any) -> list[str]:
     counts = seen.measure.sums.total.sum(axis=0)
     empty = [arm for arm, count in zip(seen.arms, counts, strict=True) if not count]
-    if not empty or prior is not None or isinstance(seen.measure, Ratings):
+    if not empty or prior is not None or isinstance(seen.measure, RatingMeasure):
         return []
     return [
         f"Nothing was counted in {listing(empty)}, so the data set only an upper limit there. The "

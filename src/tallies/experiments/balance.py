@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from tallies.arrays import Floats
 from tallies.distributions import checks
 from tallies.errors import InputError
-from tallies.experiments.measures import Conversions, Counts, Measure
+from tallies.experiments.measures import ArmMeasure, Conversions, CountMeasure
 from tallies.experiments.reading import position_of
 from tallies.experiments.wording import percentage
 
@@ -28,7 +28,7 @@ def planned_shares(split: Any, arms: Sequence[Any]) -> Floats:
     return shares / shares.sum()
 
 
-def balance_notes(measure: Measure, arms: Sequence[Any], shares: Floats) -> list[str]:
+def balance_notes(measure: ArmMeasure, arms: Sequence[Any], shares: Floats) -> list[str]:
     for what, amounts, lumpiness in _tests(measure):
         expected = amounts.sum() * shares
         chance = chdtrc(len(arms) - 1, ((amounts - expected) ** 2 / expected).sum() / lumpiness)
@@ -45,13 +45,16 @@ def balance_notes(measure: Measure, arms: Sequence[Any], shares: Floats) -> list
     return []
 
 
-def _tests(measure: Measure) -> list[tuple[str, Floats, float]]:
+def _tests(measure: ArmMeasure) -> list[tuple[str, Floats, float]]:
     """What should be split as planned, and its variance over that of a count of users."""
     sums = measure.sums
     units, size = sums.units.sum(axis=0), sums.size.sum(axis=0)
     if measure.by_user:
         return [("users", units, 1)]
-    if not isinstance(measure, Conversions | Counts) or (sums.size_squares == sums.units).all():
+    if (
+        not isinstance(measure, Conversions | CountMeasure)
+        or (sums.size_squares == sums.units).all()
+    ):
         return [("rows", units, 1)]
     if isinstance(measure, Conversions) and not measure.dispersion()[1].any():
         return [("trials", size, 1)]

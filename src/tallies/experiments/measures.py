@@ -23,7 +23,7 @@ Posterior = tuple[Continuous, tuple[str, ...]]
 
 
 @dataclass(frozen=True, eq=False)
-class Measure(ABC):
+class ArmMeasure(ABC):
     """The outcome, summed by segment and arm.
 
     Attributes:
@@ -88,7 +88,7 @@ class Measure(ABC):
         return np.ones(self.sums.size.shape[1 - axis])
 
 
-class Conversions(Measure):
+class Conversions(ArmMeasure):
     size_name = "trials"
 
     @property
@@ -115,7 +115,7 @@ class Conversions(Measure):
         ]
 
 
-class Counts(Measure):
+class CountMeasure(ArmMeasure):
     kind, size_name = Events, "exposure"
 
     def vague_prior(self) -> Continuous:
@@ -144,7 +144,7 @@ class Counts(Measure):
 
 
 @dataclass(frozen=True, eq=False)
-class Ratings(Measure):
+class RatingMeasure(ArmMeasure):
     """Its sums are of the scores, moved and stretched to run from 0 to 1.
 
     Attributes:

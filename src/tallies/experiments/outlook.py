@@ -6,7 +6,7 @@ from tallies.beliefs.conjugate import is_conjugate
 from tallies.beliefs.observations import Successes
 from tallies.beliefs.versus import versus
 from tallies.distributions import Continuous, Mixture
-from tallies.experiments.measures import Measure
+from tallies.experiments.measures import ArmMeasure
 from tallies.experiments.overall import Aim, inflation
 from tallies.experiments.trial import Trial
 
@@ -14,7 +14,7 @@ _SHARES = (np.arange(20_000) + 0.5) / 20_000
 
 
 def chances_of_success(
-    measure: Measure, posteriors: list[Continuous], more: float, aim: Aim
+    measure: ArmMeasure, posteriors: list[Continuous], more: float, aim: Aim
 ) -> list[float]:
     """For each arm after the control, the assurance of a plan that starts from today's beliefs."""
     sizes = more * measure.trials_per_unit() / inflation(measure)
@@ -32,7 +32,7 @@ def chances_of_success(
     return chances
 
 
-def _conjugate(posterior: Continuous, measure: Measure) -> Continuous:
+def _conjugate(posterior: Continuous, measure: ArmMeasure) -> Continuous:
     if is_conjugate(posterior, measure.kind):
         return posterior
     lowest, rise = measure.span

@@ -12,7 +12,7 @@ from tallies.beliefs.ranking import chances_and_losses
 from tallies.beliefs.versus import Versus, versus
 from tallies.distributions import Continuous, Mixture
 from tallies.distributions.mixture import components
-from tallies.experiments.measures import Measure, Posterior
+from tallies.experiments.measures import ArmMeasure, Posterior
 
 WELL_KNOWN = 30  # degrees of freedom from which the mean dispersion gives intervals within 1%
 _SCORES, _WEIGHTS = hermegauss(5)
@@ -27,7 +27,7 @@ class Aim(NamedTuple):
     mass: float
 
 
-def arm_posterior(measure: Measure, prior: Any, arm: int) -> Posterior:
+def arm_posterior(measure: ArmMeasure, prior: Any, arm: int) -> Posterior:
     """Data whose units vary d times as much as independent ones count 1 / d times.
 
     Where few units tell d, the posterior is a mixture over it, as Student's t is over a variance.
@@ -53,7 +53,7 @@ def arm_posterior(measure: Measure, prior: Any, arm: int) -> Posterior:
     return Mixture.from_log_weights(distributions, np.array(log_weights)), central[1]
 
 
-def inflation(measure: Measure) -> Floats:
+def inflation(measure: ArmMeasure) -> Floats:
     """Each arm's dispersion, where that is allowed for and above 1."""
     ratio, freedom = measure.dispersion()
     return np.where(freedom > 0, ratio, 1).clip(1)

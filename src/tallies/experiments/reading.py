@@ -12,7 +12,13 @@ from tallies.arrays import Integers
 from tallies.design import label_of
 from tallies.design.sheet import Sheet
 from tallies.errors import InputError, listing, unknown
-from tallies.experiments.measures import Conversions, Counts, Measure, Ratings, unit_scores
+from tallies.experiments.measures import (
+    ArmMeasure,
+    Conversions,
+    CountMeasure,
+    RatingMeasure,
+    unit_scores,
+)
 from tallies.experiments.strata import MOST_ROWS, Strata
 from tallies.experiments.sums import Sums, Units
 from tallies.experiments.users import likely_user, numbered, without_crossovers
@@ -29,7 +35,7 @@ _FEWEST_RISES = 5  # of both counts in every arm, which chance seldom gives
 
 
 @dataclass(frozen=True, eq=False)
-class Observed:
+class Readings:
     """What was seen. The control is the first of the arms.
 
     Attributes:
@@ -38,13 +44,13 @@ class Observed:
 
     arms: list[Any]
     segments: list[tuple[Any, ...]]
-    measure: Measure
+    measure: ArmMeasure
     notes: list[str]
 
 
 def observe(
     data: Any, roles: Mapping[str, Any], by: Sequence[str], control: Any, levels: Any, scores: Any
-) -> Observed:
+) -> Readings:
     """`roles` names the columns of the arm, the outcome, the weights and the user."""
     user, roles = roles["user"], {role: name for role, name in roles.items() if role != "user"}
     sheet = Sheet.read(data, {**roles, **{f"by {name}": name for name in by}})
@@ -83,7 +89,7 @@ def observe(
     ):
         strata = Strata.find(cells, len(arms), _columns(data, others, sheet))
         measure = measure if strata is None else _within(strata, measure, units, sheet)
-    return Observed(arms, segments, measure, sheet.notes + measure.notes())
+    return Readings(arms, segments, measure, sheet.notes + measure.notes())
 
 
 def _columns(data: Any, names: Sequence[str], sheet: Sheet) -> dict[str, Column]:
@@ -96,7 +102,7 @@ def _columns(data: Any, names: Sequence[str], sheet: Sheet) -> dict[str, Column]
     return columns
 
 
-def _within(strata: Strata, measure: Measure, units: Units, sheet: Sheet) -> Measure:
+def _within(strata: Strata, measure: ArmMeasure, units: Units, sheet: Sheet) -> ArmMeasure:
     conversions = isinstance(measure, Conversions)
     sums, names = strata.compared(units, measure.sums, conversions), listing(strata.names)
     ramped = np.min(sums.worth) < _STEADY
@@ -176,7 +182,7 @@ def _measure(
     shape: tuple[int, int],
     levels: Any,
     scores: Any,
-) -> tuple[Measure, Units]:
+) -> tuple[ArmMeasure, Units]:
     names, by_user = sheet.names, users is not None
 
     def summed(units: Units) -> Sums:
@@ -190,7 +196,7 @@ def _measure(
         counts = np.bincount(cells * len(labels) + positions, copies, np.prod(shape) * len(labels))
         units = Units(cells, unit_scores(values)[positions], None, copies)
         name, counts = f"mean {names['rating']}", counts.reshape(*shape, -1)
-        return Ratings(name, summed(units), by_user, labels, values, counts * 1.0), units
+        return RatingMeasure(name, summed(units), by_user, labels, values, counts * 1.0), units
     if scores is not None or (levels is not None and "events" in names):
         raise InputError(
             f"{'levels' if scores is None else 'scores'} is for ratings; leave it out."
@@ -198,7 +204,7 @@ def _measure(
     if "events" in names:
         per = names.get("exposure", "row")
         units = Units(cells, *sheet.events(), copies)
-        return Counts(f"{names['events']} per {per}", summed(units), by_user), units
+        return CountMeasure(f"{names['events']} per {per}", summed(units), by_user), units
     name = " / ".join(names[role] for role in ("successes", "trials") if role in names)
     units = Units(cells, *sheet.successes(levels), copies)
     return Conversions(name, summed(units), by_user), units

@@ -13,7 +13,7 @@ from tallies.beliefs.result import note_text
 from tallies.distributions import Continuous, checks
 from tallies.experiments import arguments
 from tallies.experiments.overall import Aim
-from tallies.experiments.reading import Observed
+from tallies.experiments.reading import Readings
 from tallies.experiments.telling import Telling
 from tallies.text import aligned, harmless, paragraph
 
@@ -38,7 +38,7 @@ class Experiment:
     priors: Mapping[Any, Any]
     by: tuple[str, ...]
     notes: tuple[str, ...]
-    _seen: Observed
+    _seen: Readings
     _aim: Aim
     _overall: list[dict[str, float]]
     _segments: list[list[dict[str, float]]]

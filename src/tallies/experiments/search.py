@@ -9,7 +9,7 @@ _LONGEST_STEP = 1.5
 _NEAR_ENOUGH = 1e-5  # as a share of the number; over less, jitter outweighs the rise
 
 
-class Scale(NamedTuple):
+class SearchScale(NamedTuple):
     """An axis on which the function is about straight, and about its slope there."""
 
     position: Callable[[float], float]
@@ -17,7 +17,7 @@ class Scale(NamedTuple):
     slope: float
 
 
-def first_passing(miss: Callable[[int], float], guess: float, most: int, scale: Scale) -> int:
+def first_passing(miss: Callable[[int], float], guess: float, most: int, scale: SearchScale) -> int:
     """A number from 1 to `most` where `miss` is 0 or more, just after one where it is not.
 
     It is `most` + 1 if there is none. Secant steps lengthen while they gain little.

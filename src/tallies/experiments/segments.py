@@ -5,7 +5,7 @@ import numpy as np
 from tallies.arrays import Floats, Seed, generator
 from tallies.beliefs.observations import Successes
 from tallies.beliefs.versus import Versus, quantile_levels
-from tallies.experiments.measures import Measure
+from tallies.experiments.measures import ArmMeasure
 from tallies.experiments.overall import Aim
 from tallies.fitting.fit import fit
 
@@ -16,13 +16,13 @@ _MANY = 10  # segments, which show how their levels are spread; fewer each get t
 _BORROWED = 20  # degrees of freedom that a segment's dispersion takes from that of all
 
 
-def by_segment(measure: Measure, aim: Aim, ess: int, rng: Seed) -> list[list[dict[str, float]]]:
+def by_segment(measure: ArmMeasure, aim: Aim, ess: int, rng: Seed) -> list[list[dict[str, float]]]:
     """The table's columns for each segment and arm."""
     draws = _draws(measure, ess, generator(rng))
     return [_compared(draws[:, at], aim, measure.scale.has_lift) for at in range(draws.shape[1])]
 
 
-def _draws(measure: Measure, ess: int, rng: np.random.Generator) -> Floats:
+def _draws(measure: ArmMeasure, ess: int, rng: np.random.Generator) -> Floats:
     """The measure, (draw, segment, arm)."""
     sums, worth = measure.sums, measure.trials_per_unit(axis=1) / _inflation(measure)
     worth = worth[:, None] * sums.worth
@@ -49,7 +49,7 @@ def _draws(measure: Measure, ess: int, rng: np.random.Generator) -> Floats:
     return lowest + rise * rates.reshape(-1, *size.shape)
 
 
-def _inflation(measure: Measure) -> Floats:
+def _inflation(measure: ArmMeasure) -> Floats:
     """Each segment's dispersion: users of a busier one differ more."""
     ratio, freedom = measure.dispersion(axis=1)
     common = ratio @ freedom / freedom.sum() if freedom.any() else 1

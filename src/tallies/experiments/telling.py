@@ -6,7 +6,7 @@ from typing import Any
 
 from tallies.errors import listing
 from tallies.experiments.overall import Aim
-from tallies.experiments.reading import Observed
+from tallies.experiments.reading import Readings
 from tallies.experiments.wording import Row, Scale, count, likelihood
 from tallies.text import label, percent
 
@@ -15,7 +15,7 @@ from tallies.text import label, percent
 class Telling:
     """Arms are known by position, and the control is at 0."""
 
-    seen: Observed
+    seen: Readings
     aim: Aim
     overall: Sequence[Row]
     segments: Sequence[Sequence[Row]]

@@ -16,7 +16,7 @@ from tallies.distributions.base import quietly
 from tallies.errors import InputError
 from tallies.experiments.recursion import Scenario, Truth, wins
 from tallies.experiments.rule import Rule
-from tallies.experiments.search import Scale, first_passing
+from tallies.experiments.search import SearchScale, first_passing
 
 Sizes = tuple[float, float]
 
@@ -74,7 +74,7 @@ class Trial:
             found = self.false_wins(sizes, (whole - tail) / whole)[-1]
             return _score(found) - _score(false_wins) - 1e-12
 
-        scale = Scale(lambda tail: ndtri(tail / whole), lambda z: ndtr(z) * whole, 1)
+        scale = SearchScale(lambda tail: ndtri(tail / whole), lambda z: ndtr(z) * whole, 1)
         guess = 1 - near if near else false_wins / self.looks**0.66  # about Pocock's boundary
         tail = first_passing(excess, guess * whole, whole - 1, scale) - 1
         if not tail:
@@ -101,7 +101,7 @@ class Trial:
         def excess(step: int) -> float:
             return _score(self.power(sizes(step), threshold)[-1]) - _score(power)
 
-        scale = Scale(math.log, math.exp, max(ndtri(power) + ndtri(threshold), 1) / 2)
+        scale = SearchScale(math.log, math.exp, max(ndtri(power) + ndtri(threshold), 1) / 2)
         return sizes(first_passing(excess, min(guess) / min(sizes(1)), _MOST_STEPS, scale))
 
     def solved(self, power: float, false_wins: float, allocation: float) -> tuple[Sizes, float]:

@@ -317,11 +317,11 @@ class Fit(Fitted):
             command: What the report shows as the way to reproduce it; by default, a call to `fit`.
         """
         from tallies.answers.quantity import Asked
-        from tallies.report.page import Request, write_report
+        from tallies.report.page import ReportRequest, write_report
 
         asked = Asked(quantity, at_least, scores)
         write_report(
-            self, path, Request(title, effects, labels, randomised, groups, asked, command)
+            self, path, ReportRequest(title, effects, labels, randomised, groups, asked, command)
         )
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -52,7 +52,7 @@ class Varying:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Formulas:
     """The parts of a model's formulas. `predictors` has the terms of each linear predictor.
 
     `counts` are the columns of any `cbind()`. The first is then the `outcome`, and unless `trials`
@@ -128,7 +128,7 @@ def parse_model(
     *,
     intercept: bool = False,
     kinds: Kinds | None = None,
-) -> Model:
+) -> Formulas:
     """Read a model's formulas. With `intercept`, the mean has one even under `0 +`."""
     if not isinstance(formula, str):
         raise FormulaError(
@@ -138,7 +138,9 @@ def parse_model(
 
 
 @lru_cache(maxsize=128)
-def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool, kinds: Any) -> Model:
+def _parse_model(
+    formula: str, further: tuple[Further, ...], intercept: bool, kinds: Any
+) -> Formulas:
     tree = read_formula(formula)
     if symbol_of(tree) != "~" or len(tree.args) != 2:
         raise FormulaError(
@@ -172,7 +174,7 @@ def _parse_model(formula: str, further: tuple[Further, ...], intercept: bool, ki
     for expression in [outcome, *additions.values(), *counts, *offsets]:
         if any(isinstance(part, Transformed) for part in expression.walk()):
             raise FormulaError(f"{expression.text} can only be a predictor.")
-    return Model(
+    return Formulas(
         formula,
         further,
         outcome,

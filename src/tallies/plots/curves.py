@@ -29,7 +29,7 @@ DIVERGING = LinearSegmentedColormap.from_list(
 )
 
 
-class Part(NamedTuple):
+class CurvePart(NamedTuple):
     """The rows of a curve's tables that have one label; or all of them, with no label."""
 
     label: Any
@@ -69,18 +69,20 @@ def values_of(curve: Curve, column: str) -> list[Any]:
     return list(dict.fromkeys(curve.predicted.get(column, ())))
 
 
-def split(part: Part, column: str) -> list[Part]:
+def split(part: CurvePart, column: str) -> list[CurvePart]:
     """A part for each value of a column, or the whole if there is no such column."""
     _, predicted, observed = part
     if column not in predicted:
         return [part]
     return [
-        Part(label, rows, observed[observed[column] == label])
+        CurvePart(label, rows, observed[observed[column] == label])
         for label, rows in predicted.groupby(column, sort=False)
     ]
 
 
-def panels_for(parts: Sequence[Part], by: str | None, height: float, ax: Axes | None) -> list[Axes]:
+def panels_for(
+    parts: Sequence[CurvePart], by: str | None, height: float, ax: Axes | None
+) -> list[Axes]:
     """A titled panel for each value of `by`, all on the same scales."""
     if len(parts) == 1:
         return grid(1, (6.4, height), ax)

@@ -13,7 +13,7 @@ from tallies.answers.marginal.curves import Curve
 from tallies.answers.quantity import Asked, leading, quantity_for
 from tallies.answers.words import Words
 from tallies.plots import curves, intervals
-from tallies.plots.curves import Part, values_of
+from tallies.plots.curves import CurvePart, values_of
 from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of
 from tallies.plots.style import MUTED, PALETTE
@@ -43,7 +43,7 @@ def draw_effect(fit: Fitted, curve: Curve, by: str | None, ax: Axes | None) -> F
     coloured = "level" if "level" in curve.predicted else "by"
     by = by and curve.words.title(by)
     apart = coloured == "level" or len(strata) > MOST_SERIES
-    whole = Part(None, curve.predicted, curve.observed.iloc[: 0 if fit.prior_only else None])
+    whole = CurvePart(None, curve.predicted, curve.observed.iloc[: 0 if fit.prior_only else None])
     parts = curves.split(whole, "by") if apart else [whole]
     axes = curves.panels_for(parts, by, effect_height(curve), ax)
     for panel, part in zip(axes, parts, strict=True):
@@ -86,7 +86,7 @@ def _in_rows(curve: Curve) -> bool:
     return few and not curve.numeric
 
 
-def _draw_rows(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> list[Line2D]:
+def _draw_rows(ax: Axes, curve: Curve, series: Sequence[CurvePart], colours: Any) -> list[Line2D]:
     values = values_of(curve, "value")
     row = {value: at for at, value in enumerate(values)}
     intervals.label_rows(ax, values)
@@ -101,7 +101,9 @@ def _draw_rows(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> 
     return handles
 
 
-def _draw_ribbons(ax: Axes, curve: Curve, series: Sequence[Part], colours: Any) -> list[Line2D]:
+def _draw_ribbons(
+    ax: Axes, curve: Curve, series: Sequence[CurvePart], colours: Any
+) -> list[Line2D]:
     """Along a number; or along the ranks of levels that are too many for rows."""
     if curve.numeric:
         curves.along_number(ax, curve)

@@ -13,7 +13,7 @@ from tallies.answers.words import Words
 from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.plots import curves, intervals
-from tallies.plots.curves import Part, values_of
+from tallies.plots.curves import CurvePart, values_of
 from tallies.plots.frequencies import bars_height, draw_bars
 from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of, grid
@@ -56,7 +56,7 @@ def plot_levels(
 
 def draw_stacked(fit: Fitted, curve: Curve, by: str | None, ax: Axes | None) -> Figure:
     levels = fit.design.recipe.levels or ()
-    parts = curves.split(Part(None, curve.predicted, curve.observed), "by")
+    parts = curves.split(CurvePart(None, curve.predicted, curve.observed), "by")
     axes = curves.panels_for(parts, by and curve.words.title(by), levels_height(curve), ax)
     colours = curves.level_colours(len(levels), fit.family.support.ordered)
     for panel, part in zip(axes, parts, strict=True):

@@ -29,7 +29,7 @@ from tallies.text import harmless
 MOST_STATISTICS = 10
 
 
-class Request(NamedTuple):
+class ReportRequest(NamedTuple):
     """What a report is asked to say; see `Fit.report`."""
 
     title: str | None
@@ -41,7 +41,7 @@ class Request(NamedTuple):
     command: str | None
 
 
-def write_report(fit: Fitted, path: str | os.PathLike[str], request: Request) -> None:
+def write_report(fit: Fitted, path: str | os.PathLike[str], request: ReportRequest) -> None:
     """See `Fit.report`."""
     require_posterior(fit, "report()")
     check_writable(path)
@@ -71,7 +71,7 @@ def _environment() -> Environment:
     return environment
 
 
-def _wording(fit: Fitted, request: Request) -> Wording:
+def _wording(fit: Fitted, request: ReportRequest) -> Wording:
     """All findings use the labels and the declarations that came with any one of them."""
     given, words = request.effects, words_for(fit)
     effects = [given] if isinstance(given, Estimates | str) else list(given)
@@ -95,7 +95,7 @@ def _wording(fit: Fitted, request: Request) -> Wording:
     return Wording(fit.design.recipe, overview(fit, request.groups, request.asked, words), asked)
 
 
-def _sections(fit: Fitted, request: Request) -> dict[str, Any]:
+def _sections(fit: Fitted, request: ReportRequest) -> dict[str, Any]:
     wording, check = _wording(fit, request), checks.check(fit, 0)
     words = wording.words
     drawn = list(terms.shapes(fit))

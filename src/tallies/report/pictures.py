@@ -26,7 +26,7 @@ from tallies.plots.estimates import Chart, draw_estimates
 from tallies.plots.labelling import add_legend
 from tallies.plots.panels import figure_of, grid
 from tallies.regression.record import Fitted
-from tallies.report.tables import Line, asked_lines, extreme_lines
+from tallies.report.tables import TableLine, asked_lines, extreme_lines
 from tallies.report.wording import HEADLINES, Wording
 
 WIDTH, TALLEST_CURVE = 4.4, 3.2  # inches
@@ -54,7 +54,7 @@ def own_settings() -> Iterator[None]:
         yield
 
 
-def of_estimates(given: Sequence[Estimates]) -> Iterator[tuple[Picture, list[Line]]]:
+def of_estimates(given: Sequence[Estimates]) -> Iterator[tuple[Picture, list[TableLine]]]:
     """Each result that was asked for, with its table."""
     for found in given:
         ax = panel(Chart(found.told).height)
@@ -80,7 +80,7 @@ def of_effects(fit: Fitted, wording: Wording, whose: str | None, asked: Asked) -
         yield picture(ax, title, f"The {curve.quantity} against {title}")
 
 
-def of_groups(fit: Fitted, words: Words) -> Iterator[tuple[Picture, list[Line]]]:
+def of_groups(fit: Fitted, words: Words) -> Iterator[tuple[Picture, list[TableLine]]]:
     """Each kind of group effect, with a table of its extreme groups."""
     for ranked in islice(ranked_groups(fit), MOST_GROUP_EFFECTS):
         ax = panel(groups.groups_height(ranked))

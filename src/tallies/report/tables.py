@@ -28,7 +28,7 @@ MOST_CONTRASTS, GROUPS_AT_AN_END, MOST_PRIORS, MOST_TRACES = 12, 5, 10, 5
 MOST_ASKED = 200
 
 
-class Line(NamedTuple):
+class TableLine(NamedTuple):
     """An estimate: its median and interval as `numbers`, and as a `bar` if zero means "none"."""
 
     name: str
@@ -39,7 +39,7 @@ class Line(NamedTuple):
     spare: Sequence[str] = ()
 
 
-class Update(NamedTuple):
+class PriorAndPosterior(NamedTuple):
     """A parameter's prior and posterior as polylines, and the `ends` of their axis."""
 
     name: str
@@ -66,7 +66,7 @@ class Convergence(NamedTuple):
     traces: list[Trace]
 
 
-def contrast_lines(associations: Sequence[Association]) -> Iterator[Line]:
+def contrast_lines(associations: Sequence[Association]) -> Iterator[TableLine]:
     """Every predictor's contrasts on one scale; only the largest, where it has very many."""
     bands = [each.band for found in associations for each in found.contrasts]
     for found in associations:
@@ -78,33 +78,33 @@ def contrast_lines(associations: Sequence[Association]) -> Iterator[Line]:
             yield line._replace(bar=bar, spare=wording.ends(found.speaker, each))
 
 
-def asked_lines(found: Estimates) -> Iterator[Line]:
+def asked_lines(found: Estimates) -> Iterator[TableLine]:
     return (_line(found.speaker, each) for each in one_by_one(found)[:MOST_ASKED])
 
 
-def _line(speaker: Speaker, estimate: Estimate) -> Line:
+def _line(speaker: Speaker, estimate: Estimate) -> TableLine:
     name, detail = wording.names(speaker, estimate)
-    return Line(name, wording.numbers(speaker, estimate), None, estimate.is_clear(), detail)
+    return TableLine(name, wording.numbers(speaker, estimate), None, estimate.is_clear(), detail)
 
 
-def estimate_lines(fit: Fitted, words: Words) -> Iterator[Line]:
+def estimate_lines(fit: Fitted, words: Words) -> Iterator[TableLine]:
     """Every parameter, with a bar on a scale of its own for coefficients and correlations."""
     kinds, names = parameter_kinds(fit.family, fit.design.recipe), list(fit.draws)
     directed = ("coefficients", "cor", *fit.family.formulas)
     for name, values in zip(names, parameter_band(fit, names).T, strict=True):
         has_direction = kinds.get(name) in directed and not name.endswith(":Intercept")
         bar = sketches.bar(values, abs(values).max()) if has_direction else None
-        yield Line(words.parameter(name), _numbers(values), bar, not values[1] < 0 < values[2])
+        yield TableLine(words.parameter(name), _numbers(values), bar, not values[1] < 0 < values[2])
 
 
-def extreme_lines(groups: GroupEffects) -> Iterator[Line]:
+def extreme_lines(groups: GroupEffects) -> Iterator[TableLine]:
     """The highest groups, then the lowest."""
     count = len(groups.labels)
     for rank in (at for at in range(count) if min(at, count - 1 - at) < GROUPS_AT_AN_END):
-        yield Line(groups.labels[-1 - rank], _numbers(groups.band[:, -1 - rank]))
+        yield TableLine(groups.labels[-1 - rank], _numbers(groups.band[:, -1 - rank]))
 
 
-def prior_updates(fit: Fitted) -> Iterator[Update]:
+def prior_updates(fit: Fitted) -> Iterator[PriorAndPosterior]:
     """Prior and posterior, for the parameters that the data say least about."""
     prior = prior_of(fit)
     for name in least_informed(fit, prior, MOST_PRIORS):
@@ -114,7 +114,7 @@ def prior_updates(fit: Fitted) -> Iterator[Update]:
             ends = [figure(low, 2), figure(high, 2)]
         else:
             ends = _numbers(np.array([(low + high) / 2, low, high]))[1:]
-        yield Update(name, *sketches.density_lines(found), ends, found.logged)
+        yield PriorAndPosterior(name, *sketches.density_lines(found), ends, found.logged)
 
 
 def convergence(fit: Fitted) -> Convergence:

@@ -20,7 +20,7 @@ TERMS: dict[str, type[Term]] = {
 
 def parse_model(
     formula: str, further: tuple[parsing.Further, ...] = (), *, intercept: bool = False
-) -> parsing.Model:
+) -> parsing.Formulas:
     """Read a model's formulas, with every kind of term in the registry."""
     return parsing.parse_model(formula, further, intercept=intercept, kinds=TERMS)
 

@@ -108,7 +108,7 @@ class TermRows:
         return products.reshape(*cells, *widths).swapaxes(1, 2).reshape(shape)
 
 
-class Totals:
+class WeightedTotals:
     """`TermRows.total` with the rows' weights, prepared for many uses."""
 
     def __init__(self, rows: TermRows, size: int, weights: Floats) -> None:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tallies as tl
-from tallies.answers.estimates.contrasts import Cell, Comparison
+from tallies.answers.estimates.contrasts import Cell, Compared
 from tallies.answers.estimates.sentences import Speaker
 from tallies.answers.words import Measure, Words
 
@@ -51,7 +51,7 @@ TRIAL = Words(randomised=frozenset(["plan"]))
     ],
 )
 def test_a_contrast_in_words(measure, words, scale, band, text):
-    cell = Cell(comparisons=(Comparison(("plan",), ("Pro",), ("Free",), scale),))
+    cell = Cell(comparisons=(Compared(("plan",), ("Pro",), ("Free",), scale),))
     assert Speaker(measure, words).sentence(cell, np.array(band)) == f"On average, {text}."
 
 

@@ -22,7 +22,7 @@ COMPARISONS: dict[str, Callable[[int], Iterable[tuple[int, int]]]] = {
 }
 
 
-class Comparison(NamedTuple):
+class Compared(NamedTuple):
     """Some `variables` at the values `end`, against `start` or, without one, against their mean.
 
     `step` is the size of the change, where each row rises from its own value.
@@ -58,7 +58,7 @@ class Cell(NamedTuple):
 
     where: tuple[tuple[str, Any], ...] = ()
     level: Any = None
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[Compared, ...] = ()
     far: bool = False
     sides: tuple[int, ...] = ()
     subject: str = ""
@@ -117,7 +117,7 @@ def contrasted(
         pairs = list(COMPARISONS[compare](len(members))) if len(members) > 1 else []
         for start, end in pairs:
             first, last = members[start, 0], members[end, 0]
-            new = Comparison(variables, () if start < 0 else sides[first], sides[last], scale)
+            new = Compared(variables, () if start < 0 else sides[first], sides[last], scale)
             far = cells[first].far or cells[last].far
             found += [
                 Cell(kept, level, (*earlier, new), far, () if start < 0 else (own[start], own[end]))
@@ -136,7 +136,7 @@ def _levels(cells: Sequence[Cell]) -> int:
     return len({cell.level for cell in cells})
 
 
-def _change(before: Floats, after: Floats, scale: str, earlier: Sequence[Comparison]) -> Floats:
+def _change(before: Floats, after: Floats, scale: str, earlier: Sequence[Compared]) -> Floats:
     with np.errstate(all="ignore"):
         if scale == "difference":
             return after - before

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallies.answers.estimates.contrasts import Cell, Comparison
+from tallies.answers.estimates.contrasts import Cell, Compared
 from tallies.answers.presentation import in_a_row
 from tallies.answers.words import Measure, Words, signed, spoken, to_precision, written
 from tallies.arrays import Floats
@@ -73,7 +73,7 @@ class Speaker:
         direction = (" lower" if band[0] < 0 else " higher") * directed
         return f"{size}{unit}{direction} ({interval} {ends})"
 
-    def cause(self, comparison: Comparison) -> str:
+    def cause(self, comparison: Compared) -> str:
         """As in: plan “Free” rather than “Pro”."""
         variables, start, end, _, step = comparison
         if step is not None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tallies.answers.loo.estimates import Estimates
+from tallies.answers.loo.estimates import FoldEstimates
 from tallies.answers.loo.folds import single_rows, whole_groups
 from tallies.answers.observations import require_all_rows, require_posterior, used, used_weights
 from tallies.answers.presentation import Shown
@@ -73,7 +73,7 @@ def loo(fit: Fitted, by: Any, rng: Seed) -> Loo:
     else:
         folds, index = whole_groups(design, by)
         at, weights = np.arange(len(folds)), np.ones(len(folds))
-    found = Estimates(fit, folds, generator(rng))
+    found = FoldEstimates(fit, folds, generator(rng))
     return Loo(
         *total_and_error(found.left_out[at], weights),
         float(weights @ (found.left_in - found.left_out)[at]),
@@ -96,7 +96,7 @@ def total_and_error(values: Floats, weights: Floats) -> tuple[float, float]:
     return float(total), math.sqrt(squares * count / max(count - 1, 1))
 
 
-def _notes(found: Estimates, at: Integers, units: str) -> Iterator[str]:
+def _notes(found: FoldEstimates, at: Integers, units: str) -> Iterator[str]:
     def share(marked: Booleans) -> str:
         return f"{marked[at].sum():,} of {len(at):,} {units}" if marked[at].any() else ""
 

@@ -33,7 +33,7 @@ REFIT_ESS = 300
 LEAST_OVERLAP = 4  # draws that two posteriors share; the error of a bridge is 1 / √this
 
 
-class Estimates:
+class FoldEstimates:
     """For each fold.
 
     Attributes:

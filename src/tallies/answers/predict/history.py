@@ -25,7 +25,7 @@ DRAWS, MOST_SERIES = 500, 9
 SHARE_AHEAD = 0.2  # of the time that was fitted, by default
 
 
-class Stretch(NamedTuple):
+class Period(NamedTuple):
     """Times, and the median and 95% interval of the average over each one's rows."""
 
     times: NDArray[Any]
@@ -37,9 +37,9 @@ class History(NamedTuple):
 
     label: str
     observed: Floats | None
-    fitted: Stretch
-    ahead: Stretch | None
-    outcomes: Stretch | None
+    fitted: Period
+    ahead: Period | None
+    outcomes: Period | None
 
 
 def has_history(fit: Fitted) -> bool:
@@ -81,9 +81,9 @@ def histories(fit: Fitted, by: str | None, steps: int | None) -> Iterator[Histor
         members = np.flatnonzero(np.array(labels)[codes] == label)
         return whole.take(members), members
 
-    def stretch(rows: Rows, own: Table, simulated: bool = False) -> Stretch:
+    def stretch(rows: Rows, own: Table, simulated: bool = False) -> Period:
         numbers, place = np.unique(clock.steps(when, own, {}), return_inverse=True)
-        return Stretch(clock.times(numbers), _by_time(fit, quantity, rows, place, simulated))
+        return Period(clock.times(numbers), _by_time(fit, quantity, rows, place, simulated))
 
     labels = np.array(table.labels(by)[1])[np.unique(table.labels(by)[0])] if by else [""]
     is_plain = not quantity_for(fit, None).levels

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tallies.arrays import Floats
 from tallies.design.columns.indexing import Slot, lift_of, slots_of
 from tallies.design.columns.products import FULL, Piece, Product
-from tallies.design.columns.variables import Categorical, Source
+from tallies.design.columns.variables import Coded, Source
 from tallies.design.matrices import Indexed, Matrix
 from tallies.design.rows import LevelTerm
 from tallies.errors import InputError
@@ -111,7 +111,7 @@ class Basis:
         return {
             name: len(source.levels)
             for name, source in used.items()
-            if isinstance(source, Categorical) and len(source.levels) > 2
+            if isinstance(source, Coded) and len(source.levels) > 2
         }
 
     @cached_property

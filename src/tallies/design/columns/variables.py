@@ -23,7 +23,7 @@ from tallies.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
-class Categorical:
+class Coded:
     """Labels. `coding` is the (level, column) matrix that leaves out the intercept."""
 
     expression: Expression
@@ -74,7 +74,7 @@ class Numeric:
             out **= piece.power
 
 
-Source: TypeAlias = Categorical | Numeric
+Source: TypeAlias = Coded | Numeric
 
 
 def code_factor(factor: Factor, levels: Levels | None) -> tuple[Coding, dict[str, Source]]:
@@ -115,7 +115,7 @@ def _code_labels(factor: Factor, observed: Levels) -> tuple[Coding, dict[str, So
     full = _columns(key, [f"{name}[{level}]" for level in levels], FULL)
     weights = weights if weights.any() else weights + 1
     spellings = respelt(observed.labels, levels)
-    source = Categorical(factor.expression, levels, weights, matrix, spellings)
+    source = Coded(factor.expression, levels, weights, matrix, spellings)
     return Coding(_columns(key, names, 1), full), {key: source}
 
 

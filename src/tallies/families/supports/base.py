@@ -14,7 +14,7 @@ from tallies.errors import FormulaError, InputError
 from tallies.families.supports.ticks import check_column
 from tallies.formula import limits
 from tallies.formula.expressions import Expression
-from tallies.formula.parsing import BY_STEP, Model
+from tallies.formula.parsing import BY_STEP, Formulas
 from tallies.tables.sample import Gather, ones
 from tallies.tables.table import Table
 
@@ -66,20 +66,20 @@ class Support(ABC):
     observed: bool = True
 
     @abstractmethod
-    def values(self, model: Model, table: Table, trials: Floats) -> Floats:
+    def values(self, model: Formulas, table: Table, trials: Floats) -> Floats:
         """Each row's outcome, checked, and coded as the family's kernel takes it."""
 
-    def trials(self, model: Model, table: Table) -> Floats:
+    def trials(self, model: Formulas, table: Table) -> Floats:
         for each in model.counts:  # a fault in one of them is the cause of any in their sum
             if model.trials and set(each.names) <= set(model.trials.names):
                 whole_numbers(each, table, "the counts in cbind()")
         return whole_numbers(model.trials, table, "trials") if model.trials else ones(len(table))
 
-    def extras(self, model: Model, table: Table) -> Mapping[str, Floats]:
+    def extras(self, model: Formulas, table: Table) -> Mapping[str, Floats]:
         """Any further arrays for the kernel, with the row on the last axis."""
         return {}
 
-    def title(self, model: Model) -> str:
+    def title(self, model: Formulas) -> str:
         """The outcome's name."""
         return model.outcome.title
 
@@ -97,7 +97,7 @@ class Support(ABC):
         """
         return {"": {part: 1.0}}
 
-    def conditions(self, model: Model, table: Table) -> Mapping[str, Floats]:
+    def conditions(self, model: Formulas, table: Table) -> Mapping[str, Floats]:
         """Known numbers on which each row's distribution depends, in new data too.
 
         The family finds them in `Linear`, as (1, row), and among its kernel's `extras`.
@@ -116,7 +116,7 @@ class Support(ABC):
         """What each row shows of the family's mean, (row,) or (row, level)."""
         return outcome / trials
 
-    def declare(self, model: Model, levels: Any, observed: bool = True) -> Self:
+    def declare(self, model: Formulas, levels: Any, observed: bool = True) -> Self:
         """Check the user's `levels`, and that the formula suits this kind of outcome."""
         if model.counts and not (self.has_vectors or (self.has_trials and len(model.counts) == 2)):
             raise FormulaError(
@@ -153,7 +153,7 @@ class Support(ABC):
         """This support with the levels that the data have, if it needs any; and notes on them."""
         return self, []
 
-    def columns(self, model: Model, *, weights: bool = True) -> list[str]:
+    def columns(self, model: Formulas, *, weights: bool = True) -> list[str]:
         """The columns to read from the training data."""
         left = [
             *((model.outcome, model.upto, *model.counts) if self.observed else ()),
@@ -163,22 +163,22 @@ class Support(ABC):
         names = [name for expression in filter(None, left) for name in expression.names]
         return list(dict.fromkeys([*names, *model.inputs]))
 
-    def ticked_columns(self, model: Model) -> list[str]:
+    def ticked_columns(self, model: Formulas) -> list[str]:
         """The columns that could be ticked or blank. Many levels leave none for a blank to mean."""
         many = self.has_levels and len(self.levels or ()) != 2
         names = list(model.outcome.names)
         return [] if many or not self.observed or len(names) > 1 else names
 
-    def check_ticks(self, model: Model, table: Table) -> None:
+    def check_ticks(self, model: Formulas, table: Table) -> None:
         """Check the user's whole table: one part of it may hold only ticks by chance."""
         for name in self.ticked_columns(model):
             check_column(name, table, self.levels)
 
-    def check_blanks(self, model: Model, table: Table) -> None:
+    def check_blanks(self, model: Formulas, table: Table) -> None:
         """Refuse missing values that must not leave their rows out."""
         return
 
-    def unexposed(self, model: Model, table: Table) -> Booleans:
+    def unexposed(self, model: Formulas, table: Table) -> Booleans:
         """Rows whose offset is log(0). They say nothing if their count is 0, and cannot be else."""
         if not self.has_exposure:
             return np.zeros(len(table), bool)
@@ -194,7 +194,7 @@ class Support(ABC):
             )
         return unexposed
 
-    def offset(self, model: Model, table: Table) -> Floats:
+    def offset(self, model: Formulas, table: Table) -> Floats:
         """The sum of the offsets. It is -inf where the exposure is 0."""
         total = np.zeros(len(table))
         for offset in model.offsets:
@@ -245,7 +245,7 @@ def whole_numbers(
     return values
 
 
-def cbind_counts(model: Model, table: Table, trials: Floats) -> list[Floats]:
+def cbind_counts(model: Formulas, table: Table, trials: Floats) -> list[Floats]:
     """The columns of `cbind()`, which must add up to the trials."""
     counts = [whole_numbers(each, table, "the counts in cbind()") for each in model.counts]
     total = np.sum(counts, axis=0)

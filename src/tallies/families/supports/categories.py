@@ -14,7 +14,7 @@ from tallies.families.supports.levelled import LevelSupport
 from tallies.formula import limits
 from tallies.formula.expressions import Expression
 from tallies.formula.matching import near_twins
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import Formulas
 from tallies.tables.sample import Gather
 from tallies.tables.table import Table
 
@@ -47,7 +47,7 @@ class CategorySupport(LevelSupport):
     def _prefixes(self) -> list[str]:
         return [f"level[{level}]:" for level in self.levels or ()]
 
-    def declare(self, model: Model, levels: Any, observed: bool = True) -> Self:
+    def declare(self, model: Formulas, levels: Any, observed: bool = True) -> Self:
         if model.offsets:
             raise FormulaError(
                 "An offset would add to every level of an unordered outcome alike, and so change "
@@ -90,7 +90,7 @@ class TallySupport(CategorySupport):
     name = "counts in categories"
     has_trials = has_vectors = True
 
-    def declare(self, model: Model, levels: Any, observed: bool = True) -> Self:
+    def declare(self, model: Formulas, levels: Any, observed: bool = True) -> Self:
         titles = [each.title for each in model.counts]
         if not titles:
             raise FormulaError(
@@ -104,13 +104,13 @@ class TallySupport(CategorySupport):
             )
         return declared
 
-    def title(self, model: Model) -> str:
+    def title(self, model: Formulas) -> str:
         return "category"
 
-    def ticked_columns(self, model: Model) -> list[str]:
+    def ticked_columns(self, model: Formulas) -> list[str]:
         return []
 
-    def values(self, model: Model, table: Table, trials: Floats) -> Floats:
+    def values(self, model: Formulas, table: Table, trials: Floats) -> Floats:
         titles = (each.title for each in model.counts)
         counts = dict(zip(titles, cbind_counts(model, table, trials), strict=True))
         return np.array([counts[level] for level in self.levels or ()]).T

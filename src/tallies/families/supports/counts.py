@@ -19,7 +19,7 @@ from tallies.families.supports.bands import (
 )
 from tallies.families.supports.base import BINS, NO_LEVELS, Support, whole_numbers
 from tallies.formula.expressions import BareColumn, Constant, Expression
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import Formulas
 from tallies.tables.sample import Gather, Sample
 from tallies.tables.table import Table
 from tallies.text import in_full
@@ -54,7 +54,7 @@ class CountSupport(Support):
     def is_banded(self) -> bool:
         return self.observed and (self.has_upto or bool(self.levels))
 
-    def declare(self, model: Model, levels: Any, observed: bool = True) -> Self:
+    def declare(self, model: Formulas, levels: Any, observed: bool = True) -> Self:
         low, high = (
             each.value if isinstance(each, Constant) else default
             for each, default in ((model.lowest, 0), (model.highest, np.inf))
@@ -90,7 +90,7 @@ class CountSupport(Support):
         note = f"{outcome.title!r} was read as bands of counts: {bands[-1]!r} is {meaning}."
         return replace(self, levels=tuple(bands)), [note]
 
-    def check_blanks(self, model: Model, table: Table) -> None:
+    def check_blanks(self, model: Formulas, table: Table) -> None:
         """Leaving out the rows of an open top band would leave out the largest counts."""
         if model.upto and self.observed:
             lacks_low, lacks_high = (
@@ -104,13 +104,13 @@ class CountSupport(Support):
                 f"{title}=inf, or fillna), and repeat the count where it is exact",
             )
 
-    def values(self, model: Model, table: Table, trials: Floats) -> Floats:
+    def values(self, model: Formulas, table: Table, trials: Floats) -> Floats:
         return self._recorded(model, table)[0]
 
-    def extras(self, model: Model, table: Table) -> Mapping[str, Floats]:
+    def extras(self, model: Formulas, table: Table) -> Mapping[str, Floats]:
         return {"upto": self._recorded(model, table)[1]} if self.is_banded else {}
 
-    def conditions(self, model: Model, table: Table) -> Mapping[str, Floats]:
+    def conditions(self, model: Formulas, table: Table) -> Mapping[str, Floats]:
         """A bound between whole numbers, as a column's mean may be, holds those within it."""
         if not self.is_truncated:
             return {}
@@ -126,7 +126,7 @@ class CountSupport(Support):
         )
         return {"lowest": lowest, "highest": highest}
 
-    def _recorded(self, model: Model, table: Table) -> tuple[Floats, Floats]:
+    def _recorded(self, model: Formulas, table: Table) -> tuple[Floats, Floats]:
         """The lowest and highest count that each row may have."""
         low, high = _ends(model, table)
         if not self.is_truncated:
@@ -181,7 +181,7 @@ def count_bins(counts: Floats, weights: Floats, last: float) -> pd.DataFrame:
     return labelled_bins(starts, np.r_[starts[1:] - 1, last])
 
 
-def _ends(model: Model, table: Table) -> tuple[Floats, Floats]:
+def _ends(model: Formulas, table: Table) -> tuple[Floats, Floats]:
     outcome, upto = model.outcome, model.upto
     if isinstance(outcome, BareColumn) and not upto:
         column = table.columns[outcome.name]

@@ -9,7 +9,7 @@ import pandas as pd
 from tallies.arrays import Floats
 from tallies.families.supports.base import Support
 from tallies.families.supports.labels import level_values, positions
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import Formulas
 from tallies.tables.table import Table
 
 
@@ -21,7 +21,7 @@ class LevelSupport(Support):
     resolution = 1
     figure = "bars"
 
-    def values(self, model: Model, table: Table, trials: Floats) -> Floats:
+    def values(self, model: Formulas, table: Table, trials: Floats) -> Floats:
         return positions(model.outcome, self.levels or (), table)
 
     def decode(self, codes: Any) -> Any:

@@ -10,7 +10,7 @@ from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.families.supports.base import BINS, Support
 from tallies.formula.expressions import Expression
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import Formulas
 from tallies.tables.sample import Gather, Sample
 from tallies.tables.table import Table
 
@@ -26,7 +26,7 @@ class ShareSupport(Support):
     resolution = 1e-15
     has_ends: ClassVar[bool] = True
 
-    def values(self, model: Model, table: Table, trials: Floats) -> Floats:
+    def values(self, model: Formulas, table: Table, trials: Floats) -> Floats:
         outcome = model.outcome
         shares = outcome.numbers(table, {})
         in_percent = shares.size and 0 <= shares.min() <= shares.max() <= 100

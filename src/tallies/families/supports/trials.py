@@ -11,7 +11,7 @@ from tallies.families.supports.base import Support, cbind_counts, whole_numbers
 from tallies.families.supports.counts import FOR_SHARES, count_bins
 from tallies.families.supports.labels import PLAIN_ANSWERS, QUOTES, given_labels, positions
 from tallies.formula.expressions import Expression
-from tallies.formula.parsing import Model
+from tallies.formula.parsing import Formulas
 from tallies.tables.column import are_numbers
 from tallies.tables.sample import ones
 from tallies.tables.summaries import Levels
@@ -27,7 +27,7 @@ class TrialSupport(Support):
     has_trials = True
     resolution = 1
 
-    def values(self, model: Model, table: Table, trials: Floats) -> Floats:
+    def values(self, model: Formulas, table: Table, trials: Floats) -> Floats:
         expression = model.outcome
         if model.counts:
             return cbind_counts(model, table, trials)[0]

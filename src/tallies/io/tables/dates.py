@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from tallies.arrays import Booleans
 from tallies.errors import InputError
 from tallies.io.tables.cells import Cells
-from tallies.io.tables.grid import Grid
+from tallies.io.tables.grid import FileGrid
 from tallies.tables.dates import CLOCK, DATE, DAY, WEEKDAY
 
 
-def as_dates(cells: Cells, missing: Booleans, name: str, grid: Grid) -> Any | None:
+def as_dates(cells: Cells, missing: Booleans, name: str, grid: FileGrid) -> Any | None:
     """The date of each text, if all are dates. Times in several zones are given in UTC."""
     first = cells.texts[missing.argmin()].as_py()
     if missing.all() or not re.fullmatch(DATE, first) or not cells.matching(DATE)[~missing].all():

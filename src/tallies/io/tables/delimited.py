@@ -14,7 +14,7 @@ from pyarrow import csv
 
 from tallies.arrays import Integers
 from tallies.errors import InputError
-from tallies.io.tables.grid import HEAD_ROWS, Grid
+from tallies.io.tables.grid import HEAD_ROWS, FileGrid
 from tallies.io.tables.header import names_held
 from tallies.io.tables.request import Request
 from tallies.io.tables.source import as_utf8
@@ -26,7 +26,7 @@ _NOT_PROSE = re.compile(r"[\t;|]\S|,\S")
 _QUOTED = rb'"(?:[^"]++|"")*+"'
 
 
-def read_delimited(data: bytes, request: Request) -> Grid:
+def read_delimited(data: bytes, request: Request) -> FileGrid:
     """Split a text file into cells."""
     data = as_utf8(data, request.encoding)
     separator, usual = _separator(data, request)
@@ -54,7 +54,7 @@ def read_delimited(data: bytes, request: Request) -> Grid:
             table = table.append_column(str(position), pa.repeat("", len(table)))
         table = pa.concat_tables([table, _split(b"".join(padded), mark.decode(), width)[0]])
         table = table.take(np.where(odd, (~odd).sum() + np.cumsum(odd), np.cumsum(~odd)) - 1)
-    return Grid(table, pd.Index(lines, name="line"), lengths, request, separator)
+    return FileGrid(table, pd.Index(lines, name="line"), lengths, request, separator)
 
 
 def _split(data: bytes, mark: str, width: int) -> tuple[pa.Table, list[Any]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tallies.errors import InputError
 from tallies.io.tables.cells import is_number
-from tallies.io.tables.grid import HEAD_ROWS, Grid, passed_over
+from tallies.io.tables.grid import HEAD_ROWS, FileGrid, passed_over
 from tallies.io.tables.header import choose_columns, find_header, signs_of_wording, survey_header
 from tallies.text import plural
 
@@ -19,7 +19,7 @@ _UNIT = re.compile(
 )
 
 
-def find_table(grid: Grid) -> Grid:
+def find_table(grid: FileGrid) -> FileGrid:
     """The rows of data, and the names of the columns to read."""
     request = grid.request
     for line in np.setdiff1d(request.skip + request.keep, grid.index, assume_unique=True):
@@ -68,7 +68,7 @@ def find_table(grid: Grid) -> Grid:
     return _without_row_of_units(replace(grid, names=names))
 
 
-def _without_row_of_units(grid: Grid) -> Grid:
+def _without_row_of_units(grid: FileGrid) -> FileGrid:
     """Pass over a first row that has only units, above columns of numbers."""
     (first, *below), missing = grid.rows(), grid.request.missing_numbers
     if len(first) < 2 or not below or any(map(is_number, first)):
@@ -85,7 +85,7 @@ def _without_row_of_units(grid: Grid) -> Grid:
     return grid
 
 
-def _without_footnotes(grid: Grid, gaps: np.ndarray) -> Grid:
+def _without_footnotes(grid: FileGrid, gaps: np.ndarray) -> FileGrid:
     """A row of words at the end is a footnote on two signs, and is in doubt on one."""
     run: list[tuple[int, list[str]]] = []
     numeric = any(map(is_number, (cell for row in grid.rows() for cell in row)))
@@ -109,7 +109,7 @@ def _without_footnotes(grid: Grid, gaps: np.ndarray) -> Grid:
     return grid
 
 
-def _check_lengths(grid: Grid, width: int) -> None:
+def _check_lengths(grid: FileGrid, width: int) -> None:
     """Refuse rows whose cells may have slipped, unless many rows drop or add empty last cells."""
     short, long = grid.lengths < width, grid.lengths > width
     short &= ~grid.kept & (short.sum() <= max(1, len(grid) / 10))

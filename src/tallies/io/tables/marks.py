@@ -6,13 +6,13 @@ import pyarrow.compute as pc
 from tallies.arrays import Booleans
 from tallies.errors import InputError
 from tallies.io.tables.cells import MARKS, Cells
-from tallies.io.tables.grid import HEAD_ROWS, Grid
+from tallies.io.tables.grid import HEAD_ROWS, FileGrid
 
 MOST_LEVELS_WITH_A_UNIT = 8
 _DECORATED = r"([-−]?)([$€£¥₹]?) ?([-−]?\d[\d.,' ]*?) ?([%$€£¥₹]|[A-Za-zµμ°][\w/]{0,7})?"
 
 
-def decimal_mark(cells: Cells, numeric: Booleans, name: str, grid: Grid) -> str:
+def decimal_mark(cells: Cells, numeric: Booleans, name: str, grid: FileGrid) -> str:
     """The decimal mark of the column `name`, whose texts are numbers where `numeric`."""
     given = grid.request.decimal
     unfit = {mark: numeric & np.isnan(cells.readings[mark]) for mark in MARKS}
@@ -43,7 +43,7 @@ def decimal_mark(cells: Cells, numeric: Booleans, name: str, grid: Grid) -> str:
     raise InputError(f"{found} thousands or decimals. Give --decimal . or --decimal ,")
 
 
-def _proven_marks(grid: Grid) -> set[str]:
+def _proven_marks(grid: FileGrid) -> set[str]:
     """The marks of the columns whose first rows are numbers under just one."""
     heads = map(Cells.of, grid.table.slice(0, HEAD_ROWS).columns)
     columns = ((cells.readings, cells.matching(r".*\d.*")) for cells in heads)
@@ -51,7 +51,7 @@ def _proven_marks(grid: Grid) -> set[str]:
     return {marks[0] for marks in fitting if len(marks) == 1}
 
 
-def without_symbol(grid: Grid, at: int) -> tuple[Cells, int]:
+def without_symbol(grid: FileGrid, at: int) -> tuple[Cells, int]:
     """Take off a currency or percent sign that every value has. Also gives what to divide by."""
     missing = (cells := grid.cells(at)).among(grid.request.missing_numbers)
     if not np.isnan(cells.amounts).all() or not cells.matching(_DECORATED)[~missing].all():

@@ -12,7 +12,7 @@ import pandas as pd
 from tallies.arrays import Booleans, Floats, Integers
 from tallies.errors import InputError
 from tallies.io.tables.cells import Cells, is_number
-from tallies.io.tables.grid import Grid
+from tallies.io.tables.grid import FileGrid
 from tallies.io.tables.marks import without_symbol
 
 _TOTAL = (
@@ -33,7 +33,7 @@ FIRST = 4  # how many unread columns are searched for captions, and captions tri
 Labels = dict[Cells, Booleans]  # each column's (kind of caption, text)
 
 
-def without_totals(grid: Grid) -> Grid:
+def without_totals(grid: FileGrid) -> FileGrid:
     """Pass over the rows that are called totals and add up. Refuse those that only may be."""
     roles = {at: grid.request.role(name) for at, name in grid.names.items()}
     asked = {at: grid.cells(at) for at in roles if roles[at] != "verbatim"}
@@ -110,7 +110,7 @@ def _judge(values: Floats, rows: Booleans, labels: Labels, called: Booleans) -> 
     return sure and fits.any(axis=0).all(), share > 0.5 or (share == 0.5 and bare.all())
 
 
-def _captions(cells: Cells, grid: Grid) -> Booleans:
+def _captions(cells: Cells, grid: FileGrid) -> Booleans:
     some = cells.matching(f"{PHRASE}|{AVERAGE}")
     kinds = [cells.matching(each) if some.any() else some for each in (TOTAL, ALL, PHRASE, AVERAGE)]
     return np.array([*kinds, cells.among(grid.request.missing_labels)])

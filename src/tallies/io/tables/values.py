@@ -11,13 +11,13 @@ from tallies.arrays import Booleans
 from tallies.errors import InputError
 from tallies.io.tables.cells import Cells, is_number
 from tallies.io.tables.dates import as_dates
-from tallies.io.tables.grid import UNCALCULATED, Grid
+from tallies.io.tables.grid import UNCALCULATED, FileGrid
 from tallies.io.tables.marks import decimal_mark, without_symbol
 
 _IDENTIFIER = r"0\d+|\d{16,}"
 
 
-def to_frame(grid: Grid) -> pd.DataFrame:
+def to_frame(grid: FileGrid) -> pd.DataFrame:
     """The columns that were asked for, each as numbers, dates, true and false, or labels."""
     columns = {grid.names[at]: _interpret(grid, at).take(grid.cells(at).codes) for at in grid.names}
     frame = pd.DataFrame(columns, index=grid.index, copy=False)
@@ -28,7 +28,7 @@ def to_frame(grid: Grid) -> pd.DataFrame:
     return frame
 
 
-def _interpret(grid: Grid, at: int) -> Any:
+def _interpret(grid: FileGrid, at: int) -> Any:
     """An array of the value of each text."""
     request, cells, role = grid.request, grid.cells(at), grid.request.role(name := grid.names[at])
     if role != "verbatim" and not grid.separator and (lost := cells.among([UNCALCULATED])).any():
@@ -57,7 +57,7 @@ def _interpret(grid: Grid, at: int) -> Any:
     return values.astype(np.int64) if whole else values
 
 
-def _labels(cells: Cells, grid: Grid) -> Any:
+def _labels(cells: Cells, grid: FileGrid) -> Any:
     missing = cells.among(grid.request.missing_labels)
     if not missing.all() and cells.matching("(?i)true|false")[~missing].all():
         truths = cells.matching("(?i)true")

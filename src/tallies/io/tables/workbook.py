@@ -16,7 +16,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, MergedCellsNotSuppo
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from tallies.errors import InputError, listing, unknown
-from tallies.io.tables.grid import HEAD_ROWS, UNCALCULATED, Grid
+from tallies.io.tables.grid import HEAD_ROWS, UNCALCULATED, FileGrid
 from tallies.io.tables.header import names_held
 from tallies.io.tables.request import Request
 from tallies.text import folded
@@ -26,7 +26,7 @@ _NO_RESULT = re.compile(rb'<c r="(\w+)"[^>]*><f\b[^<]*(?:</f>)?<v(?: ?/>|>0?</v>
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def read_workbook(data: bytes, request: Request) -> Grid:
+def read_workbook(data: bytes, request: Request) -> FileGrid:
     """The cells of the sheet that was asked for, or of the only one that holds the table."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -46,7 +46,7 @@ def read_workbook(data: bytes, request: Request) -> Grid:
     columns = [[_spell(x, request.decimal or ".") for x in xs] for xs in zip(*rows, strict=True)]
     table = pa.table(columns, names=list(map(str, range(len(columns)))))
     index = pd.RangeIndex(1, len(rows) + 1, name="row")
-    return Grid(table, index, np.full(len(rows), len(columns)), request)
+    return FileGrid(table, index, np.full(len(rows), len(columns)), request)
 
 
 def _choose_sheet(book: CalamineWorkbook, known: list[Any], request: Request) -> CalamineSheet:

@@ -12,7 +12,7 @@ from tallies.design.matrices import Indexed, scaled
 from tallies.families import Family, as_recorded
 from tallies.families.membership import Membership
 from tallies.parallel.threads import quiet_map
-from tallies.terms.matrices import Totals
+from tallies.terms.matrices import WeightedTotals
 
 BLOCK_ROWS = 8192
 # Beyond this many blocks they grow, so that threads seldom wait for each other, for as long as
@@ -41,13 +41,13 @@ class Block:
             else scaled(matrix, weights)
             for name, matrix in rows.compact.items()
         }
-        self.memberships: list[tuple[Membership | Totals, Mapping[str, float]]] = [
+        self.memberships: list[tuple[Membership | WeightedTotals, Mapping[str, float]]] = [
             (Membership(group.index, len(term.labels), column * weights), group.loadings)
             for term, group in zip(recipe.groups, rows.groups, strict=True)
             for column in group.matrix
         ]
         self.memberships += [
-            (Totals(placed, term.size, weights), placed.loadings)
+            (WeightedTotals(placed, term.size, weights), placed.loadings)
             for term, placed in zip(recipe.terms, rows.terms, strict=True)
         ]
 

@@ -35,7 +35,7 @@ FEWEST_NODES, MOST_SQUARED = 5, 16
 CHUNK_CELLS = 500_000
 
 
-class Moments(NamedTuple):
+class EffectMoments(NamedTuple):
     """Some patterns' m and log L (see `_exact`), as `features @ coefficients`, or for each draw."""
 
     features: Floats | None
@@ -182,7 +182,7 @@ class ConditionalEffects(Sequence[Floats]):
         ]
         return [first, np.hstack([first, *squares[sds.shape[1] :], *cubes, sds**4])]
 
-    def _moments(self, bundle: Bundle) -> Moments:
+    def _moments(self, bundle: Bundle) -> EffectMoments:
         """A regression on a few draws will do, if it proves right on others."""
         order = self._by_sd
         for features in self._features:
@@ -196,8 +196,8 @@ class ConditionalEffects(Sequence[Floats]):
             width = self._root.shape[1]
             errors[:width] /= np.exp(exact[width : 2 * width, count:])
             if np.square(errors).mean(axis=1).max() < self.tolerance**2:
-                return Moments(features.astype(np.float32), coefficients.astype(np.float32))
-        return Moments(None, self._exact(bundle, self.top).astype(np.float32))
+                return EffectMoments(features.astype(np.float32), coefficients.astype(np.float32))
+        return EffectMoments(None, self._exact(bundle, self.top).astype(np.float32))
 
     def _on_nodes(self, bundle: Any, top: Parameters) -> Iterator[tuple[Floats, Floats]]:
         """The effects (column, draw, node, pattern) and their shares, for some draws at a time."""

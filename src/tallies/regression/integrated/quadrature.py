@@ -28,7 +28,7 @@ Normal = tuple[list[Floats], list[dict[int, Floats]]]
 """The mean of n, and the rows of an upper triangular root of P⁻¹; entries are (draw, group)."""
 
 
-class Rule(NamedTuple):
+class HermiteRule(NamedTuple):
     """Nodes (column, node) and log weights for an integral over all values, divided by √(2π)."""
 
     nodes: Floats
@@ -36,13 +36,13 @@ class Rule(NamedTuple):
 
 
 @cache
-def hermite_rule(count: int, columns: int) -> Rule:
+def hermite_rule(count: int, columns: int) -> HermiteRule:
     """The product rule, without the nodes that have no weight to speak of."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(count)
     at = np.array(list(product(range(count), repeat=columns))).T
     log_weights = np.log(weights / weights.sum())[at].sum(axis=0)
     kept = log_weights > (-90 if columns == 1 else -20)
-    return Rule(nodes[at][:, kept], (log_weights + (nodes[at] ** 2).sum(axis=0) / 2)[kept])
+    return HermiteRule(nodes[at][:, kept], (log_weights + (nodes[at] ** 2).sum(axis=0) / 2)[kept])
 
 
 class Anchor(NamedTuple):
@@ -99,7 +99,12 @@ def _newton(
 
 
 def on_nodes(
-    bundle: Bundle, anchor: Anchor, rule: Rule, top: Parameters, root: Floats, afresh: bool = False
+    bundle: Bundle,
+    anchor: Anchor,
+    rule: HermiteRule,
+    top: Parameters,
+    root: Floats,
+    afresh: bool = False,
 ) -> Nodes:
     """`root` is F, (draw, column, column). Draws far from the anchor need their modes `afresh`."""
     linear, draws = linear_predictors(top, bundle.rows), len(root)
@@ -135,7 +140,7 @@ def on_nodes(
 def log_likelihood(
     bundle: Bundle,
     anchor: Anchor,
-    rule: Rule,
+    rule: HermiteRule,
     top: Parameters,
     root: Floats,
     need: Need,

@@ -39,7 +39,7 @@ def push_back(by_pull: Floats, couplings: Sequence[Coupling], slopes: Floats) ->
 
 
 class Conditional(Protocol):
-    """Some values given those before them, as `Column` describes. It reads so many settings."""
+    """Some values given those before them, as in `GroupColumn`. It reads so many settings."""
 
     @property
     def settings(self) -> int: ...
@@ -56,7 +56,7 @@ class Conditional(Protocol):
 
 
 class Tape(NamedTuple):
-    """What `Column.pullback` needs from `Column.forward`."""
+    """What `GroupColumn.pullback` needs from `GroupColumn.forward`."""
 
     z: Floats
     sd: Floats
@@ -67,7 +67,7 @@ class Tape(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Column:
+class GroupColumn:
     """The effects at `span` of the vector of values, given those before them.
 
     Attributes:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference.mode import covariance_factor
-from tallies.regression.latent.column import Column, Conditional, Coupling
+from tallies.regression.latent.column import Conditional, Coupling, GroupColumn
 from tallies.regression.latent.conditionals import Conditionals
 from tallies.regression.latent.order import Order, Pair
 from tallies.regression.latent.parts import Copied
@@ -46,7 +46,7 @@ def eliminate(quadratic: Quadratic, order: Order) -> Conditionals:
         information = information.clip(0)
         pull, link = score[span] @ rotation, rotation.T @ precision[span, earlier]
         couplings = [Coupling(earlier, link)] if span.start else []
-        columns[term, column] = Column(span, information, pull, couplings, rotation)
+        columns[term, column] = GroupColumn(span, information, pull, couplings, rotation)
         regression = link.T / (information + 1)
         score, precision = (
             score[earlier] - regression @ pull,

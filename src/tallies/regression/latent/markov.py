@@ -153,7 +153,7 @@ class MarkovPart(Part):
         return MarkovColumn(self, span, score, couplings)
 
 
-class Tape(NamedTuple):
+class MarkovTape(NamedTuple):
     """`noise` is √D z, and `steps` each value's departure from the one before, a step early.
 
     For series that sum to zero, `removed` is P⁻¹ L √D z and h, and `sums` are their series' sums.
@@ -198,9 +198,9 @@ class MarkovColumn:
             (x,) = matrix.solve(right)
         values[:, self._span] = x
         steps = (x[:, 1:] - settings[:, :1] * x[:, :-1]) * part.linked[:-1]
-        return x, Tape(settings, matrix, noise, x, steps, removed, sums, dilution)
+        return x, MarkovTape(settings, matrix, noise, x, steps, removed, sums, dilution)
 
-    def log_density(self, tape: Tape) -> Floats:
+    def log_density(self, tape: MarkovTape) -> Floats:
         _, precision, first = tape.settings.T
         twice = self._steps * np.log(precision) - precision * np.vecdot(tape.steps, tape.steps)
         twice -= np.log(tape.matrix.pivots).sum(axis=1)
@@ -210,7 +210,7 @@ class MarkovColumn:
         return (twice - (tape.sums[0] ** 2 / tape.sums[1] + np.log(tape.sums[1])).sum(axis=1)) / 2
 
     def pullback(
-        self, tape: Tape, slopes: Floats, by_innovation: Any, with_mean: bool
+        self, tape: MarkovTape, slopes: Floats, by_innovation: Any, with_mean: bool
     ) -> tuple[Floats, Floats, Any]:
         part, (settings, matrix, noise, x, _, removed, sums, dilution) = self._part, tape
         by_value, by_setting = self._prior_slopes(tape)
@@ -238,7 +238,7 @@ class MarkovColumn:
         by_setting += part.bands_pullback(settings, by_diagonal, by_beside)
         return np.sqrt(matrix.pivots) * by_noise, by_setting, None
 
-    def _prior_slopes(self, tape: Tape) -> tuple[Floats, Floats]:
+    def _prior_slopes(self, tape: MarkovTape) -> tuple[Floats, Floats]:
         """In the values and in the settings."""
         x, steps, (carry, precision, first) = tape.values, tape.steps, tape.settings.T
         by_step = precision[:, None] * steps

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.regression.latent.column import Column, Conditional, Coupling
+from tallies.regression.latent.column import Conditional, Coupling, GroupColumn
 
 
 class Part:
@@ -39,7 +39,7 @@ class Part:
     def conditional(
         self, span: slice, score: Floats, couplings: Sequence[Coupling], slack: Any
     ) -> Conditional:
-        return Column(span, self.information, score, couplings, None, slack)
+        return GroupColumn(span, self.information, score, couplings, None, slack)
 
 
 class Determined(Part):

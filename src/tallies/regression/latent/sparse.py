@@ -69,7 +69,7 @@ class SparsePrecision:
         return result
 
     def slack(self, block: int) -> tuple[Floats, Floats] | None:
-        """`Column.slack`, for a block that is crossed with later ones.
+        """`GroupColumn.slack`, for a block that is crossed with later ones.
 
         Raising all its effects while lowering theirs changes no row, so only the priors resist
         that. The diagonal does not know it, and would leave the direction far too narrow.
