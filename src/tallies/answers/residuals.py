@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.special import betaincinv, ndtr, ndtri
 
 from tallies.answers import linear
-from tallies.answers.cells import binned
+from tallies.answers.breakdown import binned
+from tallies.answers.intervals import thinned
 from tallies.answers.marginal import scenarios
 from tallies.answers.marginal.population import coded
 from tallies.answers.observations import require_all_rows, require_posterior, used
-from tallies.answers.one_at_a_time import thinned
 from tallies.answers.quantity import Quantity
 from tallies.arrays import BLOCK_CELLS, Floats, Seed, generator, spans
 from tallies.design import Rows

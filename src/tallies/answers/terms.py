@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tallies.answers.intervals import band, thinned
 from tallies.answers.observations import representatives
-from tallies.answers.one_at_a_time import band, thinned
 from tallies.answers.presentation import figure, measurement
 from tallies.answers.words import Words
 from tallies.arrays import Floats, Integers

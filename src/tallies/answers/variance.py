@@ -6,8 +6,8 @@ from tallies.answers import linear
 from tallies.answers.estimates.contrasts import Cell
 from tallies.answers.estimates.result import Estimates
 from tallies.answers.estimates.sentences import Speaker
+from tallies.answers.intervals import thinned
 from tallies.answers.observations import pool
-from tallies.answers.one_at_a_time import thinned
 from tallies.answers.quantity import Asked, Quantity, leading, words_for
 from tallies.answers.scope import Scope
 from tallies.answers.words import Measure

@@ -42,7 +42,7 @@ def compare(
       tallies compare north=14/350.5 south=25/410 --rates
     """
     from tallies.beliefs.versus import Versus, versus
-    from tallies.experiments.wording import Scale
+    from tallies.experiments.numbers import Scale
 
     seen = _parse_arms(arms)
     shared = _prior(prior, seen, rates)
@@ -106,7 +106,7 @@ def _prior(text: str | None, seen: Seen, rates: bool) -> Any:
 
 
 def _prior_notes(comparison: Any, seen: Seen, prior: str | None, rates: bool) -> list[str]:
-    from tallies.experiments.wording import Scale, heavy_prior_notes
+    from tallies.experiments.numbers import Scale, heavy_prior_notes
 
     if prior is None:
         return []

@@ -144,7 +144,7 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def _outlook(chances: Any, more: Any) -> str:
-    from tallies.experiments.wording import count, likelihood
+    from tallies.experiments.numbers import count, likelihood
     from tallies.text import bullets
 
     return bullets(

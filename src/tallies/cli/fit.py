@@ -8,8 +8,8 @@ import click
 import tallies as tl
 from tallies.cli import options
 from tallies.cli.command import Command, InputFile, OutputFile, command_line
-from tallies.cli.each import answer_for_each
 from tallies.cli.findings import Findings
+from tallies.cli.fit_each import answer_for_each
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.questions import Questions, questions
 from tallies.cli.source import TableFile, cluster

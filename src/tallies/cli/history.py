@@ -44,7 +44,7 @@ def history(
       tallies history months.csv --successes orders --trials visitors --robust 0.2
       tallies history trials.csv --events relapses --exposure years --prior "sd=HalfNormal(0.5)"
     """
-    from tallies.experiments.wording import amount
+    from tallies.experiments.numbers import amount
 
     names = {role: name for role, name in given.items() if name is not None}
     if set(names) not in ({"successes", "trials"}, {"events", "exposure"}, {"events"}):

@@ -11,10 +11,10 @@ from tallies.errors import InputError, listing
 from tallies.experiments import arguments
 from tallies.experiments.balance import balance_notes, planned_shares
 from tallies.experiments.measures import RatingMeasure
-from tallies.experiments.overall import Aim, arm_posterior, compared, inflation
+from tallies.experiments.numbers import heavy_prior_notes
+from tallies.experiments.posteriors import Aim, arm_posterior, compared, inflation
 from tallies.experiments.reading import Readings, observe, position_of
 from tallies.experiments.result import Experiment
-from tallies.experiments.wording import heavy_prior_notes
 
 FORMS = ("successes", "successes, trials", "events", "events, exposure", "rating")
 _WORTH_SAYING = 1.2  # a dispersion above this widens intervals by a tenth

@@ -10,8 +10,8 @@ from tallies.arrays import Floats
 from tallies.distributions import checks
 from tallies.errors import InputError
 from tallies.experiments.measures import ArmMeasure, Conversions, CountMeasure
+from tallies.experiments.numbers import percentage
 from tallies.experiments.reading import position_of
-from tallies.experiments.wording import percentage
 
 RARE = 1e-3  # the chance of a note where nothing is wrong
 

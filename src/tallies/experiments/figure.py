@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from tallies.experiments.numbers import Row
 from tallies.experiments.result import Experiment
-from tallies.experiments.telling import Telling
-from tallies.experiments.wording import Row
+from tallies.experiments.sentences import Telling
 from tallies.plots import intervals, style
 from tallies.plots.labelling import add_legend, as_percent, fitted, name_x_axis
 from tallies.text import percent

@@ -14,8 +14,8 @@ from tallies.beliefs.priors import vague_prior
 from tallies.distributions import Continuous, Dirichlet
 from tallies.distributions.categories import in_order
 from tallies.errors import InputError
+from tallies.experiments.numbers import Scale
 from tallies.experiments.sums import CLEAR, Sums, divided
-from tallies.experiments.wording import Scale
 
 PRIOR_RATINGS = 5  # the most that the default prior of a scale weighs
 

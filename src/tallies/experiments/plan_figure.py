@@ -4,8 +4,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from tallies.experiments.numbers import count, likelihood
 from tallies.experiments.plan_result import Plan
-from tallies.experiments.wording import count, likelihood
 from tallies.plots import style
 from tallies.text import percent, plural
 

@@ -10,10 +10,10 @@ from tallies.arrays import Floats
 from tallies.beliefs.observations import Successes
 from tallies.beliefs.result import note_text
 from tallies.distributions import display
+from tallies.experiments.numbers import amount, count, likelihood
 from tallies.experiments.recursion import Truth
 from tallies.experiments.rule import Stretch
 from tallies.experiments.trial import Sizes, Trial, mean_of
-from tallies.experiments.wording import amount, count, likelihood
 from tallies.text import aligned, paragraph, percent
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import os
 from typing import Any
 
 from tallies.experiments import figure as figures
+from tallies.experiments.numbers import likelihood
 from tallies.experiments.result import Experiment
-from tallies.experiments.wording import likelihood
 from tallies.report import pictures
 from tallies.report.page import write_page
 

@@ -12,9 +12,9 @@ import pandas as pd
 from tallies.beliefs.result import note_text
 from tallies.distributions import Continuous, checks
 from tallies.experiments import arguments
-from tallies.experiments.overall import Aim
+from tallies.experiments.posteriors import Aim
 from tallies.experiments.reading import Readings
-from tallies.experiments.telling import Telling
+from tallies.experiments.sentences import Telling
 from tallies.text import aligned, harmless, paragraph
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class Experiment:
             more: The further trials, exposure or ratings in each arm.
             threshold: What `p_better` must then exceed; by default, the experiment's.
         """
-        from tallies.experiments.outlook import chances_of_success
+        from tallies.experiments.assurance import chances_of_success
 
         measure, aim = self._seen.measure, self._aim
         more = checks.single("more", measure.kind.checked_size(checks.not_negative("more", more)))

@@ -6,7 +6,7 @@ from tallies.arrays import Floats, Seed, generator
 from tallies.beliefs.observations import Successes
 from tallies.beliefs.versus import Versus, quantile_levels
 from tallies.experiments.measures import ArmMeasure
-from tallies.experiments.overall import Aim
+from tallies.experiments.posteriors import Aim
 from tallies.fitting.fit import fit
 
 # How much an arm's log odds or log rate departs from its usual lead, between segments. Lifts
@@ -57,7 +57,7 @@ def _inflation(measure: ArmMeasure) -> Floats:
 
 
 def _compared(draws: Floats, aim: Aim, has_lift: bool) -> list[dict[str, float]]:
-    """As `overall.compared`, from draws (draw, arm)."""
+    """As `posteriors.compared`, from draws (draw, arm)."""
     levels, good, control = quantile_levels(aim.mass), aim.sign * draws, draws[:, 0]
     rows = []
     for arm, own in enumerate(draws.T):

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from tallies.answers.intervals import GroupEffects, ranked_groups
 from tallies.answers.marginal.by_group import in_each_group
 from tallies.answers.observations import require_all_rows
-from tallies.answers.one_at_a_time import GroupEffects, ranked_groups
 from tallies.answers.quantity import Asked
 from tallies.answers.words import Words
 from tallies.errors import InputError, unknown

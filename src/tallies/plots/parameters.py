@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
+from tallies.answers.intervals import densities, parameter_band
 from tallies.answers.observations import require_posterior
-from tallies.answers.one_at_a_time import densities, parameter_band
 from tallies.answers.words import Words
 from tallies.arrays import Floats
 from tallies.errors import unknown

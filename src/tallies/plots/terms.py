@@ -10,7 +10,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from tallies.answers.one_at_a_time import GroupEffects, band
+from tallies.answers.intervals import GroupEffects, band
 from tallies.answers.predict.forecast import time_of
 from tallies.answers.predict.history import History, drawn_quantity, histories
 from tallies.answers.terms import Shape, shapes

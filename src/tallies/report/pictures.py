@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 
 from tallies.answers.check.checks import Check
 from tallies.answers.estimates.result import Estimates
+from tallies.answers.intervals import ranked_groups
 from tallies.answers.marginal.curves import effect_curve
-from tallies.answers.one_at_a_time import ranked_groups
 from tallies.answers.predict.forecast import time_of
 from tallies.answers.predict.history import has_history, histories
 from tallies.answers.quantity import Asked, quantity_for

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallies.answers.one_at_a_time import Densities, thinned
+from tallies.answers.intervals import Densities, thinned
 from tallies.arrays import Floats
 
 TRACE_POINTS = 125

@@ -7,14 +7,14 @@ import numpy as np
 
 from tallies.answers.estimates.result import Estimates
 from tallies.answers.estimates.sentences import Speaker
-from tallies.answers.marginal.overview import Association, Estimate, one_by_one
-from tallies.answers.one_at_a_time import (
+from tallies.answers.intervals import (
     GroupEffects,
     densities,
     least_informed,
     mixing,
     parameter_band,
 )
+from tallies.answers.marginal.overview import Association, Estimate, one_by_one
 from tallies.answers.presentation import figure
 from tallies.answers.words import Words, signed
 from tallies.arrays import Floats

@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import expit, logsumexp
 
 import tallies as tl
-from tallies.answers.loo import estimates
+from tallies.answers.loo import densities
 from tallies.answers.loo.folds import single_rows
 from tallies.answers.loo.integrals import integrals_of
 from tallies.parallel.threads import one_blas_thread
@@ -77,7 +77,7 @@ def test_whole_groups_and_folds_across_them():
 
 def test_groups_that_no_quadrature_covers(monkeypatch):
     data = tanks([1, 3, 12] * 6, 3)
-    monkeypatch.setattr(estimates, "integrals_of", lambda fit: [])
+    monkeypatch.setattr(densities, "integrals_of", lambda fit: [])
     loo = fitted(data).loo("g")
     assert loo.refitted.sum() < 3
     np.testing.assert_allclose(loo.pointwise, exact(data, data.g.to_numpy()), atol=0.15)
@@ -135,9 +135,9 @@ def test_nodes_follow_a_draw_far_from_the_others():
 
 def test_few_points_agree_with_all_draws(monkeypatch):
     fit = fitted(tanks([1, 2] * 300, 4).assign(y=lambda t: t.y * 3 // t.n, n=3))
-    monkeypatch.setattr(estimates, "MANY_CELLS", 2**40)
+    monkeypatch.setattr(densities, "MANY_CELLS", 2**40)
     sampled = fit.loo()
-    monkeypatch.setattr(estimates, "MANY_CELLS", 1)
+    monkeypatch.setattr(densities, "MANY_CELLS", 1)
     quick = fit.loo()
     assert np.isnan(quick.pareto_k).mean() > 0.8 > np.isnan(sampled.pareto_k).mean()
     assert quick.elpd == pytest.approx(sampled.elpd, abs=0.3)

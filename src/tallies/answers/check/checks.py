@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tallies.answers.cells import Breakdown
+from tallies.answers.breakdown import Breakdown
 from tallies.answers.check.discrepancies import Measures, measure
 from tallies.answers.check.findings import STATISTICS, Evidence
 from tallies.answers.check.neighbours import neighbours, why_order_is_untested

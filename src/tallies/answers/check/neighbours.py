@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from tallies.answers.cells import BINS, Breakdown
+from tallies.answers.breakdown import BINS, Breakdown
 from tallies.answers.check.residuals import Residuals
 from tallies.answers.check.statistics import Lead, Result, strongest
 from tallies.answers.check.tail_areas import steadied

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from tallies.answers.cells import Breakdown, Labelled, Number
+from tallies.answers.breakdown import Breakdown, Labelled, Number
 from tallies.answers.check.residuals import Residuals
 from tallies.answers.check.statistics import Lead, Result, strongest
 from tallies.answers.check.tail_areas import steadied

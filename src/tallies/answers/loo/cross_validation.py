@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tallies.answers.loo.estimates import FoldEstimates
+from tallies.answers.loo.densities import FoldEstimates
 from tallies.answers.loo.folds import single_rows, whole_groups
 from tallies.answers.observations import require_all_rows, require_posterior, used, used_weights
 from tallies.answers.presentation import Shown

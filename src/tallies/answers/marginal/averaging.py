@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tallies.answers import shortcut
+from tallies.answers import row_sample
 from tallies.answers.linear import in_own_groups, mean_over_new_groups
 from tallies.answers.marginal import shifts
 from tallies.answers.marginal.population import Population
@@ -39,11 +39,11 @@ class Averages:
     def over(self, population: Population) -> Floats:
         """Every draw's averages; through the shortcut, where rows are many and it holds."""
         parameters, found = self.quantity.needed(self.fit.parameters), None
-        many = len(population) >= 4 * shortcut.SAMPLE_ROWS * len(population.strata)
+        many = len(population) >= 4 * row_sample.SAMPLE_ROWS * len(population.strata)
         if many and not self.scope.has_own and not parameters.terms:
-            found = shortcut.corrected(
+            found = row_sample.corrected(
                 parameters,
-                lambda: self.exactly(parameters, self.sample(population, shortcut.SAMPLE_ROWS)),
+                lambda: self.exactly(parameters, self.sample(population, row_sample.SAMPLE_ROWS)),
                 lambda chosen: self.exactly(parameters[chosen], population),
             )
         return self.exactly(parameters, population) if found is None else found
@@ -76,7 +76,7 @@ class Averages:
         predicted = np.hstack([in_own_groups(one_draw, rows, 0).mean[0] for rows in encoded])
         picks, weights = [], []
         for _, span in population.spans():
-            places, stood_for = shortcut.spread_evenly(
+            places, stood_for = row_sample.spread_evenly(
                 predicted[span], population.weights[span], size
             )
             picks.append(span.start + places)

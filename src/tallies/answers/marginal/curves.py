@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tallies.answers.cells import binned
+from tallies.answers.breakdown import binned
 from tallies.answers.estimates.result import BAND
+from tallies.answers.intervals import band, thinned
 from tallies.answers.marginal import scenarios
 from tallies.answers.marginal.grid import Grid
 from tallies.answers.marginal.means import means
 from tallies.answers.marginal.population import Population, coded, population_of
-from tallies.answers.one_at_a_time import band, thinned
 from tallies.answers.quantity import Quantity, quantity_for, words_for
 from tallies.answers.scope import scope_of
 from tallies.answers.words import Words

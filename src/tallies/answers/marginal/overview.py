@@ -13,10 +13,10 @@ from tallies.answers import linear
 from tallies.answers.estimates.contrasts import Cell
 from tallies.answers.estimates.result import BAND, Estimates
 from tallies.answers.estimates.sentences import Speaker
+from tallies.answers.intervals import band, thinned
 from tallies.answers.marginal import scenarios
 from tallies.answers.marginal.grid import Grid
 from tallies.answers.marginal.population import Population, population_of
-from tallies.answers.one_at_a_time import band, thinned
 from tallies.answers.quantity import Asked, Quantity, leading, words_for
 from tallies.answers.scope import Scope, scope_of
 from tallies.answers.words import Words

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tallies.answers.intervals import band, thinned
 from tallies.answers.linear import in_own_groups
 from tallies.answers.observations import representatives
-from tallies.answers.one_at_a_time import band, thinned
 from tallies.answers.predict.forecast import future_rows, time_of
 from tallies.answers.predict.prediction import needed_columns
 from tallies.answers.quantity import Asked, Quantity, quantity_for

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 
-from tallies.answers import shortcut
+from tallies.answers import row_sample
 from tallies.answers.estimates.contrasts import MAX_CELLS, Cell
 from tallies.answers.estimates.result import Estimates, by_level
 from tallies.answers.estimates.sentences import Speaker
@@ -122,7 +122,7 @@ class Summation:
         """(draw, part, level). Very many means of no particular groups take the shortcut."""
         source = self.source
         parameters, rows = source.fit.parameters, source.rows
-        many = len(rows) >= 4 * shortcut.SAMPLE_ROWS * matrix.shape[0]
+        many = len(rows) >= 4 * row_sample.SAMPLE_ROWS * matrix.shape[0]
         general = isinstance(source, Means) and (source.groups != "own" or not parameters.effects)
         if rows.terms or not (many and general and len(rows) * len(parameters) > EXACT_CELLS):
             return _exactly(source, matrix)
@@ -135,12 +135,12 @@ class Summation:
             parts = []
             for at in range(matrix.shape[0]):
                 one = by_part[[at]]
-                picks, weights = shortcut.spread_evenly(predicted[one.indices], one.data)
+                picks, weights = row_sample.spread_evenly(predicted[one.indices], one.data)
                 sample = replace(source, rows=rows[one.indices[picks]])
                 parts.append(_exactly(sample, csc_array(weights[None])))
             return np.hstack(parts)
 
-        found = shortcut.corrected(
+        found = row_sample.corrected(
             source.quantity.needed(parameters), rough, lambda at: exact(parameters[at])
         )
         return _exactly(source, matrix) if found is None else found

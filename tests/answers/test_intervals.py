@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import tallies as tl
-from tallies.answers.one_at_a_time import densities, parameter_band, ranked_groups
+from tallies.answers.intervals import densities, parameter_band, ranked_groups
 from tallies.answers.words import Words
 from tallies.regression.names import parameter_kinds
 

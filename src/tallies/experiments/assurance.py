@@ -7,7 +7,7 @@ from tallies.beliefs.observations import Successes
 from tallies.beliefs.versus import versus
 from tallies.distributions import Continuous, Mixture
 from tallies.experiments.measures import ArmMeasure
-from tallies.experiments.overall import Aim, inflation
+from tallies.experiments.posteriors import Aim, inflation
 from tallies.experiments.trial import Trial
 
 _SHARES = (np.arange(20_000) + 0.5) / 20_000

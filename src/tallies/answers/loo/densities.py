@@ -11,10 +11,10 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from tallies.answers.expansion import expansion_for
+from tallies.answers.loo.fold_effects import log_prior_over_fitted
 from tallies.answers.loo.folds import Folds, batches
 from tallies.answers.loo.integrals import Integral, few_points, integrals_of
 from tallies.answers.loo.likelihood import log_likelihood
-from tallies.answers.loo.private import log_prior_over_fitted
 from tallies.answers.loo.psis import leave_one_out, reliable_below
 from tallies.arrays import Booleans, Floats, Integers, spans
 from tallies.errors import ConvergenceError

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from tallies.errors import listing
-from tallies.experiments.overall import Aim
+from tallies.experiments.numbers import Row, Scale, count, likelihood
+from tallies.experiments.posteriors import Aim
 from tallies.experiments.reading import Readings
-from tallies.experiments.wording import Row, Scale, count, likelihood
 from tallies.text import label, percent
 
 
