@@ -150,7 +150,7 @@ def numpyro_model(term, arguments, centred):
     def values(sd):
         if term == "s":
             slope = numpyro.sample("slope", dist.StudentT(4, 0, 2.5))
-            return slope * rows.matrices["mean"][1] + normals(own.size, sd) @ rows.terms[0].matrix
+            return slope * rows.matrix()[1] + normals(own.size, sd) @ rows.terms[0].matrix
         if term == "spatial":
             share, field = numpyro.sample("share", dist.Beta(1, 1)), own.structure()
             variances = field.settings(np.ones((1, 2)))[0] ** 2

@@ -9,13 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import tallies as tl
 from tallies.design import build_design, rebuild_design
-from tallies.design.serialising import (
+from tallies.families.supports import CountSupport
+from tallies.io.serialising import (
     recipe_from_plain,
     recipe_to_plain,
     table_from_plain,
     table_to_plain,
 )
-from tallies.families.supports import CountSupport
 
 FORMULAS = [
     "1",
@@ -97,7 +97,7 @@ def counts(formula, data, **options):
 
 
 def matrix(design):
-    return design.rows.matrices["mean"][:, design.position].T
+    return design.rows.matrix()[:, design.position].T
 
 
 @pytest.mark.parametrize("terms", FORMULAS)
@@ -127,7 +127,7 @@ def test_weights_equal_repeated_rows(data, terms):
     weighted = counts(f"y | weights(w) ~ {terms}", data)
     repeated = counts(f"y ~ {terms}", data.loc[data.index.repeat(data.w)])
     assert_array_equal(weighted.rows.weights, repeated.rows.weights)
-    assert_array_equal(weighted.rows.matrices["mean"], repeated.rows.matrices["mean"])
+    assert_array_equal(weighted.rows.matrix(), repeated.rows.matrix())
     expected = formulaic.model_matrix(terms, data.loc[data.index.repeat(data.w)]).to_numpy(float)
     assert_allclose(expected @ repeated.recipe.columns["mean"].to_user, matrix(repeated), atol=1e-9)
 
@@ -140,10 +140,10 @@ def test_a_saved_recipe_treats_one_row_as_in_training(data, terms):
     )
     new = recipe.apply(data.iloc[[7]].drop(columns="y")).rows
     old = design.rows[design.position[[7]]]
-    assert_allclose(new.matrices["mean"], old.matrices["mean"], atol=1e-12)
+    assert_allclose(new.matrix(), old.matrix(), atol=1e-12)
     assert [group.index for group in new.groups] == [group.index for group in old.groups]
     again = rebuild_design(recipe, table_from_plain(*table_to_plain(design.table)))
-    assert_array_equal(again.rows.matrices["mean"], design.rows.matrices["mean"])
+    assert_array_equal(again.rows.matrix(), design.rows.matrix())
     assert_array_equal(again.position, design.position)
 
 

@@ -51,7 +51,7 @@ def test_a_recipe_is_learned_over_all_partitions(data, terms, monkeypatch):
         design.recipe.columns["mean"].to_user, local.recipe.columns["mean"].to_user, atol=1e-10
     )
     assert_allclose(
-        *(each.recipe.apply(data).rows.matrices["mean"] for each in (design, local)), atol=1e-10
+        *(each.recipe.apply(data).rows.matrix() for each in (design, local)), atol=1e-10
     )
     assert sum(parts.gather(lambda sample: sample.weights.sum())) == local.rows.weights.sum()
     assert design.notes[:-1] == local.notes
@@ -69,7 +69,7 @@ def test_merged_rows_that_are_few_come_together(data, outcome, kind):
     assert design.notes == local.notes
     assert design.recipe.groups[0].labels == ("1", "2", "9", "10")
     assert_array_equal(design.rows.weights, local.rows.weights)
-    assert_array_equal(design.rows.matrices["mean"], local.rows.matrices["mean"])
+    assert_array_equal(design.rows.matrix(), local.rows.matrix())
 
 
 def test_a_small_frame_keeps_its_rows(data):

@@ -1,10 +1,10 @@
 import pytest
 
 from tallies.design import build_design, learning
-from tallies.design.serialising import recipe_from_plain, recipe_to_plain
 from tallies.errors import FormulaError
 from tallies.families.supports import CountSupport
 from tallies.formula.parsing import Further
+from tallies.io.serialising import recipe_from_plain, recipe_to_plain
 
 DATA = {"y": [1, 0, 2, 3, 1, 4], "x": [1.0, 2, 3, 4, 6, 8], "z": [3, 1, 4, 1, 5, 9]}
 DATA |= {"a": list("pqrpqr"), "b": [1, 1, 1, 2, 2, 2]}

@@ -54,7 +54,7 @@ def test_an_indexed_matrix_is_the_dense_one(monkeypatch, terms):
     dense, indexed = (d.rows for d in both_ways(monkeypatch, f"y ~ {terms}", get_family("poisson")))
     assert isinstance(indexed.compact["mean"], Indexed)
     for rows in (slice(None), slice(3, 4), slice(0), np.array([5, 2, 5])):
-        assert_allclose(indexed[rows].matrices["mean"], dense[rows].matrices["mean"], atol=1e-11)
+        assert_allclose(indexed[rows].matrix(), dense[rows].matrix(), atol=1e-11)
     for one, other in zip(indexed.groups, dense.groups, strict=True):
         assert_allclose(one.matrix, other.matrix, atol=1e-11)
 

@@ -86,7 +86,7 @@ def test_lenient_skips_what_cannot_be_used():
 
 
 def test_no_rows():
-    assert recipe(FULL).apply(DATA[:0]).rows.matrices["mean"].shape == (10, 0)
+    assert recipe(FULL).apply(DATA[:0]).rows.matrix().shape == (10, 0)
 
 
 def test_variables():
@@ -105,7 +105,7 @@ def test_a_column_can_be_set_to_a_level():
     design = build_design("y ~ C(class) + x", DATA, outcome=CountSupport())
     changed = design.recipe.apply(design.table.take(np.array([4, 0])).replace("class", "2"))
     expected = design.recipe.apply(DATA.iloc[[4, 0]].assign(**{"class": 2}))
-    assert_array_equal(changed.rows.matrices["mean"], expected.rows.matrices["mean"])
+    assert_array_equal(changed.rows.matrix(), expected.rows.matrix())
     assert changed.index.tolist() == [4, 0]
 
 

@@ -156,7 +156,7 @@ SOUP = st.lists(st.sampled_from(WORDS), max_size=12).map("".join)
 def test_any_text_gives_a_design_or_our_error(formula):
     with contextlib.suppress(TalliesError):
         design = build_design(formula, DATA, outcome=CountSupport())
-        assert np.isfinite(design.rows.matrices["mean"]).all()
+        assert np.isfinite(design.rows.matrix()).all()
         assert set(design.recipe.variables) <= set(DATA)
 
 

@@ -62,7 +62,7 @@ def test_no_reference_level_or_coding_changes_the_prior(terms):
     values = []
     for factor in ("a", "C(a, Treatment('r'))", "C(a, Sum)", "C(a, Helmert)"):
         design = build_design(f"y ~ {terms.format(factor)}", data, outcome=CountSupport())
-        model, columns = Model(design, get_family("poisson"), None), design.rows.matrices["mean"]
+        model, columns = Model(design, get_family("poisson"), None), design.rows.matrix()
         etas = np.random.default_rng(1).normal(0, 3, (columns.shape[1], 5))
         natural = np.linalg.lstsq(columns.T, etas)[0].T
         values.append(model.posterior.prior(natural, VALUE)[0])

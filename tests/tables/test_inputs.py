@@ -53,7 +53,7 @@ def test_every_kind_of_table_gives_the_same_design(kind, copies):
     assert design.notes == (
         f"Left out {4 * copies} rows with a missing value in 'y', 'x', 'a', 'flag'.",
     )
-    assert_array_equal(design.rows.matrices["mean"], expected.rows.matrices["mean"])
+    assert_array_equal(design.rows.matrix(), expected.rows.matrix())
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_the_functions_of_dates_follow_the_calendar():
     formula = "y ~ 0 + weekday(d) + month(d) + hour(d) + years(d)"
     recipe = build_design(formula, {"d": days, "y": 1}, outcome=CountSupport()).recipe
     columns = recipe.columns["mean"]
-    matrix = np.linalg.solve(columns.to_user.T, recipe.apply({"d": days}).rows.matrices["mean"])
+    matrix = np.linalg.solve(columns.to_user.T, recipe.apply({"d": days}).rows.matrix())
     found = dict(zip(columns.names, matrix, strict=True))
     assert columns.names[:2] == ("weekday(d)[Monday]", "weekday(d)[Tuesday]")
     assert columns.names[7:9] == ("month(d)[T.February]", "month(d)[T.March]")

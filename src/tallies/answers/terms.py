@@ -150,7 +150,7 @@ def _through_rows(fit: Fitted, at: int, coefficients: Floats, draws: TermDraws) 
         members = np.flatnonzero(series == number)
         chosen = members[_spread_over(positions[members])]
         rows = design.rows[chosen]
-        added = (kept @ rows.matrices[key] + rows.terms[at].times(draws)).T
+        added = (kept @ rows.matrix(key) + rows.terms[at].times(draws)).T
         yield Line(label, positions[chosen], added - added.mean(axis=0))
 
 

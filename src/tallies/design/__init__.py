@@ -3,7 +3,7 @@
 from tallies.design.building import Design, build_design, rebuild_design
 from tallies.design.description import Variable
 from tallies.design.recipe import NewRows, Recipe
-from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
+from tallies.design.rows import Columns, GroupTerm, Rows
 from tallies.tables.column import label_of
 from tallies.tables.table import Table
 from tallies.terms import columns_used
@@ -11,7 +11,6 @@ from tallies.terms import columns_used
 __all__ = [
     "Columns",
     "Design",
-    "GroupRows",
     "GroupTerm",
     "NewRows",
     "Recipe",

@@ -9,7 +9,7 @@ import numpy as np
 from tallies.arrays import Integers
 from tallies.formula.calls import Factor
 from tallies.formula.expressions import States
-from tallies.formula.matching import positions_among, refuse_lookalikes
+from tallies.formula.matching import number_groups
 from tallies.tables.merging import distinct_rows
 from tallies.tables.table import Table
 
@@ -60,14 +60,8 @@ class Grouping:
         """(part, row): positions among each part's levels, to which unseen labels are added."""
         positions = []
         for part, known in zip(self.parts, self.levels, strict=True):
-            column = part.expression.column(table, states)
-            codes, labels = column.coded
-            found = positions_among(labels, known)
-            unseen = np.flatnonzero(found < 0)
-            if len(unseen) and not part.contrast:
-                refuse_lookalikes(part.expression, column, known, table)
-            found[unseen] = len(known) + np.arange(len(unseen))
-            positions.append(found[codes])
+            column, exact = part.expression.column(table, states), bool(part.contrast)
+            positions.append(number_groups(part.expression, column, known, table, exact=exact))
         return np.array(positions)
 
 

@@ -4,7 +4,6 @@ A factor of many levels gives many columns, but each row is in one level only. H
 it costs a pass over the rows, where its columns would cost one for every level.
 """
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -63,25 +62,6 @@ class Indexed:
 
 Matrix: TypeAlias = Floats | Indexed
 """(column, row)."""
-
-
-class Matrices(Mapping[str, Floats]):
-    """Dense matrices by name. An indexed one is written out only when it is asked for."""
-
-    def __init__(self, compact: Mapping[str, Matrix]) -> None:
-        self.compact = compact
-
-    def __getitem__(self, name: str) -> Floats:
-        return dense(self.compact[name])
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.compact
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.compact)
-
-    def __len__(self) -> int:
-        return len(self.compact)
 
 
 def dense(matrix: Matrix) -> Floats:

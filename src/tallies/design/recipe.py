@@ -12,8 +12,8 @@ from tallies.arrays import Floats, Integers, without_rounding_error
 from tallies.design.columns.basis import Basis
 from tallies.design.description import Variable, describe_variable
 from tallies.design.grouping import Grouping
-from tallies.design.matrices import Matrices, dense
-from tallies.design.rows import Columns, GroupRows, GroupTerm, Rows
+from tallies.design.matrices import dense
+from tallies.design.rows import Columns, GroupTerm, Rows
 from tallies.design.state import Learned, terms_of
 from tallies.errors import InputError
 from tallies.families import Observed
@@ -70,10 +70,8 @@ class Recipe:
         bases: Sequence[Basis],
         notes: tuple[str, ...],
     ) -> "Recipe":
-        columns = [
-            Columns(tuple(basis.columns), basis.to_user(means), basis.levels())
-            for basis, means in zip(bases, learned.means, strict=True)
-        ]
+        bases = [replace(x, means=means) for x, means in zip(bases, learned.means, strict=True)]
+        columns = [Columns(tuple(each.columns), each.to_user(), each.levels()) for each in bases]
         predictors = _by_predictor(model, support, columns)
         _check_width(predictors)
         prefixes = {each.name: each.prefix for each in model.further}
@@ -190,16 +188,11 @@ class Recipe:
                 "cells. Make a predictor with many levels a group, or use a Dask cluster."
             )
         model, states = self.model, self.learned.states
-        matrices = [
-            basis.compact(table, means)
-            for basis, means in zip(self.bases, self.learned.means, strict=True)
-        ]
-        predictors = Matrices(_by_predictor(model, self.support, matrices))
-        located = {
-            name: grouping.locate(table, states) for name, grouping in self.groupings.items()
-        }
+        matrices = [basis.compact(table) for basis in self.bases]
+        predictors = _by_predictor(model, self.support, matrices)
+        located = {name: each.locate(table, states) for name, each in self.groupings.items()}
         groups = tuple(
-            GroupRows(located[group.factor], dense(matrix)[part], loadings)
+            TermRows(located[group.factor], dense(matrix)[part], loadings)
             for group, matrix in zip(model.groups, matrices[len(model.predictors) :], strict=True)
             for loadings in self.support.loadings(group.predictor).values()
             for part in _split(len(matrix), group.correlated)

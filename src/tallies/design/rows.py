@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from tallies.arrays import Floats, Integers
-from tallies.design.matrices import Indexed, Matrices, Matrix, some_rows
+from tallies.design.matrices import Indexed, Matrix, dense, some_rows
 from tallies.terms.matrices import TermRows
 
 
@@ -63,10 +63,6 @@ class GroupTerm:
     loadings: Mapping[str, float]
 
 
-GroupRows: TypeAlias = TermRows
-"""A group term's cells are its groups, and its columns the standardised ones."""
-
-
 @dataclass(frozen=True, eq=False)
 class Rows:
     """Checked rows, as float arrays with the row on the last axis.
@@ -77,9 +73,8 @@ class Rows:
         trials: Ones where the formula names none.
         weights: How many observations each row stands for.
         offset: Added to the linear predictor of the mean; None where there is none.
-        matrices: Standardised columns, (column, row), of each linear predictor. Reading one
-            writes it out in full, which `compact` avoids.
-        groups: One entry per group term.
+        compact: Standardised columns of each linear predictor, dense or indexed.
+        groups: One entry per group term, whose cells are its groups.
         extras: Any further arrays that the support reads from the training data.
         conditions: Those that it reads from new data too, such as the bounds of `trunc()`.
         terms: One entry per other term with a prior of its own.
@@ -89,8 +84,8 @@ class Rows:
     trials: Floats
     weights: Floats
     offset: Floats | None
-    matrices: Mapping[str, Floats]
-    groups: tuple[GroupRows, ...]
+    compact: Mapping[str, Matrix]
+    groups: tuple[TermRows, ...]
     extras: Mapping[str, Floats] = field(default_factory=dict)
     conditions: Mapping[str, Floats] = field(default_factory=dict)
     terms: tuple[TermRows, ...] = ()
@@ -103,27 +98,20 @@ class Rows:
         """The number of columns in all the matrices."""
         return sum(map(len, self.compact.values()))
 
-    @property
-    def compact(self) -> Mapping[str, Matrix]:
-        """The matrices as they are held, for the products in `design.matrices`."""
-        return self.matrices.compact if isinstance(self.matrices, Matrices) else self.matrices
+    def matrix(self, predictor: str = "mean") -> Floats:
+        """A predictor's columns written out in full, (column, row)."""
+        return dense(self.compact[predictor])
 
     @cached_property
     def narrow(self) -> dict[str, Matrix]:
         """As `compact`. One row will do for a further predictor that is the same in all of them."""
-        varying = {
-            "mean",
-            *(name for term in (*self.groups, *self.terms) for name in term.loadings),
-        }
-        return {
-            name: matrix[:, :1]
-            if name not in varying
-            and not isinstance(matrix, Indexed)
-            and len(matrix) == 1 < matrix.size
-            and (matrix == 1).all()
-            else matrix
-            for name, matrix in self.compact.items()
-        }
+        varying = {"mean"}.union(*(term.loadings for term in (*self.groups, *self.terms)))
+        narrow = dict(self.compact)
+        for name, matrix in narrow.items():
+            is_lone = name not in varying and len(matrix) == 1
+            if is_lone and not isinstance(matrix, Indexed) and (matrix == 1).all():
+                narrow[name] = matrix[:, :1]
+        return narrow
 
     def __getitem__(self, rows: slice | Integers) -> "Rows":
         def pick(array: Any) -> Any:
@@ -137,7 +125,7 @@ class Rows:
             pick(self.trials),
             pick(self.weights),
             None if self.offset is None else pick(self.offset),
-            Matrices({name: pick(matrix) for name, matrix in self.compact.items()}),
+            {name: pick(matrix) for name, matrix in self.compact.items()},
             picked(self.groups),
             {name: pick(array) for name, array in self.extras.items()},
             {name: pick(array) for name, array in self.conditions.items()},

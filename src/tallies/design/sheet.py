@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -114,7 +115,7 @@ class Sheet:
         counts = self.whole("successes")
         if counts.max() > 1:
             rule = "without trials it must be 0 or 1. Give trials, or give counts as events"
-            self._refuse(name, counts > 1, rule)
+            self.table.refuse_values(name, counts > 1, rule)
         return counts, None
 
     def events(self) -> tuple[Floats, Floats | None]:
@@ -123,12 +124,9 @@ class Sheet:
         if (name := self.names.get("exposure")) is None:
             return counts, None
         exposure = self.table.numbers(name)
-        self._refuse(
-            name, (exposure < 0) | (exposure == np.inf), "it must be finite, and 0 or more"
-        )
-        self._refuse(
-            name, (exposure == 0) & (counts > 0), "nothing can be counted without exposure"
-        )
+        refuse = partial(self.table.refuse_values, name)
+        refuse((exposure < 0) | (exposure == np.inf), "it must be finite, and 0 or more")
+        refuse((exposure == 0) & (counts > 0), "nothing can be counted without exposure")
         return counts, exposure
 
     def ratings(self, levels: Any, scores: Any) -> tuple[Integers, tuple[str, ...], Floats]:
@@ -173,11 +171,9 @@ class Sheet:
         fractions = values != np.floor(values) if values.dtype.kind == "f" else np.False_
         if values.min() < 0 or float(values.max()) > limits.COUNT or fractions.any():
             rule = f"{role} must be whole numbers from 0 to {limits.COUNT:g}"
-            self._refuse(name, (values < 0) | (values * 1.0 > limits.COUNT) | fractions, rule)
+            wrong = (values < 0) | (values * 1.0 > limits.COUNT) | fractions
+            self.table.refuse_values(name, wrong, rule)
         return values
-
-    def _refuse(self, name: str, bad: Any, rule: str) -> None:
-        self.table.refuse(bad, lambda row: f"{name!r} is {self.table.show(name, row)}", rule)
 
 
 def _number(label: str) -> float:

@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tallies.arrays import Floats, Seed, generator
+from tallies.arrays import Floats, Integers, Seed, generator
 from tallies.design import Table, label_of
 from tallies.design.levels import check_whole_columns
-from tallies.design.subtables import split_rows
 from tallies.distributions import checks
 from tallies.errors import ConvergenceError, InputError, TalliesError
 from tallies.families import get_family
 from tallies.fitting.fit import fit
+from tallies.formula.matching import near_twins
 from tallies.parallel.processes import run_all
 from tallies.regression import summary
 from tallies.tables.inputs import notes_on
+from tallies.tables.merging import distinct_rows
 from tallies.tables.sample import in_one_part
 from tallies.terms import parse_model
 from tallies.text import plural
@@ -98,7 +99,7 @@ def fit_each(
     )
     model = parse_model(formula, chosen.further)
     table = Table.read(data, dict.fromkeys([*model.columns, *names]))
-    groups = split_rows(table, names)
+    groups = _split_rows(table, names)
     labelled = [values for values in groups if None not in values]
     if not labelled:
         raise InputError(f"No row has a value of {by!r}, so there is nothing to fit.")
@@ -108,14 +109,8 @@ def fit_each(
     outcomes = Table.read(table, model.outcome.names).complete()
     levels = support.learn(model.outcome, in_one_part(outcomes))[0].levels
 
-    options = {
-        "family": family,
-        "priors": priors,
-        **chosen.options,
-        "levels": levels,
-        "neighbours": neighbours,
-        "ess": ess,
-    }
+    options: dict[str, Any] = {"family": family, "priors": priors, "ess": ess, **chosen.options}
+    options |= {"levels": levels, "neighbours": neighbours}
     table, entropy = Table.read(table, model.columns), int(generator(rng).integers(2**63))
     jobs = [(table.detach(groups[values]), _seed(entropy, values)) for values in labelled]
     results = run_all(partial(_estimate, formula, options, mass, ask), jobs, executor)
@@ -180,3 +175,20 @@ def _tidy(by: list[str], results: Mapping[tuple[Any, ...], Digest | Exception]) 
         for name, statistics in zip(result.names, result.statistics.tolist(), strict=True):
             rows.append((*values, name, *statistics, notes, None))
     return pd.DataFrame(rows, columns=[*by, *COLUMNS])
+
+
+def _split_rows(table: Table, by: Sequence[str]) -> dict[tuple[Any, ...], Integers]:
+    """The rows of each combination of values, in order. A missing value is None, and last."""
+    keys = []
+    for name in by:
+        codes, labels = table.labels(name)
+        if table.columns[name].kind == "text" and (twins := near_twins(labels)):
+            raise InputError(
+                f"{name!r} has {twins}. Spell them alike, or make the column categorical "
+                "if they differ."
+            )
+        keys.append(np.where(codes < 0, len(labels), codes))
+    number, first = distinct_rows(keys, len(table))
+    values = zip(*(table.columns[name].take(first).to_list() for name in by), strict=True)
+    rows = np.split(np.argsort(number, kind="stable"), np.cumsum(np.bincount(number))[:-1])
+    return dict(zip(values, rows, strict=False))

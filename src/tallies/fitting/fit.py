@@ -12,12 +12,14 @@ import numpy as np
 
 from tallies.arrays import Seed, generator
 from tallies.design import build_design
+from tallies.design.distributed import spread_design
 from tallies.errors import InputError
 from tallies.families import Family, get_family
 from tallies.fitting.result import Fit
-from tallies.regression.density.cluster import prepare
+from tallies.regression.density.cluster import ClusterBlocks
 from tallies.regression.fitting import posterior, prior_alone
 from tallies.regression.model import Model
+from tallies.tables.inputs import is_dask
 
 MIN_ESS, MAX_ESS = 100, 1_000_000
 
@@ -68,10 +70,14 @@ def fit(
     chosen = get_family(
         family, link, dispersion=dispersion, zero_inflation=zero_inflation, hurdle=hurdle
     )
-    options = _design_options(chosen, levels) | {"neighbours": neighbours}
     seed = secrets.randbits(32) if rng is None else int(rng) if isinstance(rng, Integral) else None
     ess, rng = _checked_ess(ess), generator(rng if seed is None else seed)
-    design, blocks = prepare(formula, data, chosen, **options)
+    options = _design_options(chosen, levels, neighbours)
+    if is_dask(data):
+        design, parts = spread_design(formula, data, **options)
+    else:
+        design, parts = build_design(formula, data, **options), None
+    blocks = ClusterBlocks(parts, chosen, design.recipe) if parts else None
     record = posterior(partial(Model, design, chosen, priors, blocks), ess, rng)
     return Fit.of(replace(record, seed=seed))
 
@@ -99,8 +105,7 @@ def simulate_prior(
     chosen = get_family(
         family, link, dispersion=dispersion, zero_inflation=zero_inflation, hurdle=hurdle
     )
-    options = _design_options(chosen, levels) | {"neighbours": neighbours}
-    ess = _checked_ess(ess)
+    ess, options = _checked_ess(ess), _design_options(chosen, levels, neighbours)
     design = build_design(formula, data, **options, need_outcome=False)
     return Fit.of(prior_alone(Model(design, chosen, priors), ess, rng))
 
@@ -118,8 +123,9 @@ def load(path: str | PathLike[str]) -> Fit:
     return Fit.of(restore(path))
 
 
-def _design_options(family: Family, levels: Sequence[Any] | None) -> dict[str, Any]:
-    return {"outcome": family.support, "further": family.further, "levels": levels}
+def _design_options(family: Family, levels: Any, neighbours: Any) -> dict[str, Any]:
+    given = {"levels": levels, "neighbours": neighbours}
+    return {"outcome": family.support, "further": family.further, **given}
 
 
 def _checked_ess(ess: Any) -> int:

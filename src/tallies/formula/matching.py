@@ -73,17 +73,27 @@ def encode(
     return positions
 
 
-def refuse_lookalikes(part: Expression, column: Column, known: Sequence[str], table: Table) -> None:
-    """A label that is nearly a known group's may be that group or a new one; only users know."""
-    codes, labels = column.coded
-    if twins := lookalikes(labels, known):
+def number_groups(
+    part: Expression, column: Column, known: Sequence[str], table: Table, *, exact: bool = False
+) -> Integers:
+    """Each row's position among the known groups. New ones are numbered on from those.
 
-        def found(row: int) -> str:
+    A label that is nearly a known group's may be that group or a new one, and only users know. So
+    it is refused, unless they have said that labels are `exact`.
+    """
+    codes, labels = column.coded
+    found = positions_among(labels, known)
+    new = np.flatnonzero(found < 0)
+    if len(new) and not exact and (twins := lookalikes(labels, known)):
+
+        def describe(row: int) -> str:
             label = labels[codes[row]]
             return f"{part.title!r} is {label!r}, which is nearly the group {twins[label]!r},"
 
         table.refuse(
             np.array([label in twins for label in labels])[codes],
-            found,
+            describe,
             f"they differ in {SLIPS}. Spell them alike, or fit with C({part.text}) if they differ",
         )
+    found[new] = len(known) + np.arange(len(new))
+    return found[codes]

@@ -8,16 +8,10 @@ import numpy as np
 from tallies import __version__
 from tallies.arrays import Floats
 from tallies.design import Columns, Recipe, rebuild_design
-from tallies.design.serialising import (
-    recipe_from_plain,
-    recipe_to_plain,
-    table_from_plain,
-    table_to_plain,
-)
 from tallies.distributions import parse_prior
 from tallies.errors import InputError
 from tallies.families import as_recorded, get_family
-from tallies.io import format_1
+from tallies.io import format_1, serialising
 from tallies.io.archive import Arrays, FilePath, damaged, read_archive, write_archive
 from tallies.regression.layout import Layout
 from tallies.regression.parameters import Parameters
@@ -42,7 +36,11 @@ FACTS: dict[str, type] = {
 def save(fit: Fitted, path: FilePath) -> None:
     """See `Fit.save`."""
     recipe, parameters, prior = fit.design.recipe, fit.parameters, fit.top_prior
-    table, columns = table_to_plain(fit.design.table)
+    table, columns = serialising.table_to_plain(fit.design.table)
+    statements = [
+        {"distribution": each.distribution.text, "rows": len(each.rows), "logged": each.logged}
+        for each in prior.statements
+    ]
     manifest = {
         "written_by": f"tallies {__version__}",
         "family": fit.family.name,
@@ -51,19 +49,9 @@ def save(fit: Fitted, path: FilePath) -> None:
         **{name: kind(getattr(fit, name)) for name, kind in FACTS.items()},
         "seed": fit.seed,
         "columns": {key: each.names for key, each in _columns(recipe)},
-        "model": recipe_to_plain(recipe),
+        "model": serialising.recipe_to_plain(recipe),
         "table": table,
-        "top_prior": {
-            "level_weight": prior.level_weight,
-            "statements": [
-                {
-                    "distribution": each.distribution.text,
-                    "rows": len(each.rows),
-                    "logged": each.logged,
-                }
-                for each in prior.statements
-            ],
-        },
+        "top_prior": {"level_weight": prior.level_weight, "statements": statements},
     }
     arrays = {
         "draws": np.array(list(fit.draws.values())),
@@ -89,7 +77,7 @@ def restore(path: FilePath) -> Fitted:
         return _record(manifest, arrays)
     except KeyError as error:
         raise damaged(path, f"it lacks {error}") from None
-    except (AttributeError, ArithmeticError, IndexError, TypeError, ValueError) as error:
+    except serialising.DAMAGE as error:
         raise damaged(path, error) from None
 
 
@@ -98,7 +86,7 @@ def _record(manifest: Mapping[str, Any], arrays: Arrays) -> Fitted:
     if is_format_1:
         manifest = format_1.upgraded(manifest)
     family = get_family(manifest["family"], **manifest["family_options"])
-    recipe = recipe_from_plain(manifest["model"], family.support)
+    recipe = serialising.recipe_from_plain(manifest["model"], family.support)
     family = as_recorded(family, recipe.support)
     if family.further != recipe.model.further:
         raise InputError("its family does not match its model")
@@ -118,7 +106,7 @@ def _record(manifest: Mapping[str, Any], arrays: Arrays) -> Fitted:
     names = [str(name) for name in manifest["parameters"]]
     _, chains, length = arrays["draws"].shape
     draws = _floats(arrays, "draws", len(names), chains, length)
-    design = rebuild_design(recipe, table_from_plain(manifest["table"], columns))
+    design = rebuild_design(recipe, serialising.table_from_plain(manifest["table"], columns))
     return Fitted(
         family=family,
         design=design,
@@ -136,13 +124,10 @@ def _top_prior(plain: Mapping[str, Any], arrays: Arrays, layout: Layout) -> TopP
     entries, weight = plain["statements"], plain["level_weight"]
     sizes = [int(entry["rows"]) for entry in entries]
     numbers = _floats(arrays, "top_prior", sum(sizes), layout.own.shape[1] * bool(sizes) + 1)
+    parts = np.vsplit(numbers, np.cumsum(sizes, dtype=int))
     statements = (
-        Statement(
-            parse_prior(entry["distribution"]), part[:, :-1], part[:, -1], bool(entry["logged"])
-        )
-        for entry, part in zip(
-            entries, np.vsplit(numbers, np.cumsum(sizes, dtype=int)), strict=False
-        )
+        Statement(parse_prior(x["distribution"]), part[:, :-1], part[:, -1], bool(x["logged"]))
+        for x, part in zip(entries, parts, strict=False)
     )
     return TopPrior(tuple(statements), None if weight is None else float(weight))
 

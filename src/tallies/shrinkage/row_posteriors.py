@@ -42,7 +42,7 @@ class RowPosteriors:
             if (
                 rows.offset is None
                 and not (rows.groups or rows.terms)
-                and (rows.matrices["mean"] == 1).all()
+                and (rows.matrix() == 1).all()
             ):
                 return self._with_one_prior(rows, counts)
             result = np.empty((3, len(rows)))

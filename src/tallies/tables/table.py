@@ -105,11 +105,8 @@ class Table:
             for label in column.labels
         ]
         values = np.array([*spelt, np.nan])[column.values]
-        self.refuse(
-            np.isnan(values) & (column.values >= 0),
-            lambda row: f"{name!r} is {self.show(name, row)}",
-            "it must be a number. Correct the value, or make it missing to leave the row out",
-        )
+        rule = "it must be a number. Correct the value, or make it missing to leave the row out"
+        self.refuse_values(name, np.isnan(values) & (column.values >= 0), rule)
         return values
 
     def show(self, name: str, row: int) -> str:
@@ -117,6 +114,10 @@ class Table:
         column = self.columns[name]
         value = column.values[row]
         return in_full(value) if column.kind == "number" else repr(column.labels[value])
+
+    def refuse_values(self, name: str, bad: Booleans, rule: str) -> None:
+        """`refuse`, where what was found is the value in one column."""
+        self.refuse(bad, lambda row: f"{name!r} is {self.show(name, row)}", rule)
 
     def refuse(self, bad: Booleans, found: Callable[[int], str], rule: str) -> None:
         """Raise "<found> in row 7, but <rule>." for the earliest of the `bad` rows, if any."""

@@ -33,11 +33,8 @@ def times_of(table: Table, name: str) -> Times:
     """From dates, times, periods, or text that starts with the year."""
     codes, labels = table.labels(name)
     local, universal = (each[codes] for each in _read(labels))
-    table.refuse(
-        np.isnat(local) | holds_numbers(table, name),
-        lambda row: f"{name!r} is {table.show(name, row)}",
-        "it must be a date, such as 2024-03-31. pd.to_datetime reads other spellings",
-    )
+    rule = "it must be a date, such as 2024-03-31. pd.to_datetime reads other spellings"
+    table.refuse_values(name, np.isnat(local) | holds_numbers(table, name), rule)
     return Times(local, universal)
 
 

@@ -12,7 +12,7 @@ from tallies.arrays import Floats, Integers
 from tallies.formula.algebra import Term as PlainTerm
 from tallies.formula.expressions import BareColumn, Expression, States
 from tallies.formula.latent import Use
-from tallies.formula.matching import positions_among, refuse_lookalikes
+from tallies.formula.matching import number_groups
 from tallies.tables.summaries import Levels
 from tallies.tables.table import Table
 from tallies.tables.times import holds_numbers, times_of
@@ -165,13 +165,7 @@ class Term(ABC):
         """Each row's position among the labels of `by`. New ones are numbered on from those."""
         if not self.by:
             return np.zeros(len(table), np.intp)
-        column = self.by.column(table, self.states)
-        codes, labels = column.coded
-        found = positions_among(labels, known)
-        if len(new := np.flatnonzero(found < 0)):
-            refuse_lookalikes(self.by, column, known, table)
-            found[new] = len(known) + np.arange(len(new))
-        return found[codes]
+        return number_groups(self.by, self.by.column(table, self.states), known, table)
 
 
 def indexed(cells: Integers) -> tuple[Integers, Floats]:

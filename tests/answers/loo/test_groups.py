@@ -112,7 +112,7 @@ def test_two_effects_beside_another_factor(table):
     site, arm = (rows.groups[at] for at in (integral.terms[0], 1 - integral.terms[0]))
     own, z = site.index == site.index[0], np.mgrid[-7:7:99j, -7:7:99j].reshape(2, -1)
     for draw in range(3):
-        eta = draws.coefficients["mean"][draw] @ rows.matrices["mean"]
+        eta = draws.coefficients["mean"][draw] @ rows.matrix()
         eta += draws.effects[1 - integral.terms[0]][draw, 0, arm.index]
         eta = (eta + (draws.factors[integral.terms[0]][draw] @ z).T @ site.matrix)[:, own]
         zero, y = expit(draws.coefficients["zero_inflation"][draw]), rows.outcome[own]

@@ -24,7 +24,7 @@ def data():
 
 def matrices(terms, data):
     rows = build_design(f"y ~ {terms}", data, outcome=CountSupport()).rows
-    return np.vstack([rows.matrices["mean"], *(group.matrix for group in rows.groups)])
+    return np.vstack([rows.matrix(), *(group.matrix for group in rows.groups)])
 
 
 @pytest.mark.parametrize(

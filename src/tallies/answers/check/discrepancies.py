@@ -43,7 +43,7 @@ def measure(
     fit: Fitted, batches: Iterable[Batch], draws: int, starts: Floats, statistics: Collection[str]
 ) -> Measures:
     """Add up what the statistics need of `draws` tables. The outcome's bins begin at `starts`."""
-    columns = len(fit.design.rows.matrices["mean"]) if "proportional odds" in statistics else 0
+    columns = len(fit.design.rows.matrix()) if "proportional odds" in statistics else 0
     shapes = [(len(starts),), (2,), (), (), (), (columns, len(starts))]
     totals = Measures(*(np.zeros((draws, *shape)) for shape in shapes))
     for batch in batches:
@@ -60,7 +60,7 @@ def measure(
         if columns:
             for level in range(len(starts)):
                 in_level = (outcome == level) * count
-                totals.by_level[at, :, level] += in_level @ batch.rows.matrices["mean"].T
+                totals.by_level[at, :, level] += in_level @ batch.rows.matrix().T
         if "variance ratio" in statistics:
             totals.spread[at] += _spread(fit, batch)
         if "all successes" in statistics:

@@ -119,7 +119,7 @@ def _slopes(fit: Fitted, factor: Labelled, residuals: Residuals) -> Iterator[Lea
     codes, (residual, variance, squares) = factor.codes, residuals.totals
     sizes = np.maximum(np.bincount(codes, variance), np.finfo(float).tiny)
     remedy = "a slope in its group term" if factor.is_group else "an interaction"
-    names, matrix = fit.design.recipe.columns["mean"].names, fit.design.rows.matrices["mean"]
+    names, matrix = fit.design.recipe.columns["mean"].names, fit.design.rows.matrix()
     for name, column in zip(names, matrix, strict=True):
         centred = column - (np.bincount(codes, variance * column) / sizes)[codes]
         square = centred**2

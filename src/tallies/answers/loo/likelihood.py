@@ -22,6 +22,6 @@ def constant(fit: Fitted, rows: Rows) -> Floats:
     family, observed = fit.family, fit.design.recipe.observed(rows)
     exact = family.kernel(observed.exactly(rows.outcome) if "upto" in rows.extras else observed)
     point = linear_predictors(replace(fit.parameters, effects=())[:1], rows)
-    point.update({name: np.zeros_like(point[name]) for name in rows.matrices})
+    point.update({name: np.zeros_like(point[name]) for name in rows.compact})
     with np.errstate(all="ignore"):
         return family.log_mass(point, rows.outcome, rows.trials) - exact(point).value()

@@ -41,7 +41,7 @@ def _interpolated(
     if (lever := _lever(base)) is None:
         return {}
     columns = {
-        at: rows[:1].matrices["mean"][:, 0]
+        at: rows[:1].matrix()[:, 0]
         for at, rows in enumerate(scenarios)
         if all(np.allclose(a, b, 0, 1e-9) for a, b in zip(_likeness(rows), likeness, strict=True))
     }
@@ -73,7 +73,7 @@ def _likeness(rows: Rows) -> list[Floats]:
 
 def _lever(rows: Rows) -> Floats | None:
     """Coefficients that add 1 to every row: those of a column that is constant."""
-    first = rows[:1].matrices["mean"][:, 0]
+    first = rows[:1].matrix()[:, 0]
     for column in np.flatnonzero(first).tolist():
         lever = np.eye(1, len(first), column) / first[column]
         if np.allclose(combined(lever, rows.compact["mean"]), 1, 0, 1e-12):

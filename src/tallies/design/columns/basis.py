@@ -37,6 +37,7 @@ class Basis:
         sources: The variables by name.
         moments: Those of each variable's columns.
         centred: Whether each product then loses its own mean, which takes an intercept.
+        means: Those of the columns that are `off_centre`, once they have been measured.
     """
 
     columns: Mapping[str, Product]
@@ -44,6 +45,7 @@ class Basis:
     moments: Mapping[str, Sequence[Moments]]
     states: States
     centred: bool
+    means: Sequence[float] = ()
 
     @cached_property
     def off_centre(self) -> list[int]:
@@ -65,44 +67,36 @@ class Basis:
             sums.append(weighted_sum(column, weights))
         return sums
 
-    def compact(self, table: Table, means: Sequence[float]) -> Matrix:
+    def compact(self, table: Table) -> Matrix:
         """The standardised columns, indexed if that makes their products cheaper."""
         width = len(self.columns)
-        if width * (len(table) + COLUMN_CELLS) < INDEXED_CELLS or width < SLOT_COLUMNS * (
-            len(self._slots) + 1
-        ):
-            return self.matrix(table, means)
-        return self.indexed(table, means)
+        is_small = width * (len(table) + COLUMN_CELLS) < INDEXED_CELLS
+        if is_small or width < SLOT_COLUMNS * (len(self._slots) + 1):
+            return self.matrix(table)
+        return self.indexed(table)
 
-    def indexed(self, table: Table, means: Sequence[float]) -> Indexed:
+    def indexed(self, table: Table) -> Indexed:
         slots, sizes = self._slots, self._factor_sizes
         codes = {name: self.sources[name].read(table, self.states) for name in sizes}
-        index, values = (
-            np.empty((len(table), len(slots)), np.intp),
-            np.empty((len(slots), len(table))),
-        )
+        index = np.empty((len(table), len(slots)), np.intp)
         for at, (slot, first) in enumerate(slots.items()):
             cells: Any = 0
             for name in slot.factors:
                 cells = cells * sizes[name] + codes[name].astype(np.intp)
             index[:, at] = first + cells
-        for _ in self._write(table, list(zip((s.numbers for s in slots), values, strict=True))):
-            pass
-        if (key := tuple(means)) not in self._lifts:
-            all_means = np.zeros(len(self.columns))
-            all_means[self.off_centre] = means
-            self._lifts[key] = lift_of(self.columns.values(), all_means, sizes, self._by_level)
-        return Indexed(self._lifts[key], index, np.ascontiguousarray(values.T))
-
-    def _by_level(self, piece: Piece) -> Floats:
-        out = np.empty(self._factor_sizes[piece.variable])
-        self.sources[piece.variable].write(np.arange(len(out)), piece, self._line(piece), out)
-        return out
+        values = self._products(table, [slot.numbers for slot in slots])
+        return Indexed(self._lift, index, np.ascontiguousarray(values.T))
 
     @cached_property
-    def _lifts(self) -> dict[tuple[float, ...], Any]:
-        """By the means that they take off. New data need the same one again."""
-        return {}
+    def _lift(self) -> Any:
+        def by_level(piece: Piece) -> Floats:
+            out = np.empty(self._factor_sizes[piece.variable])
+            self.sources[piece.variable].write(np.arange(len(out)), piece, self._line(piece), out)
+            return out
+
+        means = np.zeros(len(self.columns))
+        means[self.off_centre] = self.means
+        return lift_of(self.columns.values(), means, self._slots, self._factor_sizes, by_level)
 
     @cached_property
     def _factor_sizes(self) -> dict[str, int]:
@@ -118,18 +112,16 @@ class Basis:
     def _slots(self) -> dict[Slot, int]:
         return slots_of(self.columns.values(), self._factor_sizes)
 
-    def matrix(self, table: Table, means: Sequence[float]) -> Floats:
+    def matrix(self, table: Table) -> Floats:
         """The standardised columns, (column, row)."""
         if list(self.columns.values()) == [()]:
             return np.broadcast_to(1.0, (1, len(table)))
-        matrix = np.empty((len(self.columns), len(table)))
-        for _ in self._write(table, list(zip(self.columns.values(), matrix, strict=True))):
-            pass
-        for position, mean in zip(self.off_centre, means, strict=True):
+        matrix = self._products(table, list(self.columns.values()))
+        for position, mean in zip(self.off_centre, self.means, strict=True):
             matrix[position] -= mean
         return matrix
 
-    def to_user(self, means: Sequence[float]) -> Floats:
+    def to_user(self) -> Floats:
         """Each standardised column in terms of the user's columns, by expanding its product.
 
         A variable's pieces are combinations of its coordinates: 1, then its columns or powers.
@@ -150,7 +142,7 @@ class Basis:
                 scaled = block * ones[:, None]
                 scaled[:, rows] = block[:, rows] * shares
                 result[rows] = scaled
-        result[:1, self.off_centre] -= np.array(means)
+        result[:1, self.off_centre] -= np.array(self.means)
         if not (np.isfinite(result).all() and result.any(axis=0).all()):
             raise InputError("Products of the predictors are too large or too small. Rescale them.")
         return result
@@ -168,9 +160,8 @@ class Basis:
             for axis in zip(*members.values(), strict=True):
                 if self._is_contrast(axis[0]):
                     coding: Any = self.sources[axis[0].variable].coding
-                    effects = coding[:, [p.position for p in axis]] / [
-                        self._line(p)[1] for p in axis
-                    ]
+                    units = [self._line(p)[1] for p in axis]
+                    effects = coding[:, [p.position for p in axis]] / units
                     distances = distances[:, None] * (effects - effects.mean(axis=0))
                     distances = distances.reshape(-1, len(members))
             found.append(LevelTerm(list(members), distances))
@@ -207,6 +198,11 @@ class Basis:
                 share = comb(piece.power, k) * (-centre / unit) ** (piece.power - k) / unit**k
                 standardised[row, k and piece.position + k] = share
         return Operator(standardised).forward(user), standardised[:, 0], user[:, 0]
+
+    def _products(self, table: Table, products: Sequence[Product]) -> Floats:
+        matrix = np.empty((len(products), len(table)))
+        list(self._write(table, list(zip(products, matrix, strict=True))))
+        return matrix
 
     def _write(self, table: Table, wanted: Sequence[tuple[Product, Floats]]) -> Iterator[Floats]:
         """Fill each array with its product, keeping a variable only while it is needed."""

@@ -37,14 +37,13 @@ def slots_of(columns: Iterable[Product], sizes: Mapping[str, int]) -> dict[Slot,
 def lift_of(
     columns: Iterable[Product],
     means: Iterable[float],
+    slots: Mapping[Slot, int],
     sizes: Mapping[str, int],
     by_level: Callable[[Piece], Floats],
 ) -> Any:
     """The sparse (column, feature) matrix that gives each column less its mean."""
     from scipy.sparse import csr_array
 
-    columns = list(columns)
-    slots = slots_of(columns, sizes)
     features, shares, counts = list[Any](), list[Any](), [0]
     for pieces, mean in zip(columns, means, strict=True):
         terms: list[tuple[tuple[str, ...], Integers, Floats]] = [((), np.zeros(1, int), np.ones(1))]
@@ -66,7 +65,7 @@ def lift_of(
         counts.append(1 + sum(len(cells) for _, cells, _ in terms))
     width = sum(prod(sizes[name] for name in slot.factors) for slot in slots)
     entries = np.concatenate(shares), np.concatenate(features), np.cumsum(counts)
-    lift = csr_array(entries, (len(columns), width))
+    lift = csr_array(entries, (len(counts) - 1, width))
     lift.sum_duplicates()
     return lift
 

@@ -9,25 +9,12 @@ import numpy as np
 import pandas as pd
 
 from tallies.arrays import Integers, spans
-from tallies.design import Design, Recipe, Rows, build_design
-from tallies.design.distributed import spread_design
-from tallies.design.rows import GroupRows
+from tallies.design import Recipe, Rows
 from tallies.families import Family
 from tallies.parallel.threads import one_blas_thread
-from tallies.regression.density.blocks import BLOCK_ROWS, Block, Blocks, add_up
-from tallies.tables.inputs import is_dask
+from tallies.regression.density.blocks import BLOCK_ROWS, Block, add_up
 from tallies.tables.partitions import Parts
 from tallies.tables.sample import Sample
-
-
-def prepare(
-    formula: str, data: Any, family: Family, **options: Any
-) -> tuple[Design, Blocks | None]:
-    """The design of any table; and the blocks, if its rows are not all in the design."""
-    if not is_dask(data):
-        return build_design(formula, data, **options), None
-    design, samples = spread_design(formula, data, **options)
-    return design, None if samples is None else ClusterBlocks(samples, family, design.recipe)
 
 
 @contextmanager
@@ -61,7 +48,7 @@ class Partition:
 
 
 def _in_groups(rows: Rows, index: Integers) -> Rows:
-    return replace(rows, groups=tuple(GroupRows(index, x.matrix, x.loadings) for x in rows.groups))
+    return replace(rows, groups=tuple(replace(x, index=index) for x in rows.groups))
 
 
 class ClusterBlocks:

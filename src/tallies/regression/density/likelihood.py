@@ -43,7 +43,7 @@ def spreads(block: Block) -> tuple[Floats, ...]:
 
     The mean's first column, which is the intercept, has no spread.
     """
-    matrices = [block.rows.matrices["mean"], *(group.matrix for group in block.rows.groups)]
+    matrices = [block.rows.matrix(), *(group.matrix for group in block.rows.groups)]
     clipped = [matrix.clip(-FAR, FAR) for matrix in matrices]
     clipped[0][0] = 0
     return tuple(matrix * block.weights @ matrix.T for matrix in clipped)

@@ -32,7 +32,7 @@ class Bundle:
         self.weights = rows.weights.reshape(-1, len(counts))
         self._is_unweighted = bool((self.weights == 1).all())
         self.in_all = (self.weights * counts).ravel()
-        self.weighted = {name: (matrix * self.in_all).T for name, matrix in rows.matrices.items()}
+        self.weighted = {name: (rows.matrix(name) * self.in_all).T for name in rows.compact}
         self.columns = [
             (group.loadings, None if (column == 1).all() else column.reshape(self.weights.shape))
             for group in rows.groups[known:]
@@ -124,7 +124,7 @@ def _spans(sizes: Integers) -> Iterator[slice]:
 
 def _fingerprints(rows: Rows, known: int) -> np.ndarray:
     """64 well-mixed bits of all that a row holds but its group."""
-    matrices = [*rows.matrices.values(), *(group.matrix for group in rows.groups)]
+    matrices = [*map(rows.matrix, rows.compact), *(group.matrix for group in rows.groups)]
     arrays = [rows.outcome.T, rows.trials, rows.weights, rows.offset]
     arrays += [*rows.extras.values(), *rows.conditions.values()]
     arrays += [group.index.astype(float) for group in rows.groups[:known]]

@@ -45,7 +45,7 @@ def expand_around(
     block_of = {name: each.block for name, each in top.layout.predictors.items()}
     blocks = np.array([block_of.get(name.predictor, "mean") for name in top.layout.names], str)
     blocks = blocks[: top.coordinates.size]
-    by_row = {name: np.hstack([part[name] for part in expansion.by_row]) for name in rows.matrices}
+    by_row = {name: np.hstack([part[name] for part in expansion.by_row]) for name in rows.compact}
     terms = (*rows.groups, *rows.terms)
     shared = [loaded(by_row, group.loadings) for group in terms]
     term_blocks = [block_of[next(iter(group.loadings))] for group in terms]
@@ -53,7 +53,7 @@ def expand_around(
     @cache
     def weights(first: int, second: int) -> Floats:
         """The information that two terms share in each row."""
-        by_nudge = dict(zip(rows.matrices, shared[first], strict=False))
+        by_nudge = dict(zip(rows.compact, shared[first], strict=False))
         if term_blocks[first] != term_blocks[second]:
             return np.zeros(len(rows))
         found = loaded(by_nudge, terms[second].loadings)
@@ -65,10 +65,10 @@ def expand_around(
         nudges = shared[term].copy()
         if len(loadings := terms[term].loadings) == 1:
             ((name, weight),) = loadings.items()
-            nudges[list(rows.matrices).index(name)] = weights(term, term) / weight
-        for by_nudge, matrix in zip(nudges, rows.matrices.values(), strict=False):
+            nudges[list(rows.compact).index(name)] = weights(term, term) / weight
+        for by_nudge, matrix in zip(nudges, map(rows.matrix, rows.compact), strict=False):
             yield from (column * by_nudge for column in matrix)
-        yield from nudges[len(rows.matrices) :]
+        yield from nudges[len(rows.compact) :]
 
     def placed(term: int, column: int) -> TermRows:
         """The matrix of one column of values. Only a group term has several."""

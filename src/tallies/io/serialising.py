@@ -1,26 +1,27 @@
-"""Recipes and tables as plain data, which is checked on its way back."""
+"""Recipes and tables as plain data, which is checked on its way back.
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+What is damaged raises one of `DAMAGE`.
+"""
+
+from collections.abc import Mapping
 from dataclasses import astuple
 from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from tallies.design.recipe import Recipe
 from tallies.design.state import Learned
-from tallies.errors import InputError
 from tallies.families.supports import Support
 from tallies.formula.parsing import Further
 from tallies.formula.transforms import require
+from tallies.io.archive import Arrays
 from tallies.tables.column import Column, Kind
 from tallies.tables.summaries import Levels, Moments
 from tallies.tables.table import Table
 from tallies.terms import parse_model
 
-Arrays = Mapping[str, NDArray[Any]]
+DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 def recipe_to_plain(recipe: Recipe) -> dict[str, Any]:
@@ -49,46 +50,40 @@ def recipe_to_plain(recipe: Recipe) -> dict[str, Any]:
 
 
 def recipe_from_plain(plain: Mapping[str, Any], support: Support) -> Recipe:
-    with _damage("model"):
-        require(plain["outcome"] == support.name, "its family does not match its model")
-        further = tuple(Further(*_texts(each)) for each in plain["further"])
-        model = parse_model(plain["formula"], further, intercept=support.has_cutpoints)
-        support = support.declare(model, plain["outcome_levels"], bool(plain["outcome_observed"]))
-        require(support.levels or not support.has_levels, f"its {support.name} have no levels")
-        learned = Learned(
-            {
-                text: {key: _numbers(values) for key, values in state.items()}
-                for text, state in plain["states"].items()
-            },
-            {
-                text: Levels(
-                    _texts(each["labels"]),
-                    tuple(_numbers(each["weights"])),
-                    _one_of(each["kind"], Kind),
-                )
-                for text, each in plain["levels"].items()
-            },
-            {factor: np.array(cells, np.intp) for factor, cells in plain["cells"].items()},
-            {
-                text: [_moments(each) for each in columns]
-                for text, columns in plain["moments"].items()
-            },
-            [_numbers(means) for means in plain["means"]],
-            [dict(state) for state in plain.get("terms", ())],
-        )
-        require(all(cells.min() >= 0 for cells in learned.cells.values()), "a group is unknown")
-        require(all(group.factor in learned.cells for group in model.groups), "a group is missing")
-        bases = learned.bases(model, *learned.code(model))
-        recipe = Recipe.assemble(model, support, learned, bases, _texts(plain["notes"]))
-        # Whatever else is missing or misshapen shows when the recipe is used.
-        example = {name: (*each.levels, each.mean)[0] for name, each in recipe.variables.items()}
-        recipe.apply(example, lenient=True)
-        return recipe
+    require(plain["outcome"] == support.name, "its family does not match its model")
+    further = tuple(Further(*_texts(each)) for each in plain["further"])
+    model = parse_model(plain["formula"], further, intercept=support.has_cutpoints)
+    support = support.declare(model, plain["outcome_levels"], bool(plain["outcome_observed"]))
+    require(support.levels or not support.has_levels, f"its {support.name} have no levels")
+    learned = _learned(plain)
+    require(all(cells.min() >= 0 for cells in learned.cells.values()), "a group is unknown")
+    require(all(group.factor in learned.cells for group in model.groups), "a group is missing")
+    bases = learned.bases(model, *learned.code(model))
+    recipe = Recipe.assemble(model, support, learned, bases, _texts(plain["notes"]))
+    # Whatever else is missing or misshapen shows when the recipe is used.
+    example = {name: (*each.levels, each.mean)[0] for name, each in recipe.variables.items()}
+    recipe.apply(example, lenient=True)
+    return recipe
 
 
-def table_to_plain(table: Table) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+def _learned(plain: Mapping[str, Any]) -> Learned:
+    learned = Learned(terms=[dict(state) for state in plain.get("terms", ())])
+    learned.means = [_numbers(means) for means in plain["means"]]
+    for text, state in plain["states"].items():
+        learned.states[text] = {key: _numbers(values) for key, values in state.items()}
+    for text, each in plain["levels"].items():
+        weights = tuple(_numbers(each["weights"]))
+        learned.levels[text] = Levels(_texts(each["labels"]), weights, _kind(each))
+    for factor, cells in plain["cells"].items():
+        learned.cells[factor] = np.array(cells, np.intp)
+    for text, columns in plain["moments"].items():
+        learned.moments[text] = [_moments(each) for each in columns]
+    return learned
+
+
+def table_to_plain(table: Table) -> tuple[dict[str, Any], Arrays]:
     """A description that JSON can hold, and arrays that need no pickle."""
-    arrays: dict[str, NDArray[Any]] = {}
+    arrays: Arrays = {}
 
     def store(name: Any, column: Column) -> dict[str, Any]:
         key = str(len(arrays))
@@ -119,20 +114,17 @@ def table_to_plain(table: Table) -> tuple[dict[str, Any], dict[str, NDArray[Any]
 
 
 def table_from_plain(description: Mapping[str, Any], arrays: Arrays) -> Table:
-    with _damage("table"):
-        levels = [_index_level(entry, arrays) for entry in description["index"]]
-        index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
-        columns = {str(entry["name"]): _column(entry, arrays) for entry in description["columns"]}
-        require(all(len(each) == len(index) for each in columns.values()), "its lengths differ")
-        weights = (
-            arrays["weights"].astype(float).reshape(len(index)) if "weights" in arrays else None
-        )
-        require(weights is None or (weights > 0).all(), "a weight is not positive")
-        return Table(columns, index, weights=weights, is_sample=bool(description.get("is_sample")))
+    levels = [_index_level(entry, arrays) for entry in description["index"]]
+    index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
+    columns = {str(entry["name"]): _column(entry, arrays) for entry in description["columns"]}
+    require(all(len(each) == len(index) for each in columns.values()), "its lengths differ")
+    weights = arrays["weights"].astype(float).reshape(len(index)) if "weights" in arrays else None
+    require(weights is None or (weights > 0).all(), "a weight is not positive")
+    return Table(columns, index, weights=weights, is_sample=bool(description.get("is_sample")))
 
 
 def _column(entry: Mapping[str, Any], arrays: Arrays) -> Column:
-    values, kind = arrays[f"values{entry['key']}"], _one_of(entry["kind"], Kind)
+    values, kind = arrays[f"values{entry['key']}"], _kind(entry)
     require(values.ndim == 1 and values.dtype.kind in "biuf", "a column is not numbers")
     if kind != "number":
         return Column.of_labels(values, _texts(entry["labels"]), kind)
@@ -173,16 +165,6 @@ def _texts(values: Any) -> tuple[str, ...]:
     return tuple(values)
 
 
-def _one_of(value: Any, choices: Any) -> Any:
-    require(value in get_args(choices), f"{value!r} is not known")
-    return value
-
-
-@contextmanager
-def _damage(what: str) -> Iterator[None]:
-    try:
-        yield
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise InputError(
-            f"The saved {what} is damaged ({type(error).__name__}: {error})."
-        ) from None
+def _kind(entry: Mapping[str, Any]) -> Kind:
+    require(entry["kind"] in get_args(Kind), f"{entry['kind']!r} is no kind of column")
+    return entry["kind"]

@@ -6,14 +6,14 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tallies.design import Table, build_design
-from tallies.design.serialising import (
+from tallies.families.supports import CountSupport
+from tallies.io.serialising import (
+    DAMAGE,
     recipe_from_plain,
     recipe_to_plain,
     table_from_plain,
     table_to_plain,
 )
-from tallies.errors import InputError
-from tallies.families.supports import CountSupport
 
 DATA = {"y": [1, 0, 2, 3, 1, 4], "x": [1.0, 2, 3, 4, 6, 8], "t": [1, 2] * 3, "a": list("pqrpqr")}
 DATA |= {"school": list("BBBAAA"), "class": [1.0, 1, 2, 1, 2, 2]}
@@ -26,7 +26,7 @@ FULL = "y ~ bs(x, df=4) + scale(x):a + a + offset(log(t)) + (x | school/class)"
 )
 def test_a_damaged_recipe_is_refused(key, junk):
     plain = recipe_to_plain(build_design(FULL, DATA, outcome=CountSupport()).recipe)
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(DAMAGE):
         recipe_from_plain({**plain, key: junk}, CountSupport())
 
 
@@ -47,5 +47,5 @@ def test_a_table_survives_as_plain_arrays(index):
     assert (table.index.tolist(), table.index.names) == (index.tolist(), index.names)
     assert_array_equal(table.numbers("n"), [1, np.nan, 3])
     assert table.labels("a")[0].tolist() == [1, -1, 0]
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(DAMAGE):
         table_from_plain(description, {**arrays, "values0": np.ones(2)})
