@@ -67,9 +67,7 @@ def describe_variable(
 def _is_time(name: str, model: Formulas, learned: Learned, subjects: Sequence[Term]) -> bool:
     if any(term.role == "time" for term in subjects):
         return True
-    expressions = [each.expression for each in (*model.factors, *model.grouping)]
-    expressions += [each for term in model.latent for each, _ in term.reads()]
-    parts = [part for each in expressions for part in each.walk() if isinstance(part, OfDates)]
+    parts = [part for each in model.variables for part in each.walk() if isinstance(part, OfDates)]
     dated = any(name in part.names for part in parts) or any(x.state.get("dated") for x in subjects)
     return dated and quoted(name) not in learned.moments
 

@@ -42,13 +42,10 @@ def learn_recipe(
     groups = groups or gather
     support, notes = support.learn(model.outcome, gather)
     learned = Learned()
-    expressions = [factor.expression for factor in (*model.factors, *model.grouping)]
-    expressions += [expression for term in model.latent for expression, _ in term.reads()]
-    _learn_transforms(expressions, learned, gather)
+    _learn_transforms(model.variables, learned, gather)
     notes += learn_levels(model, learned, gather, groups)
-    if support.observed:
-        expressions.append(model.outcome)
-    notes += check_comparisons(expressions, learned.states, gather)
+    compared = [*model.variables, model.outcome] if support.observed else model.variables
+    notes += check_comparisons(compared, learned.states, gather)
     if support.has_exposure:
         notes += _unlogged_exposures(model, gather)
     for group in model.groups:

@@ -119,9 +119,7 @@ class Recipe:
     @cached_property
     def offset_names(self) -> tuple[str, ...]:
         """The columns that only the offset and the bounds of `trunc()` read."""
-        factors = (*self.model.factors, *self.model.grouping)
-        others = {name for factor in factors for name in factor.expression.names}
-        others |= {name for term in self.terms for name in term.names}
+        others = {name for each in self.model.variables for name in each.names}
         return tuple(name for name in self.model.inputs if name not in others)
 
     @cached_property

@@ -11,7 +11,7 @@ import numpy as np
 
 from tallies.errors import FormulaError, unknown
 from tallies.formula import limits
-from tallies.formula.contrasts import CONTRASTS, ContrastScheme
+from tallies.formula.contrasts import CONTRASTS, ContrastScheme, read_contrast
 from tallies.formula.dates import CYCLES, Calendar, Epoch, SinceFirst
 from tallies.formula.expressions import (
     BareColumn,
@@ -30,7 +30,6 @@ from tallies.formula.transforms import (
     Transform,
     center,
     is_number,
-    require,
     standardize,
 )
 from tallies.tables.column import label_of
@@ -146,10 +145,9 @@ def read_factor(node: ast.expr) -> Factor:
     name = ast.unparse(node)
     if not isinstance(node, ast.Call) or ast.unparse(node.func) != "C":
         expression = read_expression(node, basis_allowed=True)
-        return Factor(
-            name, expression, ContrastScheme() if isinstance(expression, Calendar) else None
-        )
-    return Factor(name, subject_of(node), with_options(_contrast, node, node.args[1:]))
+        is_labels = isinstance(expression, Calendar)
+        return Factor(name, expression, ContrastScheme() if is_labels else None)
+    return Factor(name, subject_of(node), with_options(read_contrast, node, node.args[1:]))
 
 
 def read_expression(node: ast.expr, *, basis_allowed: bool = False) -> Expression:
@@ -215,10 +213,8 @@ def _call(text: str, function: str, node: ast.Call, basis_allowed: bool) -> Expr
         return _of_dates(text, function, node)
     plain = function.removeprefix("np.").removeprefix("numpy.")
     if plain not in FUNCTIONS and function not in ("I", "Q"):
-        known = sorted(
-            [*FUNCTIONS, *TRANSFORMS, *PLACES, *CYCLES, "years", "I", "Q"], key=str.casefold
-        )
-        raise FormulaError(str(unknown("function", function, known)))
+        known = [*FUNCTIONS, *TRANSFORMS, *PLACES, *CYCLES, "years", "I", "Q"]
+        raise FormulaError(str(unknown("function", function, sorted(known, key=str.casefold))))
     match function, argument_of(function, node):
         case "Q", ast.Constant(str() as name):
             return named(name)
@@ -242,14 +238,6 @@ def subject_of(call: ast.Call) -> Expression:
     if not call.args:
         raise FormulaError(f"{ast.unparse(call)} needs a column as its first argument.")
     return read_expression(call.args[0])
-
-
-def _contrast(contrasts: Any = None, *, levels: Any = None) -> ContrastScheme:
-    require(
-        contrasts is None or isinstance(contrasts, ContrastScheme), "name a contrast, as in Sum"
-    )
-    require(levels is None or isinstance(levels, list | tuple), "levels must be a list")
-    return (contrasts or ContrastScheme()).with_levels(levels)
 
 
 def with_options(make: Callable[..., Any], call: ast.Call, arguments: list[ast.expr]) -> Any:

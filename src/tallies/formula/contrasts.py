@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from formulaic.transforms.contrasts import ContrastsRegistry
@@ -19,13 +20,6 @@ class ContrastScheme:
     scheme: str = "treatment"
     reference: str | None = None
     levels: tuple[str, ...] | None = None
-
-    def with_levels(self, levels: Sequence[object] | None) -> "ContrastScheme":
-        if levels is None:
-            return self
-        labels = tuple(map(label_of, levels))
-        require(len(set(labels)) == len(labels) > 0, "its levels must all differ")
-        return replace(self, levels=labels)
 
     def reference_among(self, name: str, levels: Sequence[str]) -> int:
         if self.reference is None:
@@ -48,16 +42,25 @@ class ContrastScheme:
         return matrix.to_numpy(float), [style.format(name=name, field=each) for each in matrix]
 
 
+def read_contrast(contrasts: Any = None, *, levels: Any = None) -> ContrastScheme:
+    """The options of `C()`."""
+    require(isinstance(contrasts, ContrastScheme | None), "name a contrast, as in Sum")
+    require(isinstance(levels, list | tuple | None), "levels must be a list")
+    labels = None if levels is None else tuple(map(label_of, levels))
+    require(labels is None or len(set(labels)) == len(labels) > 0, "its levels must all differ")
+    return replace(contrasts or ContrastScheme(), levels=labels)
+
+
+def _plain(scheme: str) -> Callable[[], ContrastScheme]:
+    return lambda: ContrastScheme(scheme)
+
+
 def _against(scheme: str) -> Callable[..., ContrastScheme]:
     def contrast(reference: object = None, *, base: object = None) -> ContrastScheme:
         level = base if reference is None else reference
         return ContrastScheme(scheme, None if level is None else label_of(level))
 
     return contrast
-
-
-def _plain(scheme: str) -> Callable[[], ContrastScheme]:
-    return lambda: ContrastScheme(scheme)
 
 
 CONTRASTS: dict[str, Callable[..., ContrastScheme]] = {

@@ -1,6 +1,5 @@
 """The functions of dates: weekday(), month(), hour() and years()."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -23,30 +22,24 @@ MONTHS = (
 
 
 class Cycle(NamedTuple):
-    """Labels in calendar order, each time's place among them, and the first one's number."""
+    """Labels in calendar order, NumPy's unit for one, 1970's first place, and the first number."""
 
     labels: tuple[str, ...]
-    place: Callable[[Instants], Integers]
+    unit: str
+    at_epoch: int
     first: int
 
-
-def weekdays(times: Instants) -> Integers:
-    return (times.astype("datetime64[D]").astype(np.int64) + 3) % 7  # 1970 began on a Thursday
-
-
-def _months(times: Instants) -> Integers:
-    return times.astype("datetime64[M]").astype(np.int64) % 12
-
-
-def _hours(times: Instants) -> Integers:
-    return times.astype("datetime64[h]").astype(np.int64) % 24
+    def place(self, times: Instants) -> Integers:
+        steps = times.astype(f"datetime64[{self.unit}]").astype(np.int64)
+        return (steps + self.at_epoch) % len(self.labels)
 
 
 CYCLES = {
-    "hour": Cycle(tuple(map(str, range(24))), _hours, 0),
-    "month": Cycle(MONTHS, _months, 1),
-    "weekday": Cycle(WEEKDAYS, weekdays, 1),
+    "hour": Cycle(tuple(map(str, range(24))), "h", at_epoch=0, first=0),
+    "month": Cycle(MONTHS, "M", at_epoch=0, first=1),
+    "weekday": Cycle(WEEKDAYS, "D", at_epoch=WEEKDAYS.index("Thursday"), first=1),
 }
+weekdays = CYCLES["weekday"].place
 
 
 @dataclass(frozen=True, eq=False)

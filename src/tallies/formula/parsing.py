@@ -2,9 +2,9 @@
 
 import ast
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from tallies.errors import FormulaError
 from tallies.formula import limits
@@ -24,9 +24,11 @@ from tallies.formula.algebra import (
 from tallies.formula.calls import Factor, argument_of, read_expression
 from tallies.formula.dates import OfDates
 from tallies.formula.expressions import BareColumn, Expression, IsAmong, Operation, Transformed
-from tallies.formula.latent import Kinds, Latent, Use, read_latent
+from tallies.formula.term_calls import Kinds, Latent, Use, read_latent
 
 BY_STEP = "cs"  # the part of a model whose terms have a coefficient at each cutpoint
+
+Summands: TypeAlias = list[tuple[bool, Node]]  # each with whether it is added or taken away
 
 
 class Further(NamedTuple):
@@ -44,7 +46,7 @@ class Varying:
     terms: tuple[Term, ...]
     by: Term
     correlated: bool
-    predictor: str = "mean"
+    predictor: str
 
     @property
     def factor(self) -> str:
@@ -66,13 +68,13 @@ class Formulas:
     offsets: tuple[Expression, ...]
     predictors: Mapping[str, tuple[Term, ...]]
     groups: tuple[Varying, ...]
-    counts: tuple[Expression, ...] = ()
+    latent: tuple[Latent, ...]
+    counts: tuple[Expression, ...]
     trials: Expression | None = None
     weights: Expression | None = None
     upto: Expression | None = None
     lowest: Expression | None = None
     highest: Expression | None = None
-    latent: tuple[Latent, ...] = ()
 
     @cached_property
     def factors(self) -> list[Factor]:
@@ -83,8 +85,8 @@ class Formulas:
     @cached_property
     def squared(self) -> list[Factor]:
         """The factors that the formulas multiply by themselves."""
-        trees = [read_formula(self.formula), *(_read_terms(each.text) for each in self.further)]
-        found = [factor for tree in trees for factor in squared(tree.args[-1])]
+        sides = [read_formula(self.formula).args[1], *(_read_terms(x.text) for x in self.further)]
+        found = [factor for side in sides for factor in squared(side)]
         return [factor for factor in self.factors if factor in found]
 
     @cached_property
@@ -94,18 +96,17 @@ class Formulas:
     @cached_property
     def inputs(self) -> dict[str, Use]:
         """The columns that a prediction reads, and what each must hold."""
-        return _uses(
-            [
-                *(
-                    (each.expression, "label" if each.contrast else "either")
-                    for each in self.factors
-                ),
-                *((offset, "number") for offset in self.offsets),
-                *((bound, "number") for bound in (self.lowest, self.highest) if bound),
-                *((factor.expression, "label") for factor in self.grouping),
-                *(each for term in self.latent for each in term.reads()),
-            ]
-        )
+        reads: list[tuple[Expression, Use]] = []
+        reads += [(x.expression, "label" if x.contrast else "either") for x in self.factors]
+        reads += [(each, "number") for each in (*self.offsets, self.lowest, self.highest) if each]
+        reads += [(factor.expression, "label") for factor in self.grouping]
+        return _uses([*reads, *(each for term in self.latent for each in term.reads())])
+
+    @cached_property
+    def variables(self) -> list[Expression]:
+        """What the terms of every kind are made of. Offsets and bounds are not among them."""
+        plain = [factor.expression for factor in (*self.factors, *self.grouping)]
+        return plain + [expression for term in self.latent for expression, _ in term.reads()]
 
     @cached_property
     def columns(self) -> dict[str, Use]:
@@ -116,31 +117,13 @@ class Formulas:
 
     def may_be_labels(self, factor: Factor) -> bool:
         """Whether a factor is a bare column that nothing else needs as numbers."""
-        return (
-            isinstance(factor.expression, BareColumn)
-            and self.inputs[factor.expression.name] != "number"
-        )
-
-
-def parse_model(
-    formula: str,
-    further: tuple[Further, ...] = (),
-    *,
-    intercept: bool = False,
-    kinds: Kinds | None = None,
-) -> Formulas:
-    """Read a model's formulas. With `intercept`, the mean has one even under `0 +`."""
-    if not isinstance(formula, str):
-        raise FormulaError(
-            f"The formula must be text such as 'y ~ x', not {type(formula).__name__}."
-        )
-    return _parse_model(formula, further, intercept, tuple((kinds or {}).items()))
+        column = factor.expression
+        return isinstance(column, BareColumn) and self.inputs[column.name] != "number"
 
 
 @lru_cache(maxsize=128)
-def _parse_model(
-    formula: str, further: tuple[Further, ...], intercept: bool, kinds: Any
-) -> Formulas:
+def read_model(formula: str, further: tuple[Further, ...], intercept: bool, kinds: Any) -> Formulas:
+    """`terms.parse_model`, which gives the `kinds` of term as pairs of a name and a class."""
     tree = read_formula(formula)
     if symbol_of(tree) != "~" or len(tree.args) != 2:
         raise FormulaError(
@@ -148,8 +131,8 @@ def _parse_model(
             "as in 'y ~ x' or 'y ~ 1'."
         )
     outcome, counts, additions = _left_side(tree.args[0])
-    latent: list[Latent] = []
-    parts, by_step = _without_steps(_without_latent(summands(tree.args[1]), dict(kinds), latent))
+    parts, latent = _without_latent(tree.args[1], dict(kinds))
+    parts, by_step = _without_steps(parts)
     terms, offsets, groups = _right_side(parts)
     if intercept and () not in terms:
         terms = ((), *terms)
@@ -161,11 +144,14 @@ def _parse_model(
             name = ":".join(factor.name for factor in term)
             raise FormulaError(f"cs({name}) holds all of the effect of {name}. Leave one out.")
     for name, text, prefix in further:
-        parts = _without_latent(
-            summands(_read_terms(text).args[-1]), dict(kinds), latent, name, prefix
-        )
-        predictors[name], varying = _further_predictor(name, text, parts)
-        groups += tuple(replace(group, predictor=name) for group in varying)
+        parts, found = _without_latent(_read_terms(text), dict(kinds), name, prefix)
+        predictors[name], misplaced, varying = _right_side(parts, name)
+        if misplaced or not predictors[name]:
+            raise FormulaError(
+                f"{name}={text!r} cannot be used: it takes an intercept, predictors and group "
+                "terms, as in '1' or '~ x + (1 | g)'. An offset belongs in the main formula."
+            )
+        groups, latent = groups + varying, latent + found
     for each in latent:
         own = predictors[each.predictor]
         grouped = [x.by for x in groups if x.predictor == each.predictor and () in x.terms]
@@ -175,15 +161,7 @@ def _parse_model(
         if any(isinstance(part, Transformed) for part in expression.walk()):
             raise FormulaError(f"{expression.text} can only be a predictor.")
     return Formulas(
-        formula,
-        further,
-        outcome,
-        offsets,
-        predictors,
-        groups,
-        counts,
-        **additions,
-        latent=tuple(latent),
+        formula, further, outcome, offsets, predictors, groups, latent, counts, **additions
     )
 
 
@@ -251,55 +229,47 @@ def _call_to(function: str, node: Node) -> dict[str, Expression]:
     return {} if argument is None else {function: read_expression(argument)}
 
 
-def _without_steps(
-    parts: list[tuple[bool, Node]],
-) -> tuple[list[tuple[bool, Node]], tuple[Term, ...]]:
+def _without_steps(parts: Summands) -> tuple[Summands, tuple[Term, ...]]:
     """The summands that are not in `cs()`; and an intercept with the terms that are."""
     others, inside = [], []
     for added, part in parts:
         tree = tree_of(part)
         if added and tree is not None and argument_of(BY_STEP, tree) is not None:
-            inside += summands(
-                _read_terms(part.token.partition("(")[2].rpartition(")")[0]).args[-1]
-            )
+            inside += summands(_read_terms(part.token.partition("(")[2].rpartition(")")[0]))
         else:
             others.append((added, part))
     return others, ((), *filter(None, _by_degree(inside)))
 
 
 def _without_latent(
-    parts: list[tuple[bool, Node]],
-    kinds: Kinds,
-    found: list[Latent],
-    predictor: str = "mean",
-    prefix: str = "",
-) -> list[tuple[bool, Node]]:
-    """The summands that are not calls to these kinds of term. Those are added to `found`."""
-    others = []
-    for added, part in parts:
+    side: Node, kinds: Kinds, predictor: str = "mean", prefix: str = ""
+) -> tuple[Summands, tuple[Latent, ...]]:
+    """The summands that are not calls to these kinds of term; and the terms that are."""
+    others, found = [], dict[str, Latent]()
+    for added, part in summands(side):
         if (term := read_latent(part, kinds)) is None:
             others.append((added, part))
             continue
         term.predictor, term.name, term.text = predictor, prefix + term.name, prefix + term.text
         if not added:
-            found[:] = [each for each in found if each.text != term.text]
-        elif all(each.text != term.text for each in found):
-            for other in [each for each in found if each.name == term.name]:
+            found.pop(term.text, None)
+        elif term.text not in found:
+            for other in [each for each in found.values() if each.name == term.name]:
                 renamed = other if term.text == term.name else term
                 renamed.name = renamed.text
-            found.append(term)
-    return others
+            found[term.text] = term
+    return others, tuple(found.values())
 
 
 def _right_side(
-    parts: list[tuple[bool, Node]],
+    parts: Summands, predictor: str = "mean"
 ) -> tuple[tuple[Term, ...], tuple[Expression, ...], tuple[Varying, ...]]:
-    plain: list[tuple[bool, Node]] = []
+    plain: Summands = []
     offsets: list[Expression] = []
     groups: list[Varying] = []
     for added, part in parts:
         if added and symbol_of(part) in BARS:
-            groups += _group_terms(part)
+            groups += _group_terms(part, predictor)
         elif added and (offset := _call_to("offset", part)):
             offsets += offset.values()
         else:
@@ -311,34 +281,22 @@ def _right_side(
     return _by_degree(plain), tuple(dict.fromkeys(offsets)), tuple(dict.fromkeys(groups))
 
 
-def _by_degree(parts: list[tuple[bool, Node]]) -> tuple[Term, ...]:
+def _by_degree(parts: Summands) -> tuple[Term, ...]:
     return tuple(sorted(add_up(parts, intercept=True), key=len))
 
 
-def _group_terms(node: Node) -> list[Varying]:
+def _group_terms(node: Node, predictor: str) -> list[Varying]:
     terms, groupings = _by_degree(summands(node.args[0])), expand(node.args[1])
     if not terms or not groupings or not all(groupings):
         raise FormulaError("A group term needs effects and a group, as in (1 + x | group).")
     for factor in (factor for by in groupings for factor in by):
         if isinstance(factor.expression, Transformed):
             raise FormulaError(f"{factor.name} cannot name groups. Give a column of labels.")
-    return [Varying(terms, by, correlated=symbol_of(node) == "|") for by in groupings]
+    return [Varying(terms, by, symbol_of(node) == "|", predictor) for by in groupings]
 
 
 def _read_terms(text: str) -> Node:
-    return read_formula("~ " + text.strip().removeprefix("~"))
-
-
-def _further_predictor(
-    name: str, text: str, parts: list[tuple[bool, Node]]
-) -> tuple[tuple[Term, ...], tuple[Varying, ...]]:
-    terms, offsets, groups = _right_side(parts)
-    if offsets or not terms:
-        raise FormulaError(
-            f"{name}={text!r} cannot be used: it takes an intercept, predictors and group terms, "
-            "as in '1' or '~ x + (1 | g)'. An offset belongs in the main formula."
-        )
-    return terms, groups
+    return read_formula("~ " + text.strip().removeprefix("~")).args[-1]
 
 
 def _uses(expressions: Iterable[tuple[Expression, Use]]) -> dict[str, Use]:

@@ -1,7 +1,8 @@
 """Terms with a prior of their own: a file for each kind, and the registry that formulas read."""
 
+from tallies.errors import FormulaError
 from tallies.formula import parsing
-from tallies.formula.latent import Use
+from tallies.formula.term_calls import Use
 from tallies.terms.autoregression import Autoregression
 from tallies.terms.base import Term
 from tallies.terms.monotonic import Monotonic
@@ -21,8 +22,11 @@ TERMS: dict[str, type[Term]] = {
 def parse_model(
     formula: str, further: tuple[parsing.Further, ...] = (), *, intercept: bool = False
 ) -> parsing.Formulas:
-    """Read a model's formulas, with every kind of term in the registry."""
-    return parsing.parse_model(formula, further, intercept=intercept, kinds=TERMS)
+    """Read a model's formulas. With `intercept`, the mean has one even under `0 +`."""
+    if not isinstance(formula, str):
+        kind = type(formula).__name__
+        raise FormulaError(f"The formula must be text such as 'y ~ x', not {kind}.")
+    return parsing.read_model(formula, further, intercept, tuple(TERMS.items()))
 
 
 def columns_used(formula: str, further: tuple[parsing.Further, ...] = ()) -> dict[str, Use]:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from tallies.arrays import Floats, Integers
 from tallies.formula.algebra import Term as PlainTerm
 from tallies.formula.expressions import BareColumn, Expression, States
-from tallies.formula.latent import Use
 from tallies.formula.matching import number_groups
+from tallies.formula.term_calls import Use
 from tallies.tables.summaries import Levels
 from tallies.tables.table import Table
 from tallies.tables.times import holds_numbers, times_of
