@@ -39,6 +39,11 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
+def quantile_levels(mass: float) -> tuple[float, float, float]:
+    """Those of the median, and of the ends of the equal-tailed interval that holds `mass`."""
+    return 0.5, (1 - mass) / 2, (1 + mass) / 2
+
+
 def without_rounding_error(values: Floats) -> Floats:
     """The values, with any that only just miss a whole number, as 0.07 * 100 does, set to it."""
     whole = np.rint(values)

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 import tallies as tl
+from tallies.beliefs.ranking import chances_and_losses
 
 
 def test_ten_against_twenty_in_a_hundred():
@@ -121,3 +122,12 @@ def test_the_densest_region_of_mixtures_has_level_ends_and_its_mass(contrast):
     assert pieces.shape == (2, 2)
     assert np.diff(distribution.cdf(pieces)).sum() == pytest.approx(0.8, abs=1e-9)
     assert np.ptp(distribution.logpdf(pieces)) < 1e-8
+
+
+def test_the_smallest_is_the_largest_of_the_mirror_images():
+    shapes = [(3, 9), (0.01, 2), (0.02, 0.03), (40, 0.01), (900, 2000)]
+    mirrored = chances_and_losses([tl.Beta(b, a) for a, b in shapes])
+    found = chances_and_losses([tl.Beta(a, b) for a, b in shapes], smallest=True)
+    assert np.array(found) == pytest.approx(np.array(mirrored), rel=1e-6, abs=1e-10)
+    chances, losses = chances_and_losses([tl.Gamma(1, 1), tl.Gamma(1, 3)], smallest=True)
+    assert [*chances, *losses] == pytest.approx([1 / 4, 3 / 4, 1 - 1 / 4, 1 / 3 - 1 / 4])

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from tallies.answers.words import Words
-from tallies.arrays import Floats, spans
+from tallies.arrays import Floats, quantile_levels, spans
 from tallies.inference.diagnostics import diagnose, sorted_quantiles
 from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
@@ -54,7 +54,7 @@ def thinned(draws: Draws, enough: int) -> Draws:
 
 def band(draws: Floats, mass: float = 0.95) -> Floats:
     """The median and the interval's ends along the last axis, as (3, ...)."""
-    return sorted_quantiles(np.sort(draws, axis=-1), (0.5, (1 - mass) / 2, (1 + mass) / 2))
+    return sorted_quantiles(np.sort(draws, axis=-1), quantile_levels(mass))
 
 
 def parameter_band(fit: Fitted, names: Sequence[str], mass: float = 0.95) -> Floats:

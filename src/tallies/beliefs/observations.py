@@ -1,6 +1,7 @@
-"""Counted data about one unknown: successes in trials, or events in an exposure."""
+"""Counts about one unknown, seen or to expect: successes in trials, or events in an exposure."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tallies.arrays import Floats
-from tallies.beliefs.predictive import CompoundBinomial, CompoundPoisson
+from tallies.beliefs.averaging import log_average
 from tallies.distributions import (
     Beta,
     BetaBinomial,
@@ -22,6 +23,7 @@ from tallies.distributions import (
     checks,
     display,
 )
+from tallies.distributions.continuous import LADDER
 from tallies.errors import InputError
 
 
@@ -41,6 +43,7 @@ class Tally(ABC):
 
     unknown: ClassVar[str]
     size_name: ClassVar[str]
+    phrase: ClassVar[str]
     support: ClassVar[tuple[float, float]]
     conjugate: ClassVar[type[Continuous]]
 
@@ -67,7 +70,7 @@ class Tally(ABC):
         """About the count's precision on the log or log-odds axis, up to a constant factor."""
 
     @abstractmethod
-    def _compound(self, belief: Continuous, size: Floats) -> Discrete: ...
+    def _conjugate_count(self, belief: Any, size: Floats) -> Discrete: ...
 
     def log_likelihood(self, unknown: Floats) -> Floats:
         return self.sampling(self.size, unknown).logpmf(self.count) + self.log_split
@@ -80,7 +83,9 @@ class Tally(ABC):
         if isinstance(belief, Mixture):
             parts = [self.predictive(part, size) for part in belief.components]
             return Mixture.from_log_weights(parts, belief.log_weights)  # type: ignore[return-value]
-        return self._compound(belief, size)
+        if isinstance(belief, self.conjugate):
+            return self._conjugate_count(belief, size)
+        return Compound(type(self), belief, checks.single(self.size_name, size))
 
     @classmethod
     def _pooled(cls, counts: Floats, sizes: Floats) -> Self:
@@ -93,6 +98,7 @@ class Tally(ABC):
 
 class Successes(Tally):
     unknown, size_name, support, conjugate = "chance of success", "trials", (0.0, 1.0), Beta
+    phrase = "successes in {} trials"
 
     @classmethod
     def of(cls, successes: Any, trials: Any) -> Self:
@@ -120,10 +126,8 @@ class Successes(Tally):
     def information(self, count: Floats) -> Floats:
         return (count + 0.5) * (self.size - count + 0.5)
 
-    def _compound(self, belief: Continuous, size: Floats) -> Discrete:
-        if isinstance(belief, Beta):
-            return BetaBinomial(size, a=belief.a, b=belief.b)
-        return CompoundBinomial(belief, checks.single("trials", size))
+    def _conjugate_count(self, belief: Beta, size: Floats) -> Discrete:
+        return BetaBinomial(size, a=belief.a, b=belief.b)
 
     def __str__(self) -> str:
         successes = display.counted(self.count, "success", "successes")
@@ -132,6 +136,7 @@ class Successes(Tally):
 
 class Events(Tally):
     unknown, size_name, support, conjugate = "rate of events", "exposure", (0.0, np.inf), Gamma
+    phrase = "events in an exposure of {}"
 
     @classmethod
     def of(cls, events: Any, exposure: Any) -> Self:
@@ -145,7 +150,7 @@ class Events(Tally):
 
     @staticmethod
     def sampling(size: ArrayLike, unknown: ArrayLike) -> Discrete:
-        return Poisson(np.multiply(size, unknown))
+        return Poisson(np.minimum(np.multiply(size, unknown), 1e300))
 
     def updated(self, prior: Gamma) -> Gamma:
         return Gamma(prior.shape + self.count, prior.rate + self.size)
@@ -156,14 +161,58 @@ class Events(Tally):
     def information(self, count: Floats) -> Floats:
         return count + 0.5
 
-    def _compound(self, belief: Continuous, size: Floats) -> Discrete:
-        if isinstance(belief, Gamma):
-            return GammaPoisson(size * belief.mean(), shape=belief.shape)
-        return CompoundPoisson(belief, checks.single("exposure", size))
+    def _conjugate_count(self, belief: Gamma, size: Floats) -> Discrete:
+        return GammaPoisson(size * belief.mean(), shape=belief.shape)
 
     def __str__(self) -> str:
         events = display.counted(self.count, "event", "events")
         return f"{events} in an exposure of {display.number(self.size, 10)}"
+
+
+class Compound(Discrete):
+    """The count in a sample of some size, averaged over a belief that is not conjugate."""
+
+    _kind: type[Tally]
+    belief: Continuous
+    size: Any
+    _cheap_values = 16
+
+    def __init__(self, kind: type[Tally], belief: Continuous, size: float) -> None:
+        self._set(_parameters={}, _kind=kind, belief=belief, size=np.float64(size))
+
+    def support(self) -> tuple[float, float]:
+        return 0.0, self.size * self._kind.support[1]
+
+    def mean(self) -> Floats:
+        return self.size * self.belief.mean()
+
+    def var(self) -> Floats:
+        """The variance at the belief's mean, and the belief's own for each pair of units."""
+        pairs = self.size * (self.size - 1 / self._kind.support[1])
+        return self._given(self.belief.mean()).var() + pairs * self.belief.var()
+
+    def _call(self, show: Callable[[Floats], str]) -> str:
+        return self._kind.phrase.format(show(self.size))
+
+    def _given(self, unknown: Floats) -> Discrete:
+        return self._kind.sampling(self.size, unknown)
+
+    def _average(self, log_function: Callable[[Floats, Floats], Floats], counts: Floats) -> Floats:
+        def knots_of(count: Any) -> Floats:
+            likelihood = self._kind(count, self.size).likelihood()
+            return np.hstack([likelihood.ppf(LADDER), likelihood.isf(LADDER)])
+
+        return log_average(self.belief, log_function, knots_of, counts)
+
+    def _log_density(self, x: Floats) -> Floats:
+        return self._average(lambda unknown, k: self._given(unknown).logpmf(k), x)
+
+    def _log_tail(self, x: Floats, upper: bool) -> Floats:
+        tail = self._average(lambda unknown, k: self._given(unknown)._log_probability(k, upper), x)
+        return np.minimum(tail, 0)
+
+    def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Any:
+        return self._given(self.belief.rvs(size, rng)).rvs(rng=rng)
 
 
 def _rows(**columns: Floats) -> tuple[Floats, ...]:

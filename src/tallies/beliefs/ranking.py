@@ -13,41 +13,12 @@ from tallies.special.sums import log_complement, sums_around
 _DEPTHS = np.append(0, 2.0 ** np.arange(-12, 40))  # minus the log of the distance from an end
 
 
-class _Negative(Continuous):
-    """The distribution of minus an unknown."""
-
-    _of: Continuous
-
-    def __init__(self, unknown: Continuous) -> None:
-        self._set(_parameters={}, _of=unknown)
-
-    def support(self) -> tuple[float, float]:
-        lowest, highest = self._of.support()
-        return -highest, -lowest
-
-    def mean(self) -> Floats:
-        return -self._of.mean()
-
-    def var(self) -> Floats:
-        return self._of.var()
-
-    def _landmarks(self) -> Floats:
-        return -self._of.knots
-
-    def _log_density(self, x: Floats) -> Floats:
-        return self._of._log_density(-x)
-
-    def _log_tail(self, x: Floats, upper: bool) -> Floats:
-        return self._of._log_tail(-x, not upper)
-
-
 def chances_and_losses(arms: Sequence[Continuous], smallest: bool = False) -> tuple[Floats, Floats]:
     """Each arm's probability of being the largest, and its expected shortfall from the largest.
 
     With Fᵢ an arm's cdf and Gᵢ the product of the others' cdfs, these are ∫ Gᵢ dFᵢ and
-    ∫ Fᵢ (1 - Gᵢ) dx. With `smallest`, the same is asked of the other end.
+    ∫ Fᵢ (1 - Gᵢ) dx. With `smallest`, the same is asked of the other end, by the sfs.
     """
-    arms = list(map(_Negative, arms)) if smallest else arms
     edges = _shared_edges([arm.knots for arm in arms])
     lowest, highest = min(arm.support()[0] for arm in arms), max(arm.support()[1] for arm in arms)
     narrowest = min(float(arm.std()) for arm in arms)
@@ -57,12 +28,12 @@ def chances_and_losses(arms: Sequence[Continuous], smallest: bool = False) -> tu
         last = np.fmin(edges[-1], highest - _margin(highest, narrowest))
         edges = np.unique(edges.clip(first, last))
         points, widths = gauss_nodes(edges)
-        log_cdfs = np.array([arm.logcdf(points) for arm in arms])
+        log_cdfs = np.array([arm.logsf(points) if smallest else arm.logcdf(points) for arm in arms])
         losses = (np.exp(log_cdfs) * -np.expm1(_of_others(log_cdfs)) * widths).sum(axis=(1, 2))
         chances = _wins(np.array([weighted_nodes(arm, edges)[1] for arm in arms]), log_cdfs)
         for end, edge in [(lowest, first), (highest, last)]:
             if np.isfinite(end):
-                chances += _wins_beyond(arms, edge, end)
+                chances += _wins_beyond(arms, edge, end, smallest)
     return chances / chances.sum(), losses
 
 
@@ -79,14 +50,14 @@ def _margin(end: float, narrowest: float) -> float:
     return max(1e-300, 2e-16 * abs(end), min(1e-12 * abs(end), 1e-6 * narrowest))
 
 
-def _wins_beyond(arms: Sequence[Continuous], edge: float, end: float) -> Floats:
+def _wins_beyond(arms: Sequence[Continuous], edge: float, end: float, smallest: bool) -> Floats:
     """Wins between an edge and the end next to it, where each tail is a power of the distance."""
     probes, upper = np.array([edge, end + 2 * (edge - end)]), end > edge
     near, far = np.transpose([arm.logsf(probes) if upper else arm.logcdf(probes) for arm in arms])
     powers = np.where(near > -np.inf, (far - near) / np.log(2), 1).clip(1e-300)[:, None, None]
     depths, widths = gauss_nodes(_DEPTHS)
     log_tails = near[:, None, None] - powers * depths
-    log_cdfs = log_complement(log_tails) if upper else log_tails
+    log_cdfs = log_complement(log_tails) if upper != smallest else log_tails
     return _wins(log_tails + np.log(powers * widths), log_cdfs)
 
 

@@ -28,14 +28,8 @@ from tallies.distributions.categories import in_order, names_of
 from tallies.errors import InputError
 from tallies.special.sums import log_sum
 
-_FORMS = (
-    "successes, trials",
-    "events, exposure",
-    "events",
-    "counts",
-    "likelihood",
-    "log_likelihood",
-)
+_COUNTED = ("successes, trials", "events, exposure", "events")
+_FORMS = (*_COUNTED, "counts", "likelihood", "log_likelihood")
 
 
 def update(
@@ -82,13 +76,11 @@ def update(
             return _with_counts(prior, counts, support)
         if form == "successes, trials":
             return _with_tally(prior, Successes.of(successes, trials), support)
-        if form.startswith("events"):
-            return _with_tally(
-                prior, Events.of(events, 1 if exposure is None else exposure), support
-            )
-        return _with_function(
-            prior, form, log_likelihood if likelihood is None else likelihood, support
-        )
+        if form in _COUNTED:
+            tally = Events.of(events, 1 if exposure is None else exposure)
+            return _with_tally(prior, tally, support)
+        function = log_likelihood if likelihood is None else likelihood
+        return _with_function(prior, form, function, support)
 
 
 def _with_counts(prior: Any, counts: Any, support: object) -> Update:
@@ -105,12 +97,8 @@ def _with_counts(prior: Any, counts: Any, support: object) -> Update:
             "a list with one count for each category."
         )
     log_evidence = float(DirichletMultinomial(counts.sum(), prior.alpha).logpmf(counts))
-    return Update(
-        prior,
-        Dirichlet(prior.alpha + counts, prior.categories),
-        log_evidence,
-        f"counts {display.parameter(counts)}",
-    )
+    posterior = Dirichlet(prior.alpha + counts, prior.categories)
+    return Update(prior, posterior, log_evidence, f"counts {display.parameter(counts)}")
 
 
 def _with_tally(prior: Any, tally: Tally, support: object) -> Update:
@@ -120,15 +108,8 @@ def _with_tally(prior: Any, tally: Tally, support: object) -> Update:
         posterior, log_evidence = _in_closed_form(prior, tally)
     else:
         posterior, log_evidence = _by_quadrature(belief, tally.log_likelihood)
-    return Update(
-        _shown(prior, belief),
-        posterior,
-        log_evidence,
-        str(tally),
-        belief,
-        tally.log_likelihood,
-        tally,
-    )
+    shown = _shown(prior, belief)
+    return Update(shown, posterior, log_evidence, str(tally), belief, tally.log_likelihood, tally)
 
 
 def _with_function(prior: Any, name: str, function: Any, support: object) -> Update:

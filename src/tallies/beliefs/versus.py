@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tallies.arrays import quantile_levels
 from tallies.beliefs.contrasts import Difference, Ratio
 from tallies.distributions import Continuous
 
@@ -23,10 +24,6 @@ class Versus(NamedTuple):
     difference: float = np.nan
     difference_lower: float = np.nan
     difference_upper: float = np.nan
-
-
-def quantile_levels(mass: float) -> list[float]:
-    return [0.5, (1 - mass) / 2, (1 + mass) / 2]
 
 
 def versus(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tallies.arrays import Floats, Seed, generator
+from tallies.arrays import Floats, Seed, generator, quantile_levels
 from tallies.beliefs.observations import Successes
-from tallies.beliefs.versus import Versus, quantile_levels
+from tallies.beliefs.versus import Versus
 from tallies.experiments.measures import ArmMeasure
 from tallies.experiments.posteriors import Aim
 from tallies.fitting.fit import fit

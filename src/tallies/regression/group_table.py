@@ -1,11 +1,11 @@
 """The summary of each group's effects."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from tallies.arrays import Floats, spans
+from tallies.arrays import Floats, quantile_levels, spans
 from tallies.distributions import checks
 from tallies.errors import InputError
 from tallies.inference.diagnostics import diagnose
@@ -14,17 +14,12 @@ from tallies.regression.integrated.effects import ConditionalEffects
 from tallies.regression.record import Fitted
 from tallies.regression.summary import COLUMNS, statistics
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 BATCH_CELLS = 1_000_000
 MANY_GROUPS = 2000  # with these the sd is so well known that one shape serves all its draws
 
 
-def group_table(fit: Fitted, mass: float) -> "pd.DataFrame":
+def group_table(fit: Fitted, mass: float) -> pd.DataFrame:
     """See `Fit.group_effects`."""
-    import pandas as pd
-
     terms, mass = fit.design.recipe.groups, checks.mass(mass)
     if not terms:
         raise InputError("This model has no group effects. Add a term such as (1 | group).")
@@ -57,7 +52,7 @@ def _by_quadrature(fit: Fitted, mass: float) -> Floats:
     """No effect is drawn, so each is as accurate as the parameters that it depends on."""
     top = replace(fit.parameters, effects=())
     effects = ConditionalEffects(fit.family, fit.design, top, fit.nodes, fit.ess**-0.5)
-    found = effects.marginals([0.5, (1 - mass) / 2, (1 + mass) / 2])
+    found = effects.marginals(quantile_levels(mass))
     found *= fit.design.recipe.groups[0].columns.to_user[0, 0]
     bulk, _, rhat = diagnose(np.array(list(fit.draws.values())))
     return np.column_stack([*found, np.tile([bulk.min(), rhat.max()], (found.shape[1], 1))])

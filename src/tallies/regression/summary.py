@@ -1,17 +1,14 @@
 """Summaries of draws."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, quantile_levels
 from tallies.distributions import checks
 from tallies.inference.diagnostics import diagnose, sorted_quantiles
 from tallies.parallel.threads import one_blas_thread
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 STATISTICS = ("median", "lower", "upper", "mean", "sd")
 COLUMNS = [*STATISTICS, "ess", "rhat"]
@@ -28,7 +25,7 @@ def describe(draws: Floats, mass: float, bounded: bool = False) -> dict[str, Flo
     ordered = np.array(draws, float, order="C")
     ordered.sort()
     with np.errstate(all="ignore"):
-        median, lower, upper = sorted_quantiles(ordered, (0.5, (1 - mass) / 2, (1 + mass) / 2))
+        median, lower, upper = sorted_quantiles(ordered, quantile_levels(mass))
         heavy = not bounded and _tail_index(ordered, median) > HEAVY_TAIL
         mean = np.where(heavy, np.nan, ordered.mean(axis=-1))
         ordered -= mean[..., None]
@@ -54,9 +51,7 @@ def statistics(draws: Floats, mass: float) -> Floats:
     return np.column_stack([*described.values(), diagnostics.bulk, diagnostics.rhat])
 
 
-def parameter_table(draws: Mapping[str, Floats], mass: float) -> "pd.DataFrame":
-    import pandas as pd
-
+def parameter_table(draws: Mapping[str, Floats], mass: float) -> pd.DataFrame:
     values = statistics(np.array(list(draws.values())), mass)
     table = pd.DataFrame(values, pd.Index(list(draws), name="parameter"), COLUMNS)
     table.attrs["mass"] = mass

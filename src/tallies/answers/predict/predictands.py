@@ -12,7 +12,7 @@ from tallies.answers import linear
 from tallies.answers.expansion import expansion_for
 from tallies.answers.quantity import Quantity
 from tallies.answers.words import Measure
-from tallies.arrays import BLOCK_CELLS, Booleans, Floats, Integers, spans
+from tallies.arrays import BLOCK_CELLS, Booleans, Floats, Integers, quantile_levels, spans
 from tallies.design import Rows
 from tallies.families import Linear
 from tallies.families.supports.labels import level_values
@@ -128,7 +128,7 @@ class Means(Source):
         link, inverse = (logit, expit) if measure.bounded else (np.log, np.exp)
         nodes, weights = hermegauss(3)
         weights /= weights.sum()
-        scores = np.r_[ndtri([0.5, (1 - mass) / 2, (1 + mass) / 2]), nodes]
+        scores = np.r_[ndtri(quantile_levels(mass)), nodes]
         for span in spans(len(self.rows), BLOCK_CELLS // len(expansion.points)):
             with np.errstate(all="ignore"):  # a mean that rounds to 0 or 1 is left to the draws
                 rows = self.rows[span]
