@@ -56,7 +56,8 @@ def test_the_decision_follows_the_threshold():
     assert from_sums(threshold=0.98).decision.startswith(
         "No winner yet. The probability that new is better"
     )
-    assert from_sums().winner == "new"
+    assert from_sums(threshold=0.975).winner == "new"
+    assert (from_sums().threshold, from_sums().winner) == (0.9875, None)  # two treatments
     result = from_sums({"v": ["A", "B"], "k": [200, 100], "n": [2000, 2000]})
     assert (result.winner, result.decision[:7]) == (None, "Keep A.")
     assert from_sums(control="bold").table.index[0] == "bold"
@@ -327,3 +328,83 @@ def test_a_ramp_up_is_allowed_for_even_where_no_day_stands_out():
     k = np.rint(n * np.repeat([0.02, 0.023], 14))
     result = from_sums({"day": np.arange(28) // 2, "v": ["a", "b"] * 14, "k": k, "n": n})
     assert result.table.loc["b", "lift"] == pytest.approx(0, abs=0.003)
+
+
+def ramped_users(seed, outcome):
+    """No lift, but the arm b grows from 10% to 90% of the users as the days get better."""
+    rng = np.random.default_rng(seed)
+    day = np.sort(rng.integers(0, 10, 20_000))
+    arm = np.where(rng.random(day.size) < np.where(day < 5, 0.1, 0.9), "b", "a")
+    y = rng.binomial(1 if outcome == "successes" else 4, np.where(day < 5, 0.1, 0.2))
+    return pd.DataFrame({"v": arm, "y": y}), day
+
+
+@pytest.mark.parametrize("outcome", ["successes", "events", "rating"])
+def test_a_ramp_up_among_users_gives_the_average_of_the_days_differences(outcome):
+    data, day = ramped_users(1, outcome)
+    cells = data.groupby([day, "v"])["y"].agg(["mean", "sem", "size"]).unstack()
+    mix = 1 / (1 / cells["size"]).sum(axis=1)
+    mix /= mix.sum()
+    error = np.sqrt(mix**2 @ (cells["sem"] ** 2).sum(axis=1))
+    result = tl.experiment(data.assign(day=day), arm="v", **{outcome: "y"})
+    row = result.table.loc["b"]
+    expected = mix @ (cells["mean"]["b"] - cells["mean"]["a"])
+    assert row["difference"] == pytest.approx(expected, abs=0.1 * error)
+    width = (row["difference_upper"] - row["difference_lower"]) / (3.92 * error)
+    assert 0.98 < width < 1.15
+    assert list(result.table["size"]) == list(cells["size"].sum())
+    assert noted(result, "changes with 'day'")
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.from_pandas])
+def test_the_day_of_entry_is_known_by_its_name_in_any_spelling(kind):
+    data, day = ramped_users(2, "successes")
+    times = pd.Timestamp("2026-01-27") + pd.to_timedelta(day + np.arange(day.size) % 9 / 10, "D")
+
+    def lift(options=(), **column):
+        found = tl.experiment(kind(data.assign(**column)), arm="v", successes="y", **dict(options))
+        return found.table.loc["b", "lift"]
+
+    right, plain = lift(day=day), lift()
+    assert abs(right) < 0.15 < 0.5 < plain
+    for column in [
+        {"Timestamp": times},
+        {"assigned_at": times.tz_localize("Asia/Tokyo")},
+        {"visit date": times.strftime("%d/%m/%Y %H:%M")},
+        {"time": times.astype(str)},
+        {"ds": times.date},
+        {"day": day.astype(str)},
+    ]:
+        assert lift(**column) == pytest.approx(right), column
+    assert lift({"day": "wave"}, wave=day) == pytest.approx(right)
+    assert lift({"day": False}, day=day) == lift(last_seen=times) == lift(time=day) == plain
+    assert lift(day=np.where(data["y"], day, np.nan)) == plain
+    with pytest.raises(tl.InputError, match="'wave' is missing in row"):
+        lift({"day": "wave"}, wave=np.where(data["y"], day, np.nan))
+
+
+def test_a_user_belongs_to_the_day_of_entry_whenever_the_treatment_brings_them_back():
+    user = np.append(np.arange(4000), np.arange(1, 4000, 2))
+    data = {"v": user % 2, "user": user, "y": np.random.default_rng(3).integers(0, 2, 6000)}
+    days = np.append(np.arange(4000) // 1000, np.full(2000, 9))
+    found = [tl.experiment(each, arm="v", successes="y") for each in (data, data | {"day": days})]
+    assert found[0].arms == found[1].arms
+    assert found[0].decision.count("v = 1") == 2
+
+
+def test_days_that_lack_an_arm_are_named():
+    data, day = ramped_users(4, "successes")
+    late = data.assign(day=day, v=np.where(day < 5, "a", data["v"]))
+    result = tl.experiment(late, arm="v", successes="y")
+    assert list(result.table["mean"]) == pytest.approx([0.2, 0.2], abs=0.03)
+    assert noted(result, f"left out, with {(day < 5).mean():.1%}")
+    apart = late.assign(v=np.where(day < 5, "a", "b"))
+    assert noted(tl.experiment(apart, arm="v", successes="y"), "No 'day' has every arm")
+
+
+def test_a_spread_that_few_rows_cannot_prove_is_still_allowed_for():
+    k = np.array([1000, 1070, 960, 1100, 1050, 1030, 950, 1010, 1040, 1120])
+    data = {"v": ["a", "b"] * 5, "k": k, "n": 10_000}
+    assert stats.ttest_ind(k[::2], k[1::2]).pvalue > 0.04
+    assert from_sums(data).table.loc["b", "p_better"] < 0.98
+    assert from_sums(data | {"day": np.arange(10) // 2}).table.loc["b", "p_better"] > 0.999

@@ -178,3 +178,8 @@ def test_the_figure_is_power_against_size():
 def test_what_cannot_be_planned_is_refused(rates, options, message):
     with pytest.raises(tl.InputError, match=message):
         tl.plan(*rates, **options)
+
+
+def test_a_threshold_is_given_or_solved_but_not_both():
+    with pytest.raises(tl.InputError, match="only one of the two"):
+        tl.plan(0.05, 0.06, power=0.8, threshold=0.9, false_wins=0.05)

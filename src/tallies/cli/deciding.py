@@ -28,9 +28,7 @@ class ShareType(click.ParamType[float]):
 threshold = click.option(
     "--threshold",
     type=ShareType(),
-    default=0.975,
-    show_default=True,
-    help="The probability of being better that makes a winner.",
+    help="The probability of being better that makes a winner.  [default: 0.975 for one treatment]",
 )
 margin = click.option(
     "--margin",

@@ -14,6 +14,7 @@ from tallies.cli.table import OutputTable, beside
 
 ROLES = {
     "user": "either",
+    "day": "either",
     "arm": "label",
     "successes": "either",
     "trials": "number",
@@ -39,6 +40,7 @@ _FOR_AN_ARM = re.compile(r"(.+?)=\s*([A-Za-z_]+\s*\(.*)", re.DOTALL)
 @click.option("--control", metavar="NAME", help="The arm to compare with, if its name is unusual.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Compare within segments. Repeatable.")
 @click.option("--user", metavar="COLUMN", help="Who was randomised, if not user_id or the like.")
+@click.option("--day", metavar="COLUMN", help="When each user entered, if not date or the like.")
 @click.option(
     "--prior", multiple=True, metavar="[ARM=]TEXT", help="For all arms, or one. Repeatable."
 )
@@ -84,7 +86,9 @@ def experiment(
     columns |= {given[role]: kind for role, kind in ROLES.items() if given[role]}
     result = tl.experiment(
         source.read(
-            columns, keep_others=not given["user"], labels=[*(scale or ()), given["control"]]
+            columns,
+            keep_others=not (given["user"] and given["day"]),
+            labels=[*(scale or ()), given["control"]],
         ),
         levels=scale,
         scores=beliefs.by_category(scores, "--scores") if scores else None,
@@ -117,7 +121,8 @@ def experiment(
                 "arms": rows(result.overall),
                 **({"segments": rows(result.table)} if result.by else {}),
                 "priors": {str(arm): each.text for arm, each in result.priors.items()},
-                **{name: given[name] for name in ("threshold", "margin", "better", "mass")},
+                "threshold": result.threshold,
+                **{name: given[name] for name in ("margin", "better", "mass")},
             },
             notes=result.notes,
         )

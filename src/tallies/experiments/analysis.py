@@ -35,9 +35,10 @@ def experiment(
     control: Any = None,
     by: str | Sequence[str] | None = None,
     user: str | Literal[False] | None = None,
+    day: str | Literal[False] | None = None,
     prior: Any = None,
     better: str = "higher",
-    threshold: float = 0.975,
+    threshold: float | None = None,
     margin: float = 0,
     split: Sequence[float] | Mapping[Any, float] | None = None,
     mass: float = 0.95,
@@ -64,10 +65,14 @@ def experiment(
         user: The column that names who was randomised. A user's rows then count as one, and a
             user in two arms is left out. By default, one with a name such as `user_id`; `False`
             for none.
+        day: The column of when each user entered the test. If the split changed on the way, every
+            arm is given the same mix of days. By default, one with a name such as `date` or
+            `assigned_at`; `False` for none.
         prior: The prior of every arm, (control, the others), or a dict by arm; by default, a vague
-            one. RatingMeasure take a `Dirichlet`. It applies to the overall result.
+            one. Ratings take a `Dirichlet`. It applies to the overall result.
         better: `"higher"` or `"lower"`.
-        threshold: The probability of being better than the control that makes a winner.
+        threshold: The probability of being better than the control that makes a winner. By
+            default 0.975 for one treatment; several share the 0.025.
         margin: The difference that counts as better.
         split: The arms' planned shares, by arm or with the control first. By default, equal.
         mass: The probability that each interval holds.
@@ -78,17 +83,15 @@ def experiment(
     checks.chosen_form("experiment", FORMS, **outcome, rating=rating)
     if arm is None:
         raise InputError("arm is None; give the name of the column that holds the arms.")
-    aim = Aim(
-        arguments.sign_of(better),
-        arguments.number("margin", margin),
-        arguments.fraction("threshold", threshold),
-        checks.mass(mass),
-    )
+    sign, margin = arguments.sign_of(better), arguments.number("margin", margin)
+    threshold = None if threshold is None else arguments.fraction("threshold", threshold)
     columns = () if by is None else tuple(dict.fromkeys(map(str, np.ravel(np.array(by, object)))))
-    roles = {"arm": arm, **outcome, "rating": rating, "weights": weights, "user": user}
+    roles = {"arm": arm, **outcome, "rating": rating, "weights": weights, "user": user, "day": day}
     seen = observe(data, roles, columns, control, levels, scores)
+    shared = 1 - (1 - arguments.THRESHOLD) / (len(seen.arms) - 1)
+    aim = Aim(sign, margin, threshold or round(shared, 5), checks.mass(mass))
     measure, priors = seen.measure, _priors(prior, seen)
-    notes = balance_notes(measure, seen.arms, planned_shares(split, seen.arms)) + seen.notes
+    notes = balance_notes(seen, planned_shares(split, seen.arms)) + seen.notes
 
     posteriors = []
     for at, name in enumerate(seen.arms):

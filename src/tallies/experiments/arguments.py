@@ -7,6 +7,7 @@ from tallies.beliefs.result import Update
 from tallies.distributions import checks, parse_belief
 from tallies.errors import InputError, unknown
 
+THRESHOLD = 0.975
 SIGNS = {"higher": 1, "lower": -1}
 
 

@@ -11,7 +11,8 @@ from tallies.distributions import checks
 from tallies.errors import InputError
 from tallies.experiments.measures import ArmMeasure, Conversions, CountMeasure
 from tallies.experiments.numbers import percentage
-from tallies.experiments.reading import position_of
+from tallies.experiments.reading import Readings, position_of
+from tallies.experiments.sums import Sums
 
 RARE = 1e-3  # the chance of a note where nothing is wrong
 
@@ -28,8 +29,10 @@ def planned_shares(split: Any, arms: Sequence[Any]) -> Floats:
     return shares / shares.sum()
 
 
-def balance_notes(measure: ArmMeasure, arms: Sequence[Any], shares: Floats) -> list[str]:
-    for what, amounts, lumpiness in _tests(measure):
+def balance_notes(seen: Readings, shares: Floats) -> list[str]:
+    arms, mixed = seen.arms, (seen.measure.sums.size != seen.plain.size).any()
+    if_ramped = "" if mixed else ", and if it changed during the test, give day"
+    for what, amounts, lumpiness in _tests(seen.measure, seen.plain):
         expected = amounts.sum() * shares
         chance = chdtrc(len(arms) - 1, ((amounts - expected) ** 2 / expected).sum() / lumpiness)
         if chance < RARE:
@@ -39,15 +42,14 @@ def balance_notes(measure: ArmMeasure, arms: Sequence[Any], shares: Floats) -> l
                 f"The split is lopsided: {str(arms[worst])!r} has "
                 f"{percentage(amounts[worst] / amounts.sum(), 4)} of the {what}, not "
                 f"{100 * shares[worst]:.4g}%, which chance does {odds}. If that was planned, give "
-                "split, and if it changed during the test, give the day as by. If not, users went "
-                "missing from an arm, and the result may be biased."
+                f"split{if_ramped}. If not, users went missing from an arm, and the result may be "
+                "biased."
             ]
     return []
 
 
-def _tests(measure: ArmMeasure) -> list[tuple[str, Floats, float]]:
+def _tests(measure: ArmMeasure, sums: Sums) -> list[tuple[str, Floats, float]]:
     """What should be split as planned, and its variance over that of a count of users."""
-    sums = measure.sums
     units, size = sums.units.sum(axis=0), sums.size.sum(axis=0)
     if measure.by_user:
         return [("users", units, 1)]

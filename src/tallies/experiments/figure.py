@@ -72,7 +72,7 @@ def _lift_rows(told: Telling) -> tuple[list[str], dict[str, Sequence[Row]]]:
     """The rows' labels, and their values in each series. Of many segments, the largest."""
     if not told.by:
         return told.names[1:], {"": told.overall[1:]}
-    sizes = told.seen.measure.sums.size.sum(axis=1)
+    sizes = told.seen.plain.size.sum(axis=1)
     shown = np.sort(np.argsort(-sizes, kind="stable")[: intervals.MOST_ROWS])
     arms = range(1, len(told.names)) if len(told.names) <= MOST_SERIES + 1 else [told.leader]
     names, groups = told.segment_names, [told.overall, *(told.segments[at] for at in shown)]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import chdtrc
 
 from tallies.arrays import Floats
 from tallies.beliefs import update
@@ -15,7 +14,7 @@ from tallies.distributions import Continuous, Dirichlet
 from tallies.distributions.categories import in_order
 from tallies.errors import InputError
 from tallies.experiments.numbers import Scale
-from tallies.experiments.sums import CLEAR, Sums, divided
+from tallies.experiments.sums import Sums, divided
 
 PRIOR_RATINGS = 5  # the most that the default prior of a scale weighs
 
@@ -50,14 +49,9 @@ class ArmMeasure(ABC):
         """That of one trial, unit of exposure or rating in each cell, if all were independent."""
 
     def dispersion(self, axis: int = 0) -> tuple[Floats, Floats]:
-        """`Sums.dispersion` where it is to be allowed for, with no freedom elsewhere."""
+        """`Sums.dispersion`, with no freedom if each unit is a single trial or rating."""
         ratio, freedom = self.sums.dispersion(self.variance(), axis)
-        return ratio, freedom * (self.by_user and (self.sums.size > self.sums.units).any())
-
-    def rows_differ(self) -> bool:
-        """Whether the units clearly vary more than chance allows."""
-        ratio, freedom = self.sums.dispersion(self.variance())
-        return bool(freedom.any() and chdtrc(freedom.sum(), ratio @ freedom) < CLEAR)
+        return ratio, freedom * (self.sums.size_squares != self.sums.size).any()
 
     def notes(self) -> list[str]:
         """On what is assumed of the rows."""
@@ -101,17 +95,13 @@ class Conversions(ArmMeasure):
     def variance(self) -> Floats:
         return self.sums.rate * (1 - self.sums.rate)
 
-    def dispersion(self, axis: int = 0) -> tuple[Floats, Floats]:
-        ratio, freedom = self.sums.dispersion(self.variance(), axis)
-        return (ratio, freedom) if self.rows_differ() else super().dispersion(axis)
-
     def notes(self) -> list[str]:
-        if self.by_user or self.sums.within_strata is not None or not self.rows_differ():
+        if self.by_user or self.sums.within_strata is not None or not self.dispersion()[1].any():
             return []
         return [
-            "The rows' rates differ by more than chance, so each row is taken to have been put in "
-            "its arm as a whole, as a user is. If they are days that the arms shared, add a column "
-            "that names the day."
+            "Each row is taken to have been put in its arm as a whole, as a user is, so the "
+            "intervals allow for how much the rows differ. If they are days that the arms shared, "
+            "add a column that names the day, or add them up."
         ]
 
 

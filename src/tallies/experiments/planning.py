@@ -23,7 +23,7 @@ def plan(
     *,
     trials: float | tuple[float, float] | None = None,
     power: float | None = None,
-    threshold: float = 0.975,
+    threshold: float | None = None,
     false_wins: float | None = None,
     margin: float = 0,
     looks: int = 1,
@@ -42,7 +42,7 @@ def plan(
         treatment: The same for the treatment, usually with the smallest gain worth finding.
         trials: The trials or exposure of each arm at the last look, or (control, treatment).
         power: In place of `trials`, the chance of a win for which to find them.
-        threshold: The probability that the rule asks for.
+        threshold: The probability that the rule asks for; 0.975 by default.
         false_wins: In place of `threshold`, the chance of a false win for which to find it.
         margin: The difference to exceed. Below zero, it asks for "not much worse".
         looks: How often the rule is tried.
@@ -72,6 +72,9 @@ def plan(
         arguments.sign_of(better),
     )
     _check_margin(trial)
+    if threshold is not None and false_wins is not None:
+        raise InputError("false_wins decides the threshold, so give only one of the two.")
+    threshold = arguments.THRESHOLD if threshold is None else threshold
     threshold = arguments.fraction("threshold", threshold)
     allocation = checks.single("allocation", checks.positive("allocation", allocation))
     if false_wins is not None:

@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tallies.arrays import Integers
+from tallies.arrays import Floats, Integers
 from tallies.design import label_of
 from tallies.design.sheet import Sheet
 from tallies.errors import InputError, listing, unknown
+from tallies.experiments.days import day_numbers, likely_days, ramp_of
 from tallies.experiments.measures import (
     ArmMeasure,
     Conversions,
@@ -23,7 +25,6 @@ from tallies.experiments.strata import MOST_ROWS, Strata
 from tallies.experiments.sums import Sums, Units
 from tallies.experiments.users import likely_user, numbered, without_crossovers
 from tallies.formula.matching import gist
-from tallies.tables.column import Column
 from tallies.tables.inputs import column_names
 from tallies.tables.table import Table
 from tallies.text import plural
@@ -31,6 +32,10 @@ from tallies.text import plural
 MOST_ARMS, MOST_CELLS = 100, 4000
 CONTROLS = "control ctrl placebo sham untreated baseline original old current holdout".split()  # noqa: SIM905
 _STEADY = 0.98  # a split under which a common mix keeps this share of the data can bias little
+SAME_MIX = (
+    "The split between the arms changes with {}. Plain totals could mistake a change of rate for a "
+    "lift, so every arm is given the same mix of them."
+)
 _FEWEST_RISES = 5  # of both counts in every arm, which chance seldom gives
 
 
@@ -39,36 +44,38 @@ class Readings:
     """What was seen. The control is the first of the arms.
 
     Attributes:
+        column: The one that holds the arms.
         segments: The values of the `by` columns in each; one empty tuple if there are none.
+        measure: Its sums are the effective ones, once every arm has the same mix of days.
+        plain: The sums as they are in the table.
     """
 
+    column: str
     arms: list[Any]
     segments: list[tuple[Any, ...]]
     measure: ArmMeasure
+    plain: Sums
     notes: list[str]
 
 
 def observe(
     data: Any, roles: Mapping[str, Any], by: Sequence[str], control: Any, levels: Any, scores: Any
 ) -> Readings:
-    """`roles` names the columns of the arm, the outcome, the weights and the user."""
-    user, roles = roles["user"], {role: name for role, name in roles.items() if role != "user"}
+    """`roles` names the columns of the arm, the outcome, the weights, the user and the day."""
+    roles = dict(roles)
+    user, day = (_column_name(role, roles.pop(role)) for role in ("user", "day"))
     sheet = Sheet.read(data, {**roles, **{f"by {name}": name for name in by}})
     sheet = sheet.complete(roles, levels)
     others = [name for name in column_names(data) if name not in sheet.names.values()]
     users = None
-    if not isinstance(user, str | int | None):
-        raise InputError(f"user is a {type(user).__name__}; give the name of a column.")
-    if (name := likely_user(others) if user is None else str(user)) and user is not False:
+    if name := likely_user(others) if user is None else user:
         users, ids = numbered(data, name)
-        if users.size != len(sheet.table.input_index):
-            raise InputError(f"{name!r} needs a value for each row.")
-        users = users if sheet.table.origin is None else users[sheet.table.origin]
-        sheet, users = without_crossovers(sheet, name, users, ids, guessed=user is None)
+        sheet, users = without_crossovers(sheet, name, _at_rows(users, name, sheet), ids, not user)
     codes, arms = _arms(sheet, control)
     cells, segments = _cells(sheet, by, codes, len(arms))
-    measure, units = _measure(sheet, cells, users, (len(segments), len(arms)), levels, scores)
-    size = measure.sums.size
+    measured = partial(_measure, sheet, cells, users, (len(segments), len(arms)), levels, scores)
+    measure, units = measured(None)
+    plain, size = measure.sums, measure.sums.size
     if empty := [arm for arm, total in zip(arms, size.sum(axis=0), strict=True) if not total]:
         raise InputError(f"The arm {listing(empty)} has no {measure.size_name}; leave it out.")
     if not (shared := size.all(axis=1)).any():
@@ -81,39 +88,75 @@ def observe(
             "In every arm both counts rise from each row to the next. If they are running totals, "
             "this result counts them many times over: give only the last row of each arm."
         )
-    may_be_sums = users is None and not {"rating", "weights"} & sheet.names.keys()
-    if (
-        may_be_sums
-        and len(sheet.table) <= MOST_ROWS
-        and (units.sizes is not None or measure.rows_differ())
-    ):
-        strata = Strata.find(cells, len(arms), _columns(data, others, sheet))
-        measure = measure if strata is None else _within(strata, measure, units, sheet)
-    return Readings(arms, segments, measure, sheet.notes + measure.notes())
+    if users is None and (strata := _strata(data, others, sheet, units, len(arms))):
+        measure = _within(strata, measure, units, sheet)
+    else:
+        days = likely_days(data, others) if day is None else filter(None, [day])
+        mixes = (_mix(data, name, bool(day), sheet, units, len(arms), users) for name in days)
+        if (mix := next((each for each in mixes if each is not None), None)) is not None:
+            measure, _ = measured(mix)
+    notes = [*dict.fromkeys(sheet.notes), *measure.notes()]
+    return Readings(sheet.names["arm"], arms, segments, measure, plain, notes)
 
 
-def _columns(data: Any, names: Sequence[str], sheet: Sheet) -> dict[str, Column]:
-    """Those of these columns that can be read, at the sheet's rows."""
+def _column_name(role: str, given: Any) -> str | None:
+    """None to guess it, and "" for no column."""
+    if not isinstance(given, str | int | None):
+        raise InputError(f"{role} is a {type(given).__name__}; give the name of a column.")
+    return None if given is None else "" if given is False else str(given)
+
+
+def _at_rows(values: Any, name: str, sheet: Sheet) -> Any:
+    """A column of the input, at the rows that are left."""
+    if len(values) != len(sheet.table.input_index):
+        raise InputError(f"{name!r} needs a value for each row.")
+    return values if sheet.table.origin is None else values[sheet.table.origin]
+
+
+def _mix(
+    data: Any, name: str, given: bool, sheet: Sheet, units: Units, arms: int, users: Integers | None
+) -> Floats | None:
+    """What each row counts for, if the split changed with this column."""
+    try:
+        days = _at_rows(day_numbers(data, name), name, sheet)
+        sheet.table.refuse(np.isnan(days), lambda row: f"{name!r} is missing", "day needs it")
+    except InputError:
+        if given:
+            raise
+        return None  # a column that was not asked for causes no error
+    if (ramp := ramp_of(days, units.cells, arms, users, units.copies)) is None:
+        return None
+    if not ramp.weights.any():
+        sheet.notes.append(
+            f"No {name!r} has every arm, so any change over time is taken for a lift."
+        )
+        return None
+    left_out = f" Those that lack an arm are left out, with {ramp.unshared:.1%} of the users."
+    sheet.notes.append(SAME_MIX.format(repr(name)) + left_out * bool(ramp.unshared))
+    return ramp.weights
+
+
+def _strata(
+    data: Any, names: Sequence[str], sheet: Sheet, units: Units, arms: int
+) -> Strata | None:
+    """Those of a table that may hold sums, among its other columns."""
+    roles = sheet.names.keys()
+    if not {"trials", "events"} & roles or "weights" in roles or len(sheet.table) > MOST_ROWS:
+        return None
     columns, rows = {}, sheet.table.origin
     for name in names:
         with suppress(InputError):  # a column that was not asked for causes no error
             column = Table.read(data, [name]).columns[name]
             columns[name] = column if rows is None else column.take(rows)
-    return columns
+    return Strata.find(units.cells, arms, columns)
 
 
 def _within(strata: Strata, measure: ArmMeasure, units: Units, sheet: Sheet) -> ArmMeasure:
-    conversions = isinstance(measure, Conversions)
-    sums, names = strata.compared(units, measure.sums, conversions), listing(strata.names)
-    ramped = np.min(sums.worth) < _STEADY
-    if not (ramped or measure.rows_differ()):
-        return measure
-    if ramped or (conversions and np.min(sums.worth) < 1):
-        sheet.notes.append(
-            f"The split between the arms changes with {names}. Plain totals could mistake a "
-            "change of rate for a lift, so every arm is given the same mix of them."
-        )
-    elif not conversions or sums.dispersion(measure.variance())[1].any():
+    conversions, plain = isinstance(measure, Conversions), measure.sums
+    sums, names = strata.compared(units, plain, conversions), listing(strata.names)
+    if (sums.size < plain.size * (1 if conversions else _STEADY)).any():
+        sheet.notes.append(SAME_MIX.format(names))
+    elif sums.dispersion(measure.variance())[1].any():
         sheet.notes.append(
             f"The arms are compared within each {names}, and the intervals allow for how much "
             "their lifts vary. If those are segments that really differ, give them as by."
@@ -182,19 +225,22 @@ def _measure(
     shape: tuple[int, int],
     levels: Any,
     scores: Any,
+    mix: Floats | None,
 ) -> tuple[ArmMeasure, Units]:
+    """With `mix`, each row counts so many times."""
     names, by_user = sheet.names, users is not None
 
     def summed(units: Units) -> Sums:
         if users is not None and (np.bincount(users).max() > 1 or units.copies is not None):
-            units = units.merged(users)
-        return Sums.of(units, shape)
+            return Sums.of(units.merged(users, mix), shape)
+        return Sums.of(replace(units, copies=units.copied(mix)), shape)
 
     copies = sheet.whole("weights") * 1.0 if "weights" in names else None
     if "rating" in names:
         positions, labels, values = sheet.ratings(levels, scores)
-        counts = np.bincount(cells * len(labels) + positions, copies, np.prod(shape) * len(labels))
         units = Units(cells, unit_scores(values)[positions], None, copies)
+        places = cells * len(labels) + positions
+        counts = np.bincount(places, units.copied(mix), np.prod(shape) * len(labels))
         name, counts = f"mean {names['rating']}", counts.reshape(*shape, -1)
         return RatingMeasure(name, summed(units), by_user, labels, values, counts * 1.0), units
     if scores is not None or (levels is not None and "events" in names):

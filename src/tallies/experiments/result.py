@@ -44,6 +44,11 @@ class Experiment:
     _segments: list[list[dict[str, float]]]
 
     @property
+    def threshold(self) -> float:
+        """What a winner's `p_better` must exceed."""
+        return self._aim.threshold
+
+    @property
     def control(self) -> Any:
         """The name of the arm that the others are compared with."""
         return self._seen.arms[0]
@@ -52,7 +57,7 @@ class Experiment:
     def overall(self) -> pd.DataFrame:
         """`table` for all segments together. Every arm is given the same mix of them."""
         index = pd.Index(self._seen.arms, name="arm")
-        size = self._seen.measure.sums.size.sum(axis=0)
+        size = self._seen.plain.size.sum(axis=0)
         return pd.DataFrame(self._overall, index).assign(size=size)
 
     @property
@@ -68,7 +73,7 @@ class Experiment:
         keys = [(*segment, arm) for segment in self._seen.segments for arm in self._seen.arms]
         index = pd.MultiIndex.from_tuples(keys, names=[*self.by, "arm"])
         rows = [row for segment in self._segments for row in segment]
-        return pd.DataFrame(rows, index).assign(size=self._seen.measure.sums.size.ravel())
+        return pd.DataFrame(rows, index).assign(size=self._seen.plain.size.ravel())
 
     @property
     def winner(self) -> Any:

@@ -25,8 +25,7 @@ def by_segment(measure: ArmMeasure, aim: Aim, ess: int, rng: Seed) -> list[list[
 def _draws(measure: ArmMeasure, ess: int, rng: np.random.Generator) -> Floats:
     """The measure, (draw, segment, arm)."""
     sums, worth = measure.sums, measure.trials_per_unit(axis=1) / _inflation(measure)
-    worth = worth[:, None] * sums.worth
-    count, size = measure.whole(sums.total * worth, sums.size * worth)
+    count, size = measure.whole(sums.total * worth[:, None], sums.size * worth[:, None])
     segment, arm = np.indices(size.shape).reshape(2, -1)
     cells = {"arm": arm, "segment": segment, "cell": np.arange(arm.size)}
     few = len(size) < _MANY and size.any(axis=1).all()

@@ -8,6 +8,7 @@ from tallies.errors import listing
 from tallies.experiments.numbers import Row, Scale, count, likelihood
 from tallies.experiments.posteriors import Aim
 from tallies.experiments.reading import Readings
+from tallies.tables.column import are_numbers
 from tallies.text import label, percent
 
 
@@ -28,7 +29,10 @@ class Telling:
 
     @property
     def names(self) -> list[str]:
-        return list(map(label, self.seen.arms))
+        """A number or a truth value says nothing without its column, as in "Choose 1"."""
+        plain = not {str(arm).lower() for arm in self.seen.arms} <= {"true", "false"}
+        plain &= not are_numbers(list(map(str, self.seen.arms)))
+        return [label(arm if plain else f"{self.seen.column} = {arm}") for arm in self.seen.arms]
 
     @property
     def segment_names(self) -> list[str]:
@@ -95,20 +99,19 @@ class Telling:
     def closing(self) -> list[str]:
         priors = list(map(repr, self.priors.values()))
         each = (f"{prior} for {name}" for name, prior in zip(self.names, priors, strict=True))
-        several = " and every treatment" if len(priors) > 2 else ""
         return [
             "The expected loss is how far an arm falls short of the best, on average.",
             f"The prior for every arm is {priors[0]}."
             if len(set(priors)) == 1
             else f"The priors are {', '.join(each)}.",
-            f"False wins grow with every look{several}: plan gives the threshold that holds them.",
+            "False wins grow with every look: plan gives the threshold that holds them.",
         ]
 
     def arm_rows(self) -> list[list[str]]:
         """A header, and a row for each arm."""
         measure, scale = self.seen.measure, self.scale
         header = ["arm", measure.size_name, "mean", "interval", *self._contrast_header(), "p_best"]
-        sizes = measure.sums.size.sum(axis=0)
+        sizes = self.seen.plain.size.sum(axis=0)
         narrowest = min(self.overall, key=lambda row: row["upper"] - row["lower"])
         return [header] + [
             [
@@ -137,7 +140,7 @@ class Telling:
                 *self._contrast(row),
             ]
             for name, sizes, rows in zip(
-                self.segment_names, measure.sums.size, self.segments, strict=True
+                self.segment_names, self.seen.plain.size, self.segments, strict=True
             )
             for arm, size, row in zip(self.names[1:], sizes[1:], rows[1:], strict=True)
         ]

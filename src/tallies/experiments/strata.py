@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from tallies.arrays import Floats, Integers
-from tallies.experiments.sums import CLEAR, Sums, Units, common_mix, divided
+from tallies.experiments.days import names_a_day
+from tallies.experiments.sums import Sums, Units, common_mix, divided, split_changed
 from tallies.tables.column import Column, are_numbers
 
 MOST_ROWS = 50_000  # of a table of sums; other columns of a longer one are not looked at
@@ -24,7 +24,7 @@ class Strata:
     """The columns that match the arms' rows, and each row's stratum.
 
     Attributes:
-        numbered: Whether they hold only numbers, which may just count each arm's rows.
+        numbered: Whether they hold only numbers, and no days, so may just count each arm's rows.
     """
 
     names: list[str]
@@ -51,7 +51,7 @@ class Strata:
                 codes = finer
                 names.append(name)
                 if pd.unique(codes * arms + arm).size == codes.size:
-                    return cls(names, codes, all(_holds_numbers(others[x]) for x in names))
+                    return cls(names, codes, all(_only_counts(x, others[x]) for x in names))
         return None
 
     def compared(self, units: Units, sums: Sums, conversions: bool) -> Sums:
@@ -64,34 +64,22 @@ class Strata:
         grid = Sums.of(replace(units, cells=self.codes * arms + arm), (count, arms))
         segments = np.empty(count, np.intp)
         segments[self.codes] = segment
-        total, worth = sums.total.copy(), np.ones(sums.size.shape)
+        total, size = sums.total.copy(), sums.size.copy()
         scatter, freedom = np.zeros((2, len(total)))
         for at in range(len(total)):
             counts, sizes = grid.total[segments == at], grid.size[segments == at]
             if not (whole := sizes.all(axis=1)).any():
                 continue
             scatter[at], freedom[at] = _interaction(counts[whole], sizes[whole], conversions)
-            if not conversions or _split_changed(sizes):
-                weights = common_mix(sizes)
-                effective = (weights * sizes).sum(axis=0)
-                worth[at] = effective / sums.size[at]
-                total[at] = ((weights * counts).sum(axis=0) / worth[at]).clip(
-                    max=sums.size[at] if conversions else np.inf
-                )
-        if conversions and not (self.numbered and chdtrc(freedom.sum(), scatter.sum()) < CLEAR):
+            if not conversions or split_changed(sizes):
+                total[at], size[at] = (common_mix(sizes) * [counts, sizes]).sum(axis=1)
+        if conversions and not self.numbered:
             freedom[:] = 0  # the trials were randomised within strata
-        return replace(sums, total=total, worth=worth, within_strata=(scatter, freedom))
+        return replace(sums, total=total, size=size, within_strata=(scatter, freedom))
 
 
-def _holds_numbers(column: Column) -> bool:
-    return column.kind == "number" or are_numbers(column.labels)
-
-
-def _split_changed(sizes: Floats) -> bool:
-    sizes = sizes[sizes.any(axis=1)]
-    expected = np.outer(sizes.sum(axis=1), sizes.sum(axis=0)) / sizes.sum()
-    freedom = (len(sizes) - 1) * (sizes.shape[1] - 1)
-    return bool(freedom and chdtrc(freedom, ((sizes - expected) ** 2 / expected).sum()) < CLEAR)
+def _only_counts(name: str, column: Column) -> bool:
+    return not names_a_day(name) and (column.kind == "number" or are_numbers(column.labels))
 
 
 def _interaction(counts: Floats, sizes: Floats, conversions: bool) -> tuple[float, float]:

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
 
 from tallies.arrays import Floats, Integers
 
-CLEAR = 1e-2  # the p-value below which rows differ by more than chance
+# The p-value below which a split has changed. One that has not makes plain totals right, and one
+# that changed by no more than this lets through can bias them by little.
+CLEAR = 1e-2
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +28,12 @@ class Units:
     sizes: Floats | None
     copies: Floats | None = None
 
-    def merged(self, users: Integers) -> "Units":
-        """The rows of one user in one cell, added up."""
-        import pandas as pd
-
+    def merged(self, users: Integers, mix: Floats | None) -> "Units":
+        """The rows of one user in one cell, added up. `mix` is what each row's user counts for."""
         unit, keys = pd.factorize(users * (width := int(self.cells.max()) + 1) + self.cells)
         sizes, totals = (np.bincount(unit, self.copied(x)) * 1.0 for x in (self.sizes, self.totals))
-        return Units(keys % width, totals, sizes)
+        copies = None if mix is None else np.bincount(unit, mix) / np.bincount(unit)
+        return Units(keys % width, totals, sizes, copies)
 
     def copied(self, values: Floats | None) -> Floats | None:
         """Values, or ones for None, times the copies."""
@@ -49,7 +52,6 @@ class Sums:
         size: Their trials, exposure or number of ratings.
         size_squares: The sum of the squares of their sizes.
         scatter: The sum of the squares of their totals' distances from the cell's rate × size.
-        worth: The share of the size that is left once the arms have the same mix of strata.
         within_strata: If there are strata, each segment's dispersion × freedom, and its freedom.
     """
 
@@ -58,7 +60,6 @@ class Sums:
     size: Floats
     size_squares: Floats
     scatter: Floats
-    worth: Floats | float = 1.0
     within_strata: tuple[Floats, Floats] | None = None
 
     @classmethod
@@ -99,8 +100,7 @@ class Sums:
 
     def weights(self) -> Floats:
         """What each cell counts for in its arm's overall result."""
-        mix = common_mix(self.size * self.worth) if len(self.size) > 1 else np.ones(self.size.shape)
-        return mix * self.worth
+        return common_mix(self.size) if len(self.size) > 1 else np.ones(self.size.shape)
 
 
 def common_mix(sizes: Floats) -> Floats:
@@ -112,6 +112,15 @@ def common_mix(sizes: Floats) -> Floats:
         mix = 1 / (1 / sizes).sum(axis=1, keepdims=True)
     per_unit = divided(mix / mix.sum(), sizes)
     return per_unit / (per_unit**2 * sizes).sum(axis=0)
+
+
+def split_changed(sizes: Floats) -> bool:
+    """Whether the arms' shares differ between groups, from sizes (..., group, arm)."""
+    by_group, by_arm = sizes.sum(axis=-1, keepdims=True), sizes.sum(axis=-2, keepdims=True)
+    expected = divided(by_group * by_arm, by_arm.sum(axis=-1, keepdims=True))
+    groups, arms = ((np.count_nonzero(x, axis=(-2, -1)) - 1).clip(0) for x in (by_group, by_arm))
+    freedom, distance = np.sum(groups * arms), divided((sizes - expected) ** 2, expected).sum()
+    return bool(freedom and chdtrc(freedom, distance) < CLEAR)
 
 
 def divided(top: Floats, bottom: Floats) -> Floats:

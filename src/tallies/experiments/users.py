@@ -32,7 +32,7 @@ def likely_user(names: Iterable[str]) -> str | None:
 def numbered(data: Any, name: str) -> tuple[Integers, Any]:
     """Each row's position among the ids, and the ids. A row without one is a user of its own."""
     ids: Any
-    if (text := _as_text(data, name)) is not None:
+    if (text := as_arrow(data, name)) is not None and pa.types.is_large_string(text.type):
         coded = pc.dictionary_encode(pc.utf8_trim_whitespace(text).fill_null(""))
         users, ids = coded.indices.to_numpy().astype(np.intp), coded.dictionary
         nobody = pc.is_in(ids, pa.array(_NOBODY)).to_numpy(zero_copy_only=False)[users]
@@ -47,20 +47,21 @@ def numbered(data: Any, name: str) -> tuple[Integers, Any]:
     return users, ids
 
 
-def _as_text(data: Any, name: str) -> Any:
-    """A column of text for Arrow to number. As labels, each id would be spelt and sorted."""
+def as_arrow(data: Any, name: str) -> Any:
+    """A column for Arrow to number, since as labels each value would be spelt and sorted.
+
+    None if it cannot be had; the usual reader then has the message.
+    """
     if name not in column_names(data) or (isinstance(data, Mapping) and np.isscalar(data[name])):
         return None
-    with suppress(
-        pa.ArrowException, KeyError, TypeError, ValueError, OverflowError
-    ):  # the usual reader has the message
+    with suppress(pa.ArrowException, KeyError, TypeError, ValueError, OverflowError):
         if isinstance(data, pd.DataFrame | Mapping):
             column = pa.array(pd.Series(data[name]), from_pandas=True)
         else:
             column = nw.from_native(data, eager_only=True).get_column(name).to_arrow()
         if "string" in str(column.type) and not pa.types.is_nested(column.type):
             column = column.cast(pa.large_string())
-            return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     return None
 
 
