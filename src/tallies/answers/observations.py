@@ -60,11 +60,8 @@ def representatives(design: Design) -> Integers:
 
 def pool(rows: Rows, *also: Floats) -> tuple[Rows, Integers]:
     """Rows that agree in `also` and in all but their outcome, as one; and where each row went."""
-    matrices = [*rows.compact.values(), *map(np.atleast_2d, rows.extras.values())]
-    keys = [*also, rows.trials, *(column for matrix in matrices for column in contents(matrix))]
-    keys += rows.conditions.values()
-    keys += [] if rows.offset is None else [rows.offset]
-    keys += [key for term in (*rows.groups, *rows.terms) for key in (term.index, *term.matrix)]
+    columns = (column for matrix in rows.compact.values() for column in contents(matrix))
+    keys = [*also, rows.trials, *columns, *rows.known()]
     if not len(rows) or not worth_merging(keys, len(rows)):
         return rows, np.arange(len(rows))
     position, first = distinct_rows([key for key in keys if (key != key[0]).any()], len(rows))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tallies.arrays import Floats, Integers
 from tallies.design.matrices import Indexed, Matrix, dense, some_rows
 from tallies.terms.matrices import TermRows
@@ -101,6 +103,14 @@ class Rows:
     def matrix(self, predictor: str = "mean") -> Floats:
         """A predictor's columns written out in full, (column, row)."""
         return dense(self.compact[predictor])
+
+    def known(self) -> list[Any]:
+        """Every array over the rows but the outcome, trials, weights and standardised columns."""
+        arrays = [array for each in self.extras.values() for array in np.atleast_2d(each)]
+        arrays += [*self.conditions.values(), *([] if self.offset is None else [self.offset])]
+        for term in (*self.groups, *self.terms):
+            arrays += [term.index, *term.matrix]
+        return arrays
 
     @cached_property
     def narrow(self) -> dict[str, Matrix]:

@@ -53,3 +53,22 @@ def test_a_function_that_is_too_rough_is_not_interpolated():
     assert shifts._through_nodes(lambda x: np.array([1 + abs(x - 0.1)]), wanted, 72) is None
     found = shifts._through_nodes(lambda x: np.array([np.sin(2 * x)]), wanted, 72)
     assert_allclose(found, np.sin(2 * wanted), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("formula", "variable", "values"),
+    [
+        ("count ~ s(x)", "x", np.linspace(-2, 2, 30)),
+        ("count ~ rw(day)", "day", np.arange(30)),
+        ("count | trunc(ub=top) ~ x", "top", np.arange(1, 31)),
+    ],
+)
+def test_a_variable_that_does_more_than_shift_has_the_same_means_among_many_values_as_few(
+    table, formula, variable, values
+):
+    day = np.arange(len(table)) % 30
+    counts = np.random.default_rng(1).poisson(np.exp(1 + np.sin(2 * table["x"]) + day / 30))
+    data = table.assign(count=counts, day=day, top=60 + day)
+    fit = tl.fit(formula, data, family="poisson", ess=100, rng=0)
+    many, few = (fit.means(at={variable: list(each)}).draws for each in (values, values[::6]))
+    assert_allclose(many[:, ::6], few, rtol=1e-7)

@@ -63,12 +63,11 @@ def _interpolated(
 
 def _likeness(rows: Rows) -> list[Floats]:
     """All that the rows hold, but for a shift of the mean. Random weights stand for columns."""
-    rng, arrays = np.random.default_rng(0), [rows.trials, *rows.extras.values()]
+    rng, arrays = np.random.default_rng(0), [rows.trials, *rows.known()]
     for name, matrix in rows.compact.items():
         probed = combined(rng.uniform(1, 2, (1, len(matrix))), matrix)
         arrays.append(probed - probed[0, 0] * (name == "mean"))
-    arrays += [] if rows.offset is None else [rows.offset]
-    return arrays + [each for group in rows.groups for each in (group.index * 1.0, group.matrix)]
+    return arrays
 
 
 def _lever(rows: Rows) -> Floats | None:
