@@ -2,7 +2,7 @@
 
     python3 dev.py demo | test | lint | docs [more arguments]
 
-It needs only Python 3.11 or newer, and makes `.venv-TASK` beside this file on first use.
+It needs only Python 3.15 or newer, and makes `.venv-TASK` beside this file on first use.
 """
 
 import os
@@ -34,14 +34,14 @@ def environment(task: str, extras: str) -> Path:
     return programs
 
 
-def run(*command: "str | Path") -> None:
+def run(*command: str | Path) -> None:
     if status := subprocess.call(command, cwd=ROOT):
         sys.exit(status)
 
 
 def main() -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("tallies needs Python 3.11 or newer.")
+    if sys.version_info < (3, 15):  # noqa: UP036
+        sys.exit("tallies needs Python 3.15 or newer.")
     if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         sys.exit(__doc__)
     extras, commands = TASKS[sys.argv[1]]

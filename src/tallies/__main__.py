@@ -6,6 +6,8 @@ import os
 import signal
 import sys
 
+lazy from tallies.cli import main
+
 
 def run() -> None:
     """Run one command, without the work that only pays off in a process that lives long."""
@@ -14,8 +16,6 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # fits bring their own threads
     # Unwind as for Ctrl-C, so that workers and half-written files go too.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-
-    from tallies.cli import main
 
     main(prog_name="tallies", windows_expand_args=False)  # ~, * and [ belong to formulas
 

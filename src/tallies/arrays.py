@@ -1,18 +1,17 @@
 """Array types, and the helpers that every layer needs for them."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tallies.errors import InputError
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Integers: TypeAlias = NDArray[np.integer[Any]]
-Booleans: TypeAlias = NDArray[np.bool_]
-Seed: TypeAlias = "int | np.random.Generator | np.random.SeedSequence | None"
-Value = TypeVar("Value")
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.integer[Any]]
+type Booleans = NDArray[np.bool_]
+type Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 BLOCK_CELLS = 2**17  # draws × rows at a time, so that a few temporaries stay in the cache
 UNLOCKED, LONG_SLICE = 500, 50_000  # numbers; see `over_rows`
@@ -26,7 +25,7 @@ def generator(rng: Seed) -> np.random.Generator:
     """The random generator for an `rng=` argument."""
     try:
         return np.random.default_rng(rng)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"rng is {rng!r}; give a whole number that is 0 or more, or a NumPy Generator."
         ) from None
@@ -52,25 +51,6 @@ def without_rounding_error(values: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         near = abs(values - whole) <= (ROUNDING * abs(whole)).clip(ROUNDING, MOST_ROUNDING)
     return np.where(near, whole + 0.0, values)[()]  # no negative zero
-
-
-class FrozenMapping(Mapping[str, Value]):
-    """A read-only copy of a dict. Unlike a mapping proxy, it can be sent to another process."""
-
-    def __init__(self, items: Mapping[str, Value]) -> None:
-        self._items = dict(items)
-
-    def __getitem__(self, key: str) -> Value:
-        return self._items[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __repr__(self) -> str:
-        return repr(self._items)
 
 
 def spans(length: int, size: int) -> Iterator[slice]:

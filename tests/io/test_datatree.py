@@ -1,15 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+lazy import arviz as az
 
 import tallies as tl
-
-pytest.importorskip("xarray")
-
-
-@pytest.fixture(scope="module")
-def az():
-    return pytest.importorskip("arviz", minversion="1.0")
 
 
 @pytest.fixture(scope="module")
@@ -48,17 +42,17 @@ def test_too_many_observations_are_refused_with_the_way_out():
     assert list(fit.to_datatree(pointwise=False).children) == ["posterior"]
 
 
-def test_arviz_summary_agrees(az, fits):
+def test_arviz_summary_agrees(fits):
     theirs = az.summary(fits["flat"].to_datatree(), round_to="none")
     np.testing.assert_allclose(theirs["mean"], fits["flat"].summary()["mean"])
 
 
-def test_arviz_loo_and_compare_agree(az, fits):
+def test_arviz_loo_and_compare_agree(fits):
     trees = {name: fit.to_datatree() for name, fit in fits.items()}
     assert az.loo(trees["flat"]).elpd == pytest.approx(fits["flat"].loo().elpd, abs=0.02)
     assert az.compare(trees).index.tolist() == tl.compare_fits(fits).index.tolist()
 
 
-def test_arviz_draws_a_predictive_check(az, fits):
+def test_arviz_draws_a_predictive_check(fits):
     plot = az.plot_ppc_rootogram(fits["flat"].to_datatree(), backend="matplotlib")
     assert plot.viz["figure"].item().axes

@@ -45,7 +45,7 @@ class Breakdown:
     factors: Sequence[Labelled]
 
     @classmethod
-    def of(cls, design: Design) -> "Breakdown":
+    def of(cls, design: Design) -> Breakdown:
         recipe, rows = design.recipe, design.rows
         table = design.table.take(representatives(design))
         numbers = {}

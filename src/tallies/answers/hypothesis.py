@@ -102,7 +102,7 @@ def _parse(text: str, draws: Mapping[str, Floats]) -> tuple[ast.expr, int, dict[
         tree = ast.parse(
             re.sub(r"(?<![<>=!])=(?!=)", "==", plain).replace("^", "**").strip(), mode="eval"
         ).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         raise _unreadable(text) from None
     if not named:
         raise InputError(f"{text!r} names no parameter. Choose from {listing(draws)}.")

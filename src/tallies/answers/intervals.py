@@ -1,7 +1,7 @@
 """Parameters and group effects one at a time: their intervals and their densities."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from tallies.regression.summary import BATCH_CELLS
 GRID, SMOOTHED_DRAWS = 120, 2000
 # A positive parameter whose tail reaches this many medians is shown on a log scale.
 LONG_TAIL = 20
-
-Draws = TypeVar("Draws", Floats, Parameters)
 
 
 class GroupEffects(NamedTuple):
@@ -47,7 +45,7 @@ class Densities(NamedTuple):
     logged: bool
 
 
-def thinned(draws: Draws, enough: int) -> Draws:
+def thinned[Draws: (Floats, Parameters)](draws: Draws, enough: int) -> Draws:
     """Evenly spaced draws: at least `enough` if there are so many, and under twice that."""
     return draws[:: max(len(draws) // enough, 1)]
 

@@ -1,11 +1,11 @@
 """Parameters' draws by name: those of single groups too, and coefficients as ratios."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+lazy import pandas as pd
 
-from tallies.arrays import Floats, FrozenMapping, frozen
+from tallies.arrays import Floats, frozen
 from tallies.design import GroupTerm
 from tallies.errors import InputError
 from tallies.inference.record import CHAINS
@@ -14,18 +14,23 @@ from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 from tallies.regression.summary import parameter_table
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-
-class NamedDraws(FrozenMapping[Floats]):
+class NamedDraws(Mapping[str, Floats]):
     """The parameters. Group effects such as `Intercept|site[north]` are found, but not listed."""
 
     def __init__(
         self, items: Mapping[str, Floats], terms: Sequence[GroupTerm], parameters: Parameters
     ) -> None:
-        super().__init__(items)
-        self._terms, self._parameters = terms, parameters
+        self._items, self._terms, self._parameters = items, terms, parameters
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return repr(self._items)
 
     def __getitem__(self, key: str) -> Floats:
         if key in self._items or not (isinstance(key, str) and key.endswith("]")):
@@ -39,7 +44,7 @@ class NamedDraws(FrozenMapping[Floats]):
         raise KeyError(key)
 
 
-def ratio_table(fit: Fitted, mass: float) -> "pd.DataFrame":
+def ratio_table(fit: Fitted, mass: float) -> pd.DataFrame:
     """The summary with coefficients exponentiated, but not those of the spread."""
     if not fit.family.scale.startswith("log"):
         raise InputError(

@@ -4,13 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from html import escape
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from tallies.distributions import display
 from tallies.text import harmless
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SHOWN_ROWS = 40
 TEXT_WIDTH = 100
@@ -20,7 +19,7 @@ class Shown(ABC):
     """A result that prints as a heading, a table and some sentences."""
 
     @abstractmethod
-    def _parts(self) -> "tuple[str, pd.DataFrame, Iterable[str]]": ...
+    def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]: ...
 
     def __repr__(self) -> str:
         heading, table, sentences = self._parts()

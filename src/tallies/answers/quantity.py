@@ -58,7 +58,7 @@ class Quantity:
         """The parameters that it depends on."""
         return of_the_mean(parameters, self.family)
 
-    def on(self, rows: Rows) -> "Quantity":
+    def on(self, rows: Rows) -> Quantity:
         """Itself, ready for the linear predictors of these rows."""
         return self
 
@@ -131,7 +131,7 @@ class Tail(Quantity):
     def needed(self, parameters: Parameters) -> Parameters:
         return parameters
 
-    def on(self, rows: Rows) -> "Tail":
+    def on(self, rows: Rows) -> Tail:
         return Tail(self.family, self.measure, edge=self.edge, upper=self.upper, trials=rows.trials)
 
     def mean(self, linear: Linear) -> Floats:

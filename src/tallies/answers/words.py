@@ -27,7 +27,7 @@ class Words:
     labels: Mapping[str, str] = field(default_factory=dict)
     randomised: frozenset[str] = frozenset()
 
-    def updated(self, labels: Labels = None, randomised: Randomised = None) -> "Words":
+    def updated(self, labels: Labels = None, randomised: Randomised = None) -> Words:
         if labels is not None and not isinstance(labels, Mapping):
             raise InputError(f"labels is {labels!r}; give a dict from columns to their names.")
         if randomised is not None and not isinstance(randomised, Collection):
@@ -112,7 +112,7 @@ class Measure:
             text = text.replace("probability", "odds", 1) if chance else f"odds of the {text}"
         return self.around.format(text)
 
-    def within(self, around: str, bounded: bool) -> "Measure":
+    def within(self, around: str, bounded: bool) -> Measure:
         return replace(self, around=around, bounded=bounded)
 
 

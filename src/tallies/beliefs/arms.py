@@ -3,11 +3,12 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from reprlib import repr as brief
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
-from tallies.arrays import FrozenMapping
 from tallies.beliefs.contrasts import Difference, Ratio
 from tallies.beliefs.priors import belief_from
 from tallies.beliefs.ranking import chances_and_losses
@@ -15,10 +16,7 @@ from tallies.beliefs.result import Update, note_text
 from tallies.distributions import Beta, Continuous, Gamma, checks, display, parse_belief
 from tallies.errors import InputError, unknown
 from tallies.text import aligned, label, percent
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+lazy from tallies.plots.arms import plot_arms
 
 
 class Arm(NamedTuple):
@@ -48,14 +46,12 @@ class Comparison:
     _updates: dict[Any, Update]
 
     @property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """By arm: `mean`, `lower`, `upper`, `p_best` and `expected_loss`.
 
         `p_best` is the probability that the arm is the largest. `expected_loss` is how far it falls
         short of the largest on average: the cost of choosing it.
         """
-        import pandas as pd
-
         return pd.DataFrame(self.rows).set_index("name").rename_axis("arm")
 
     @property
@@ -76,13 +72,11 @@ class Comparison:
         """The distribution of arm `a` divided by arm `b`."""
         return Ratio(*self._pair(a, b), names=(a, b))
 
-    def plot(self, control: Hashable = None) -> "Figure":
+    def plot(self, control: Hashable = None) -> Figure:
         """Draw the arms, and each one's difference from the arm `control`.
 
         Without a control, the difference is between the two that are most probably best.
         """
-        from tallies.plots.arms import plot_arms
-
         return plot_arms(self, control)
 
     def __repr__(self) -> str:
@@ -144,7 +138,7 @@ def compare_arms(arms: Mapping[Any, Any], mass: float = 0.95) -> Comparison:
         for (name, arm), chance, loss in zip(beliefs.items(), chances, losses, strict=True)
     )
     updates = {name: arm for name, arm in arms.items() if isinstance(arm, Update)}
-    return Comparison(rows, mass, FrozenMapping(beliefs), updates)
+    return Comparison(rows, mass, frozendict(beliefs), updates)
 
 
 def _posterior(name: Hashable, arm: Any) -> Continuous:

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from reprlib import repr as brief
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Floats, spans
 from tallies.errors import InputError
 
-LogFunction: TypeAlias = Callable[[Floats], Floats]
+type LogFunction = Callable[[Floats], Floats]
 
 FAINTEST = 1e-300  # a value below this has lost digits to underflow, and counts as 0
 _POINTS_AT_ONCE = 2048  # a likelihood may make an array of points by data
@@ -30,7 +30,7 @@ class UserFunction:
     takes_arrays: bool
 
     @classmethod
-    def of(cls, name: str, function: Any, is_log: bool, probes: Floats) -> "UserFunction":
+    def of(cls, name: str, function: Any, is_log: bool, probes: Floats) -> UserFunction:
         """Wrap a function, trying it at a few points to learn whether it takes arrays.
 
         One that sums over its data may accept an array and return nonsense, so the array's
@@ -47,7 +47,7 @@ class UserFunction:
             agrees = together.shape == probes.shape and np.allclose(
                 together, singles._values(probes), rtol=1e-6, atol=0, equal_nan=True
             )
-        except (TypeError, AttributeError, IndexError):  # it takes nothing but arrays
+        except TypeError, AttributeError, IndexError:  # it takes nothing but arrays
             agrees = True
         return cls(name, function, is_log, takes_arrays=agrees)
 
@@ -75,7 +75,7 @@ class UserFunction:
             value = self.function(x)
         except InputError:
             raise
-        except (ArithmeticError, ValueError):  # how the math module says infinity and NaN
+        except ArithmeticError, ValueError:  # how the math module says infinity and NaN
             return np.nan
         if isinstance(value, float | int):
             return value

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 from textwrap import indent
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from tallies.beliefs.conflict import conflict_notes
 from tallies.beliefs.functions import LogFunction
@@ -16,10 +18,7 @@ from tallies.distributions import Dirichlet, DirichletMultinomial, checks, displ
 from tallies.distributions.base import quietly
 from tallies.errors import InputError
 from tallies.text import label, paragraph
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+lazy from tallies.plots.updates import plot_update
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,10 +119,8 @@ class Update:
             raise InputError(f"value is {point:g}, which the unknown cannot be.")
         return found
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: Axes | None = None) -> Figure:
         """Draw the prior (dotted), the scaled likelihood (dashed) and the posterior (solid)."""
-        from tallies.plots.updates import plot_update
-
         return plot_update(self, ax)
 
     def describe(self, mass: float = 0.95) -> str:

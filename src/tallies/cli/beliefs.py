@@ -5,22 +5,19 @@ from typing import Any
 
 import tallies as tl
 from tallies.cli import options
+lazy from tallies.beliefs.observations import Events
+lazy from tallies.beliefs.priors import vague_prior
+lazy from tallies.distributions import parse_belief
 
 _DIRICHLET = re.compile(r"\s*dirichlet\s*\(\[?(.*?)\]?\)\s*", re.IGNORECASE)
 
 
 def prior_of_rate(text: str | None, exposure: float) -> Any:
     """The prior given, or Jeffreys's made proper, in whatever unit the exposure has."""
-    from tallies.beliefs.observations import Events
-    from tallies.beliefs.priors import vague_prior
-    from tallies.distributions import parse_belief
-
     return vague_prior(Events, exposure) if text is None else parse_belief(text)
 
 
 def prior_of_proportion(text: str | None) -> Any:
-    from tallies.distributions import parse_belief
-
     return tl.Beta(1, 1) if text is None else parse_belief(text)
 
 

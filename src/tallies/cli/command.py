@@ -15,6 +15,7 @@ import click
 from tallies.errors import InputError, TalliesError
 from tallies.io.atomic import check_writable
 from tallies.text import harmless
+lazy from tallies.io.tables.parquet import files_in
 
 STANDARD_STREAM = "-"
 
@@ -105,8 +106,6 @@ def _would_replace(source: str, target: Path) -> bool:
                 os.fstat(sys.stdin.fileno()), target.stat()
             )
         if Path(source).is_dir() and target.is_file():
-            from tallies.io.tables.parquet import files_in
-
             return any(map(target.samefile, files_in(Path(source))))
         return target.samefile(source)
     return False

@@ -11,6 +11,8 @@ from tallies.cli.command import Command
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.table import OutputTable
 from tallies.text import label, paragraph, percent
+lazy from tallies.beliefs.versus import Versus, versus
+lazy from tallies.experiments.numbers import Scale, heavy_prior_notes
 
 Seen = dict[str, tuple[float, float]]
 
@@ -41,9 +43,6 @@ def compare(
       tallies compare A=10/100 B=20/100 C=14/90 --prior "Beta(3, 17)" --plot arms.png
       tallies compare north=14/350.5 south=25/410 --rates
     """
-    from tallies.beliefs.versus import Versus, versus
-    from tallies.experiments.numbers import Scale
-
     seen = _parse_arms(arms)
     shared = _prior(prior, seen, rates)
     updates = {name: _update(name, shared, *data, rates) for name, data in seen.items()}
@@ -106,8 +105,6 @@ def _prior(text: str | None, seen: Seen, rates: bool) -> Any:
 
 
 def _prior_notes(comparison: Any, seen: Seen, prior: str | None, rates: bool) -> list[str]:
-    from tallies.experiments.numbers import Scale, heavy_prior_notes
-
     if prior is None:
         return []
     vague = _prior(None, seen, rates)

@@ -8,12 +8,12 @@ import click
 import tallies as tl
 from tallies.cli import options
 from tallies.cli.command import Command, OutputFile
-from tallies.cli.findings import Findings
 from tallies.cli.output import Answer, Output
 from tallies.cli.table import OutputTable
 from tallies.datasets import EXAMPLES
 from tallies.io.atomic import atomic_write
 from tallies.text import WIDTH, paragraph
+lazy from tallies.cli.findings import Findings
 
 
 @click.command(cls=Command, short_help="Fit the example tables.")

@@ -11,6 +11,8 @@ from tallies.cli.command import Command, InputFile, command_line
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import TableFile
 from tallies.cli.table import OutputTable, beside
+lazy from tallies.experiments.numbers import count, likelihood
+lazy from tallies.text import bullets
 
 ROLES = {
     "user": "either",
@@ -149,9 +151,6 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def _outlook(chances: Any, more: Any) -> str:
-    from tallies.experiments.numbers import count, likelihood
-    from tallies.text import bullets
-
     return bullets(
         f"The chance of passing the threshold after {count(more)} more in each arm",
         (f"{arm}: {likelihood(chance)}" for arm, chance in chances.items()),

@@ -3,19 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
+
+from tallies.answers.check.checks import Check
+from tallies.answers.estimates.result import Estimates
 from tallies.cli.output import Answer
 from tallies.cli.table import OutputTable, rows_of
 from tallies.errors import listing
+from tallies.fitting.result import Fit
 from tallies.text import bullets, equal_tailed, paragraph
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from tallies.answers.check.checks import Check
-    from tallies.answers.estimates.result import Estimates
-    from tallies.fitting.result import Fit
 
 PRINTED_MASS = 0.95
 MOST_SENTENCES = 5
@@ -25,12 +23,12 @@ MOST_SENTENCES = 5
 class Findings:
     """A fit, with whatever else was asked for."""
 
-    fit: "Fit"
+    fit: Fit
     mass: float = PRINTED_MASS
-    answers: "Sequence[Estimates]" = ()
-    check: "Check | None" = None
-    groups: "pd.DataFrame | None" = None
-    sensitivity: "pd.DataFrame | None" = None
+    answers: Sequence[Estimates] = ()
+    check: Check | None = None
+    groups: pd.DataFrame | None = None
+    sensitivity: pd.DataFrame | None = None
     exponentiate: bool = False
 
     def answer(self) -> Answer:
@@ -38,7 +36,7 @@ class Findings:
         return Answer(self.text, lambda: OutputTable.of_rows(self.rows()), self.document, notes)
 
     @cached_property
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         return self.fit.summary(self.mass, exponentiate=self.exponentiate)
 
     @property
@@ -107,7 +105,7 @@ class Findings:
         return fields
 
 
-def estimates_text(found: "Estimates", mass: float) -> Iterator[str | OutputTable]:
+def estimates_text(found: Estimates, mass: float) -> Iterator[str | OutputTable]:
     """Sentences, if they are few; and a table, unless those say it all."""
     few = len(found.told.cells) <= MOST_SENTENCES
     if few:
@@ -123,7 +121,7 @@ def estimates_text(found: "Estimates", mass: float) -> Iterator[str | OutputTabl
         )
 
 
-def estimates_rows(found: "Estimates", mass: float) -> list[dict[str, Any]]:
+def estimates_rows(found: Estimates, mass: float) -> list[dict[str, Any]]:
     """The summary's rows. A variable that is named like a statistic gets " (input)" after it."""
     summary = found.summary(mass)
     if not any(summary.index.names):
@@ -135,9 +133,9 @@ def estimates_rows(found: "Estimates", mass: float) -> list[dict[str, Any]]:
     )
 
 
-def by_parameter(table: "pd.DataFrame") -> dict[str, dict[str, Any]]:
+def by_parameter(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     return {row.pop("parameter"): row for row in rows_of(table)}
 
 
-def _brief(summary: "pd.DataFrame") -> OutputTable:
+def _brief(summary: pd.DataFrame) -> OutputTable:
     return OutputTable.of_rows(rows_of(summary[["median", "lower", "upper"]]))

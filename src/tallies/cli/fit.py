@@ -1,22 +1,21 @@
 """`tallies fit`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import tallies as tl
 from tallies.cli import options
 from tallies.cli.command import Command, InputFile, OutputFile, command_line
-from tallies.cli.findings import Findings
 from tallies.cli.fit_each import answer_for_each
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.questions import Questions, questions
 from tallies.cli.source import TableFile, cluster
 from tallies.cli.table import OutputTable
-
-if TYPE_CHECKING:
-    from tallies.families import Family
+lazy from tallies.cli.findings import Findings
+lazy from tallies.design import columns_used
+lazy from tallies.families import FAMILIES, WRAPPERS, Family, get_family
 
 ONE_FIT_ONLY = (
     "check",
@@ -32,8 +31,6 @@ NOT_IN_A_REPORT = ("scheduler", "save", "plot", "residuals", "output", "format")
 
 
 def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-    from tallies.families import FAMILIES
-
     return [name for name in FAMILIES if name.startswith(start)]
 
 
@@ -172,17 +169,13 @@ def _neighbours(path: str) -> Any:
     return tl.read_table(path, columns=dict.fromkeys(tl.read_table(path).columns, "label"))
 
 
-def _family(given: dict[str, Any]) -> "Family":
-    from tallies.families import WRAPPERS, get_family
-
+def _family(given: dict[str, Any]) -> Family:
     formulas = {name: given[name] for name in ("dispersion", *WRAPPERS)}
     return get_family(given["family"], given["link"], **formulas)
 
 
 def _columns(formula: str, given: dict[str, Any]) -> dict[str, str]:
     """The columns to read, and what each holds."""
-    from tallies.design import columns_used
-
     columns: dict[str, str] = {**columns_used(formula, _family(given).further)}
     outcome = next(iter(columns), "")
     if given["levels"] is not None and columns.get(outcome) == "either":

@@ -1,19 +1,16 @@
 """The answer of `tallies fit --by`."""
 
-from typing import TYPE_CHECKING
+lazy import pandas as pd
 
 from tallies.cli.output import Answer
 from tallies.cli.table import OutputTable
 from tallies.errors import listing
 from tallies.text import bullets, equal_tailed
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 MOST_REMARKS = 20
 
 
-def answer_for_each(results: "pd.DataFrame", mass: float) -> Answer:
+def answer_for_each(results: pd.DataFrame, mass: float) -> Answer:
     """The table of `tl.fit_each`. As text, its long remarks go below it."""
     by = results.columns[0]
     fits = results.drop_duplicates(by).set_index(by)
@@ -33,7 +30,7 @@ def answer_for_each(results: "pd.DataFrame", mass: float) -> Answer:
     )
 
 
-def _remarks(texts: "pd.Series") -> list[str]:
+def _remarks(texts: pd.Series) -> list[str]:
     """Each distinct text once, after the labels of the fits that it is about."""
     labels: dict[str, list[object]] = {}
     for label, text in texts.dropna().items():

@@ -10,6 +10,7 @@ from tallies.cli.command import Command, InputFile
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import TableFile
 from tallies.cli.table import OutputTable
+lazy from tallies.experiments.numbers import amount
 
 
 @click.command(cls=Command, short_help="Make a prior from earlier studies.")
@@ -44,8 +45,6 @@ def history(
       tallies history months.csv --successes orders --trials visitors --robust 0.2
       tallies history trials.csv --events relapses --exposure years --prior "sd=HalfNormal(0.5)"
     """
-    from tallies.experiments.numbers import amount
-
     names = {role: name for role, name in given.items() if name is not None}
     if set(names) not in ({"successes", "trials"}, {"events", "exposure"}, {"events"}):
         raise click.UsageError("Give --successes and --trials, or --events and --exposure.")

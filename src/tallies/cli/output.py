@@ -10,18 +10,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from matplotlib.figure import Figure
 
 from tallies.cli.command import STANDARD_STREAM
 from tallies.cli.table import Columns, OutputTable, as_text
 from tallies.errors import InputError
 from tallies.io.atomic import atomic_write
 from tallies.text import bullets, harmless
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from tallies.cli.workbook import write_workbook
 
 FORMATS = ("table", "csv", "json")
 _NOT_WRITTEN = (".xlsm", ".xls", ".ods", ".parquet", ".tsv", ".gz", ".html", ".pdf", ".png")
@@ -46,7 +45,7 @@ class Answer:
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, table: OutputTable, name: str) -> "Answer":
+    def of(cls, table: OutputTable, name: str) -> Answer:
         """A table alone, which JSON has under this name."""
         return cls(lambda: [table], lambda: table, lambda: {name: table})
 
@@ -59,7 +58,7 @@ class Output:
     path: str | None
 
     @classmethod
-    def choose(cls, format: str | None, path: str | None) -> "Output":
+    def choose(cls, format: str | None, path: str | None) -> Output:
         suffix = Path(path or "").suffix.lower()
         if suffix in _NOT_WRITTEN:
             raise InputError(f"--output writes .csv, .json, .xlsx or text, but not {suffix}.")
@@ -76,8 +75,6 @@ class Output:
         on_file = [note for note in file_notes() if note not in answer.notes]
         notes = [*on_file, *answer.notes]
         if self.format == "xlsx":
-            from tallies.cli.workbook import write_workbook
-
             with atomic_write(self.path or "") as file:
                 write_workbook(file, answer.table(), notes)
             return
@@ -113,7 +110,7 @@ def say(message: str) -> None:
     click.echo(harmless(message), err=True)
 
 
-def save_figure(figure: "Figure", path: str) -> None:
+def save_figure(figure: Figure, path: str) -> None:
     with atomic_write(path) as file:
         figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=150)
 
@@ -142,7 +139,7 @@ def _inert(cells: list[Any]) -> list[Any]:
     texts = {cell for cell in cells if isinstance(cell, str)}
     safe = {text: f"'{text}" for text in filter(_FORMULA.match, texts)}
     safe |= {text: safe.get(text, text).replace("\r", "\n") for text in texts if "\r" in text}
-    return list(map(safe.get, cells, cells)) if safe else cells
+    return list(map(safe.get, cells, cells, strict=False)) if safe else cells
 
 
 def _json(document: Mapping[str, Any]) -> Iterator[str]:

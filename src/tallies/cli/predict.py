@@ -1,24 +1,25 @@
 """`tallies predict`."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import pandas as pd
 
 import tallies as tl
 from tallies.cli import options
 from tallies.cli.command import Command, InputFile
-from tallies.cli.findings import estimates_rows, estimates_text
 from tallies.cli.output import Answer, Output
 from tallies.cli.questions import QUANTITY, quantity_arguments, with_all
 from tallies.cli.source import TableFile
 from tallies.cli.table import OutputTable, beside
 from tallies.text import bullets, equal_tailed
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from tallies.answers.estimates.result import Estimates
+lazy from tallies.answers.estimates.result import Estimates
+lazy from tallies.answers.predict.extrapolation import check_percentage
+lazy from tallies.answers.predict.forecast import future_rows
+lazy from tallies.answers.predict.prediction import needed_columns
+lazy from tallies.answers.quantity import Asked
+lazy from tallies.cli.findings import estimates_rows, estimates_text
 
 ROLES = {"numeric": "number", "time": "either"}
 
@@ -113,7 +114,7 @@ def predict(
     )
 
 
-def _of_sums(found: "Estimates", mass: float) -> Answer:
+def _of_sums(found: Estimates, mass: float) -> Answer:
     table = OutputTable.of_rows(estimates_rows(found, mass))
     return Answer(
         text=lambda: [*estimates_text(found, mass), bullets("Notes", found.notes)],
@@ -130,11 +131,7 @@ def _read(
     groups: str,
     asked: Mapping[str, Any],
     further: dict[str, str],
-) -> "pd.DataFrame":
-    from tallies.answers.predict.extrapolation import check_percentage
-    from tallies.answers.predict.prediction import needed_columns
-    from tallies.answers.quantity import Asked
-
+) -> pd.DataFrame:
     variables = fit.design.recipe.variables
     labelled = {name: each.levels for name, each in variables.items() if each.kind != "numeric"}
     columns = further | {
@@ -149,24 +146,18 @@ def _read(
     return data
 
 
-def _ahead(
-    fit: Any, steps: int, kind: str, groups: str, asked: Mapping[str, Any]
-) -> "pd.DataFrame":
-    from tallies.answers.predict.forecast import future_rows
-    from tallies.answers.predict.prediction import needed_columns
-    from tallies.answers.quantity import Asked
-
+def _ahead(fit: Any, steps: int, kind: str, groups: str, asked: Mapping[str, Any]) -> pd.DataFrame:
     return future_rows(fit, steps, needed_columns(fit, kind, groups, Asked(**asked)))
 
 
-def _rows(data: "pd.DataFrame", summary: "pd.DataFrame") -> "pd.DataFrame":
+def _rows(data: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
     if summary.columns.nlevels == 1:
         return beside(data, summary)
     by_level = summary.stack(future_stack=True)
     return beside(data.loc[by_level.index.droplevel(-1)], by_level.reset_index(-1))
 
 
-def _notes(summary: "pd.DataFrame") -> list[str]:
+def _notes(summary: pd.DataFrame) -> list[str]:
     lacking = summary.index[summary.isna().all(axis=1)]
     if lacking.empty:
         return []

@@ -3,7 +3,6 @@
 import click
 from click.shell_completion import get_completion_class
 
-from tallies import __version__
 from tallies.cli.command import Command
 from tallies.cli.compare import compare
 from tallies.cli.demo import demo
@@ -16,6 +15,7 @@ from tallies.cli.predict import predict
 from tallies.cli.shrink import shrink
 from tallies.cli.survey import survey
 from tallies.cli.update import update
+from tallies.version import __version__
 
 
 @click.command(cls=Command)

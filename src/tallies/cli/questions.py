@@ -3,16 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from tallies.cli import options
 from tallies.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from tallies.answers.estimates.result import Estimates
-    from tallies.fitting.result import Fit
+lazy from tallies.answers.estimates.result import Estimates
+lazy from tallies.fitting.result import Fit
 
 # Each option that only shapes an answer, and the answers of which it needs one.
 NEEDS = {
@@ -130,7 +128,7 @@ class Questions:
             if name not in columns:
                 raise unknown("variable", name, list(columns)[1:])
 
-    def shared(self, fit: "Fit") -> dict[str, Any]:
+    def shared(self, fit: Fit) -> dict[str, Any]:
         """The arguments that `effect`, `means` and `report` all take."""
         columns = fit.design.table.names
         return {
@@ -140,13 +138,13 @@ class Questions:
             **quantity_arguments(fit, self.quantity, self.at_least, self.scores),
         }
 
-    def __call__(self, fit: "Fit") -> "list[Estimates]":
+    def __call__(self, fit: Fit) -> list[Estimates]:
         labels = parse_labels(self.labels, fit.design.table.names)
         others = [fit.hypothesis(self.hypothesis)] if self.hypothesis else []
         others += [ask() for ask, wanted in ((fit.r2, self.r2), (fit.icc, self.icc)) if wanted]
         return [*self._averages(fit), *(each.worded(labels) for each in others)]
 
-    def _averages(self, fit: "Fit") -> "Iterator[Estimates]":
+    def _averages(self, fit: Fit) -> Iterator[Estimates]:
         columns, shared = fit.design.table.names, self.shared(fit)
         within, scale = _names(self.within, columns), self.scale or "difference"
         compare = self.compare or "first"
@@ -184,7 +182,7 @@ def with_all(decorators: list[Any]) -> Callable[[options.Callback], options.Call
 
 
 def quantity_arguments(
-    fit: "Fit", quantity: str | None, at_least: str | None, scores: str | None
+    fit: Fit, quantity: str | None, at_least: str | None, scores: str | None
 ) -> Mapping[str, Any]:
     """Those of `quantity`, `at_least` and `scores` that were given, as Python takes them."""
     found: dict[str, Any] = {"quantity": quantity, "at_least": at_least}
@@ -219,7 +217,7 @@ def _setting(text: str, columns: Collection[str]) -> tuple[str, str]:
     return name.strip().strip("`"), text[len(name) + 1 :].strip()
 
 
-def _values(fit: "Fit", text: str, option: str) -> tuple[str, list[Any]]:
+def _values(fit: Fit, text: str, option: str) -> tuple[str, list[Any]]:
     name, listed = _setting(text, fit.design.table.names)
     variable = fit.design.recipe.variables.get(name)
     numeric = variable is not None and variable.kind == "numeric"

@@ -7,11 +7,14 @@ import click
 import tallies as tl
 from tallies.cli import beliefs, deciding, options
 from tallies.cli.command import Command, InputFile, command_line
-from tallies.cli.findings import by_parameter
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import TableFile, cluster
 from tallies.cli.table import OutputTable, beside
 from tallies.text import bullets, equal_tailed, paragraph
+lazy from tallies.cli.findings import by_parameter
+lazy from tallies.design import columns_used
+lazy from tallies.formula.expressions import quoted
+lazy from tallies.shrinkage.rates import right_side
 
 COUNTS = ("successes", "trials", "events", "exposure", "rating", "weights")
 
@@ -126,10 +129,6 @@ def shrink(
 
 def _columns(counts: dict[str, str], item: str | None, covariates: str | None) -> dict[str, str]:
     """The columns to read, and what each holds."""
-    from tallies.design import columns_used
-    from tallies.formula.expressions import quoted
-    from tallies.shrinkage.rates import right_side
-
     named = {item: "label"} if item else {}
     for role, name in counts.items():
         in_words = role == "rating" or (role == "successes" and "trials" not in counts)

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
+lazy from distributed import Client
 
 from tallies.errors import InputError, TalliesError, unknown
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from tallies.io.tables import MISSING_LABELS, read_in_parts, read_table
 
 CONNECT_SECONDS = 10
 
@@ -32,10 +33,8 @@ class TableFile:
 
     def read(
         self, columns: Mapping[str, str], *, keep_others: bool = False, labels: Iterable[str] = ()
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Read `columns`. Known `labels`, such as a level called N/A, never count as missing."""
-        from tallies.io.tables import MISSING_LABELS, read_table
-
         hints = dict(self.hints)
         if hints["only_missing"] is None and (meant := MISSING_LABELS.intersection(labels)):
             hints["only_missing"] = MISSING_LABELS - meant
@@ -48,14 +47,12 @@ class TableFile:
         self, columns: Mapping[str, str], *, for_cluster: bool, keep_others: bool = False
     ) -> Any | None:
         """A Dask frame of Parquet that is large, or that a cluster can read for itself."""
-        from tallies.io.tables import read_in_parts
-
         found = read_in_parts(
             self.path, columns, always=for_cluster, keep_others=keep_others, **self.hints
         )
         return None if found is None else self._finished(*found)
 
-    def each_part(self, columns: Mapping[str, str]) -> "Iterator[pd.DataFrame]":
+    def each_part(self, columns: Mapping[str, str]) -> Iterator[pd.DataFrame]:
         """Every column of the Parquet that `in_parts` took, one part at a time, read here."""
         frame: Any = self.in_parts(columns, for_cluster=True, keep_others=True)
         return (part.compute(scheduler="sync") for part in frame.partitions)
@@ -98,8 +95,6 @@ def cluster(address: str | None) -> Iterator[Any | None]:
         return
     if not find_spec("distributed"):
         raise InputError('--scheduler needs Dask. Install it with: pip install "tallies[dask]"')
-    from distributed import Client
-
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except ValueError:

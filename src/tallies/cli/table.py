@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from tallies.text import aligned
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 PART_ROWS = 50_000
 _NUMBER = re.compile(r"[-+.,\de]*|-?inf")
@@ -24,13 +23,13 @@ class OutputTable:
     parts: Iterable[Columns]
 
     @classmethod
-    def of_rows(cls, rows: Iterable[dict[str, Any]]) -> "OutputTable":
+    def of_rows(cls, rows: Iterable[dict[str, Any]]) -> OutputTable:
         listed = list(rows)
         names = dict.fromkeys(name for row in listed for name in row)
         return cls([{name: [row.get(name) for row in listed] for name in names}])
 
     @classmethod
-    def of_frames(cls, frames: "Iterable[pd.DataFrame]") -> "OutputTable":
+    def of_frames(cls, frames: Iterable[pd.DataFrame]) -> OutputTable:
         """The frames' columns, one frame under the other. Their index is left out."""
         return cls(
             _columns(frame.iloc[start : start + PART_ROWS])
@@ -39,16 +38,14 @@ class OutputTable:
         )
 
 
-def rows_of(frame: "pd.DataFrame") -> list[dict[str, Any]]:
+def rows_of(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows of a small frame, each starting with its index."""
     columns = _columns(frame.reset_index())
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def beside(data: "pd.DataFrame", results: "pd.DataFrame") -> "pd.DataFrame":
+def beside(data: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     """The input's columns and then the results', row by row. The results keep their names."""
-    import pandas as pd
-
     taken = set(data) | set(results)
     renamed = {}
     for name in set(data) & set(results):
@@ -84,11 +81,11 @@ def _cells(values: list[Any]) -> list[str]:
     ]
 
 
-def _columns(frame: "pd.DataFrame") -> Columns:
+def _columns(frame: pd.DataFrame) -> Columns:
     return {str(name): _plain(column) for name, column in frame.items()}
 
 
-def _plain(column: "pd.Series") -> list[Any]:
+def _plain(column: pd.Series) -> list[Any]:
     if column.dtype.kind == "M" and column.dt.normalize().equals(column):
         return column.dt.date.where(column.notna(), None).tolist()
     values = column.astype(object).where(column.notna(), None).tolist()

@@ -10,6 +10,7 @@ from tallies.cli import beliefs, options
 from tallies.cli.command import Command
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.table import OutputTable
+lazy from tallies.distributions import display
 
 
 @click.command(cls=Command, short_help="Update a prior with counts.")
@@ -117,8 +118,6 @@ def _questions(
     result: Any, above: float | None, below: float | None, point: str | None
 ) -> tuple[dict[str, float], list[str]]:
     """The probability and the Bayes factor that were asked for, as fields and as sentences."""
-    from tallies.distributions import display
-
     fields, sentences = {}, []
     ends = [f"{side} {x:g}" for side, x in [("above", above), ("below", below)] if x is not None]
     if ends:

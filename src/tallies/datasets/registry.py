@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from tallies.errors import unknown
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ EXAMPLES = {
 }
 
 
-def dataset(name: str) -> "pd.DataFrame":
+def dataset(name: str) -> pd.DataFrame:
     """Load an example table.
 
     | name | columns | source |
@@ -75,8 +73,6 @@ def dataset(name: str) -> "pd.DataFrame":
     Returns:
         A new frame on each call.
     """
-    import pandas as pd
-
     if name not in EXAMPLES:
         raise unknown("data set", name, EXAMPLES)
     types = {

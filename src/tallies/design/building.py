@@ -37,7 +37,7 @@ class Design:
     position: Integers
     notes: tuple[str, ...]
 
-    def without_rows(self) -> "Design":
+    def without_rows(self) -> Design:
         """A design that is cheap to send to other machines."""
         none = np.arange(0)
         return Design(self.recipe, self.rows[none], self.table.detach(none), none, self.notes)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from tallies.tables.sample import Gather, Sample
 from tallies.tables.summaries import Histogram, Moments
 from tallies.tables.table import RowError
 from tallies.terms.base import Training
-
-T = TypeVar("T")
 
 
 def learn_recipe(
@@ -76,7 +74,7 @@ def _unlogged_exposures(model: Formulas, gather: Gather) -> Iterator[str]:
 
 
 def _learn_transforms(expressions: list[Expression], learned: Learned, gather: Gather) -> None:
-    def summarise(x: Expression, summary: Callable[[Floats, Floats], T]) -> list[T]:
+    def summarise[T](x: Expression, summary: Callable[[Floats, Floats], T]) -> list[T]:
         return gather(
             lambda sample: summary(x.numbers(sample.table, learned.states), sample.weights)
         )

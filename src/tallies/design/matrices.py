@@ -6,9 +6,10 @@ it costs a pass over the rows, where its columns would cost one for every level.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from tallies.arrays import Floats, Integers, over_rows, spans
 
@@ -35,8 +36,6 @@ class Indexed:
     @cached_property
     def by_row(self) -> Any:
         """The features, as a sparse (row, feature)."""
-        from scipy.sparse import csr_array
-
         rows, slots = self.index.shape
         starts = np.arange(0, rows * slots + 1, slots)
         shape = rows, self.lift.shape[1]
@@ -60,7 +59,7 @@ class Indexed:
         return matrix
 
 
-Matrix: TypeAlias = Floats | Indexed
+type Matrix = Floats | Indexed
 """(column, row)."""
 
 

@@ -69,7 +69,7 @@ class Recipe:
         learned: Learned,
         bases: Sequence[Basis],
         notes: tuple[str, ...],
-    ) -> "Recipe":
+    ) -> Recipe:
         bases = [replace(x, means=means) for x, means in zip(bases, learned.means, strict=True)]
         columns = [Columns(tuple(each.columns), each.to_user(), each.levels()) for each in bases]
         predictors = _by_predictor(model, support, columns)

@@ -123,7 +123,7 @@ class Rows:
                 narrow[name] = matrix[:, :1]
         return narrow
 
-    def __getitem__(self, rows: slice | Integers) -> "Rows":
+    def __getitem__(self, rows: slice | Integers) -> Rows:
         def pick(array: Any) -> Any:
             return some_rows(array, rows)
 

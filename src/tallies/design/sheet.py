@@ -37,7 +37,7 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, data: Any, roles: Mapping[str, Any]) -> "Sheet":
+    def read(cls, data: Any, roles: Mapping[str, Any]) -> Sheet:
         """Roles whose column is None are left out."""
         names = {}
         for role, name in roles.items():
@@ -51,10 +51,10 @@ class Sheet:
             raise InputError("The table has no rows.")
         return cls(table, names, notes)
 
-    def take(self, rows: Integers) -> "Sheet":
+    def take(self, rows: Integers) -> Sheet:
         return replace(self, table=self.table.take(rows))
 
-    def complete(self, roles: Iterable[str], levels: Any) -> "Sheet":
+    def complete(self, roles: Iterable[str], levels: Any) -> Sheet:
         """The rows that have a value in each of these roles, with a note on the rest."""
         for role in {"successes", "events"} & self.names.keys():
             answers = _declared(TrialSupport(), levels) if role == "successes" else None

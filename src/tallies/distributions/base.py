@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from tallies.arrays import Booleans, Floats, Seed, generator
 from tallies.distributions import checks, display
@@ -13,13 +15,10 @@ from tallies.distributions.parametric import Parametric
 from tallies.errors import InputError
 from tallies.special.patching import everywhere
 from tallies.text import equal_tailed
+lazy from tallies.plots.distributions import plot_distribution
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-Size: TypeAlias = int | tuple[int, ...] | None
-Pieces: TypeAlias = list[tuple[float, float]]
+type Size = int | tuple[int, ...] | None
+type Pieces = list[tuple[float, float]]
 
 # Formulas meet log 0 and 0 / 0 on branches that they then discard.
 quietly = partial(np.errstate, all="ignore")
@@ -101,10 +100,8 @@ class Distribution(Parametric, ABC):
             draws = self._draw(generator(rng), draw_shape(size, self.batch_shape))
         return np.asarray(draws)[()]
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: Axes | None = None) -> Figure:
         """Draw the density or the probabilities, with the central 95% marked."""
-        from tallies.plots.distributions import plot_distribution
-
         return plot_distribution(self, ax)
 
     def describe(self, mass: float = 0.95) -> str:

@@ -61,7 +61,7 @@ class Beta(Elicitable):
         self._define(a=checks.positive("a", a), b=checks.positive("b", b))
 
     @staticmethod
-    def from_counts(successes: ArrayLike, failures: ArrayLike) -> "Beta":
+    def from_counts(successes: ArrayLike, failures: ArrayLike) -> Beta:
         """The belief after seeing these counts, real or imagined, from a flat start."""
         return Beta(
             checks.not_negative("successes", successes) + 1,
@@ -77,7 +77,7 @@ class Beta(Elicitable):
         mode: float | None = None,
         mean: float | None = None,
         quantiles: Mapping[float, float] | None = None,
-    ) -> "Beta":
+    ) -> Beta:
         """The Beta that says what you believe about a chance.
 
         Args:

@@ -20,7 +20,7 @@ def numbers(name: str, value: ArrayLike | None) -> Floats:
         array = np.asarray(value)
         if value is not None and array.dtype.kind in "fiubO":
             return array.astype(np.float64, copy=False)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise InputError(f"{name} is {brief(value)}; give a number or an array of numbers.")
 

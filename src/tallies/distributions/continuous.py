@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +14,8 @@ from tallies.distributions.base import Distribution, Pieces, outside_tail, quiet
 from tallies.distributions.regions import densest_region, highest_point
 from tallies.special.patching import everywhere
 from tallies.special.roots import first_float
-
-if TYPE_CHECKING:
-    from tallies.distributions.mixture import Mixture
+lazy from tallies.distributions.mixture import Mixture
+lazy from tallies.distributions.worth import effective_size, robust
 
 # Tail probabilities from 1/2 to 1e-300, close together where the mass is.
 LADDER = expit(-np.r_[0:8:0.5, 8:20:1.5, 20:44:4, 44 * 1.32 ** np.arange(11)])
@@ -131,19 +130,15 @@ class Conjugate(Continuous):
 
         For a mixture it is the expected local information ratio (Neuenschwander et al., 2020).
         """
-        from tallies.distributions.worth import effective_size
-
         return effective_size(self)
 
-    def robust(self, weight: float = 0.2, vague: Any = None) -> "Mixture":
+    def robust(self, weight: float = 0.2, vague: Any = None) -> Mixture:
         """This prior mixed with a vague one, which takes over if the data disagree with the rest.
 
         Args:
             weight: The probability that this prior is beside the point.
             vague: By default Beta(1, 1), or a Gamma of the same mean that is worth one event.
         """
-        from tallies.distributions.worth import robust
-
         return robust(self, weight, vague)
 
 

@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from tallies.arrays import Floats, Integers, Seed, generator
 from tallies.distributions import categories as named
@@ -19,10 +21,7 @@ from tallies.distributions.score import Score
 from tallies.errors import InputError, unknown
 from tallies.special.sums import sums_around
 from tallies.text import label
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+lazy from tallies.plots.distributions import plot_distributions
 
 
 class OverCategories(Parametric, ABC):
@@ -65,10 +64,8 @@ class OverCategories(Parametric, ABC):
             return {name: self.marginal(name) for name in self.categories}
         return {f"category {i}": self.marginal(i) for i in range(self._count)}
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: Axes | None = None) -> Figure:
         """Draw the distribution of each category."""
-        from tallies.plots.distributions import plot_distributions
-
         return plot_distributions(self.marginals(), ax=ax)
 
     def describe(self, mass: float = 0.95) -> str:
@@ -156,7 +153,7 @@ class Dirichlet(OverCategories):
         *,
         category: Hashable = None,
         concentration: float | None = None,
-    ) -> "Dirichlet":
+    ) -> Dirichlet:
         """The Dirichlet with the shares that you expect, and as much doubt as you have of one.
 
         Args:

@@ -37,7 +37,7 @@ class Statements:
     mean: float | None = None
 
     @classmethod
-    def of(cls, family: Solvable, mass: Any, **given: Any) -> "Statements":
+    def of(cls, family: Solvable, mass: Any, **given: Any) -> Statements:
         """The request that the arguments of `elicit` make."""
         form = checks.chosen_form(f"{family.name}.elicit", _FORMS, **given)
         if form == "quantiles":

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, digamma, gammaln, ndtr
+lazy from scipy.optimize import minimize
 
 from tallies.arrays import Floats
 from tallies.distributions import checks
@@ -72,8 +73,6 @@ class _Bins:
 
     def climb(self, start: Floats, least: Floats, most: Floats) -> _Found:
         """The nearest maximum, with the logs of the two parameters held between bounds."""
-        from scipy.optimize import minimize
-
         # A component's mean is known far better than its width, so the steps are scaled to each.
         narrowness = np.sqrt(1 + np.exp(start[1:].min(axis=0) if self.is_beta else start[1]))
 

@@ -61,7 +61,7 @@ class Gamma(Elicitable):
         mode: float | None = None,
         mean: float | None = None,
         quantiles: Mapping[float, float] | None = None,
-    ) -> "Gamma":
+    ) -> Gamma:
         """The Gamma that says what you believe about a rate. See `Beta.elicit`."""
         return Gamma._elicit(
             _FAMILY, mass, lower=lower, upper=upper, mode=mode, mean=mean, quantiles=quantiles

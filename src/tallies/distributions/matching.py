@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -11,7 +11,7 @@ from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.special.roots import find_root, find_root_near
 
-Pair: TypeAlias = tuple[float, float]
+type Pair = tuple[float, float]
 
 _LOG_WEIGHTS = np.arange(-20.0, 35.5, 0.5)  # beyond, betainc is noise before SciPy 1.17
 _LARGEST_LOG = 700.0

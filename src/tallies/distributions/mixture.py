@@ -15,6 +15,7 @@ from tallies.distributions.discrete import Discrete
 from tallies.distributions.prior_text import LONGEST_TEXT, NUMBER, parse_prior
 from tallies.errors import InputError
 from tallies.special.sums import log_sum
+lazy from tallies.distributions.from_draws import from_draws
 
 _MIXTURE = re.compile(
     rf"mixture\s*\(\s*\[([^][]*)\]\s*,\s*\[\s*({NUMBER}(?:\s*,\s*{NUMBER})*)\s*\]\s*\)",
@@ -120,7 +121,7 @@ class Mixture(_Weighted, Conjugate):
     @staticmethod
     def from_draws(
         draws: ArrayLike, family: str = "beta", components: int | None = None
-    ) -> "Mixture":
+    ) -> Mixture:
         """A conjugate mixture that matches draws, such as those of another program's posterior.
 
         Args:
@@ -128,8 +129,6 @@ class Mixture(_Weighted, Conjugate):
             family: `"beta"` for a chance, or `"gamma"` for a rate.
             components: How many to use. By default, up to four, while each clearly fits better.
         """
-        from tallies.distributions.from_draws import from_draws
-
         return from_draws(draws, family, components)
 
     def _log_density(self, x: Floats) -> Floats:

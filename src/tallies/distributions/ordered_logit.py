@@ -1,20 +1,18 @@
 """The ordered logit distribution of a rating."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_expit
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from tallies.arrays import Floats, Integers, frozen
 from tallies.distributions import checks
 from tallies.distributions.discrete import Levelled
 from tallies.errors import InputError
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+lazy from tallies.plots.ratings import plot_ordered_logit
 
 
 class OrderedLogit(Levelled):
@@ -43,7 +41,7 @@ class OrderedLogit(Levelled):
         )
 
     @staticmethod
-    def from_probabilities(p: ArrayLike, eta: ArrayLike = 0) -> "OrderedLogit":
+    def from_probabilities(p: ArrayLike, eta: ArrayLike = 0) -> OrderedLogit:
         """The rating whose levels have the probabilities `p` when `eta` is 0."""
         p = np.atleast_1d(checks.positive("p", p))
         total = p.sum(axis=-1)
@@ -75,14 +73,12 @@ class OrderedLogit(Levelled):
     def support(self) -> tuple[float, float]:
         return 1.0, self.cutpoints.shape[-1] + 1.0
 
-    def plot(self, ax: "Axes | None" = None, *, cumulative: bool = False) -> "Figure":
+    def plot(self, ax: Axes | None = None, *, cumulative: bool = False) -> Figure:
         """Draw the cutpoints on the log-odds axis, beside the probabilities of the levels.
 
         A list of `eta` gets a row for each. Given an `ax`, it draws only the probabilities.
         With `cumulative`, it draws the cutpoints on the S-shaped logistic curve of each `eta`.
         """
-        from tallies.plots.ratings import plot_ordered_logit
-
         return plot_ordered_logit(self, ax, cumulative)
 
     @cached_property

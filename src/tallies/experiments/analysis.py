@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tallies.arrays import FrozenMapping, Seed
+from tallies.arrays import Seed
 from tallies.distributions import Continuous, checks
 from tallies.errors import InputError, listing
 from tallies.experiments import arguments
@@ -15,6 +15,7 @@ from tallies.experiments.numbers import heavy_prior_notes
 from tallies.experiments.posteriors import Aim, arm_posterior, compared, inflation
 from tallies.experiments.reading import Readings, observe, position_of
 from tallies.experiments.result import Experiment
+lazy from tallies.experiments.segments import by_segment
 
 FORMS = ("successes", "successes, trials", "events", "events, exposure", "rating")
 _WORTH_SAYING = 1.2  # a dispersion above this widens intervals by a tenth
@@ -101,14 +102,12 @@ def experiment(
     overall = compared(posteriors, aim)
     segments = [overall]
     if len(seen.segments) > 1:
-        from tallies.experiments.segments import by_segment
-
         segments = by_segment(measure, aim, ess, rng)
     if prior is not None:
         notes += _prior_notes(seen, posteriors)
     return Experiment(
-        FrozenMapping(dict(zip(seen.arms, posteriors, strict=True))),
-        FrozenMapping(dict(zip(seen.arms, priors, strict=True))),
+        frozendict(zip(seen.arms, posteriors, strict=True)),
+        frozendict(zip(seen.arms, priors, strict=True)),
         columns,
         (*notes, *_dispersion_notes(seen), *_emptiness_notes(seen, prior)),
         seen,

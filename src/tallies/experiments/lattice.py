@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from tallies.arrays import Floats, Integers
 from tallies.beliefs.observations import Tally
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 EVERY_COUNT = 200  # up to this many counts, each is a node and the recursion is exact
 NODES_PER_SD = 2.0  # beyond, nodes lie this close, in sds of what one look adds
@@ -57,7 +54,7 @@ class Lattice:
         """How many counts each node stands for."""
         return self._interpolation.sum(axis=0)
 
-    def from_earlier(self, earlier: "Lattice") -> "csr_array":
+    def from_earlier(self, earlier: Lattice) -> csr_array:
         """P(the count at the earlier look | the count now), (node, earlier node), at any rate."""
         expected = self.nodes * (earlier.size / self.size)
         reach = _REACH * self._sd(self.nodes) + _REACH
@@ -73,7 +70,7 @@ class Lattice:
         totals = chances.sum(axis=1, keepdims=True)
         return _banded(chances / np.where(totals, totals, 1), columns, earlier.nodes.size)
 
-    def share_below(self, other: "Lattice", limits: Integers) -> Floats:
+    def share_below(self, other: Lattice, limits: Integers) -> Floats:
         """The share of each pair of nodes' weight in which the other arm is below its limit.
 
         `limits` has one for each of this arm's counts.
@@ -117,7 +114,7 @@ class Lattice:
         return weights.T, np.repeat(around.T, lengths, axis=0)
 
     @cached_property
-    def _interpolation(self) -> "csr_array":
+    def _interpolation(self) -> csr_array:
         return _banded(*self._stencils, self.nodes.size)
 
     @cached_property
@@ -133,8 +130,6 @@ class Lattice:
         return np.vstack([shares, np.ones(columns.shape[1])]), np.vstack([columns, columns[-1]])
 
 
-def _banded(values: Floats, columns: Integers, width: int) -> "csr_array":
-    from scipy.sparse import csr_array
-
+def _banded(values: Floats, columns: Integers, width: int) -> csr_array:
     starts = np.arange(0, values.size + 1, values.shape[1])
     return csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))

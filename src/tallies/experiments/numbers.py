@@ -82,7 +82,7 @@ def heavy_prior_notes(
     scale: Scale,
 ) -> list[str]:
     """If a prior weighs much, what it has done to a difference from the first arm."""
-    shares = list(map(prior_share, posteriors, unaided))
+    shares = list(map(prior_share, posteriors, unaided, strict=False))
     heaviest = shares.index(max(shares))
     if shares[heaviest] <= HEAVY_PRIOR:
         return []

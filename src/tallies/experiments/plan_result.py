@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from tallies.arrays import Floats
 from tallies.beliefs.observations import Successes
@@ -15,11 +18,7 @@ from tallies.experiments.recursion import Truth
 from tallies.experiments.rule import Stretch
 from tallies.experiments.trial import Sizes, Trial, mean_of
 from tallies.text import aligned, paragraph, percent
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+lazy from tallies.experiments.plan_figure import plot_plan
 
 MOST_PRINTED_LOOKS = 31
 _TOLERATED = 1.5  # false wins beyond this multiple of 1 - threshold get a note
@@ -57,7 +56,7 @@ class Plan:
         apart: bool,
         solved: bool,
         notes: tuple[str, ...],
-    ) -> "Plan":
+    ) -> Plan:
         """`apart` gives sizes as pairs; `solved` says that the threshold holds the false wins."""
         won = trial.power(sizes, threshold)
         stops = np.diff(np.append(won[:-1], 1), prepend=0)
@@ -108,14 +107,12 @@ class Plan:
         return tuple(dict(zip(columns, row, strict=True)) for row in values)
 
     @property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """By look: each arm's size, and the `power` and `false_wins` so far.
 
         If the control has its typical `control_count`, the treatment wins with `count_to_win` or
         better. That is missing where no count would win.
         """
-        import pandas as pd
-
         return pd.DataFrame(self.rows).set_index("look")
 
     @property
@@ -160,10 +157,8 @@ class Plan:
             ),
         }
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: Axes | None = None) -> Figure:
         """Draw the power and the false wins against the size, at this threshold."""
-        from tallies.experiments.plan_figure import plot_plan
-
         return plot_plan(self, ax)
 
     def __repr__(self) -> str:

@@ -5,7 +5,7 @@ rates, since the counts are sufficient. That chance is carried from look to look
 the probability of the counts under whatever is assumed about the rates.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from tallies.errors import InputError
 from tallies.experiments.lattice import Lattice, likely_counts
 from tallies.experiments.rule import Rule, Stretch
 
-Truth: TypeAlias = "float | Continuous"
+type Truth = float | Continuous
 
 MOST_COUNTS, MOST_NODE_PAIRS = 3_000_000, 30_000_000  # at one look; each is about 1 GB
 _TAIL = 1e-8  # of a distribution of rates, left out at each end

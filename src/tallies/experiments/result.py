@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from tallies.beliefs.result import note_text
 from tallies.distributions import Continuous, checks
@@ -16,9 +17,9 @@ from tallies.experiments.posteriors import Aim
 from tallies.experiments.reading import Readings
 from tallies.experiments.sentences import Telling
 from tallies.text import aligned, harmless, paragraph
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from tallies.experiments.assurance import chances_of_success
+lazy from tallies.experiments.figure import plot_experiment
+lazy from tallies.experiments.report import write_experiment
 
 MOST_PRINTED_ROWS = 60
 
@@ -96,8 +97,6 @@ class Experiment:
             more: The further trials, exposure or ratings in each arm.
             threshold: What `p_better` must then exceed; by default, the experiment's.
         """
-        from tallies.experiments.assurance import chances_of_success
-
         measure, aim = self._seen.measure, self._aim
         more = checks.single("more", measure.kind.checked_size(checks.not_negative("more", more)))
         if threshold is not None:
@@ -107,10 +106,8 @@ class Experiment:
             chances, pd.Index(self._seen.arms[1:], name="arm"), name="chance_of_success"
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the arms, and their lifts against the control, overall and by segment."""
-        from tallies.experiments.figure import plot_experiment
-
         return plot_experiment(self)
 
     def report(self, path: str | PathLike[str], *, command: str | None = None) -> None:
@@ -120,8 +117,6 @@ class Experiment:
             path: The file to write. It is replaced only once the report is whole.
             command: What the report shows as the way to reproduce it.
         """
-        from tallies.experiments.report import write_experiment
-
         write_experiment(self, path, command)
 
     def __repr__(self) -> str:

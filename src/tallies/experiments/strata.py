@@ -32,7 +32,7 @@ class Strata:
     numbered: bool
 
     @classmethod
-    def find(cls, cells: Integers, arms: int, others: Mapping[str, Column]) -> "Strata | None":
+    def find(cls, cells: Integers, arms: int, others: Mapping[str, Column]) -> Strata | None:
         """Columns that, with the segments, leave at most one row of an arm in each stratum."""
         codes, arm = np.divmod(cells, arms)
         codes, fewest = pd.factorize(codes)[0], np.bincount(arm).min()

@@ -28,7 +28,7 @@ class Units:
     sizes: Floats | None
     copies: Floats | None = None
 
-    def merged(self, users: Integers, mix: Floats | None) -> "Units":
+    def merged(self, users: Integers, mix: Floats | None) -> Units:
         """The rows of one user in one cell, added up. `mix` is what each row's user counts for."""
         unit, keys = pd.factorize(users * (width := int(self.cells.max()) + 1) + self.cells)
         sizes, totals = (np.bincount(unit, self.copied(x)) * 1.0 for x in (self.sizes, self.totals))
@@ -63,7 +63,7 @@ class Sums:
     within_strata: tuple[Floats, Floats] | None = None
 
     @classmethod
-    def of(cls, units: Units, shape: tuple[int, int]) -> "Sums":
+    def of(cls, units: Units, shape: tuple[int, int]) -> Sums:
         def summed(values: Floats | None) -> Floats:
             values = units.copied(values)
             return np.bincount(units.cells, values, shape[0] * shape[1]).reshape(shape) * 1.0

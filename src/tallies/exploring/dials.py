@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import dropwhile
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +17,8 @@ from tallies.errors import InputError
 from tallies.exploring import stops
 from tallies.text import label
 
-Values: TypeAlias = Mapping[str, float]
-Ladder: TypeAlias = Callable[[float], list[float]]
+type Values = Mapping[str, float]
+type Ladder = Callable[[float], list[float]]
 
 _POSITIONS = {"mean", "mode", "loc", "lower", "upper"}  # these lie on the distribution's own axis
 
@@ -41,7 +41,7 @@ class Dials:
     each: dict[str, Dial]
     make: Callable[[Values], Any]
 
-    def prefixed(self, prefix: str) -> "Dials":
+    def prefixed(self, prefix: str) -> Dials:
         return Dials(
             {prefix + name: dial for name, dial in self.each.items()},
             lambda values: self.make({name: values[prefix + name] for name in self.each}),

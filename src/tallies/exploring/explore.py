@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from reprlib import repr as brief
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -12,9 +12,7 @@ from tallies.distributions import Beta, Dirichlet, Distribution, parse_belief
 from tallies.distributions.parametric import Parametric
 from tallies.errors import InputError, TalliesError
 from tallies.exploring.forms import example
-
-if TYPE_CHECKING:
-    from tallies.exploring.widgets import Explorer
+lazy from tallies.exploring.widgets import Explorer
 
 
 def explore(
@@ -26,7 +24,7 @@ def explore(
     exposure: ArrayLike | None = None,
     counts: Any = None,
     form: str | None = None,
-) -> "Explorer":
+) -> Explorer:
     """Sliders for a distribution or an update, beside its picture and numbers, in a notebook.
 
     The result's `.value` is the distribution as it now stands. It needs the `explore` extra.
@@ -43,8 +41,6 @@ def explore(
     """
     if find_spec("ipywidgets") is None:
         raise TalliesError('explore needs ipywidgets: pip install "tallies[explore]".')
-    from tallies.exploring.widgets import Explorer
-
     names = ("successes", "trials", "events", "exposure", "counts")
     given = zip(names, (successes, trials, events, exposure, counts), strict=True)
     data: dict[str, Any] = {name: value for name, value in given if value is not None}

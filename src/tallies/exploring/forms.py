@@ -61,7 +61,7 @@ def form_dials(distribution: Any, form: str | None = None) -> Dials:
     try:
         arguments = _arguments(distribution, form)
         possible = _is_same(build(**arguments), distribution)
-    except (InputError, TypeError):
+    except InputError, TypeError:
         possible = False
     if not possible and form == names[0]:  # sliders would turn it into another distribution
         return held(distribution)

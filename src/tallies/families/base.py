@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import lru_cache
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tallies.arrays import Floats, FrozenMapping, Integers
+from tallies.arrays import Floats, Integers
 from tallies.distributions import StudentT
 from tallies.errors import InputError, listing
 from tallies.families.links import LINKS, LOG, LOGIT, MAX_LOG_ODDS, ChanceLink, Link
@@ -29,19 +29,19 @@ class Observed(NamedTuple):
     trials: Floats
     weights: Floats
     levels: int
-    extras: Mapping[str, Floats] = FrozenMapping({})
+    extras: Mapping[str, Floats] = frozendict()
 
     @property
     def upto(self) -> Floats:
         """The highest value that each outcome may have. It differs only for a band."""
         return self.extras.get("upto", self.outcome)
 
-    def at(self, rows: Integers) -> "Observed":
+    def at(self, rows: Integers) -> Observed:
         extras = {name: each[..., rows] for name, each in self.extras.items()}
         sizes = self.trials[rows], self.weights[rows]
         return Observed(self.outcome[rows], *sizes, self.levels, extras)
 
-    def exactly(self, outcome: Floats) -> "Observed":
+    def exactly(self, outcome: Floats) -> Observed:
         """The same rows with other outcomes, none of them a band."""
         extras = {name: each for name, each in self.extras.items() if name != "upto"}
         return self._replace(outcome=outcome, extras=extras)
@@ -58,7 +58,7 @@ class Terms(NamedTuple):
     slopes: Callable[[], Linear]
 
 
-Kernel: TypeAlias = Callable[[Linear], Terms]
+type Kernel = Callable[[Linear], Terms]
 
 
 @lru_cache(maxsize=8)  # a fit asks several times
@@ -98,7 +98,7 @@ class Family(ABC):
     fewer_zeros = "Check whether rows with a zero went unrecorded"
     plain_residuals = follows_exposure = True
     has_zero = False
-    formulas: Mapping[str, str] = FrozenMapping({})
+    formulas: Mapping[str, str] = frozendict()
 
     def configured(self, link: str | None, formulas: Mapping[str, str]) -> Self:
         """A copy with the user's link, if any, and formulas. A dispersion has one by default."""
@@ -229,7 +229,7 @@ class Family(ABC):
         return self.variance(linear, one) * np.exp(-2 * self.link.log_density(linear.mean))
 
     @property
-    def uninflated(self) -> "Family":
+    def uninflated(self) -> Family:
         """This family without any structural zeros."""
         return self
 

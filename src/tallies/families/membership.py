@@ -1,6 +1,7 @@
 """Moving values between rows and the groups that they belong to."""
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from tallies.arrays import Floats, Integers, over_rows
 
@@ -19,8 +20,6 @@ class Membership:
             self._matrix = np.zeros((size, len(index)))
             self._matrix[index, rows] = values
         else:
-            from scipy.sparse import csr_array
-
             self._matrix = csr_array((values, (index, rows)), (size, len(index)))
 
     def pick(self, by_group: Floats) -> Floats:

@@ -30,10 +30,10 @@ class Linear(dict[str, Any]):
             raise AttributeError(name)
         return self[name]
 
-    def _replace(self, **changes: Any) -> "Linear":
+    def _replace(self, **changes: Any) -> Linear:
         return Linear(**{**self, **changes})
 
-    def at(self, rows: Integers) -> "Linear":
+    def at(self, rows: Integers) -> Linear:
         """Those of some rows. What all rows share stays shared."""
         shared = {key for key, each in self.items() if each.shape[1] == 1} - {"mean"} | {
             "cutpoints"
@@ -70,7 +70,7 @@ class Totals(NamedTuple):
         """The levels' counts, with one more observation shared among them."""
         return self.levels + 1 / len(self.levels)
 
-    def with_equal_levels(self) -> tuple["Totals", str]:
+    def with_equal_levels(self) -> tuple[Totals, str]:
         even = np.full_like(self.levels, self.levels.mean())
         return self._replace(levels=even), "equal shares of the levels"
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from tallies.distributions import checks
 from tallies.errors import ConvergenceError, InputError, TalliesError
 from tallies.families import get_family
 from tallies.fitting.fit import fit
+from tallies.fitting.result import Fit
 from tallies.formula.matching import near_twins
 from tallies.parallel.processes import run_all
 from tallies.regression import summary
@@ -25,12 +26,9 @@ from tallies.tables.merging import distinct_rows
 from tallies.tables.sample import in_one_part
 from tallies.terms import parse_model
 from tallies.text import plural
+lazy from tallies.answers.estimates.result import Estimates
 
-if TYPE_CHECKING:
-    from tallies.answers.estimates.result import Estimates
-    from tallies.fitting.result import Fit
-
-    Ask = Callable[[Fit], Estimates | Sequence[Estimates]]
+type Ask = Callable[[Fit], Estimates | Sequence[Estimates]]
 
 COLUMNS = ["parameter", *summary.COLUMNS, "notes", "error"]
 
@@ -59,7 +57,7 @@ def fit_each(
     neighbours: Any = None,
     ess: int = 2000,
     mass: float = 0.95,
-    ask: "Ask | None" = None,
+    ask: Ask | None = None,
     executor: Executor | None = None,
     rng: Seed = None,
 ) -> pd.DataFrame:
@@ -130,7 +128,7 @@ def _seed(entropy: int, values: tuple[Any, ...]) -> int:
 
 
 def _estimate(
-    formula: str, options: dict[str, Any], mass: float, ask: "Ask | None", job: tuple[Table, int]
+    formula: str, options: dict[str, Any], mass: float, ask: Ask | None, job: tuple[Table, int]
 ) -> Digest:
     table, seed = job
     try:

@@ -20,6 +20,7 @@ from tallies.regression.density.cluster import ClusterBlocks
 from tallies.regression.fitting import posterior, prior_alone
 from tallies.regression.model import Model
 from tallies.tables.inputs import is_dask
+lazy from tallies.io.saving import restore
 
 MIN_ESS, MAX_ESS = 100, 1_000_000
 
@@ -118,8 +119,6 @@ def load(path: str | PathLike[str]) -> Fit:
     Raises:
         InputError: If the file is missing, damaged, not a saved fit, or from a newer tallies.
     """
-    from tallies.io.saving import restore
-
     return Fit.of(restore(path))
 
 

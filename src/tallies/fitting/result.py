@@ -2,7 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
+lazy import xarray as xr
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from tallies.answers.named_draws import NamedDraws, ratio_table
 from tallies.answers.observations import require_all_rows
@@ -10,17 +15,22 @@ from tallies.arrays import Seed
 from tallies.regression import display, summary
 from tallies.regression.group_table import group_table
 from tallies.regression.record import Fitted
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import xarray as xr
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from tallies.answers.check.checks import Check
-    from tallies.answers.estimates.result import Estimates
-    from tallies.answers.loo.cross_validation import Loo
-    from tallies.answers.predict.prediction import Prediction
+lazy from tallies.answers.check.checks import Check, check
+lazy from tallies.answers.estimates.result import Estimates
+lazy from tallies.answers.hypothesis import hypothesis
+lazy from tallies.answers.loo.cross_validation import Loo, loo
+lazy from tallies.answers.marginal.effects import effect
+lazy from tallies.answers.marginal.means import means
+lazy from tallies.answers.predict.forecast import forecast
+lazy from tallies.answers.predict.prediction import Prediction, predict
+lazy from tallies.answers.quantity import Asked
+lazy from tallies.answers.residuals import residuals
+lazy from tallies.answers.sensitivity import sensitivity
+lazy from tallies.answers.variance import icc, r2
+lazy from tallies.io.datatree import to_datatree
+lazy from tallies.io.saving import save
+lazy from tallies.plots.fits import plot_fit
+lazy from tallies.report.page import ReportRequest, write_report
 
 
 class Fit(Fitted):
@@ -30,7 +40,7 @@ class Fit(Fitted):
     """
 
     @classmethod
-    def of(cls, record: Fitted) -> "Fit":
+    def of(cls, record: Fitted) -> Fit:
         return cls(**vars(record))
 
     def __post_init__(self) -> None:
@@ -38,7 +48,7 @@ class Fit(Fitted):
         draws = NamedDraws(self.draws, self.design.recipe.groups, self.parameters)
         object.__setattr__(self, "draws", draws)
 
-    def summary(self, mass: float = 0.95, *, exponentiate: bool = False) -> "pd.DataFrame":
+    def summary(self, mass: float = 0.95, *, exponentiate: bool = False) -> pd.DataFrame:
         """Each parameter's `median`, `lower`, `upper`, `mean`, `sd`, `ess` and `rhat`.
 
         `lower` and `upper` bound the equal-tailed interval that holds `mass`. `mean` and `sd`
@@ -49,7 +59,7 @@ class Fit(Fitted):
             ratio_table(self, mass) if exponentiate else summary.parameter_table(self.draws, mass)
         )
 
-    def group_effects(self, mass: float = 0.95) -> "pd.DataFrame":
+    def group_effects(self, mass: float = 0.95) -> pd.DataFrame:
         """Each group's departure from the typical one, with the columns of `summary`.
 
         The index is (`factor`, `group`, `term`), under the data's own labels.
@@ -68,7 +78,7 @@ class Fit(Fitted):
         at_least: Any = None,
         scores: Any = None,
         rng: Seed = None,
-    ) -> "Prediction":
+    ) -> Prediction:
         """Predict for new rows, as `.draws` or a `.summary()` under the input's index.
 
         Args:
@@ -86,9 +96,6 @@ class Fit(Fitted):
                 themselves if they are numbers, or else 1, 2, ...
             rng: A seed or a NumPy Generator, for outcomes and new groups.
         """
-        from tallies.answers.predict.prediction import predict
-        from tallies.answers.quantity import Asked
-
         return predict(self, data, kind, groups, rng, Asked(quantity, at_least, scores))
 
     def forecast(
@@ -101,15 +108,12 @@ class Fit(Fitted):
         at_least: Any = None,
         scores: Any = None,
         rng: Seed = None,
-    ) -> "Prediction":
+    ) -> Prediction:
         """`predict` for the `steps` times after the last one, in every series.
 
         The result's index holds each row's series and time. A model that needs other columns too,
         such as a price or an exposure, says which; give `predict` those rows.
         """
-        from tallies.answers.predict.forecast import forecast
-        from tallies.answers.quantity import Asked
-
         return forecast(self, steps, kind, groups, rng, Asked(quantity, at_least, scores))
 
     def means(
@@ -124,7 +128,7 @@ class Fit(Fitted):
         scores: Any = None,
         labels: Mapping[str, str] | None = None,
         randomised: str | Sequence[str] | None = None,
-    ) -> "Estimates":
+    ) -> Estimates:
         """The average outcome with every row set to each combination of some columns' values.
 
         `quantity`, `at_least` and `scores` are as in `predict`; the rest are as in `effect`.
@@ -135,9 +139,6 @@ class Fit(Fitted):
             over: `"rows"` averages over the observed rows. `"balanced"` weights other factors'
                 levels equally, and holds numbers at their means.
         """
-        from tallies.answers.marginal.means import means
-        from tallies.answers.quantity import Asked
-
         return means(
             self, by, at, over, groups, Asked(quantity, at_least, scores), labels, randomised
         )
@@ -156,7 +157,7 @@ class Fit(Fitted):
         scores: Any = None,
         labels: Mapping[str, str] | None = None,
         randomised: bool | str | Sequence[str] = False,
-    ) -> "Estimates":
+    ) -> Estimates:
         """The change in the mean when one variable changes, averaged over the observed rows.
 
         Each trial, or each observation, counts once, and keeps its other values. `quantity`,
@@ -178,50 +179,37 @@ class Fit(Fitted):
             labels: Other names for columns, in sentences and figures.
             randomised: Whether the variable was assigned at random, and so is worded as a cause.
         """
-        from tallies.answers.marginal.effects import effect
-        from tallies.answers.quantity import Asked
-
         asked = Asked(quantity, at_least, scores)
         return effect(self, variable, values, by, scale, groups, compare, asked, labels, randomised)
 
-    def hypothesis(self, statement: str | Sequence[str]) -> "Estimates":
+    def hypothesis(self, statement: str | Sequence[str]) -> Estimates:
         """The left side less the right of a statement such as `"a - b > 0"`, or of several.
 
         It is arithmetic on the names in `draws`, group effects included, in backticks where
         needed. The summary has the `probability` that the statement is true.
         """
-        from tallies.answers.hypothesis import hypothesis
-
         return hypothesis(self, statement)
 
-    def r2(self) -> "Estimates":
+    def r2(self) -> Estimates:
         """Bayesian R²: the share of the outcome's variance that predictors and groups explain."""
-        from tallies.answers.variance import r2
-
         return r2(self)
 
-    def icc(self) -> "Estimates":
+    def icc(self) -> Estimates:
         """Each grouping factor's share of the unexplained variance, on the link's scale."""
-        from tallies.answers.variance import icc
-
         return icc(self)
 
-    def residuals(self, *, rng: Seed = None) -> "pd.Series":
+    def residuals(self, *, rng: Seed = None) -> pd.Series:
         """Randomised quantile residuals, which should be standard normal, by the input's index."""
-        from tallies.answers.residuals import residuals
-
         return residuals(self, rng)
 
-    def sensitivity(self) -> "pd.DataFrame":
+    def sensitivity(self) -> pd.DataFrame:
         """How far each parameter moves if the `prior` or the `likelihood` weighs a little more.
 
         From 0.05 on, it is sensitive, and `diagnosis` says what that suggests.
         """
-        from tallies.answers.sensitivity import sensitivity
-
         return sensitivity(self)
 
-    def check(self, *, rng: Seed = 0) -> "Check":
+    def check(self, *, rng: Seed = 0) -> Check:
         """Compare the data with tables simulated from the fit, and name each misfit.
 
         Every fit is checked for its mean, for patterns in its residuals by each predictor and
@@ -229,11 +217,9 @@ class Fit(Fitted):
         also checked for spread, zeros and extremes; ratings for the shares of their levels, and
         for proportional odds in each coefficient.
         """
-        from tallies.answers.check.checks import check
-
         return check(self, rng)
 
-    def loo(self, by: Any = None, *, rng: Seed = 0) -> "Loo":
+    def loo(self, by: Any = None, *, rng: Seed = 0) -> Loo:
         """Leave-one-out cross-validation, by Pareto-smoothed importance sampling.
 
         A row of weight w counts as w rows. The effects of small groups are integrated out. Where
@@ -244,8 +230,6 @@ class Fit(Fitted):
                 uses, or a label for each row of the data.
             rng: A seed or Generator, for any refits.
         """
-        from tallies.answers.loo.cross_validation import loo
-
         return loo(self, by, rng)
 
     def plot(
@@ -261,8 +245,8 @@ class Fit(Fitted):
         effect: str | None = None,
         steps: int | None = None,
         labels: Mapping[str, str] | None = None,
-        ax: "Axes | None" = None,
-    ) -> "Figure":
+        ax: Axes | None = None,
+    ) -> Figure:
         """Draw the fit, with 95% intervals.
 
         Args:
@@ -282,8 +266,6 @@ class Fit(Fitted):
             labels: Other names for columns.
             ax: The axes to draw on, for a figure of one panel.
         """
-        from tallies.plots.fits import plot_fit
-
         chosen = {"quantity": quantity, "at_least": at_least, "scores": scores, "effect": effect}
         chosen |= {"variable": variable, "by": by, "groups": groups, "steps": steps}
         return plot_fit(self, kind, labels, ax, **chosen)
@@ -293,7 +275,7 @@ class Fit(Fitted):
         path: str | PathLike[str],
         *,
         title: str | None = None,
-        effects: "Sequence[Estimates | str]" = (),
+        effects: Sequence[Estimates | str] = (),
         labels: Mapping[str, str] | None = None,
         randomised: str | Sequence[str] | None = None,
         groups: str | None = None,
@@ -316,9 +298,6 @@ class Fit(Fitted):
                 By default the mean, or the mean score of ratings.
             command: What the report shows as the way to reproduce it; by default, a call to `fit`.
         """
-        from tallies.answers.quantity import Asked
-        from tallies.report.page import ReportRequest, write_report
-
         asked = Asked(quantity, at_least, scores)
         write_report(
             self, path, ReportRequest(title, effects, labels, randomised, groups, asked, command)
@@ -326,11 +305,9 @@ class Fit(Fitted):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit, with the columns that it used, to one file for `tallies.load`."""
-        from tallies.io.saving import save
-
         save(self, path)
 
-    def to_datatree(self, *, pointwise: bool = True, rng: Seed = 0) -> "xr.DataTree":
+    def to_datatree(self, *, pointwise: bool = True, rng: Seed = 0) -> xr.DataTree:
         """The fit as ArviZ 1.x reads it. It needs the extra `tallies[arviz]`.
 
         Args:
@@ -338,8 +315,6 @@ class Fit(Fitted):
                 `log_likelihood`, `posterior_predictive` and `observed_data`.
             rng: A seed or a NumPy Generator, for the simulated outcomes.
         """
-        from tallies.io.datatree import to_datatree
-
         return to_datatree(self, pointwise, rng)
 
     def __repr__(self) -> str:

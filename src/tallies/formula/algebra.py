@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import reduce
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any
 
 from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultOperatorResolver
@@ -18,8 +18,8 @@ from tallies.formula import limits
 from tallies.formula.calls import Factor, read_factor, read_tree
 from tallies.formula.expressions import named
 
-Node: TypeAlias = Any  # one of formulaic's tokens, or an operator on nodes
-Term: TypeAlias = tuple[Factor, ...]  # the intercept has no factors
+type Node = Any  # one of formulaic's tokens, or an operator on nodes
+type Term = tuple[Factor, ...]  # the intercept has no factors
 
 BARS = ("|", "||")
 STYLING = re.compile(r"\x1b\[[0-9;]*m")

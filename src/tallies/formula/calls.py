@@ -114,7 +114,7 @@ def read_tree(code: str) -> ast.expr:
 
     try:
         tree = ast.parse(WORD.sub(hide, code).strip(), mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         raise FormulaError(f"Cannot read {code!r}. Check its brackets and commas.") from None
     level: list[ast.AST] = [tree]
     for _ in range(limits.NESTING):
@@ -262,7 +262,7 @@ def _option(node: ast.expr) -> Any:
 def _literal(node: ast.expr) -> Any:
     try:
         return ast.literal_eval(node)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise FormulaError(
             f"{ast.unparse(node)} must be written out as a number, quoted text or a list of "
             "them, or be a contrast such as Sum or Treatment('a')."

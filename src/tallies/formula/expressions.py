@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from tallies.tables.column import Column
 from tallies.tables.table import Table
 from tallies.text import in_full
 
-States: TypeAlias = Mapping[str, State]
+type States = Mapping[str, State]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Expression:
     """A value for each row. Expressions are equal when their text is."""
 
     text: str
-    operands: tuple["Expression", ...] = field(compare=False)
+    operands: tuple[Expression, ...] = field(compare=False)
 
     def evaluate(self, table: Table, states: States) -> NDArray[Any]:
         """Floats or booleans, which need not be finite."""
@@ -37,7 +37,7 @@ class Expression:
         """The values as finite floats."""
         return self.finite(self.evaluate(table, states).astype(float, copy=False), table)
 
-    def walk(self) -> Iterator["Expression"]:
+    def walk(self) -> Iterator[Expression]:
         """Every part, each after its own parts."""
         for operand in self.operands:
             yield from operand.walk()

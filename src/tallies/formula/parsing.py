@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from tallies.errors import FormulaError
 from tallies.formula import limits
@@ -28,7 +28,7 @@ from tallies.formula.term_calls import Kinds, Latent, Use, read_latent
 
 BY_STEP = "cs"  # the part of a model whose terms have a coefficient at each cutpoint
 
-Summands: TypeAlias = list[tuple[bool, Node]]  # each with whether it is added or taken away
+type Summands = list[tuple[bool, Node]]  # each with whether it is added or taken away
 
 
 class Further(NamedTuple):

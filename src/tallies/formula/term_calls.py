@@ -3,14 +3,14 @@
 import ast
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol
 
 from tallies.errors import FormulaError
 from tallies.formula.algebra import Node, Term, symbol_of, tree_of
 from tallies.formula.calls import read_expression, subject_of, with_options
 from tallies.formula.expressions import Expression
 
-Use: TypeAlias = Literal["number", "label", "either"]
+type Use = Literal["number", "label", "either"]
 
 
 class Latent(Protocol):
@@ -27,7 +27,7 @@ class Latent(Protocol):
     def plain_terms(self, present: Collection[Term]) -> Sequence[Term]: ...
 
 
-Kinds: TypeAlias = Mapping[str, Callable[..., Any]]
+type Kinds = Mapping[str, Callable[..., Any]]
 
 
 def read_latent(node: Node, kinds: Kinds) -> Latent | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,14 +11,13 @@ from tallies.errors import InputError
 from tallies.formula import limits
 from tallies.tables.summaries import Moments, weighted_sum
 
-T = TypeVar("T")
-State: TypeAlias = Mapping[str, list[float]]
+type State = Mapping[str, list[float]]
 
 
 class Summarise(Protocol):
     """Applies a function to the values and weights in each part of the training data."""
 
-    def __call__(self, summary: Callable[[Floats, Floats], T], /) -> list[T]: ...
+    def __call__[T](self, summary: Callable[[Floats, Floats], T], /) -> list[T]: ...
 
 
 class Transform(Protocol):

@@ -89,7 +89,7 @@ class Skew:
             return normal + self.shift
         return normal + (self.third.twice(normal) / 2 + self.third.trace()) / 3
 
-    def pilot(self, density: Density, normal: Floats, negligible: float = 0.0) -> "Pilot":
+    def pilot(self, density: Density, normal: Floats, negligible: float = 0.0) -> Pilot:
         """The second half is spared if the first shows a `negligible` or a hopeless error."""
         first, second = np.array_split(normal, 2)
         seen = self._compare(density, first)
@@ -97,7 +97,7 @@ class Skew:
             return seen
         return Pilot(*map(np.concatenate, zip(seen, self._compare(density, second), strict=True)))
 
-    def _compare(self, density: Density, normal: Floats) -> "Pilot":
+    def _compare(self, density: Density, normal: Floats) -> Pilot:
         log_ratio, gradient = density(self(normal), BOTH)
         size = normal.shape[1]
         if self.third is not None:

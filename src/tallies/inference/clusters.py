@@ -53,7 +53,7 @@ class Clusters:
         distances = np.einsum("kpi,kpi->kp", scores, scores)
         return heights[:, None] - (DF + white.shape[1]) / 2 * np.log1p(distances / DF)
 
-    def fitted(self, white: Floats, log_weights: Floats, rng: np.random.Generator) -> "Clusters":
+    def fitted(self, white: Floats, log_weights: Floats, rng: np.random.Generator) -> Clusters:
         size = white.shape[1]
         # No few points may dominate, and those that would are the ones to learn from.
         capped = np.minimum(log_weights, np.sort(log_weights)[-3 * size])

@@ -49,7 +49,7 @@ class Proposal:
             )
         return white, np.where(np.isfinite(log_weights), log_weights, -np.inf)
 
-    def recentred(self, rng: np.random.Generator) -> "Proposal":
+    def recentred(self, rng: np.random.Generator) -> Proposal:
         """Shift it to where the mean gradient is zero, as it is under the posterior itself."""
         normal = rng.standard_normal((GLANCE, len(self.whitening.centre)))
         white = bend(np.vstack([normal, -normal]), self.bends)[0]
@@ -62,7 +62,7 @@ class Proposal:
         lower, upper = np.sort(self.draw(GLANCE, rng)[1])[[GLANCE // 2, GLANCE * 27 // 32]]
         return float(np.nan_to_num(upper - lower, nan=np.inf))
 
-    def moved(self, white: Floats, log_weights: Floats) -> "Proposal":
+    def moved(self, white: Floats, log_weights: Floats) -> Proposal:
         """Shift and stretch it by as much as weighting clearly changes the draws' moments."""
         weights = shares(np.minimum(log_weights, np.sort(log_weights)[-4]))
         noise = math.sqrt(weights @ weights - 1 / len(weights))

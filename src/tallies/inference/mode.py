@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg.lapack import dposv
 
 from tallies.arrays import Booleans, Floats
 from tallies.inference.target import BOTH, Density
@@ -78,8 +79,6 @@ def find_mode(
 def _newton_step(here: Curvature) -> tuple[Floats, float]:
     """The step, and its length in sds."""
     if len(here.gradient) > CHOLESKY_SIZE:
-        from scipy.linalg.lapack import dposv
-
         root, step, failed = dposv(here.precision, here.gradient)
         if not failed and (root.diagonal() ** 2 > 1e-10 * here.precision.diagonal()).all():
             return step, float(np.sqrt(step @ here.gradient))

@@ -1,12 +1,10 @@
 """What the sampler needs to know of a posterior."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 from tallies.arrays import Floats
-
-if TYPE_CHECKING:
-    from tallies.inference.whitening import Whitening
+lazy from tallies.inference.whitening import Whitening
 
 
 class Need(NamedTuple):
@@ -18,16 +16,16 @@ class Need(NamedTuple):
 
 VALUE, GRADIENT, BOTH = Need(True, False), Need(False, True), Need(True, True)
 
-Density: TypeAlias = Callable[[Floats, Need], tuple[Any, Any]]
+type Density = Callable[[Floats, Need], tuple[Any, Any]]
 """`density(points, need)` gives the log density (point,) and its gradient (point, axis).
 
 Either may be None if it is not needed. Where the value cannot be computed it is NaN or -inf.
 """
 
-Suspects: TypeAlias = Callable[[Floats], Floats]
+type Suspects = Callable[[Floats], Floats]
 """Given a whitening's factor, the whitened unit vectors along which there may be a wall."""
 
-Progress: TypeAlias = Callable[[float | None], None]
+type Progress = Callable[[float | None], None]
 """Is told the share of the draws that is done, or None during warm-up."""
 
 
@@ -55,5 +53,5 @@ class Target(Protocol):
         are thinned, and held to a looser standard.
         """
 
-    def rebuilt(self, points: Floats) -> "tuple[Target, Whitening] | None":
+    def rebuilt(self, points: Floats) -> tuple[Target, Whitening] | None:
         """The same posterior in other coordinates, learned from some draws; if it has any."""

@@ -19,11 +19,11 @@ class Whitening:
     scales: Floats
 
     @classmethod
-    def from_precision(cls, centre: Floats, precision: Floats) -> "Whitening":
+    def from_precision(cls, centre: Floats, precision: Floats) -> Whitening:
         """The Laplace approximation. Coordinates beyond `precision` are already standard."""
         return cls(centre, covariance_factor(precision), np.ones(len(centre) - len(precision)))
 
-    def after(self, shift: Floats, matrix: Floats) -> "Whitening":
+    def after(self, shift: Floats, matrix: Floats) -> Whitening:
         """The dense whitening of `shift + matrix @ white`."""
         factor = self._apply(matrix.T, self.factor.T, self.scales).T
         return Whitening(self.points(shift[None])[0], factor, np.ones(0))

@@ -1,31 +1,28 @@
 """Fits as `xarray.DataTree`s in the layout of ArviZ 1.x."""
 
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
+lazy import xarray as xr
 
-from tallies import __version__
 from tallies.answers.loo.likelihood import log_likelihood
 from tallies.answers.observations import require_all_rows, used, used_weights
 from tallies.arrays import BLOCK_CELLS, Integers, Seed, generator, spans
 from tallies.errors import InputError, TalliesError
 from tallies.regression.parameters import linear_predictors
 from tallies.regression.record import Fitted
-
-if TYPE_CHECKING:
-    import xarray as xr
+from tallies.version import __version__
 
 MAX_POINTWISE_CELLS = 250_000_000
 SAMPLE = ("chain", "draw")
 OBSERVATION, LEVEL = "__obs__", "__level__"
 
 
-def to_datatree(fit: Fitted, pointwise: bool, rng: Seed) -> "xr.DataTree":
+def to_datatree(fit: Fitted, pointwise: bool, rng: Seed) -> xr.DataTree:
     """See `Fit.to_datatree`."""
-    try:
-        import xarray as xr
-    except ImportError:
-        raise TalliesError('to_datatree needs xarray: pip install "tallies[arviz]".') from None
+    if find_spec("xarray") is None:
+        raise TalliesError('to_datatree needs xarray: pip install "tallies[arviz]".')
 
     chains = len(next(iter(fit.draws.values())))
     shape = (chains, len(fit.parameters) // chains)

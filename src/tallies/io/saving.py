@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from tallies import __version__
 from tallies.arrays import Floats
 from tallies.design import Columns, Recipe, rebuild_design
 from tallies.distributions import parse_prior
@@ -18,6 +17,7 @@ from tallies.regression.parameters import Parameters
 from tallies.regression.priors.joint import Statement, TopPrior
 from tallies.regression.record import Fitted
 from tallies.terms.matrices import TermDraws
+from tallies.version import __version__
 
 # The attributes of a fit that JSON holds as they are, with their types.
 FACTS: dict[str, type] = {

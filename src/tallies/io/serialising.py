@@ -166,5 +166,5 @@ def _texts(values: Any) -> tuple[str, ...]:
 
 
 def _kind(entry: Mapping[str, Any]) -> Kind:
-    require(entry["kind"] in get_args(Kind), f"{entry['kind']!r} is no kind of column")
+    require(entry["kind"] in get_args(Kind.__value__), f"{entry['kind']!r} is no kind of column")
     return entry["kind"]

@@ -8,20 +8,19 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
+
+lazy import loky
 
 from tallies.arrays import spans
 from tallies.parallel.threads import one_blas_thread
-
-J = TypeVar("J")
-R = TypeVar("R")
 
 BATCHES, LARGEST_BATCH = 64, 32
 TRIAL_SECONDS = 0.25
 START_SECONDS = 1.5  # about what a new process needs before it can work
 
 
-def run_all(
+def run_all[J, R](
     function: Callable[[J], R], jobs: Sequence[J], executor: Executor | None
 ) -> list[R | Exception]:
     """Each job's result, or what it raised, in order."""
@@ -30,16 +29,14 @@ def run_all(
     batches = _submit(function, jobs, executor)
     try:
         return _collect(batches)
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         for future in batches:
             future.cancel()
         raise
 
 
-def _run_locally(function: Callable[[J], R], jobs: Sequence[J]) -> list[R | Exception]:
+def _run_locally[J, R](function: Callable[[J], R], jobs: Sequence[J]) -> list[R | Exception]:
     """Work here, until it is clear that more processes would pay for their start."""
-    import loky  # unlike the standard pool, it neither forks nor runs the user's script again
-
     cores = 1 if multiprocessing.current_process().daemon else loky.cpu_count()
     start, results = time.monotonic(), []
     for done, job in enumerate(jobs, 1):
@@ -69,7 +66,7 @@ def _end_with(lifeline: Any) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _submit(
+def _submit[J, R](
     function: Callable[[J], R], jobs: Sequence[J], executor: Executor
 ) -> dict[Future[Any], int]:
     """Each batch's future, and its number of jobs."""
@@ -89,7 +86,7 @@ def _collect(batches: dict[Future[Any], int]) -> list[Any]:
 
 
 @one_blas_thread()  # those of several workers would spin against each other
-def _run_batch(function: Callable[[J], R], jobs: Sequence[J]) -> list[R | Exception]:
+def _run_batch[J, R](function: Callable[[J], R], jobs: Sequence[J]) -> list[R | Exception]:
     results: list[R | Exception] = []
     for job in jobs:
         try:

@@ -1,7 +1,7 @@
 """Drawing densities and probabilities over the range where their mass is."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +13,7 @@ from tallies.distributions import Continuous, Discrete, Distribution, checks
 from tallies.errors import InputError
 from tallies.plots.style import MOST_INSIDE, PALETTE, SHADE, legend
 
-Limits: TypeAlias = tuple[float, float]
+type Limits = tuple[float, float]
 
 _TAIL = 5e-4  # the mass that may lie beyond each side of a figure
 _MOST_WIDTHS = 2.0  # but a heavy tail gets only so many widths of the central 80%

@@ -36,7 +36,7 @@ class Parameters:
     def __len__(self) -> int:
         return len(self.coefficients["mean"])
 
-    def __getitem__(self, draws: slice | Integers) -> "Parameters":
+    def __getitem__(self, draws: slice | Integers) -> Parameters:
         return Parameters(
             {name: values[draws] for name, values in self.coefficients.items()},
             None if self.cutpoints is None else self.cutpoints[draws],

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tallies.arrays import Floats, FrozenMapping, frozen
+from tallies.arrays import Floats, frozen
 from tallies.design import Design
 from tallies.families import Family
 from tallies.regression.parameters import Parameters
@@ -51,9 +51,9 @@ class Fitted:
 
     def __post_init__(self) -> None:
         draws = {name: frozen(values) for name, values in self.draws.items()}
-        object.__setattr__(self, "draws", FrozenMapping(draws))
+        object.__setattr__(self, "draws", frozendict(draws))
         for name in ("priors", "given_priors"):
-            object.__setattr__(self, name, FrozenMapping(getattr(self, name)))
+            object.__setattr__(self, name, frozendict(getattr(self, name)))
 
     @property
     def formula(self) -> str:

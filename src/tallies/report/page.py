@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tallies import __version__
 from tallies.answers import terms
 from tallies.answers.check import checks
 from tallies.answers.estimates.result import Estimates
@@ -25,6 +24,7 @@ from tallies.report import pictures, tables
 from tallies.report.call import python_call
 from tallies.report.wording import Wording
 from tallies.text import harmless
+from tallies.version import __version__
 
 MOST_STATISTICS = 10
 

@@ -1,7 +1,5 @@
 """The beta and gamma posteriors of rows' own rates, for arrays of priors at once."""
 
-from typing import TypeAlias
-
 import numpy as np
 from scipy.special import expit, logit
 
@@ -84,4 +82,4 @@ class GammaRates:
         return incomplete.log_gamma_tail(*at, upper), incomplete.log_gamma_height(*at)
 
 
-Updatable: TypeAlias = BetaRates | GammaRates
+type Updatable = BetaRates | GammaRates

@@ -21,7 +21,7 @@ class Mixtures(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of_strata(cls, conjugate: Updatable, a: Floats, b: Floats, bounds: Integers) -> "Mixtures":
+    def of_strata(cls, conjugate: Updatable, a: Floats, b: Floats, bounds: Integers) -> Mixtures:
         """From (row, draw): the draws between each two bounds become one component."""
         sizes = np.diff(bounds)
 

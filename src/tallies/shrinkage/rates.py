@@ -38,7 +38,7 @@ class Counted:
             return f"{outcome} | trials(`{self.size}`) ~ {right}", "beta_binomial"
         return f"{outcome} ~ {right} + offset(log(`{self.size}`))", "gamma_poisson"
 
-    def without_backticks(self, data: Any, covariates: str | None) -> tuple["Counted", Table]:
+    def without_backticks(self, data: Any, covariates: str | None) -> tuple[Counted, Table]:
         """The same columns under names that a formula can spell."""
         names = {name: name.replace("`", "ˋ") for name in (self.outcome, self.size) if name}
         renamed = Counted(names[self.outcome], self.size and names[self.size], self.proportions)

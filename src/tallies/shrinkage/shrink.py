@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from tallies.answers.presentation import Shown, figure
 from tallies.arrays import Floats, Seed, frozen
@@ -19,10 +21,8 @@ from tallies.shrinkage.rates import Counted
 from tallies.tables.inputs import is_dask, notes_on
 from tallies.terms import parse_model
 from tallies.text import equal_tailed
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+lazy from tallies.shrinkage.figure import plot_shrinkage
+lazy from tallies.shrinkage.report import write_ranking
 
 FORMS = ("successes, trials", "events, exposure", "events")
 ITEM_FORMS = ("successes", "rating", "rating, weights")
@@ -54,10 +54,8 @@ class Shrinkage(Shown):
     notes: tuple[str, ...]
     size_name: str
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: Axes | None = None) -> Figure:
         """Draw the raw and the shrunken rates."""
-        from tallies.shrinkage.figure import plot_shrinkage
-
         return plot_shrinkage(self, ax)
 
     def report(self, path: str | PathLike[str], *, command: str | None = None) -> None:
@@ -67,8 +65,6 @@ class Shrinkage(Shown):
             path: The file to write. It is replaced only once the report is whole.
             command: What the report shows as the way to reproduce it.
         """
-        from tallies.shrinkage.report import write_ranking
-
         write_ranking(self, path, command)
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:

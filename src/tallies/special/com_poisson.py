@@ -79,7 +79,7 @@ class _Series(NamedTuple):
     decay: Floats
     tilt: Floats
 
-    def at(self, places: Any) -> "_Series":
+    def at(self, places: Any) -> _Series:
         return _Series(*(each[places] for each in self))
 
     def terms(self, counts: Floats) -> tuple[Floats, Floats]:

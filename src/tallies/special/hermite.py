@@ -25,7 +25,7 @@ class RisingSpline:
         function: Callable[[Floats], tuple[Floats, Floats]],
         points: Floats,
         tolerance: Callable[[Floats], Floats],
-    ) -> "RisingSpline":
+    ) -> RisingSpline:
         """Halve the gaps between `points` until each midpoint is within `tolerance(value)`."""
         spline = cls(points, *function(points))
         left, right = points[:-1], points[1:]

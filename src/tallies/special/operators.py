@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from tallies.arrays import Floats
 
@@ -25,8 +26,6 @@ class Operator:
         usual = np.sort(matrix[np.linspace(0, len(matrix) - 1, 5).astype(int)], axis=0)[2]
         rows, columns = np.divmod(np.flatnonzero(matrix != usual), len(usual))
         if len(rows) * SPARSE_COST < matrix.size:
-            from scipy.sparse import csr_array
-
             values = matrix[rows, columns] - usual[columns]
             self._departures = csr_array((values, (rows, columns)), matrix.shape)
             self._usual = usual if usual.any() else None

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import gammaincinv, ndtr
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from tallies.answers.estimates.contrasts import Cell
 from tallies.answers.estimates.result import BAND, Estimates
@@ -25,10 +27,7 @@ from tallies.regression.priors.defaults import PRIOR_RATINGS
 from tallies.surveys.sentences import OUTCOME, QUESTION, QuestionSpeaker
 from tallies.tables.inputs import notes_on
 from tallies.tables.sample import in_one_part
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+lazy from tallies.surveys.figure import draw_survey
 
 DRAWS, MOST_CELLS = 4000, 3000
 FAR = 10  # a gap between numbers on a scale, such as parts the code -9 from 1
@@ -83,10 +82,8 @@ class Survey(Shown):
         order = np.argsort(-parts[1]["median"].to_numpy(), kind="stable")
         return pd.concat(parts, axis=1).iloc[order]
 
-    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, *, ax: Axes | None = None) -> Figure:
         """Diverging bars, sorted by score, with each score and its 95% interval beside them."""
-        from tallies.surveys.figure import draw_survey
-
         return draw_survey(self.summary(), self.levels, ax)
 
     def _of(self, weights: Floats, measure: Measure) -> Estimates:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from tallies.arrays import Booleans, Integers
 
 # Text and dates are sorted. Categories keep the order that they came in, which for "ordered"
 # ones also means low to high.
-Kind: TypeAlias = Literal["number", "text", "date", "category", "ordered"]
+type Kind = Literal["number", "text", "date", "category", "ordered"]
 
 SHORT = 1_000  # up to this many rows, a method's overhead matters more than its speed
 NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -69,7 +69,7 @@ class Column:
     @classmethod
     def of_numbers(
         cls, values: NDArray[Any], missing: Booleans | None = None, source: object = None
-    ) -> "Column":
+    ) -> Column:
         """A column of numbers, in which NaN is missing too."""
         if values.dtype.kind == "f":
             if values.itemsize not in (4, 8):
@@ -78,7 +78,7 @@ class Column:
         return cls(values, _if_any(missing), source=source)
 
     @classmethod
-    def of_labels(cls, codes: Integers, levels: Sequence[object], kind: Kind) -> "Column":
+    def of_labels(cls, codes: Integers, levels: Sequence[object], kind: Kind) -> Column:
         """A column of positions in `levels`. A code of -1 or a blank label is missing."""
         spelt = [label_of(level) for level in levels]
         labels = in_order(filter(None, spelt), kind)
@@ -87,7 +87,7 @@ class Column:
         return cls(values, _if_any(values < 0), kind, labels)
 
     @classmethod
-    def join(cls, parts: Sequence["Column"]) -> "Column":
+    def join(cls, parts: Sequence[Column]) -> Column:
         """Complete columns, end to end."""
         if parts[0].kind == "number":
             return cls(np.concatenate([part.values for part in parts]))
@@ -100,12 +100,12 @@ class Column:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: slice | Integers) -> "Column":
+    def take(self, rows: slice | Integers) -> Column:
         missing = None if self.missing is None else _if_any(self.missing[rows])
         source = self.source if isinstance(rows, slice) else None
         return Column(self.values[rows], missing, self.kind, self.labels, source)
 
-    def trimmed(self) -> "Column":
+    def trimmed(self) -> Column:
         """Without unused labels, if there are many and they are not a scale."""
         if len(self.labels) <= SHORT or self.kind == "ordered":
             return self

@@ -9,6 +9,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+lazy import pyarrow as pa
 
 from tallies.errors import InputError, unknown
 from tallies.tables.column import SHORT, Column, Kind
@@ -155,8 +156,6 @@ def _from_pandas(name: str, series: pd.Series) -> Column:
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
         return _shared_or_copied(series.to_numpy(), series)
     if isinstance(dtype, pd.ArrowDtype):
-        import pyarrow as pa
-
         arrow = pa.table({name: series.array})[name]
         return _from_narwhals(name, nw.from_native(arrow, series_only=True))
     if hasattr(dtype, "numpy_dtype") and dtype.kind in "biuf":  # nullable

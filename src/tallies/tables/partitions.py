@@ -3,26 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import pandas as pd
+lazy import dask
+lazy from dask.base import get_scheduler
 
 from tallies.errors import TalliesError
 from tallies.tables.inputs import is_instance, select
 
-P = TypeVar("P")
-T = TypeVar("T")
-
 
 def on_cluster() -> bool:
     """Whether a Dask client is open, and so does the work."""
-    from dask.base import get_scheduler
-
     return is_instance(getattr(get_scheduler(), "__self__", None), "distributed", "Client")
 
 
 @dataclass(frozen=True)
-class Parts(Generic[P]):
+class Parts[P]:
     """A value for each partition of a Dask frame.
 
     On a cluster the values stay in the workers' memory, and a lost worker's are made again.
@@ -32,32 +29,26 @@ class Parts(Generic[P]):
     pieces: Sequence[Any]
 
     @staticmethod
-    def zipped(*several: "Parts[Any]") -> "Parts[tuple[Any, ...]]":
+    def zipped(*several: Parts[Any]) -> Parts[tuple[Any, ...]]:
         return Parts(list(zip(*(each.pieces for each in several), strict=True)))
 
-    def map(self, function: Callable[[P], T]) -> "Parts[T]":
+    def map[T](self, function: Callable[[P], T]) -> Parts[T]:
         """New parts, which stay where they are made."""
-        import dask
-
         tasks = self._tasks(function)
         return Parts(dask.persist(*tasks) if on_cluster() else tasks)
 
-    def gather(self, function: Callable[[P], T], /) -> list[T]:
+    def gather[T](self, function: Callable[[P], T], /) -> list[T]:
         """The results of a function, in the order of the parts."""
-        import dask
-
         results = dask.compute(*self._tasks(function))
         for result in results:
             if isinstance(result, TalliesError):
                 raise result
         return list(results)
 
-    def where(self, keep: Sequence[object]) -> "Parts[P]":
+    def where(self, keep: Sequence[object]) -> Parts[P]:
         return Parts([piece for piece, kept in zip(self.pieces, keep, strict=True) if kept])
 
-    def _tasks(self, function: Callable[[P], T]) -> list[Any]:
-        import dask
-
+    def _tasks[T](self, function: Callable[[P], T]) -> list[Any]:
         task = dask.delayed(partial(_attempt, function), pure=False)
         return [task(piece) for piece in self.pieces]
 
@@ -67,7 +58,7 @@ def partitions(frame: Any, names: Sequence[str]) -> Parts[pd.DataFrame]:
     return Parts(select(frame, names).to_delayed())
 
 
-def _attempt(function: Callable[[P], T], part: P) -> T | TalliesError:
+def _attempt[P, T](function: Callable[[P], T], part: P) -> T | TalliesError:
     """Our errors travel as values, so that the one from the earliest rows is raised."""
     try:
         return part if isinstance(part, TalliesError) else function(part)

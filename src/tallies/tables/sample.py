@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.tables.table import Table
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ class Sample:
 class Gather(Protocol):
     """Applies a function to each part of the training rows, none of them empty, in order."""
 
-    def __call__(self, summary: Callable[[Sample], T], /) -> list[T]: ...
+    def __call__[T](self, summary: Callable[[Sample], T], /) -> list[T]: ...
 
 
 def ones(length: int) -> Floats:

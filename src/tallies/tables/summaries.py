@@ -33,10 +33,10 @@ class Moments:
     squares: float
     low: float
     high: float
-    bulk: "Moments | None" = None
+    bulk: Moments | None = None
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats) -> "Moments":
+    def of(cls, values: Floats, weights: Floats) -> Moments:
         weight, low, high = float(weights.sum()), float(values.min()), float(values.max())
         mean = min(max(weighted_sum(values, weights) / weight, low), high)
         deviations = values - mean
@@ -44,7 +44,7 @@ class Moments:
         return cls(weight, mean, weighted_sum(deviations, weights), low, high)
 
     @classmethod
-    def combine(cls, parts: Sequence["Moments"]) -> "Moments":
+    def combine(cls, parts: Sequence[Moments]) -> Moments:
         if len(parts) == 1:
             return parts[0]
         weight = sum(part.weight for part in parts)
@@ -79,13 +79,13 @@ class Levels:
     kind: Kind
 
     @classmethod
-    def of(cls, column: Column, weights: Floats) -> "Levels":
+    def of(cls, column: Column, weights: Floats) -> Levels:
         codes, labels = column.coded
         totals = np.bincount(codes, weights, len(labels))
         return cls(labels, tuple(totals.tolist()), column.kind)
 
     @classmethod
-    def combine(cls, parts: Sequence["Levels"]) -> "Levels":
+    def combine(cls, parts: Sequence[Levels]) -> Levels:
         if len(parts) == 1:
             return parts[0]
         totals: Counter[str] = Counter()
@@ -95,7 +95,7 @@ class Levels:
         labels = in_order(totals, kind)
         return cls(labels, tuple(totals[label] for label in labels), kind)
 
-    def observed(self) -> "Levels":
+    def observed(self) -> Levels:
         """Without the labels that no row has."""
         if all(self.weights):
             return self
@@ -129,7 +129,7 @@ class Histogram:
     weights: Floats
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats) -> "Histogram":
+    def of(cls, values: Floats, weights: Floats) -> Histogram:
         distinct, position = np.unique(values, return_inverse=True)
         totals = np.bincount(position, weights).astype(float)
         if len(distinct) <= EXACT_VALUES:
@@ -138,14 +138,14 @@ class Histogram:
         return cls(distinct[kept], np.add.reduceat(totals, kept))
 
     @classmethod
-    def combine(cls, parts: Sequence["Histogram"]) -> "Histogram":
+    def combine(cls, parts: Sequence[Histogram]) -> Histogram:
         if len(parts) == 1:
             return parts[0]
         values = np.concatenate([part.values for part in parts])
         return cls.of(values, np.concatenate([part.weights for part in parts]))
 
     @classmethod
-    def sketch(cls, values: Floats, weights: Floats) -> "Histogram":
+    def sketch(cls, values: Floats, weights: Floats) -> Histogram:
         """That of evenly spaced rows, if there are very many."""
         step = -(-len(values) // SKETCH_VALUES)
         return cls.of(values[::step], weights[::step] * step)

@@ -40,7 +40,7 @@ class Table:
     is_sample: bool = False
 
     @classmethod
-    def read(cls, data: Any, names: Collection[str]) -> "Table":
+    def read(cls, data: Any, names: Collection[str]) -> Table:
         """Take the named columns from a pandas, polars or Arrow table, a dict or a `Table`."""
         if not isinstance(data, Table):
             return cls(*read_columns(data, names))
@@ -58,7 +58,7 @@ class Table:
     def index(self) -> pd.Index:
         return self.input_index if self.origin is None else self.input_index[self.origin]
 
-    def take(self, rows: slice | Integers) -> "Table":
+    def take(self, rows: slice | Integers) -> Table:
         if self.origin is not None:
             origin = self.origin[rows]
         else:
@@ -67,13 +67,13 @@ class Table:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, columns=columns, origin=np.asarray(origin), weights=weights)
 
-    def detach(self, rows: Integers) -> "Table":
+    def detach(self, rows: Integers) -> Table:
         """Some rows, without anything that grows with the others, to be sent elsewhere."""
         taken = self.take(rows)
         columns = {name: column.trimmed() for name, column in taken.columns.items()}
         return replace(taken, columns=columns, input_index=taken.index, origin=None)
 
-    def replace(self, name: str, values: Any) -> "Table":
+    def replace(self, name: str, values: Any) -> Table:
         """This table with one column set to a value, or to a value for each row."""
         column = read_column(name, values, len(self))
         return replace(self, columns={**self.columns, name: column})
@@ -86,7 +86,7 @@ class Table:
                 lacking |= column.missing
         return lacking
 
-    def complete(self) -> "Table":
+    def complete(self) -> Table:
         """The rows that lack no value."""
         return self.take(np.flatnonzero(~self.incomplete()))
 

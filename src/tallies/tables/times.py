@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tallies.tables.column import are_numbers
 from tallies.tables.table import Table
 
-Instants: TypeAlias = NDArray[np.datetime64]
+type Instants = NDArray[np.datetime64]
 
 ZONED = re.compile(r"(.*[T ][\d:.]+)(?:Z|[-+]\d\d(?::?\d\d)?)")
 QUARTER = re.compile(r"(\d{4})Q([1-4])")

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +19,10 @@ from tallies.tables.times import holds_numbers, times_of
 from tallies.terms.parameters import Hyperparameter, Sd
 from tallies.terms.structures import Independent, Structure
 
-State: TypeAlias = Mapping[str, Any]
+type State = Mapping[str, Any]
 """What a term has learned, as numbers, text and lists of them. It is saved as JSON."""
 
-Normals: TypeAlias = Callable[..., Floats]
+type Normals = Callable[..., Floats]
 """A standard normal for each draw. The same whole numbers as arguments give the same ones."""
 
 

@@ -34,7 +34,7 @@ class Clock(NamedTuple):
     hour: int = 0
 
     @classmethod
-    def of(cls, time: Expression, table: Table, states: States) -> "Clock":
+    def of(cls, time: Expression, table: Table, states: States) -> Clock:
         if not isinstance(time, BareColumn) or holds_numbers(table, time.name):
             return cls("number", int(_whole(time, table, states).min()), 1)
         local, universal = times_of(table, time.name)
@@ -84,7 +84,8 @@ class Clock(NamedTuple):
         if self.unit != "month":
             return ticks if self.unit == "number" else ticks.astype("datetime64[us]")
         start, end = ((ticks + n).astype("datetime64[M]").astype("datetime64[D]") for n in (0, 1))
-        return np.minimum(start + self.day, end - 1) + np.timedelta64(self.hour, "us")
+        day = np.minimum(start + np.timedelta64(self.day, "D"), end - np.timedelta64(1, "D"))
+        return day + np.timedelta64(self.hour, "us")
 
     def label(self, step: int) -> str:
         (time,) = self.times(np.array([step]))

@@ -28,7 +28,7 @@ class TermDraws(NamedTuple):
     hyper: Floats
     numbers: Integers
 
-    def take(self, draws: slice | Integers) -> "TermDraws":
+    def take(self, draws: slice | Integers) -> TermDraws:
         return TermDraws(self.values[draws], self.hyper[draws], self.numbers[draws])
 
 
@@ -92,7 +92,7 @@ class TermRows:
             total[:, cell] = over_rows(by_row[:, rows], columns.T)
         return total.reshape(len(by_row), size)
 
-    def cross(self, other: "TermRows", weights: Floats, shape: tuple[int, int]) -> Floats:
+    def cross(self, other: TermRows, weights: Floats, shape: tuple[int, int]) -> Floats:
         """The weighted products of its columns and another's, (its value, the other's value)."""
         widths = len(self.matrix), len(other.matrix)
         cells = shape[0] // widths[0], shape[1] // widths[1]

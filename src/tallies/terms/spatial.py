@@ -11,6 +11,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import connected_components, laplacian
 
 from tallies.arrays import Floats, Integers
 from tallies.errors import InputError, listing
@@ -91,9 +93,6 @@ def _sds(variances: Floats, hyper: Floats) -> Floats:
 
 def _field(size: int, pairs: Integers) -> tuple[Floats, Floats]:
     """The eigenvectors of the map's Laplacian, and the field's variance along each."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components, laplacian
-
     touching = csr_array((np.ones(len(pairs)), tuple(pairs.T)), (size, size))
     touching = touching + touching.T
     count, piece_of = connected_components(touching)

@@ -5,7 +5,6 @@ Each turns hyperparameters, (draw, name), into its *settings*, (draw, setting).
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -91,4 +90,4 @@ class Markov:
         return values.T - self.means(values.T) if self.centred else values.T
 
 
-Structure: TypeAlias = Independent | Explicit | Spectral | Markov
+type Structure = Independent | Explicit | Spectral | Markov

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 from scipy.special import logsumexp
+lazy from arviz_stats.base import array_stats
 
 from tallies.answers.loo.psis import leave_one_out
 
 
 def test_agrees_with_arviz():
-    array_stats = pytest.importorskip("arviz_stats.base").array_stats
     rng = np.random.default_rng(0)
     values = -np.geomspace(0.01, 30, 12)[:, None] * rng.normal(size=(12, 2000)) ** 2
     log_weights, pareto_k = array_stats.psislw(values.copy(), axis=-1)

@@ -64,7 +64,7 @@ class Replication:
     listed: np.ndarray
 
     @classmethod
-    def of(cls, fit: Fitted) -> "Replication":
+    def of(cls, fit: Fitted) -> Replication:
         rows, _ = pool(fit.design.rows)
         possible = np.full(len(rows), np.inf)
         heavy = np.flatnonzero(rows.weights > 2 * LISTING_COST)

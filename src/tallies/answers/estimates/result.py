@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from textwrap import fill
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from tallies.answers.estimates.contrasts import Cell, check_comparison, contrasted, index_of
 from tallies.answers.estimates.sentences import Speaker
@@ -20,10 +22,7 @@ from tallies.errors import InputError, unknown
 from tallies.families.supports.labels import level_values
 from tallies.regression.record import Fitted
 from tallies.regression.summary import BATCH_CELLS, describe
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+lazy from tallies.plots.estimates import draw_estimates
 
 BAND = ["median", "lower", "upper"]
 PRINTED_SENTENCES = 8
@@ -48,8 +47,8 @@ class Estimates(Shown):
     cells: Sequence[Cell]
     speaker: Speaker
     notes: tuple[str, ...] = ()
-    leads: tuple["Estimates", ...] = ()
-    source: "Estimates | None" = None
+    leads: tuple[Estimates, ...] = ()
+    source: Estimates | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "draws", frozen(self.draws))
@@ -132,7 +131,7 @@ class Estimates(Shown):
         compare: str = "first",
         scale: str = "difference",
         within: str | Sequence[str] | None = None,
-    ) -> "Estimates":
+    ) -> Estimates:
         """Compare the cells with one another, draw by draw.
 
         The levels of an outcome, and earlier contrasts, are kept apart. So a contrast of
@@ -153,7 +152,7 @@ class Estimates(Shown):
             return self.compared(over, compare, scale)
         return self._unfolded(apart).compared([len(names)], compare, scale)
 
-    def compared(self, over: Sequence[int], compare: str, scale: str) -> "Estimates":
+    def compared(self, over: Sequence[int], compare: str, scale: str) -> Estimates:
         """`contrast`, across the variables at these positions of the index."""
         check_comparison(compare, scale, 0, 0)
         if objection := self.objection_to(scale):
@@ -177,7 +176,7 @@ class Estimates(Shown):
             return f'The {self.quantity} can be negative, so it has no ratio. Use "difference".'
         return ""
 
-    def _unfolded(self, apart: Sequence[str]) -> "Estimates":
+    def _unfolded(self, apart: Sequence[str]) -> Estimates:
         """With the last contrast, or else the outcome's level, as a variable to compare over."""
         first, speaker = self.cells[0], self.speaker
         if first.comparisons and "contrast" not in apart:
@@ -226,7 +225,7 @@ class Estimates(Shown):
         return [""] * len(self.cells)
 
     @property
-    def told(self) -> "Estimates":
+    def told(self) -> Estimates:
         """The estimates that sentences are about."""
         return self.leads[0] if self.leads else self
 
@@ -241,9 +240,7 @@ class Estimates(Shown):
         sentences = self.sentences() if len(self.told.cells) <= PRINTED_SENTENCES else []
         return heading, self.summary(), [*sentences, *self.notes]
 
-    def plot(
-        self, *, labels: Labels = None, sort: bool = False, ax: "Axes | None" = None
-    ) -> "Figure":
+    def plot(self, *, labels: Labels = None, sort: bool = False, ax: Axes | None = None) -> Figure:
         """Draw each cell's median and 95% interval, as a forest plot or along a number.
 
         Args:
@@ -251,8 +248,6 @@ class Estimates(Shown):
             sort: Whether to put the rows in order of their medians.
             ax: The axes to draw on.
         """
-        from tallies.plots.estimates import draw_estimates
-
         return draw_estimates(self.worded(labels), sort, ax)
 
 

@@ -83,7 +83,7 @@ class Speaker:
             named = self.words.choice(variables[0], f"{spoken(end[0])} {other}".rstrip())
             return named if start else f"{named}, against the mean of all its values,"
         after, before = (
-            " with ".join(map(self.words.choice, variables, map(spoken, side)))
+            " with ".join(map(self.words.choice, variables, map(spoken, side), strict=False))
             for side in (end, start)
         )
         return f"{after}, rather than {before or 'the mean of all combinations'},"

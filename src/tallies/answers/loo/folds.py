@@ -35,7 +35,7 @@ class Folds:
         """The fold of each of `rows`."""
         return np.arange(len(self)).repeat(self.sizes)
 
-    def __getitem__(self, folds: Integers) -> "Folds":
+    def __getitem__(self, folds: Integers) -> Folds:
         at = ranges(self.starts[folds], self.sizes[folds])
         return Folds(self.rows[at], self.weights[at], self.sizes[folds])
 

@@ -43,7 +43,7 @@ class Population:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def __getitem__(self, rows: slice | Integers) -> "Population":
+    def __getitem__(self, rows: slice | Integers) -> Population:
         return replace(
             self,
             table=self.table.take(rows),

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from tallies.errors import InputError, unknown
 from tallies.regression.record import Fitted
 from tallies.tables.column import NUMBER
 
-Scenario: TypeAlias = Callable[[Table], Table]
+type Scenario = Callable[[Table], Table]
 
 
 class Setting(NamedTuple):

@@ -52,7 +52,7 @@ class Source(ABC):
         return self._linear(self.fit.parameters[:1], self.rows).mean[0]
 
     @abstractmethod
-    def narrowed(self, position: Integers) -> tuple["Source", Integers]:
+    def narrowed(self, position: Integers) -> tuple[Source, Integers]:
         """A smaller source with the same draws at these positions, and the positions in it."""
 
     @abstractmethod

@@ -10,6 +10,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from tallies.arrays import Floats, Integers
 from tallies.design.columns.products import Piece, Product
@@ -42,8 +43,6 @@ def lift_of(
     by_level: Callable[[Piece], Floats],
 ) -> Any:
     """The sparse (column, feature) matrix that gives each column less its mean."""
-    from scipy.sparse import csr_array
-
     features, shares, counts = list[Any](), list[Any](), [0]
     for pieces, mean in zip(columns, means, strict=True):
         terms: list[tuple[tuple[str, ...], Integers, Floats]] = [((), np.zeros(1, int), np.ones(1))]

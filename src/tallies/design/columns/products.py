@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from tallies.errors import FormulaError, InputError
 from tallies.formula import limits
@@ -18,8 +18,8 @@ from tallies.formula.calls import Factor
 
 FULL = 0  # in place of a power: a column of the coding that includes the intercept
 
-Shape: TypeAlias = frozenset[tuple[str, int]]  # variables, each with its power
-Scoped: TypeAlias = tuple[tuple[Factor, bool], ...]  # factors, each with whether it is full
+type Shape = frozenset[tuple[str, int]]  # variables, each with its power
+type Scoped = tuple[tuple[Factor, bool], ...]  # factors, each with whether it is full
 
 
 class Piece(NamedTuple):
@@ -31,8 +31,8 @@ class Piece(NamedTuple):
     centred: bool = False
 
 
-Product: TypeAlias = tuple[Piece, ...]
-Named: TypeAlias = tuple[tuple[str, Product], ...]
+type Product = tuple[Piece, ...]
+type Named = tuple[tuple[str, Product], ...]
 
 
 class Coding(NamedTuple):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +74,7 @@ class Numeric:
             out **= piece.power
 
 
-Source: TypeAlias = Coded | Numeric
+type Source = Coded | Numeric
 
 
 def code_factor(factor: Factor, levels: Levels | None) -> tuple[Coding, dict[str, Source]]:

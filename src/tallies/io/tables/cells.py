@@ -40,7 +40,7 @@ class Cells:
     texts: pa.Array
 
     @classmethod
-    def of(cls, column: pa.ChunkedArray) -> "Cells":
+    def of(cls, column: pa.ChunkedArray) -> Cells:
         texts, codes = column.combine_chunks(), np.arange(len(column))
         if len(texts[:10_000].unique()) < 9_900:  # otherwise, looking for repeats does not pay
             coded = texts.dictionary_encode()

@@ -36,7 +36,7 @@ class FileGrid:
     def __len__(self) -> int:
         return len(self.index)
 
-    def __getitem__(self, rows: Booleans) -> "FileGrid":
+    def __getitem__(self, rows: Booleans) -> FileGrid:
         at = np.flatnonzero(rows)
         unbroken = len(at) and at[-1] - at[0] < len(at)
         table = self.table.slice(at[0], len(at)) if unbroken else self.table.filter(rows)
@@ -67,7 +67,7 @@ class FileGrid:
         """The rows that the caller says are data."""
         return np.isin(self.index, self.request.keep)
 
-    def without(self, rows: Booleans, what: str) -> "FileGrid":
+    def without(self, rows: Booleans, what: str) -> FileGrid:
         """Pass over some rows, with a note. It quotes no cell, as it goes into reports."""
         if not (rows := rows & ~self.kept).any():
             return self

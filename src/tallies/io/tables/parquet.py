@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
 from pyarrow.fs import LocalFileSystem
+lazy import dask.dataframe as dd
 
 from tallies.errors import InputError, listing
 from tallies.io.tables.grid import passed_over
@@ -71,8 +72,6 @@ class ParquetTable:
 
     def read_in_parts(self) -> Any:
         """The table as a Dask frame, each part of which is a run of a file's row groups."""
-        import dask.dataframe as dd
-
         parts, before = [], 0
         for file in self.files:
             sizes = np.array([group.num_rows for group in file.row_groups], int)

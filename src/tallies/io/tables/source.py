@@ -8,6 +8,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
+lazy from bs4.dammit import UnicodeDammit
+
 from tallies.errors import InputError
 
 STANDARD_INPUT, PARQUET_MAGIC = "-", b"PAR1"
@@ -22,7 +24,7 @@ def read_bytes(name: str) -> bytes:
         data = _read_bounded(file, 0 if piped else Path(name).stat().st_size)
     try:
         return _read_bounded(gzip.open(io.BytesIO(data))) if data[:2] == b"\x1f\x8b" else data
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise InputError("The gzip file is damaged or cut short; copy it again.") from None
 
 
@@ -52,8 +54,6 @@ def as_utf8(data: bytes, encoding: str | None) -> bytes:
 
 
 def _decode_usual(data: bytes) -> str | None:
-    from bs4.dammit import UnicodeDammit
-
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     usual = (decoded.original_encoding or "").startswith(("utf", "windows-1252"))
     return decoded.unicode_markup if usual and not decoded.contains_replacement_characters else None

@@ -81,7 +81,7 @@ class Posterior:
         log, slopes = self._factor(points)
         return value + log if need.value else None, gradient + slopes if need.gradient else None
 
-    def times(self, factor: Factor) -> "Posterior":
+    def times(self, factor: Factor) -> Posterior:
         product = copy(self)
         product._factor = factor
         return product

@@ -85,7 +85,7 @@ class Patterns:
     known: int
 
     @classmethod
-    def of(cls, rows: Rows, known: int = 0) -> "Patterns":
+    def of(cls, rows: Rows, known: int = 0) -> Patterns:
         """Every group must have a row."""
         index = rows.groups[known].index
         sizes, order = np.bincount(index), np.argsort(index, kind="stable")

@@ -85,10 +85,10 @@ class Nested(Integrated):
     def cost(self) -> float:
         return super().cost * (1 + self.outer_count)
 
-    def anchored_at(self, natural: Floats, root: Floats) -> "Nested":
+    def anchored_at(self, natural: Floats, root: Floats) -> Nested:
         return self.anchored_by(self.layout.parameters(natural), root)
 
-    def anchored_by(self, point: Parameters, root: Floats) -> "Nested":
+    def anchored_by(self, point: Parameters, root: Floats) -> Nested:
         """Newton's method for the outer groups' modes, with the inner ones integrated out."""
         found, (sd, inner) = (
             replace(self, centres=self.centres + np.zeros(self.size)),

@@ -53,7 +53,7 @@ class Integrated:
         rule = hermite_rule(self.count, len(self.bundles[0].columns))
         return sum(each.weights.size for each in self.bundles) * (1 + len(rule.log_weights))
 
-    def anchored_at(self, natural: Floats, root: Floats) -> "Integrated":
+    def anchored_at(self, natural: Floats, root: Floats) -> Integrated:
         point = self.layout.parameters(natural)
         return replace(self, anchors=self.map(lambda each, old: anchored(each, point, root, old)))
 
@@ -117,7 +117,7 @@ class MarginalPosterior:
         gradient.append(coordinates.pullback(by_natural + prior_slopes, mapped))
         return value, np.hstack(gradient) + by_feature
 
-    def times(self, factor: Factor) -> "MarginalPosterior":
+    def times(self, factor: Factor) -> MarginalPosterior:
         return replace(self, factor=factor)
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:

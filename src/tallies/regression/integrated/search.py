@@ -259,7 +259,7 @@ class Integration:
                 surrogate = Surrogate.fitted(variables, terms, x, tuple(map(np.concatenate, data)))
                 found = self._peak_of(surrogate, point)
                 cloud = self._draws_near(found.peak, rng)
-            except (np.linalg.LinAlgError, TooRough):
+            except np.linalg.LinAlgError, TooRough:
                 continue
             points = np.vstack([cloud[:CHECKS], self._far_points(found.peak, cloud)])
             error = self._error(surrogate, exact.arguments(points), evaluate(points))

@@ -35,7 +35,7 @@ class Groups:
         patterns = replace(self._patterns, rows=partition.rows)
         with alone():
             bundles = patterns.bundles(partition.family, partition.recipe)
-            return list(map(function, bundles, anchors or [None] * len(bundles)))
+            return list(map(function, bundles, anchors or [None] * len(bundles), strict=False))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,7 +54,7 @@ class SpreadIntegrated(Integrated):
     def cost(self) -> float:
         return self.rows * (1 + len(hermite_rule(self.count, self.width).log_weights))
 
-    def anchored_at(self, natural: Floats, root: Floats) -> "SpreadIntegrated":
+    def anchored_at(self, natural: Floats, root: Floats) -> SpreadIntegrated:
         point = self.layout.parameters(natural)
         task = _task(lambda bundle, old: anchored(bundle, point, root, old))
         return replace(self, parts=(*self.parts[:2], Parts.zipped(*self.parts).map(task)))

@@ -106,7 +106,7 @@ class Surrogate:
     @classmethod
     def fitted(
         cls, variables: Variables, terms: Integers, cloud: Floats, seen: tuple[Floats, ...]
-    ) -> "Surrogate":
+    ) -> Surrogate:
         """`seen` holds x with its values and slopes; `cloud` is a sample of the posterior's x."""
         x, values, slopes = seen
         centre = cloud.mean(axis=0)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import lapack
 
 from tallies.arrays import Floats
 from tallies.regression.latent.column import Conditional, Coupling, pulled, push_back
@@ -31,8 +32,6 @@ class Factorised:
     """
 
     def __init__(self, diagonal: Floats, beside: Floats) -> None:
-        from scipy.linalg import lapack
-
         def factorise(d: Floats, e: Floats) -> Floats:
             pivots, links, failed = lapack.dpttrf(d.ravel(), e.ravel()[:-1])
             both = np.concatenate([pivots, links, [0]]).reshape(2, *d.shape)

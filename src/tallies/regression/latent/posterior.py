@@ -89,7 +89,7 @@ class GroupPosterior:
         joint[self._top, self._top] = self.conditionals.top_precision
         return Whitening.from_precision(self.at_zero(hyper[None])[0], joint)
 
-    def rebuilt(self, points: Floats) -> tuple["GroupPosterior", Whitening] | None:
+    def rebuilt(self, points: Floats) -> tuple[GroupPosterior, Whitening] | None:
         """Coordinates around the mean of some draws.
 
         With many groups of a few binary rows the mode has far too small an sd, and coordinates
@@ -111,7 +111,7 @@ class GroupPosterior:
         features = np.hstack([points[:, : self.hyper], self.values(points)[:, self.order.top]])
         return features[0], (features[1:] - features[0]).T / NUDGE
 
-    def times(self, factor: Factor) -> "GroupPosterior":
+    def times(self, factor: Factor) -> GroupPosterior:
         product = copy(self)
         product._factor = factor
         return product
@@ -178,6 +178,6 @@ class GroupPosterior:
         return [covariance.factor(points[:, span]) for covariance, span in pairs]
 
     def _forward(self, points: Floats, factors: list[Floats]) -> tuple[Floats, Steps, list[Floats]]:
-        relative = list(map(times, self._relative, factors))
+        relative = list(map(times, self._relative, factors, strict=False))
         top, z = points[:, self._top], points[:, self._top.stop :]
         return *self.conditionals.forward(top, z, relative), relative

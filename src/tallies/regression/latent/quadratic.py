@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from tallies.arrays import Floats
 from tallies.design import Rows
@@ -98,8 +99,6 @@ def expand_around(
         (one, earlier, first), (other, later, second) = columns[i], columns[j]
         shape = later.stop - later.start, earlier.stop - earlier.start
         if i >= small:
-            from scipy.sparse import csr_array
-
             products = weights(one, other) * first.matrix[0] * second.matrix[0]
             links[j - small, i - small] = csr_array((products, (second.index, first.index)), shape)
             continue

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy.linalg import blas, lapack
 
 from tallies.arrays import Floats
 from tallies.regression.latent.column import Conditional, Coupling, pulled, push_back
@@ -29,8 +30,6 @@ class SpectralPart(Part):
         return self.axes @ (self.axes.T @ vectors / self.sds[:, None] ** 2)
 
     def inform(self, information: Floats) -> None:
-        from scipy.linalg import blas, lapack
-
         self.information = information
         scaled = self.axes * self.sds
         scaled *= np.sqrt(information)[:, None]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from itertools import accumulate, pairwise
-from typing import TypeAlias
 
 import numpy as np
 
@@ -100,4 +99,4 @@ class Hyperprior:
         return np.concatenate(logs, axis=1).sum(axis=1)
 
 
-TermPrior: TypeAlias = Covariance | Hyperprior
+type TermPrior = Covariance | Hyperprior
