@@ -6,6 +6,7 @@ are left at their defaults wherever those do not depend on the outcome.
 """
 
 import argparse
+import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
@@ -39,6 +40,7 @@ class Form(NamedTuple):
     link: str = "logit"
     further_groups: bool = False
     shape: str = ""
+    shape_in: str = ""
 
 
 FORMS = {
@@ -64,12 +66,29 @@ FORMS = {
     ),
     "probit": Form(40, link="probit"),
     "cloglog": Form(48, "(1 | g)", 6, link="cloglog"),
-    "curve": Form(60, shape="s(z, k=8)"),
-    "monotonic": Form(60, shape="mo(o)"),
-    "random walk": Form(60, shape="rw(t)"),
-    "autoregression": Form(60, "(1 | g)", 4, shape="ar1(t)"),
-    "map": Form(60, shape="spatial(t)"),
 }
+SHAPES = {
+    "curve": "s(z, k=8)",
+    "monotonic": "mo(o)",
+    "random walk": "rw(t)",
+    "autoregression": "ar1(t)",
+    "map": "spatial(t)",
+}
+for name, shape in SHAPES.items():
+    FORMS[name] = Form(60, shape=shape)
+    FORMS[f"{name}, groups"] = Form(60, "(1 | g)", 5, shape=shape)
+    for option in "dispersion", "zero_inflation":
+        FORMS[f"{name} in the {option.replace('_', ' ')}"] = Form(
+            120, options=(option,), shape=shape, shape_in=option
+        )
+for name in "random walk", "autoregression", "map":
+    FORMS[f"{name}, single rows"] = Form(18, shape=SHAPES[name])
+SHAPED = {  # the families in which a term is tried, by its predictor
+    "": ("binomial", "beta_binomial", "poisson", "gamma_poisson"),
+    "dispersion": ("gamma_poisson",),
+    "zero_inflation": ("poisson",),
+}
+NEIGHBOURS = [(0, 11), *((a, a + 1) for a in range(19) if a != 11)]  # a ring and a chain
 LINKS = {
     "logit": expit,
     "probit": stats.norm.cdf,
@@ -81,7 +100,7 @@ CASES = [
     if not ("zero_inflation" in form.options and family == "ordinal")
     and not ("dispersion" in form.options and family in ("binomial", "poisson", "ordinal"))
     and (form.levels == 4 or family == "ordinal")
-    and (not form.shape or family in ("binomial", "poisson", "gamma_poisson"))
+    and (not form.shape or family in SHAPED[form.shape_in])
     and (form.link == "logit" or "binomial" in family)
 ]
 CASES += count_models.CASES + level_models.CASES
@@ -115,27 +134,27 @@ def group_effects(form, data, truth, rng):
 
 
 def shape_effects(form, data, truth, rng):
-    """A curve's, a series' or a map's part of the linear predictor, and further arguments.
+    """A curve's, a series' or a map's part of a linear predictor.
 
-    There are 20 times or areas, of which two have no rows. The map is a ring and a chain.
+    There are 20 times or areas, of which two have no rows.
     """
-    kind, options = form.shape.partition("(")[0], {}
+    kind = form.shape.partition("(")[0]
     data["t"] = t = np.delete(np.arange(20), [7, 8])[np.arange(form.rows) % 18]
-    data["o"], data["z"] = t % 4, np.linspace(0, 1, form.rows)
+    data["o"], data["z"] = t % 4, np.linspace(-0.5, 0.5, form.rows)
     sd = 2.5 * abs(rng.standard_t(3))
     if kind == "mo":
         shares, truth["mo(o)"] = rng.dirichlet(np.ones(3)), 2.5 * rng.standard_t(4)
         truth |= {f"share(mo(o))[{k}|{k + 1}]": share for k, share in enumerate(shares)}
-        return truth["mo(o)"] * np.append(0, shares.cumsum())[data["o"]], options
+        return truth["mo(o)"] * np.append(0, shares.cumsum())[data["o"]]
     if kind == "s":
-        z, fine = data["z"], np.linspace(0, 1, 2001)
-        spline = CubicSpline(np.linspace(0, 1, 8), np.eye(8), bc_type="natural")
+        z, fine = data["z"], np.linspace(-0.5, 0.5, 2001)
+        spline = CubicSpline(np.linspace(-0.5, 0.5, 8), np.eye(8), bc_type="natural")
         root = np.linalg.pinv(spline(fine, 2), rtol=1e-9)
         bends = spline(z) @ root
         bends -= np.vander(z, 2) @ np.linalg.lstsq(np.vander(z, 2), bends)[0]
         bends /= np.sqrt(np.square(bends).sum(axis=1).mean())
         truth["sd(s(z))"], truth["slope(s(z))"] = sd, 2.5 * rng.standard_t(4) / z.std(ddof=1)
-        return truth["slope(s(z))"] * z + sd * bends @ rng.normal(size=len(fine)), options
+        return truth["slope(s(z))"] * z + sd * bends @ rng.normal(size=len(fine))
     if kind == "rw":
         sd *= 1.4 / 2.5  # the default's scale for 20 steps
         covariance = np.minimum.outer(np.arange(20), np.arange(20))
@@ -144,8 +163,7 @@ def shape_effects(form, data, truth, rng):
         rho = truth["cor(ar1(t))"] = 2 * rng.beta(2, 2) - 1
         covariance = rho ** np.abs(np.subtract.outer(np.arange(20), np.arange(20)))
     else:
-        options["neighbours"] = [(0, 11), *((a, a + 1) for a in range(19) if a != 11)]
-        steps = np.array([np.eye(20)[a] - np.eye(20)[b] for a, b in options["neighbours"]])
+        steps = np.array([np.eye(20)[a] - np.eye(20)[b] for a, b in NEIGHBOURS])
         field = np.linalg.pinv(steps.T @ steps, rtol=1e-9)
         for piece in slice(12), slice(12, 20):
             field[piece, piece] /= stats.gmean(field.diagonal()[piece])
@@ -153,18 +171,24 @@ def shape_effects(form, data, truth, rng):
         covariance = (1 - share) * np.eye(20) + share * field
     values = sd * rng.multivariate_normal(np.zeros(20), covariance)
     truth[f"sd({form.shape})"], truth["value without rows"] = sd, values[7]
-    return values[t], options
+    return values[t]
 
 
-def further_effects(form, prefix, truth, rng):
-    """The groups' part of another predictor."""
+def further_effects(form, prefix, data, truth, rng):
+    """The groups' or the term's part of another predictor."""
+    if form.shape_in:
+        own = {}
+        added = shape_effects(form, data, own, rng)
+        for name, value in own.items():  # as in sd(log_shape:s(z)) and log_shape:slope(s(z))
+            truth[re.sub(r"^(sd\(|cor\(|share\(|(?=mo|slope))", rf"\1{prefix}:", name)] = value
+        return added
     if not form.further_groups:
         return 0
     sd = truth[f"sd({prefix}:Intercept|g)"] = 2.5 * abs(rng.standard_t(3))
     return rng.normal(0, sd, form.groups)[np.arange(form.rows) % form.groups]
 
 
-def spread(family, form, x, truth, priors, rng):
+def spread(family, form, data, truth, priors, rng):
     """Each row's concentration, shape or scale."""
     name = {"beta_binomial": "concentration", "gamma_poisson": "shape"}.get(family, "scale")
     formula = "dispersion" in form.options
@@ -178,7 +202,7 @@ def spread(family, form, x, truth, priors, rng):
     truth[key] = log if formula else np.exp(log)
     if formula:
         slope = truth[f"log_{name}:x"] = 2.5 * rng.standard_t(4)
-        log = log + slope * x + further_effects(form, f"log_{name}", truth, rng)
+        log = log + slope * data["x"] + further_effects(form, f"log_{name}", data, truth, rng)
     return np.exp(log)
 
 
@@ -205,9 +229,12 @@ def simulate(family, form, rng):
         eta += group_effects(form, data, truth, rng)
 
     options = dict.fromkeys(form.options, "x + (1 | g)" if form.further_groups else "x")
-    if form.shape:
-        added, more = shape_effects(form, data, truth, rng)
-        eta, options = eta + added, options | more
+    if form.shape_in:
+        options[form.shape_in] += f" + {form.shape}"
+    elif form.shape:
+        eta += shape_effects(form, data, truth, rng)
+    if form.shape == SHAPES["map"]:
+        options["neighbours"] = NEIGHBOURS
     if family == "ordinal":
         variance = sum(
             value**2 * (np.mean(x**2) if name in ("x", "sd(x|g)") else 1)
@@ -222,7 +249,7 @@ def simulate(family, form, rng):
     elif "binomial" in family:
         p, options["link"] = LINKS[form.link](eta), form.link
         if family == "beta_binomial":
-            kappa = spread(family, form, x, truth, priors, rng)
+            kappa = spread(family, form, data, truth, priors, rng)
             p = rng.beta(
                 p * kappa + 1e-300,
                 (expit(-eta) if form.link == "logit" else 1 - p) * kappa + 1e-300,
@@ -231,19 +258,21 @@ def simulate(family, form, rng):
     else:
         mean = np.exp(np.minimum(eta, 100))
         if family != "poisson":
-            value = spread(family, form, x, truth, priors, rng)
+            value = spread(family, form, data, truth, priors, rng)
             shape = value if family == "gamma_poisson" else mean / value + 1e-300
             mean = rng.gamma(shape, mean / shape)
         y = rng.poisson(np.minimum(mean, 10 * LARGEST_MEAN))
     if "zero_inflation" in options:
         level = truth["zero_inflation:Intercept"] = rng.logistic()
         slope = truth["zero_inflation:x"] = 2.5 * rng.standard_t(4)
-        level += further_effects(form, "zero_inflation", truth, rng)
+        level += further_effects(form, "zero_inflation", data, truth, rng)
         y = y * (rng.random(form.rows) > expit(level + slope * x))
     if y.max() > LARGEST_MEAN:
         return None
     left = "y | trials(n)" if "binomial" in family else "y"
-    formula = " + ".join(filter(None, [f"{left} ~ x", form.terms, form.shape]))
+    formula = " + ".join(
+        filter(None, [f"{left} ~ x", form.terms, "" if form.shape_in else form.shape])
+    )
     return {"formula": formula, "data": data | {"y": y}, "priors": priors, **options}, truth
 
 
