@@ -127,3 +127,17 @@ def test_a_trend_and_a_cycle_keep_their_own_parameters(terms):
     fit = tl.fit(f"y ~ {terms}", data, family="poisson", ess=100, rng=0)
     assert {"sd(s(t))", "sd(s(t, period=7))"} <= fit.draws.keys()
     assert [term.period for term in fit.design.recipe.terms if term.owns("slope(s(t))")] == [None]
+
+
+@pytest.mark.parametrize(
+    "terms", ["s(x, by=g)", "0 + g + s(x, by=g)", "x + s(x, by=g)", "s(x, by=g, period=6.3)"]
+)
+def test_curves_by_label_are_drawn_at_their_own_levels(terms):
+    data = DATA.assign(y=DATA.y * np.where(DATA.g == "a", 1, 3))
+    fit = tl.fit(f"y ~ {terms}", data, family="poisson", ess=100, rng=0)
+    lines = [line.get_data() for line in fit.plot("terms").axes[0].lines[:2]]
+    left = [
+        fit.predict({"x": x, "g": g}, quantity="link").summary()["median"] - drawn
+        for g, (x, drawn) in zip("ab", lines, strict=True)
+    ]
+    assert np.ptp(np.concatenate(left)) < 0.03

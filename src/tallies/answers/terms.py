@@ -103,6 +103,8 @@ def shapes(fit: Fitted) -> Iterator[Shape]:
         draws = parameters.terms[at]._replace(values=np.asarray(values, float))
         if (cells := term.cells()) is None:
             lines = list(_through_rows(fit, at, parameters.coefficients[key], draws))
+            centre = np.mean([line.draws.mean(axis=0) for line in lines], axis=0)
+            lines = [line._replace(draws=line.draws - centre) for line in lines]
         else:
             lines = [
                 Line(label, points, draws.values[:, span].T)
@@ -139,7 +141,7 @@ def _scale(fit: Fitted, term: Term, prefix: str) -> str:
 
 
 def _through_rows(fit: Fitted, at: int, coefficients: Floats, draws: TermDraws) -> Iterator[Line]:
-    """On some of the fitted rows, with the term's own ordinary columns, and centred on zero."""
+    """On some of the fitted rows, with the term's own ordinary columns."""
     design, term = fit.design, fit.design.recipe.terms[at]
     table, (key,) = design.table.take(representatives(design)), term.loadings
     positions, series = term.positions(table), term.series_of(table, term.series)
@@ -151,7 +153,7 @@ def _through_rows(fit: Fitted, at: int, coefficients: Floats, draws: TermDraws) 
         chosen = members[_spread_over(positions[members])]
         rows = design.rows[chosen]
         added = (kept @ rows.matrix(key) + rows.terms[at].times(draws)).T
-        yield Line(label, positions[chosen], added - added.mean(axis=0))
+        yield Line(label, positions[chosen], added)
 
 
 def _spread_over(positions: NDArray[Any]) -> Integers:

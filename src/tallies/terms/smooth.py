@@ -6,6 +6,7 @@ second derivative (Wood, Generalized Additive Models, 2017, sections 5.3 and 5.8
 scaled so that the weights' sd is the typical distance of the curve from its line.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
@@ -60,13 +61,15 @@ class Smooth(Term):
         return ([] if has_level else [(by,)]) + ([] if self.period else [(by, slope)])
 
     def owns(self, column: str) -> bool:
-        if self.period:  # it has no line, so any is another term's
-            return False
-        lines = f"slope(s({self.subject.text}))", self.subject.text, self.subject.title
-        of_series = self.by and column.startswith((f"C({self.by.text})[", f"{self.by.title}["))
-        return column in lines or bool(
-            of_series and column.endswith(tuple(f"]:{x}" for x in lines))
-        )
+        """The line, unless the curve repeats; and with `by`, each curve's level."""
+        subject = self.subject
+        lines = [] if self.period else [f"slope(s({subject.text}))", subject.text, subject.title]
+        if not self.by:
+            return column in lines
+        by = "|".join(map(re.escape, [f"C({self.by.text})", self.by.text, self.by.title]))
+        level = rf"(?:{by})(?:\[(?:(?!\]:).)*\])?"
+        slopes = "".join(f"|{level}:{x}|{x}:{level}|{x}" for x in map(re.escape, lines))
+        return bool(re.fullmatch(level + slopes, column))
 
     def learn(self, data: Training) -> State:
         series, table = self.series_in(data), data.table
