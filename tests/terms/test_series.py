@@ -68,6 +68,45 @@ def test_dates_step_by_their_own_spacing(times, following):
     assert list(fit.forecast(2).index) == list(pd.to_datetime(following))
 
 
+def hours(start, end, step="h", zone="Europe/Paris"):
+    return pd.Series(pd.date_range(start, end, freq=step, tz=zone))
+
+
+def hourly(times):
+    data = {"t": times}
+    return tl.simulate_prior("y ~ hour(t) + ar1(t)", data, family="poisson", ess=100, rng=0)
+
+
+@pytest.mark.parametrize("zone", ["Europe/Paris", "Europe/London", "America/New_York"])
+@pytest.mark.parametrize("start", ["2024-03-05", "2024-10-20"])
+def test_future_hours_follow_their_zone_when_the_clocks_change(zone, start, tmp_path):
+    times = pd.Series(pd.date_range(start, periods=800, freq="h", tz=zone))
+    hourly(times[:48]).save(tmp_path / "fit")
+    fit = tl.load(tmp_path / "fit")
+    forecast = fit.forecast(752, rng=0)
+    assert list(map(str, forecast.index)) == list(map(str, times[48:]))
+    assert forecast.draws == pytest.approx(fit.predict({"t": times[48:]}, rng=0).draws)
+
+
+def test_offsets_in_a_file_are_kept_and_followed_where_they_show_the_zone(tmp_path):
+    times = hours("2024-10-26", "2025-03-31")
+    times[:-48].to_frame("t").to_csv(tmp_path / "hours.csv", index=False)
+    read = tl.read_table(tmp_path / "hours.csv")["t"]
+    assert [each.hour for each in read] == times[:-48].dt.hour.tolist()
+    forecast = hourly(read).forecast(48)
+    assert list(map(str, forecast.index)) == list(map(str, times[-48:]))
+    assert not forecast.notes
+
+    in_winter = hourly(times[-96:-48].astype(str))  # in Paris, or in Lagos
+    assert not in_winter.forecast(5).notes
+    assert "stays at UTC+01:00" in in_winter.forecast(48).notes[0]
+
+
+def test_shifts_keep_to_the_clock_on_the_wall():
+    shifts = hours("2024-03-29", "2024-04-02", "6h", None).dt.tz_localize("Europe/Paris")
+    assert list(hourly(shifts).forecast(4).index.hour) == [6, 12, 18, 0]
+
+
 def test_the_functions_of_dates_follow_the_calendar():
     days = pd.Series(pd.date_range("2023-11-27 05:00", periods=400, freq="25h", tz="Asia/Tokyo"))
     formula = "y ~ 0 + weekday(d) + month(d) + hour(d) + years(d)"
@@ -127,6 +166,23 @@ def test_a_saved_fit_forecasts_from_the_command_line(fit, tmp_path):
     )
     assert "2024-05-31" in ahead
     assert ahead == given
+
+
+def test_a_forecast_adds_up_within_periods_of_the_calendar(fit, tmp_path):
+    forecast = fit.forecast(220, rng=0)
+    months = forecast.total(by="month")
+    assert list(months.summary().index[:2]) == ["2024-05", "2024-06"]
+    assert months.draws[:, 1] == pytest.approx(forecast.draws[:, 2:32].sum(axis=1))
+    fit.save(tmp_path / "fit")
+    asked = ["--ahead", "220", "--total", "--by", "year", "--output", str(tmp_path / "years.csv")]
+    CliRunner().invoke(main, ["predict", str(tmp_path / "fit"), *asked])
+    years = pd.read_csv(tmp_path / "years.csv", index_col="year")
+    assert years["mean"][2025] == pytest.approx(forecast.draws[:, -4:].sum(axis=1).mean(), rel=0.05)
+
+    rows = {"day": ["2024-06-01", None, "2024-07-01"]}
+    assert list(fit.predict(rows).total(by="quarter").summary().index) == ["2024Q2", "2024Q3"]
+    own = fit.predict(rows | {"year": "fiscal"}).total(by="year")
+    assert list(own.summary().index) == ["fiscal"]
 
 
 def test_the_report_has_the_trend_and_the_figures_draw(fit, tmp_path):

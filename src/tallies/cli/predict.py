@@ -16,7 +16,6 @@ from tallies.cli.table import OutputTable, beside
 from tallies.text import bullets, equal_tailed
 lazy from tallies.answers.estimates.result import Estimates
 lazy from tallies.answers.predict.extrapolation import check_percentage
-lazy from tallies.answers.predict.forecast import future_rows
 lazy from tallies.answers.predict.prediction import needed_columns
 lazy from tallies.answers.quantity import Asked
 lazy from tallies.cli.findings import estimates_rows, estimates_text
@@ -75,6 +74,7 @@ def predict(
       tallies predict visits.tallies next_month.csv
       tallies predict visits.tallies next_month.csv --kind outcome --output forecast.csv
       tallies predict daily.tallies --ahead 30
+      tallies predict daily.tallies --ahead 90 --kind outcome --total --by month
       tallies predict visits.tallies next_month.csv --kind outcome --total --by region
       tallies predict survey.tallies customers.xlsx --groups population
     """
@@ -89,12 +89,12 @@ def predict(
             "Give either --total or --average; --by and --weights are for those."
         )
     further = dict.fromkeys(by, "either") | ({weights: "number"} if weights else {})
-    data = (
-        _read(source, fit, kind, groups, asked, further)
-        if ahead is None
-        else _ahead(fit, ahead, kind, groups, asked)
-    )
-    prediction = fit.predict(data, kind, groups, **asked, rng=seed)
+    if ahead is None:
+        data = _read(source, fit, kind, groups, asked, further)
+        prediction = fit.predict(data, kind, groups, **asked, rng=seed)
+    else:
+        prediction = fit.forecast(ahead, kind, groups, **asked, rng=seed)
+        data = prediction.index.to_frame(index=False)
     if summed:
         found = (prediction.total if given["total"] else prediction.average)(by, weights)
         output.write(_of_sums(found, mass))
@@ -144,10 +144,6 @@ def _read(
         if name in variables:
             check_percentage(name, variables[name], data[name].abs().max())
     return data
-
-
-def _ahead(fit: Any, steps: int, kind: str, groups: str, asked: Mapping[str, Any]) -> pd.DataFrame:
-    return future_rows(fit, steps, needed_columns(fit, kind, groups, Asked(**asked)))
 
 
 def _rows(data: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:

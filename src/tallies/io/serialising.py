@@ -90,7 +90,8 @@ def table_to_plain(table: Table) -> tuple[dict[str, Any], Arrays]:
         arrays[f"values{key}"] = column.values
         if column.kind == "number" and column.missing is not None:
             arrays[f"missing{key}"] = column.missing
-        return {"name": name, "key": key, "kind": column.kind, "labels": list(column.labels)}
+        entry = {"name": name, "key": key, "kind": column.kind, "labels": list(column.labels)}
+        return entry | ({"zone": column.zone} if column.zone else {})
 
     index = table.index
     columns = [store(name, column) for name, column in table.columns.items()]
@@ -127,7 +128,9 @@ def _column(entry: Mapping[str, Any], arrays: Arrays) -> Column:
     values, kind = arrays[f"values{entry['key']}"], _kind(entry)
     require(values.ndim == 1 and values.dtype.kind in "biuf", "a column is not numbers")
     if kind != "number":
-        return Column.of_labels(values, _texts(entry["labels"]), kind)
+        zone = entry.get("zone")
+        require(isinstance(zone, str | None), "a time zone is not text")
+        return Column.of_labels(values, _texts(entry["labels"]), kind, zone)
     missing = arrays.get(f"missing{entry['key']}")
     return Column.of_numbers(
         values, None if missing is None else missing.astype(bool).reshape(len(values))

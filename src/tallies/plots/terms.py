@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from tallies.answers.intervals import GroupEffects, band
-from tallies.answers.predict.forecast import time_of
 from tallies.answers.predict.history import History, drawn_quantity, histories
+from tallies.answers.predict.periods import time_of
 from tallies.answers.terms import Shape, shapes
 from tallies.answers.words import Words
 from tallies.errors import InputError, unknown

@@ -16,8 +16,8 @@ from tallies.answers.check.checks import Check
 from tallies.answers.estimates.result import Estimates
 from tallies.answers.intervals import ranked_groups
 from tallies.answers.marginal.curves import effect_curve
-from tallies.answers.predict.forecast import time_of
 from tallies.answers.predict.history import has_history, histories
+from tallies.answers.predict.periods import time_of
 from tallies.answers.quantity import Asked, quantity_for
 from tallies.answers.terms import Shape
 from tallies.answers.words import Words

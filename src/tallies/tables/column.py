@@ -58,6 +58,7 @@ class Column:
         missing: Which values are missing; None where none is.
         source: The series whose memory `values` shares. While it lives, pandas copies that
             memory before writing to it.
+        zone: The name of the times' zone, such as Europe/Paris. Labels hold only their offsets.
     """
 
     values: NDArray[Any]
@@ -65,6 +66,7 @@ class Column:
     kind: Kind = "number"
     labels: tuple[str, ...] = ()
     source: object = field(default=None, repr=False)
+    zone: str | None = None
 
     @classmethod
     def of_numbers(
@@ -78,13 +80,15 @@ class Column:
         return cls(values, _if_any(missing), source=source)
 
     @classmethod
-    def of_labels(cls, codes: Integers, levels: Sequence[object], kind: Kind) -> Column:
+    def of_labels(
+        cls, codes: Integers, levels: Sequence[object], kind: Kind, zone: str | None = None
+    ) -> Column:
         """A column of positions in `levels`. A code of -1 or a blank label is missing."""
         spelt = [label_of(level) for level in levels]
         labels = in_order(filter(None, spelt), kind)
         position = {label: code for code, label in enumerate(labels)}
         values = np.array([*(position.get(label, -1) for label in spelt), -1], np.int32)[codes]
-        return cls(values, _if_any(values < 0), kind, labels)
+        return cls(values, _if_any(values < 0), kind, labels, zone=zone)
 
     @classmethod
     def join(cls, parts: Sequence[Column]) -> Column:
@@ -95,7 +99,7 @@ class Column:
         codes = [part.values + start for part, start in zip(parts, starts, strict=False)]
         labels = [label for part in parts for label in part.labels]
         kind = common_kind(parts[0].kind, [part.labels for part in parts])
-        return cls.of_labels(np.concatenate(codes), labels, kind)
+        return cls.of_labels(np.concatenate(codes), labels, kind, parts[0].zone)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -103,7 +107,7 @@ class Column:
     def take(self, rows: slice | Integers) -> Column:
         missing = None if self.missing is None else _if_any(self.missing[rows])
         source = self.source if isinstance(rows, slice) else None
-        return Column(self.values[rows], missing, self.kind, self.labels, source)
+        return Column(self.values[rows], missing, self.kind, self.labels, source, self.zone)
 
     def trimmed(self) -> Column:
         """Without unused labels, if there are many and they are not a scale."""
@@ -111,7 +115,7 @@ class Column:
             return self
         codes, used = pd.factorize(self.values, sort=True)
         return Column.of_labels(
-            codes, [self.labels[at] if at >= 0 else "" for at in used], self.kind
+            codes, [self.labels[at] if at >= 0 else "" for at in used], self.kind, self.zone
         )
 
     def to_list(self) -> list[Any]:

@@ -175,10 +175,17 @@ def _from_pandas(name: str, series: pd.Series) -> Column:
             f"Column {name!r} must hold one number or one label in each row."
         ) from None
     if contents.startswith(("date", "time", "period")):
-        return Column.of_labels(
-            codes, [str(each).removesuffix(" 00:00:00") for each in levels], "date"
-        )
+        times = list(levels)
+        labels = [str(each).removesuffix(" 00:00:00") for each in times]
+        return Column.of_labels(codes, labels, "date", _zone_of(times))
     return Column.of_labels(codes, levels.tolist(), "text")
+
+
+def _zone_of(times: Iterable[Any]) -> str | None:
+    """The name of the zone that they all have, which zoneinfo calls its key and pytz its zone."""
+    zones = (getattr(each, "tzinfo", None) for each in times)
+    names = {getattr(each, "key", None) or getattr(each, "zone", None) for each in zones}
+    return names.pop() if len(names) == 1 else None
 
 
 def _from_narwhals(name: str, series: nw.Series[Any]) -> Column:

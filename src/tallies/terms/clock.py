@@ -20,8 +20,8 @@ class Clock(NamedTuple):
     """Where the steps fall.
 
     Attributes:
-        unit: "number"; "month"; or microseconds on the "local" clock, for whole days, which a
-            change to summer time leaves whole, or else on the "universal" one.
+        unit: "number"; "month"; or microseconds on the "local" clock, for whole days and other
+            steps that keep to it when summer time begins, or else on the "universal" one.
         first, step: In that unit.
         day: For months, the day that times fall on, from 0, or the month's last if it is shorter.
         hour: For months, the microseconds into that day.
@@ -42,10 +42,9 @@ class Clock(NamedTuple):
         monthly = cls("month", *_spacing(months), int((into // DAY).max()), int(into[0] % DAY))
         if (monthly.times((months - monthly.first) // monthly.step) == local).all():
             return monthly
-        daily = cls("local", *_spacing(local.astype(np.int64)))
-        return (
-            cls("universal", *_spacing(universal.astype(np.int64))) if daily.step % DAY else daily
-        )
+        wall = cls("local", *_spacing(local.astype(np.int64)))
+        elapsed = cls("universal", *_spacing(universal.astype(np.int64)))
+        return wall if wall.step > elapsed.step or not wall.step % DAY else elapsed
 
     @property
     def interval(self) -> str:

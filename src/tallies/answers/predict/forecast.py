@@ -1,7 +1,6 @@
 """The rows that come after a fit's last time."""
 
 from dataclasses import replace
-from datetime import timezone
 from numbers import Integral
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tallies.answers.observations import representatives
+from tallies.answers.predict.periods import time_of
 from tallies.answers.predict.prediction import Prediction, needed_columns, predict
 from tallies.answers.quantity import Asked
 from tallies.arrays import Integers, Seed
@@ -17,8 +17,10 @@ from tallies.errors import InputError, listing
 from tallies.formula.dates import weekdays
 from tallies.formula.expressions import named
 from tallies.regression.record import Fitted
+from tallies.tables.inputs import notes_on
 from tallies.tables.merging import distinct_rows
 from tallies.tables.times import times_of
+from tallies.tables.zones import on_same_clock
 from tallies.terms.clock import Clock
 
 MOST_ROWS = 1_000_000
@@ -31,13 +33,8 @@ def forecast(
     """See `Fit.forecast`."""
     rows = future_rows(fit, steps, needed_columns(fit, kind, groups, asked))
     found = predict(fit, rows, kind, groups, rng, asked)
-    return replace(found, index=rows.set_index(list(rows.columns)).index)
-
-
-def time_of(fit: Fitted) -> str | None:
-    """The column that holds the model's time, if one does."""
-    variables = fit.design.recipe.variables
-    return next((name for name, each in variables.items() if each.kind == "time"), None)
+    index = rows.set_index(list(rows.columns)).index
+    return replace(found, index=index, notes=(*notes_on(rows), *found.notes))
 
 
 def series_columns(fit: Fitted) -> list[str]:
@@ -52,7 +49,7 @@ def series_columns(fit: Fitted) -> list[str]:
 
 
 def future_rows(fit: Fitted, steps: int, needed: list[str]) -> pd.DataFrame:
-    """The next times, for each series in turn."""
+    """The next times, for each series in turn. What they assume is in the frame's notes."""
     if not isinstance(steps, Integral) or isinstance(steps, bool) or steps < 1:
         raise InputError(f"steps is {steps!r}; give the number of times to go on, such as 30.")
     if (time := time_of(fit)) is None:
@@ -78,9 +75,17 @@ def future_rows(fit: Fitted, steps: int, needed: list[str]) -> pd.DataFrame:
             "fewer steps, or give `predict` a part of the rows at a time."
         )
     first = first[np.lexsort([each[first] for each in codes[::-1]])] if keys else first
-    times = _next_times(clock, past, int(steps), table, time)
+    times, is_sure = _next_times(clock, past, int(steps)), True
+    if clock.unit == "universal":
+        times, is_sure = on_same_clock(times, times_of(table, time), table.columns[time].zone)
     labels = {name: np.repeat(table.columns[name].take(first).to_list(), steps) for name in keys}
-    return pd.DataFrame({**labels, time: times[np.tile(np.arange(steps), len(first))]})
+    rows = pd.DataFrame({**labels, time: times[np.tile(np.arange(steps), len(first))]})
+    if not is_sure:
+        rows.attrs["notes"] = [
+            f"{time!r} names no time zone, so the forecast stays at {times.tz}, though some places "
+            "with that offset change their clocks. Give the times a zone, as .dt.tz_convert does."
+        ]
+    return rows
 
 
 def _recurs(table: Table, name: str, steps: Integers) -> bool:
@@ -90,14 +95,8 @@ def _recurs(table: Table, name: str, steps: Integers) -> bool:
     return bool(len(spans) == 1 or lengths.sum() > steps.max() + 1)
 
 
-def _next_times(clock: Clock, past: Integers, count: int, table: Table, name: str) -> Any:
+def _next_times(clock: Clock, past: Integers, count: int) -> Any:
     if clock.interval == "day" and past.max() >= 7 * WEEKS:
         days = clock.times(past.max() + 1 + np.arange(7 * count))
         return days[np.isin(weekdays(days), weekdays(clock.times(past)))][:count]
-    times = clock.times(past.max() + 1 + np.arange(count))
-    if clock.unit != "universal":
-        return times
-    local, universal = (each[past.argmax()] for each in times_of(table, name))
-    if local == universal:
-        return times
-    return pd.DatetimeIndex(times, tz="UTC").tz_convert(timezone((local - universal).item()))
+    return clock.times(past.max() + 1 + np.arange(count))

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from tallies.answers.intervals import band, thinned
 from tallies.answers.linear import in_own_groups
 from tallies.answers.observations import representatives
-from tallies.answers.predict.forecast import future_rows, time_of
+from tallies.answers.predict.forecast import future_rows
+from tallies.answers.predict.periods import time_of
 from tallies.answers.predict.prediction import needed_columns
 from tallies.answers.quantity import Asked, Quantity, quantity_for
 from tallies.arrays import BLOCK_CELLS, Floats, spans

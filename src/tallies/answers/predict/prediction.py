@@ -102,7 +102,8 @@ class Prediction(Shown):
 
         Args:
             by: One or more columns of the table, within whose values to add up apart; or an array
-                with a label for each row, such as a forecast's `.index.year`.
+                with a label for each row. Where no column has the name, "year", "quarter",
+                "month", "week" and "day" are those of the model's dates.
             weights: A column, or a number for each row, by which to multiply it first.
         """
         return self._summation.estimates(by, weights, average=False)

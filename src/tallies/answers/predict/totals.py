@@ -13,6 +13,7 @@ from tallies.answers.estimates.contrasts import MAX_CELLS, Cell
 from tallies.answers.estimates.result import Estimates, by_level
 from tallies.answers.estimates.sentences import Speaker
 from tallies.answers.ordering import in_natural_order
+from tallies.answers.predict.periods import PERIODS, period_column, time_of
 from tallies.answers.predict.predictands import Means, Source
 from tallies.answers.presentation import names_in
 from tallies.answers.quantity import words_for
@@ -22,7 +23,8 @@ from tallies.design import Table
 from tallies.errors import InputError
 from tallies.families.supports.labels import level_values
 from tallies.regression.parameters import Parameters
-from tallies.tables.inputs import MissingColumnError
+from tallies.tables.inputs import MissingColumnError, column_names
+from tallies.tables.times import holds_numbers
 from tallies.text import plural
 
 FEW_PARTS = 8  # for so few, the weights are held as a dense matrix
@@ -84,9 +86,20 @@ class Summation:
     def _labels(self, by: Any) -> tuple[list[str], Table]:
         """The columns that `by` names; or itself, if it is an array with a label for each row."""
         if getattr(by, "shape", None) != (len(self.index),):
-            return names_in(by), self._columns(names_in(by))
+            return names_in(by), self._with_periods(names_in(by))
         name = str(getattr(by, "name", None) or "by")
         return [name], self._given("by", name, by)
+
+    def _with_periods(self, names: Sequence[str]) -> Table:
+        """A name such as "month" that is no column stands for that period of the model's dates."""
+        present = self.data.names if isinstance(self.data, Table) else column_names(self.data)
+        periods = [name for name in names if name in PERIODS and name not in present]
+        time = time_of(self.source.fit)
+        if not periods or time is None or holds_numbers(times := self._columns([time]), time):
+            return self._columns(names)
+        table = self._columns([name for name in names if name not in periods])
+        made = {name: period_column(name, times, time) for name in periods}
+        return replace(table, columns={**table.columns, **made})
 
     def _given(self, argument: str, name: str, values: Any) -> Table:
         if isinstance(values, pd.Series) and not values.index.equals(self.index):

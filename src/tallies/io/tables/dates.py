@@ -15,7 +15,7 @@ from tallies.tables.dates import CLOCK, DATE, DAY, WEEKDAY
 
 
 def as_dates(cells: Cells, missing: Booleans, name: str, grid: FileGrid) -> Any | None:
-    """The date of each text, if all are dates. Times in several zones are given in UTC."""
+    """The date of each text, if all are dates. Each time keeps its own offset from UTC."""
     first = cells.texts[missing.argmin()].as_py()
     if missing.all() or not re.fullmatch(DATE, first) or not cells.matching(DATE)[~missing].all():
         return None
@@ -44,8 +44,14 @@ def as_dates(cells: Cells, missing: Booleans, name: str, grid: FileGrid) -> Any 
     if (zones := parts.field("zone").unique().to_pylist()) == [""]:
         return times
     zoned = {x: pd.Timestamp("2000-01-01T00:00" + (x.lstrip("gmutcz") or "Z")) for x in zones}
-    utc = times - each("zone", lambda names: pd.Series([zoned[x].utcoffset() for x in names]))
-    return utc.tz_localize("UTC").tz_convert(zoned[zones[0]].tz if len(zones) == 1 else "UTC")
+    clocks = {each.tz for each in zoned.values()}
+    if len(clocks) == 1:
+        return times.tz_localize(clocks.pop())
+    mixed = np.empty(len(times), object)  # pandas has no type for several offsets
+    for name, example in zoned.items():
+        own = np.asarray(pc.equal(parts.field("zone"), name))
+        mixed[own] = times[own].tz_localize(example.tz).astype(object)
+    return mixed
 
 
 def _days(texts: pd.Series, order: str) -> Any:
