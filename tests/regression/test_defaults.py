@@ -127,3 +127,44 @@ def test_a_wall_that_a_pilot_would_miss_rules_out_the_approximations():
     for seed in range(10):
         fit = tl.fit("y ~ x", {"x": x, "y": y}, family="binomial", priors=priors, rng=seed)
         assert np.mean(fit.draws["x"] < 0) < 0.01
+
+
+def varying_model(terms):
+    rng = np.random.default_rng(0)
+    data = {"a": rng.choice(list("pqrs"), 80, p=[0.1, 0.2, 0.3, 0.4]), "x": rng.normal(size=80)}
+    data |= {"b": rng.choice(list("uvw"), 80), "y": rng.poisson(2, 80), "g": np.arange(80) % 8}
+    design = build_design(f"y ~ ({terms} | g)", data, outcome=CountSupport())
+    return Model(design, get_family("poisson"), None)
+
+
+@pytest.mark.parametrize("terms", ["1 + {}", "{} * x", "{} * b"])
+def test_no_reference_level_or_coding_changes_the_prior_of_varying_effects(terms):
+    values = []
+    for factor in ("a", "C(a, Treatment('r'))", "C(a, Sum)", "C(a, Helmert)"):
+        model = varying_model(terms.format(factor))
+        (prior,), columns = model.covariances, model.design.rows.groups[0].matrix
+        etas = np.random.default_rng(1).normal(0, 3, (5, columns.shape[1], 20))
+        roots = np.linalg.inv(prior.from_frame) @ np.linalg.pinv(columns.T) @ etas
+        lower = np.linalg.cholesky(roots @ roots.mT)
+        diagonal, (i, j) = lower.diagonal(0, 1, 2), np.tril_indices(prior.width, -1)
+        sds, w = np.linalg.norm(lower, axis=2), np.arcsinh(lower[:, i, j] / diagonal[:, i])
+        # The Jacobian from these coordinates to the covariance itself.
+        powers = prior.width + 1
+        jacobian = powers * np.log(diagonal).sum(axis=1) + np.log(np.cosh(w)).sum(axis=1)
+        values.append(prior.prior(np.hstack([np.log(sds), w]), lower)[0] - jacobian)
+    np.testing.assert_allclose(values, [values[0]] * 4, rtol=1e-8)
+
+
+def test_prior_draws_of_varying_levels_follow_the_density_that_a_fit_uses():
+    """Stein's identity: under a density p, the mean of x ∂log p / ∂x is -1 in each coordinate."""
+    (prior,) = varying_model("1 + a + x").covariances
+    lower = prior.draw_factor(40_000, np.random.default_rng(0))
+    diagonal, (i, j) = lower.diagonal(0, 1, 2), np.tril_indices(prior.width, -1)
+    sds, w = np.linalg.norm(lower, axis=2), np.arcsinh(lower[:, i, j] / diagonal[:, i])
+    free = np.hstack([np.log(sds), w])
+    value, pullback = prior.prior(free, lower)
+    slopes = pullback(np.zeros_like(lower))
+    np.testing.assert_allclose((slopes * (free - free.mean(axis=0))).mean(axis=0), -1, atol=0.1)
+    nudged = free + 1e-7 * (direction := np.random.default_rng(1).normal(size=prior.size))
+    change = (prior.prior(nudged, prior.factor(nudged))[0] - value) / 1e-7
+    np.testing.assert_allclose(change, slopes @ direction, atol=1e-3)

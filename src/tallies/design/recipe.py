@@ -83,6 +83,7 @@ class Recipe:
                 Columns(
                     tuple(prefixes.get(group.predictor, own) + name for name in whole.names[part]),
                     whole.to_user[part, part],
+                    whole.levels if group.correlated else (),
                 ),
                 loadings,
             )

@@ -64,7 +64,7 @@ def top_prior(family: Family, design: Design, manifest: Mapping[str, Any]) -> To
         own, (means, sds) = layout.own[list(normal)], np.array(list(normal.values())).T
         whiten = np.linalg.inv(np.linalg.cholesky(own @ _correlation(layout) @ own.T)) / sds
         statements.append(Statement(Normal(0, 1), whiten @ own, -whiten @ means))
-    return TopPrior(tuple(statements))
+    return TopPrior(tuple(statements), levels_alike=False)
 
 
 def _correlation(layout: Layout) -> Any:

@@ -51,7 +51,7 @@ def save(fit: Fitted, path: FilePath) -> None:
         "columns": {key: each.names for key, each in _columns(recipe)},
         "model": serialising.recipe_to_plain(recipe),
         "table": table,
-        "top_prior": {"level_weight": prior.level_weight, "statements": statements},
+        "top_prior": {**vars(prior), "statements": statements},
     }
     arrays = {
         "draws": np.array(list(fit.draws.values())),
@@ -129,7 +129,8 @@ def _top_prior(plain: Mapping[str, Any], arrays: Arrays, layout: Layout) -> TopP
         Statement(parse_prior(x["distribution"]), part[:, :-1], part[:, -1], bool(x["logged"]))
         for x, part in zip(entries, parts, strict=False)
     )
-    return TopPrior(tuple(statements), None if weight is None else float(weight))
+    weight = None if weight is None else float(weight)
+    return TopPrior(tuple(statements), weight, bool(plain.get("levels_alike")))
 
 
 def _parameters(recipe: Recipe, arrays: Arrays, cutpoints: int) -> Parameters:

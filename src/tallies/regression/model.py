@@ -75,6 +75,7 @@ class Model:
                 term,
                 self.given,
                 spreads[1 + index] * term.loadings.get("mean", 0) if spreads else None,
+                self.prior.levels_alike,
             )
             for index, term in enumerate(design.recipe.groups)
         ]

@@ -3,7 +3,11 @@
 The coordinates are the log sds and then, below the diagonal, w. Row k of the Cholesky factor L
 is sd_k times the unit vector along (sinh w_k1, ..., 1); for two effects, w is Fisher's z. With c
 the last entries of those unit vectors, the LKJ(η) density of w for q effects is
-Π c^(q - 1 + 2η) Π cosh w, its Jacobian included.
+Π c^ν Π cosh w with ν = q - 1 + 2η, its Jacobian included.
+
+LKJ(η) is a Wishart matrix of ν degrees of freedom, with each row scaled to a length of 1. The
+default prior scales the orthonormal contrasts of a factor together instead, and gives the root of
+their mean variance the prior of one sd. No rotation among them changes it, so no level is special.
 """
 
 from collections.abc import Callable, Sequence
@@ -34,7 +38,9 @@ class Covariance:
         spread: S, such that the effects add a variance of trace(Lᵀ S L) to the linear predictor.
     """
 
-    def __init__(self, term: GroupTerm, given: GivenPriors, spread: Floats | None = None) -> None:
+    def __init__(
+        self, term: GroupTerm, given: GivenPriors, spread: Floats | None, levels_alike: bool
+    ) -> None:
         """`spread` holds the mean squares and products of the columns, where a prior needs them."""
         self.term, self.width = term, len(term.columns.names)
         sds, cors = sd_names(term), cor_names(term)
@@ -51,18 +57,25 @@ class Covariance:
             )
         standardised = not lkj and all(prior is None for prior in found)
         self._frame = np.eye(self.width) if standardised else term.columns.to_user
-        self.from_frame = np.linalg.inv(self._frame)
-        self.spread = None if spread is None else self.from_frame.T @ spread @ self.from_frame
         self.sd_priors = [
             HalfStudentT(SD_DF, SD_SCALE * float(np.linalg.norm(row))) if prior is None else prior
             for prior, row in zip(found, self._frame, strict=True)
         ]
+        self._pooling = np.eye(self.width)  # averages the variances that share one prior
+        for columns, distances in term.columns.levels if standardised and levels_alike else ():
+            block = np.ix_(columns, columns)  # in the unit of a difference between two levels
+            self._frame[block] = np.linalg.cholesky(2 * distances.T @ distances).T
+            self._pooling[block] = 1 / len(columns)
+        self.from_frame = np.linalg.inv(self._frame)
+        self.spread = None if spread is None else self.from_frame.T @ spread @ self.from_frame
         self.lkj = lkj[0] if lkj else LKJ(LKJ_ETA)
         plain = not standardised or term.columns.names == ("Intercept",)
         suffix = "" if plain else " on the standardised scale"
         texts = [positive_template(prior).format(repr(prior)) for prior in self.sd_priors]
         texts += [repr(self.lkj)] * len(cors)
         self.texts = {name: text + suffix for name, text in zip(self.names, texts, strict=True)}
+        for column in np.flatnonzero(self._pooling.diagonal() < 1):
+            self.texts[sds[column]] += ", for all levels alike"
 
     def start(self, log_sd: float) -> Floats:
         """The point at which the standardised columns' effects are independent, with this sd."""
@@ -88,11 +101,13 @@ class Covariance:
             return value[:, 0], lambda slopes: slope + slopes[:, 0] * factor[:, 0]
 
         log_sds, w = free[:, : self.width], free[:, self.width :]
-        kernels = [log_scale_kernel(prior, log_sds[:, k]) for k, prior in enumerate(self.sd_priors)]
-        sd_values, sd_slopes = np.array(kernels).transpose(1, 2, 0)
-        power = self.width - 1 + 2 * self.lkj.eta
-        diagonal = factor[:, self._diagonal, self._diagonal]
-        value = (sd_values + power * (np.log(diagonal) - log_sds)).sum(axis=1)
+        excess = self._excess(np.exp(2 * log_sds))
+        pooled, shares = log_sds - np.log(excess) / 2, self._pooling.diagonal()
+        kernels = [log_scale_kernel(prior, pooled[:, k]) for k, prior in enumerate(self.sd_priors)]
+        sd_values, sd_slopes = np.array(kernels).transpose(1, 2, 0) * shares
+        power, diagonal = self._freedom, factor[:, self._diagonal, self._diagonal]
+        value = (sd_values + power * (np.log(diagonal) - pooled)).sum(axis=1)
+        sd_slopes = excess * sd_slopes + power * (1 - excess)
 
         def pullback(slopes: Floats) -> Floats:
             by_log_sd = np.vecdot(slopes, factor)
@@ -102,6 +117,14 @@ class Covariance:
             return np.concatenate([by_log_sd + sd_slopes, by_w], axis=1)
 
         return value + np.log(np.cosh(w)).sum(axis=1), pullback
+
+    @property
+    def _freedom(self) -> float:
+        return self.width - 1 + 2 * self.lkj.eta
+
+    def _excess(self, variances: Floats) -> Floats:
+        """Each variance over the mean of those that share its prior."""
+        return variances / (variances @ self._pooling)
 
     def frames(self, factor: Floats) -> tuple[Floats, Floats]:
         """For one estimate: the basis of `Order`, and what makes a factor relative to it."""
@@ -134,6 +157,10 @@ class Covariance:
                 factor[:, row, column] = left * partial
                 left = left * np.sqrt(1 - partial**2)
             factor[:, row, row] = left
+        if (self._pooling.diagonal() < 1).any():
+            sds, first = np.linalg.norm(factor, axis=2), self._pooling.argmax(axis=1)
+            excess = self._excess(rng.chisquare(self._freedom, sds.shape))
+            factor *= (sds[:, first] * np.sqrt(excess) / sds)[..., None]
         return factor
 
     def draw_effects(self, factor: Floats, rng: np.random.Generator) -> Floats:
@@ -142,8 +169,9 @@ class Covariance:
     def log_density(self, root: Floats) -> Floats:
         """The log prior of the sds and correlations themselves, from `Parameters.factors`."""
         rows = self._frame @ root
-        sds = np.sqrt(np.vecdot(rows, rows))
-        value = sum(prior.log_kernel(sds[:, k])[0] for k, prior in enumerate(self.sd_priors))
+        sds = np.sqrt(np.vecdot(rows, rows) @ self._pooling)
+        kernels = [prior.log_kernel(sds[:, k])[0] for k, prior in enumerate(self.sd_priors)]
+        value = self._pooling.diagonal() @ kernels
         return value + 2 * (self.lkj.eta - 1) * np.linalg.slogdet(rows / sds[..., None])[1]
 
     def shown(self, factor: Floats) -> Floats:

@@ -39,10 +39,13 @@ class TopPrior:
 
     Attributes:
         level_weight: The Dirichlet's shape for each level; see `LevelShares`.
+        levels_alike: Whether a factor's contrasts in a group term share the default prior of one
+            sd; see `Covariance`. In fits from 0.1.0 each has its own.
     """
 
     statements: tuple[Statement, ...]
     level_weight: float | None = None
+    levels_alike: bool = True
 
 
 class PriorDensity:
