@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tallies as tl
-from tallies.families.links import LINKS
+from tallies.special.links import LINKS
 
 EXACT = {
     "logit": lambda x: 1 / (1 + mp.exp(-x)),

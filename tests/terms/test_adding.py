@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import tallies as tl
-from tallies.families.links import LINKS
+from tallies.special.links import LINKS
 from tallies.terms import TERMS
 
 MANUAL = (Path(__file__).parents[2] / "docs/contributing.md").read_text("utf-8")
@@ -50,3 +50,17 @@ def test_a_link(monkeypatch, tmp_path):
     options = {"family": "binomial", "link": "laplace", "rng": 0}
     fit = put_to_use(tl.fit("y | trials(n) ~ x", {"x": x, "y": y, "n": 200}, **options), tmp_path)
     assert fit.summary()["median"].tolist() == pytest.approx([0.3, 1.2], abs=0.05)
+
+
+@pytest.mark.parametrize("family", ["ordinal", "ordinal_sequential"])
+def test_a_link_serves_ratings_too(family, monkeypatch):
+    """With two levels, both are the binomial model."""
+    monkeypatch.setitem(LINKS, "laplace", from_the_manual("Laplace")())
+    x = np.linspace(-2, 2, 9)
+    high = np.rint(2000 * stats.laplace.cdf(0.3 + 1.2 * x))
+    data = {"x": np.tile(x, 2), "y": np.repeat([1, 2], 9), "w": np.r_[2000 - high, high]}
+    fit = tl.fit("y | weights(w) ~ x", data, family=family, link="laplace", rng=0)
+    assert fit.summary()["median"].tolist() == pytest.approx([1.2, -0.3], abs=0.02)
+    outcomes = fit.predict({"x": [0]}, "outcome", rng=0).draws
+    assert np.mean(outcomes == 2) == pytest.approx(stats.laplace.cdf(0.3), abs=0.03)
+    assert np.isfinite(fit.loo().elpd)

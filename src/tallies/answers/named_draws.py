@@ -46,7 +46,7 @@ class NamedDraws(Mapping[str, Floats]):
 
 def ratio_table(fit: Fitted, mass: float) -> pd.DataFrame:
     """The summary with coefficients exponentiated, but not those of the spread."""
-    if not fit.family.scale.startswith("log"):
+    if not fit.family.link.gives_ratios:
         raise InputError(
             f"Coefficients on the {fit.family.scale} scale are no logs of ratios. For a ratio, "
             'use fit.effect(variable, scale="odds_ratio").'

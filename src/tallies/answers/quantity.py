@@ -14,7 +14,7 @@ from tallies.answers.words import Measure, Words, spoken
 from tallies.arrays import Floats
 from tallies.design import Rows, label_of
 from tallies.errors import InputError, listing, unknown
-from tallies.families import Family, Linear, Noise
+from tallies.families import WRAPPERS, Family, Linear, Noise
 from tallies.families.supports.labels import level_values
 from tallies.formula.parsing import BY_STEP
 from tallies.regression.parameters import Parameters
@@ -262,7 +262,7 @@ def _on_link(fit: Fitted) -> OnLink:
         )
     levels = () if recipe.support.ordered else recipe.levels or ()
     text = f"{family.scale} of {{}}" + " against its first level" * bool(levels)
-    for part in {"hurdle", "zero_inflation"}.intersection(recipe.model.predictors):
+    for part in WRAPPERS.keys() & recipe.model.predictors:
         text += f" without its {part.replace('_', ' ')}"
     return OnLink(family, Measure(text, recipe.outcome_name, has_zero=False), levels)
 

@@ -22,8 +22,6 @@ POINTS, DRAWS = 400, 1000
 MOST_SERIES, MOST_TOLD = 7, 4
 MOST_RUNS = 4
 CLEAR = 3.0  # sds; more than 2, since a run's ends are chosen where the curve is most extreme
-# What a difference in the linear predictor is the log of, by the link's name.
-MULTIPLIED = {"log": "the expected value", "logit": "the odds"}
 
 
 class Line(NamedTuple):
@@ -111,7 +109,7 @@ def shapes(fit: Fitted) -> Iterator[Shape]:
                 for label, (points, span) in zip(term.series[:MOST_SERIES], cells, strict=False)
             ]
         prefix = term.name.partition("(")[0].rpartition(":")[0]
-        multiplies = None if prefix else MULTIPLIED.get(fit.family.link.name)
+        multiplies = None if prefix else fit.family.link.multiplies
         yield Shape(term, lines, len(term.series), _scale(fit, term, prefix), multiplies)
 
 
@@ -123,7 +121,7 @@ def trends(fit: Fitted, words: Words) -> Iterator[str]:
         if alone and factor.name.startswith("years(") and factor.name in fit.draws:
             median, lower, upper = band(fit.draws[factor.name].ravel())
             subject = words.name(factor.expression.names[0])
-            if what := MULTIPLIED.get(fit.family.link.name):
+            if what := fit.family.link.multiplies:
                 sizes = [f"{np.expm1(each):+.1%}" for each in (median, lower, upper)]
             else:
                 what, sizes = f"the {fit.family.scale}", [figure(x) for x in (median, lower, upper)]

@@ -13,7 +13,7 @@ from tallies.distributions import checks
 from tallies.distributions.base import quietly
 from tallies.distributions.discrete import Discrete, Levelled
 from tallies.errors import InputError, unknown
-from tallies.special.links import CHANCE_LINKS, ChanceLink
+from tallies.special.links import LINKS, ChanceLink
 from tallies.special.sums import log_shares
 
 
@@ -160,6 +160,7 @@ def _at_level(by_level: Floats, level: Floats) -> Floats:
 
 
 def _link_named(name: Any) -> ChanceLink:
-    if not isinstance(name, str) or name not in CHANCE_LINKS:
-        raise unknown("link", name, CHANCE_LINKS)
-    return CHANCE_LINKS[name]
+    links = {key: each for key, each in LINKS.items() if isinstance(each, ChanceLink)}
+    if not isinstance(name, str) or name not in links:
+        raise unknown("link", name, links)
+    return links[name]

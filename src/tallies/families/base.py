@@ -11,10 +11,10 @@ import numpy as np
 from tallies.arrays import Floats, Integers
 from tallies.distributions import StudentT
 from tallies.errors import InputError, listing
-from tallies.families.links import LINKS, LOG, LOGIT, MAX_LOG_ODDS, ChanceLink, Link
 from tallies.families.predictors import DF, Dispersion, Intercept, Linear, Noise, Predictor, Totals
 from tallies.families.supports import CountSupport, Support, TrialSupport
 from tallies.formula.parsing import Further
+from tallies.special.links import LINKS, LOG, LOGIT, MAX_LOG_ODDS, ChanceLink, Link
 
 MEAN_SCALE = 2.5  # of the default priors of the mean's intercept and standardised coefficients
 
@@ -225,7 +225,7 @@ class Family(ABC):
             return np.log1p(self.variance(average, one) / self.mean(average) ** 2)
         if self.support.resolution == 1:
             log_scale = sum(linear[each.name] for each in self.predictors() if each.divides)
-            return self.link.variance * np.exp(2 * log_scale)
+            return self.link.moments[1] * np.exp(2 * log_scale)
         return self.variance(linear, one) * np.exp(-2 * self.link.log_density(linear.mean))
 
     @property

@@ -9,9 +9,9 @@ from tallies.arrays import Floats
 from tallies.distributions import Beta
 from tallies.distributions.ordered_beta import beta_around, inside
 from tallies.families.base import Family, Kernel, Linear, Observed, Terms
-from tallies.families.links import LOGIT, ChanceLink
 from tallies.families.predictors import Dispersion, Totals
 from tallies.families.supports.shares import InnerShareSupport, ShareSupport
+from tallies.special.links import LOGIT, ChanceLink
 from tallies.special.patching import patched
 
 ASYMPTOTIC = 100.0  # from here the short series below are exact, and the plain forms cancel

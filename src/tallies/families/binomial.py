@@ -7,7 +7,7 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.distributions import Binomial
 from tallies.families.base import Kernel, Linear, Observed, Proportions, Terms
-from tallies.families.links import LOGIT, MAX_LOG_ODDS
+from tallies.special.links import LOGIT, MAX_LOG_ODDS
 
 
 class BinomialFamily(Proportions):

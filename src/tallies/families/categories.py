@@ -8,11 +8,11 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.distributions import Categorical, DirichletMultinomial, Multinomial, StudentT
 from tallies.families.base import MEAN_SCALE, Family, Kernel, Linear, Observed, Terms
-from tallies.families.links import LOGIT, MAX_LOG_ODDS
 from tallies.families.predictors import DF, Dispersion, Intercept, Noise, Predictor, Totals
 from tallies.families.rising import SMALLEST_BASE, Rising
 from tallies.families.softmax import softmax, softmax_terms, tallied
 from tallies.families.supports.categories import CategorySupport, TallySupport, level_keys
+from tallies.special.links import LOGIT, MAX_LOG_ODDS
 from tallies.special.softmax_normal import softmax_normal_mean
 from tallies.special.sums import log_shares
 

@@ -12,11 +12,11 @@ from tallies.distributions import Hurdle, Truncated
 from tallies.errors import InputError
 from tallies.families.averaging import over_noise
 from tallies.families.base import MEAN_SCALE, Counts, Family, Kernel, Linear, Observed, Terms
-from tallies.families.links import LOGIT, MAX_LOG_ODDS
 from tallies.families.predictors import Intercept, Noise, Predictor, Totals, uniform_chance
 from tallies.families.ranges import certain, in_parts, range_kernel
 from tallies.families.recording import divided, held
 from tallies.families.wrapper import Wrapper
+from tallies.special.links import LOGIT, MAX_LOG_ODDS
 
 
 def _pooled_zeros(totals: Totals) -> Intercept:

@@ -11,12 +11,12 @@ from tallies.arrays import Floats
 from tallies.distributions import Cumulative, OrderedLogit
 from tallies.errors import FormulaError
 from tallies.families.base import Family, Kernel, Linear, Observed, Terms
-from tallies.families.links import LOGIT, MAX_LOG_ODDS, ChanceLink
 from tallies.families.membership import Membership
 from tallies.families.predictors import Noise, Predictor, Totals
 from tallies.families.supports import RatingSupport
 from tallies.families.supports.ratings import cutpoint_names
 from tallies.formula.parsing import Further
+from tallies.special.links import LOGIT, MAX_LOG_ODDS, ChanceLink
 from tallies.special.normal_average import normal_average
 
 END = 1e30  # stands for the infinite cutpoints, and times a density of zero is zero

@@ -10,11 +10,11 @@ from tallies.distributions import AdjacentCategory, Sequential
 from tallies.distributions.ratings import running_sums
 from tallies.families.base import Kernel, Linear, Observed, Terms
 from tallies.families.binomial import BinomialFamily
-from tallies.families.links import ChanceLink
 from tallies.families.ordinal import Ratings
 from tallies.families.predictors import Noise, Totals
 from tallies.families.softmax import softmax_terms, tallied
 from tallies.families.supports.ratings import StepSupport, step_key
+from tallies.special.links import ChanceLink
 from tallies.special.normal_average import normal_average
 
 

@@ -7,9 +7,9 @@ from tallies.arrays import Floats
 from tallies.distributions import Discrete
 from tallies.distributions.hurdle import ZeroOr, with_zeros
 from tallies.families.base import Kernel, Linear, Observed, Terms
-from tallies.families.links import LOGIT, MAX_LOG_ODDS
 from tallies.families.predictors import Noise, Predictor, uniform_chance
 from tallies.families.wrapper import Wrapper
+from tallies.special.links import LOGIT, MAX_LOG_ODDS
 
 
 class ExtraZeros(ZeroOr):

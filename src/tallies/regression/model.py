@@ -9,7 +9,6 @@ import numpy as np
 from tallies.arrays import Booleans, Floats
 from tallies.design import Design
 from tallies.families import Family, Totals, as_recorded
-from tallies.families.links import ChanceLink
 from tallies.inference import Whitening, find_mode
 from tallies.inference.mixing import Peak
 from tallies.inference.mode import covariance_factor, holding
@@ -28,6 +27,7 @@ from tallies.regression.priors.defaults import choose_prior
 from tallies.regression.priors.given import GivenPriors
 from tallies.regression.priors.hyperprior import Hyperprior, TermPrior
 from tallies.regression.priors.joint import PriorDensity, TopPrior
+from tallies.special.links import ChanceLink
 
 Known = Callable[[Floats], bool]
 """Whether a search that has come to these features will end at a mode that is known already."""

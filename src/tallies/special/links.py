@@ -1,4 +1,4 @@
-"""Links between a linear predictor η and a mean."""
+"""Links between a linear predictor η and a mean. A new one is a class and an entry in `LINKS`."""
 
 import math
 from abc import ABC, abstractmethod
@@ -29,10 +29,14 @@ class Link(ABC):
     Attributes:
         name: The name that users give.
         scale: What the coefficients add to.
+        gives_ratios: Whether that is a log, so that a coefficient's exponential is a ratio.
+        multiplies: What that ratio is of, if it is the same in every family.
     """
 
     name: str
     scale: str
+    gives_ratios = False
+    multiplies: str | None = None
 
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other)
@@ -55,6 +59,7 @@ class Link(ABC):
 
 class Log(Link):
     name, scale = "log", "log mean"
+    gives_ratios, multiplies = True, "the expected value"
 
     def __call__(self, mean: Floats) -> Floats:
         return np.log(mean)
@@ -82,12 +87,6 @@ class ChanceLink(Link):
     @abstractmethod
     def log_density(self, eta: Floats) -> Floats:
         """The log of F's slope."""
-
-    @property
-    def variance(self) -> float:
-        """That of the noise."""
-        weights = STEP * np.exp(self.log_density(NOISE))
-        return float(weights @ NOISE**2 - (weights @ NOISE) ** 2)
 
     def inverse(self, eta: Floats) -> Floats:
         return np.exp(self.log_tails(eta)[0])
@@ -139,6 +138,7 @@ class ChanceLink(Link):
 
 class Logit(ChanceLink):
     name, scale = "logit", "log odds"
+    gives_ratios, multiplies = True, "the odds"
     moments = 0, math.pi**2 / 3
 
     def __call__(self, mean: Floats) -> Floats:
@@ -190,6 +190,7 @@ class Cloglog(ChanceLink):
     """F = 1 - exp(-exp η): the chance of at least one event, if exp η are expected."""
 
     name, scale = "cloglog", "log hazard"
+    gives_ratios = True
     moments = -np.euler_gamma, math.pi**2 / 6
 
     def __call__(self, mean: Floats) -> Floats:
@@ -214,4 +215,4 @@ class Cloglog(ChanceLink):
 
 
 LOG, LOGIT = Log(), Logit()
-CHANCE_LINKS = {link.name: link for link in (LOGIT, Probit(), Cloglog())}
+LINKS: dict[str, Link] = {link.name: link for link in (LOG, LOGIT, Probit(), Cloglog())}
