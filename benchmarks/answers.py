@@ -1,7 +1,5 @@
 """Shrinkage, predictions, effects and LOO beside SciPy, Bambi and ArviZ, on simulated data."""
 
-import logging
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +7,7 @@ import pandas as pd
 from scipy import stats
 
 import tallies as tl
+from benchmarks.compiled_peers import bambi_answers
 from benchmarks.harness import (
     duration,
     print_table,
@@ -76,41 +75,13 @@ def our_tasks(data):
     }
 
 
-def their_tasks(data):
-    import arviz as az
-    import bambi
-
-    model = bambi.Model(FORMULA, data, family="negativebinomial")
-    posterior = model.fit(
-        draws=DRAWS // 4,
-        tune=300,
-        chains=4,
-        inference_method="nutpie",
-        random_seed=0,
-        progressbar=False,
-    )
-
-    def predict():
-        means = model.predict(posterior, data=data, inplace=False)
-        group = "predictions" if "predictions" in means.children else "posterior"
-        return means[group]["mu"].quantile([0.5, 0.025, 0.975], ["chain", "draw"])
-
-    return {
-        "predict, with intervals": predict,
-        "effect": lambda: bambi.interpret.comparisons(
-            model, posterior, "treated", average_by="all"
-        ),
-        "loo": lambda: az.loo(model.compute_log_likelihood(posterior, inplace=False)),
-    }
-
-
 def answer_rows():
     for size in (100, 2000):
         data = counts(size)
-        peers = their_tasks(data)
+        peers = bambi_answers(FORMULA, data, "treated", DRAWS)
         for name, task in our_tasks(data).items():
             ours = seconds(task, 3)
-            theirs = seconds(peers[name], 1) if name in peers else None
+            theirs = peers.get(name)
             beside = (duration(theirs), ratio(theirs / ours)) if theirs else ("", "")
             yield f"{size:,}", name, duration(ours), *beside
     for name, task in our_tasks(counts(MILLION)).items():
@@ -119,9 +90,7 @@ def answer_rows():
 
 def main():
     use_cores(1)
-    warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
-    print_versions("scipy", "bambi", "arviz")
+    print_versions("scipy", peers=["bambi", "arviz"])
     header = ["a million rows", "`shrink`, prior included", "SciPy, intervals alone", "ratio"]
     print_table(header, shrinkage_rows())
     header = ["rows", f"task, with {DRAWS:,} draws", "tallies", "Bambi and ArviZ", "ratio"]

@@ -51,7 +51,7 @@ def main():
     parser.add_argument("--data", help="a folder with the real data sets, such as quine.csv")
     options = parser.parse_args()
     use_cores(1)
-    print_versions("bambi", "nutpie", "numpyro", "jax")
+    print_versions("numpyro", "jax", peers=["bambi", "nutpie"])
     header = ["workload", "family", "tallies", "its ESS/s", "Bambi's ESS/s", "NumPyro's ESS/s"]
     print_table(header, rows(options.names, options.data))
 

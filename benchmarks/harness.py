@@ -7,6 +7,8 @@ from importlib.metadata import version
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.compiled_peers import peer_versions
+
 CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -47,5 +49,7 @@ def print_table(header, rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
-def print_versions(*packages):
+def print_versions(*packages, peers=()):
     print(", ".join(f"{name} {version(name)}" for name in ("tallies", "numpy", *packages)))
+    if peers:
+        print(peer_versions(*peers))

@@ -5,12 +5,10 @@ estimate with its Hessian. `--bambi` adds Bambi with nutpie, on the small tables
 """
 
 import argparse
-import logging
 import statistics
 import subprocess
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +16,7 @@ import pandas as pd
 
 import tallies as tl
 from benchmarks import level_models
+from benchmarks.compiled_peers import bambi_fit
 from benchmarks.harness import duration, print_table, print_versions, ratio, use_cores
 from benchmarks.peers import smallest_ess
 
@@ -91,22 +90,10 @@ def in_r(call, data):
 
 
 def in_bambi(formula, data, family, link):
-    """The ESS per second of `fit()` with 4 x 1000 draws, after a short run to fill the caches."""
-    import bambi
-
-    logging.disable(logging.WARNING)
-    warnings.simplefilter("ignore")
     if "y" in data:
         data = data.assign(y=pd.Categorical(data["y"], ordered=family != "categorical"))
-
-    def fit(**options):
-        model = bambi.Model(formula.replace("cbind", "c"), data, family=family, link=link)
-        options |= {"inference_method": "nutpie", "cores": 1, "progressbar": False}
-        return cpu_timed(lambda: model.fit(random_seed=1, **options))
-
-    fit(chains=1, tune=5, draws=5)
-    elapsed, result = fit(chains=4)
-    return smallest_ess(result.posterior.data_vars.values()) / elapsed
+    elapsed, ess = bambi_fit(formula.replace("cbind", "c"), data, family=family, link=link)
+    return ess / elapsed
 
 
 def rows(with_bambi):
@@ -131,7 +118,7 @@ def main():
     parser.add_argument("--bambi", action="store_true")
     options = parser.parse_args()
     use_cores(1)
-    print_versions(*["bambi", "nutpie"] * options.bambi)
+    print_versions(peers=["bambi", "nutpie"] * options.bambi)
     header = ["model", "rows", "tallies", "its ESS/s", "R's point estimate", "Bambi's ESS/s"]
     print_table(header, rows(options.bambi))
 

@@ -1,14 +1,13 @@
 """The same workloads in Bambi and in hand-written NumPyro. Each gives (seconds, smallest ESS)."""
 
-import logging
 import re
-import warnings
 
 import formulaic
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 
+from benchmarks import compiled_peers
 from benchmarks.harness import timed
 
 
@@ -25,30 +24,13 @@ def outcome_columns(workload):
 
 
 def bambi_fit(workload, data):
-    """`fit()` with nutpie and its default 4 x 1000 draws, after a short run to fill the caches."""
-    import bambi
-
-    logging.disable(logging.WARNING)
-    warnings.simplefilter("ignore")
     outcome, trials = outcome_columns(workload)
     family = {"gamma_poisson": "negativebinomial", "ordinal": "cumulative"}
     if workload.family == "ordinal":
         data = data.assign(**{outcome: pd.Categorical(data[outcome], ordered=True)})
     formula = f"{f'p({outcome}, {trials})' if trials else outcome} ~ {workload.right}"
-
-    def fit(**options):
-        model = bambi.Model(formula, data, family=family.get(workload.family, workload.family))
-        options |= {"inference_method": "nutpie", "cores": 1, "progressbar": False}
-        return timed(lambda: model.fit(random_seed=1, **options))
-
-    fit(chains=1, tune=5, draws=5)
-    elapsed, result = fit(chains=4)
-    top = [
-        values
-        for name, values in result.posterior.data_vars.items()
-        if "|" not in name or name.endswith("_sigma")
-    ]
-    return elapsed, smallest_ess(top)
+    family = family.get(workload.family, workload.family)
+    return compiled_peers.bambi_fit(formula, data, family=family)
 
 
 def numpyro_model(workload, data, centred, merged):

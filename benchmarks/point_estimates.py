@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import tallies as tl
+from benchmarks.compiled_peers import glum_seconds
 from benchmarks.harness import duration, print_table, print_versions, ratio, use_cores
 
 REPEATS = 5
@@ -64,15 +65,9 @@ def compared(name, ours, theirs):
 
 
 def beside_glum(name, predictors, outcome):
-    from glum import GeneralizedLinearRegressor
-
-    def estimate(seed):
-        model = GeneralizedLinearRegressor(family="poisson", alpha=0, drop_first=True, robust=False)
-        model.fit(predictors, outcome, store_covariance_matrix=True).std_errors()
-
     formula, table = "y ~ " + " + ".join(predictors), predictors.assign(y=outcome)
     ours = cpu_seconds(lambda seed: tl.fit(formula, table, family="poisson", rng=seed).summary())
-    return compared(name, ours, cpu_seconds(estimate))
+    return compared(name, ours, glum_seconds(predictors, outcome, REPEATS))
 
 
 def beside_glmmtmb(package, name, family, formula, zeros):
@@ -96,7 +91,7 @@ def beside_glmmtmb(package, name, family, formula, zeros):
 
 def main():
     use_cores()
-    print_versions("glum")
+    print_versions(peers=["glum"])
     shapes = {
         "1,000,000 rows x 10": (1_000_000, 10),
         "200,000 rows x 50": (200_000, 50),

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import tallies as tl
+from benchmarks.compiled_peers import PYTHON
 from benchmarks.harness import duration, print_table, print_versions, ratio, seconds, use_cores
 
 FORMULA = "admit | trials(applications) ~ gender"
@@ -19,16 +20,19 @@ print(fitted.posterior["gender"].mean())
 """
 
 
-def process_seconds(folder, *arguments, repeats=5):
+def process_seconds(folder, *arguments, repeats=5, python=sys.executable):
     """The first run is not counted: it fills the disk's cache, and the peer's compiler's."""
-    command = [sys.executable, *arguments]
+    command = [python, *arguments]
     return seconds(
         lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True), repeats
     )
 
 
 def rows(folder):
-    bambi = "a warm Bambi script with nutpie", process_seconds(folder, "-c", BAMBI, repeats=1)
+    bambi = (
+        "a warm Bambi script with nutpie",
+        process_seconds(folder, "-c", BAMBI, repeats=1, python=PYTHON),
+    )
     preliz = "`import preliz`", process_seconds(folder, "-c", "import preliz", repeats=3)
     numpy = "`import numpy`", process_seconds(folder, "-c", "import numpy")
     for arguments, (peer, theirs) in [
@@ -51,7 +55,7 @@ def rows(folder):
 if __name__ == "__main__":
     use_cores()
     compileall.compile_dir(Path(tl.__file__).parent, quiet=1)  # as an installed copy is
-    print_versions("bambi", "nutpie", "preliz")
+    print_versions("preliz", peers=["bambi", "nutpie"])
     with tempfile.TemporaryDirectory() as folder:
         tl.dataset("admissions").to_csv(Path(folder, "admissions.csv"), index=False)
         print_table(["command", "time", "peer", "peer's time", "ratio"], rows(folder))
