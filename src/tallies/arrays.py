@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tallies.errors import InputError
 
 type Floats = NDArray[np.float64]
+type Singles = NDArray[np.float32]
 type Integers = NDArray[np.integer[Any]]
 type Booleans = NDArray[np.bool_]
 type Seed = int | np.random.Generator | np.random.SeedSequence | None

@@ -67,7 +67,7 @@ def in_own_groups(parameters: Parameters, rows: Rows, seed: int) -> Linear:
     for term, (group, factor) in enumerate(zip(rows.groups, parameters.factors, strict=True)):
         for label in np.unique(group.index[unseen[term]]):
             members = np.flatnonzero(group.index == label)
-            stream = np.random.SeedSequence(seed, spawn_key=(term, label))
+            stream = np.random.SeedSequence(seed, spawn_key=(term, int(label)))
             normals = np.random.default_rng(stream).standard_normal(factor.shape[:2])
             effects = np.einsum("dij,dj->di", factor, normals)
             for name in group.loadings.keys() & linear.keys():

@@ -245,7 +245,7 @@ def scores_of(levels: tuple[str, ...], scores: Any = None) -> Floats:
 def score_measure(outcome: str, scores: Floats) -> Measure:
     low, high = spoken(scores.min()), spoken(scores.max())
     return Measure(
-        f"mean score for {{}} (from {low} to {high})", outcome, has_zero=scores.min() >= 0
+        f"mean score for {{}} (from {low} to {high})", outcome, has_zero=bool(scores.min() >= 0)
     )
 
 

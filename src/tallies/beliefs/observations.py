@@ -150,7 +150,7 @@ class Events(Tally):
 
     @staticmethod
     def sampling(size: ArrayLike, unknown: ArrayLike) -> Discrete:
-        return Poisson(np.minimum(np.multiply(size, unknown), 1e300))
+        return Poisson(np.minimum(np.asarray(size) * np.asarray(unknown), 1e300))
 
     def updated(self, prior: Gamma) -> Gamma:
         return Gamma(prior.shape + self.count, prior.rate + self.size)

@@ -47,7 +47,7 @@ class Tabulated(Continuous):
         if (np.isinf(self.support()) & (self._decays < 2 + _LEVEL)).any():
             return self._each(np.inf)
         points, masses = self._masses
-        return ((np.sqrt(masses) * (points - self.mean())) ** 2).sum()
+        return self._each(((np.sqrt(masses) * (points - self.mean())) ** 2).sum())
 
     def _call(self, show: Callable[[Floats], str]) -> str:
         return f"numerical distribution on ({', '.join(map(display.number, self.support()))})"

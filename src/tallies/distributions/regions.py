@@ -106,7 +106,7 @@ def _level_set(
             return find_root(lambda x: float(height(x)) - level, grid[i - 1], grid[i])
 
         changes = np.flatnonzero(np.diff(heights >= level, prepend=False, append=False))
-        return [(crossing(start), crossing(end)) for start, end in changes.reshape(-1, 2)]
+        return [(crossing(start), crossing(end)) for start, end in changes.reshape(-1, 2).tolist()]
 
     # Cells wholly above a level hold less than the region does, and cells partly above it more.
     cells = np.diff(distribution.cdf(grid))

@@ -81,7 +81,7 @@ def ramp_of(
     segments = int(cells.max()) // arms + 1
     least = max(_FEWEST_USERS * arms * segments, by_day.sum() / _MOST_PERIODS)
     periods = np.unique((by_day.cumsum() - by_day / 2) // least, return_inverse=True)[1]
-    shape = periods[-1] + 1, segments, arms
+    shape = int(periods[-1]) + 1, segments, arms
     place = periods[day] * (segments * arms) + cells
     grid = np.bincount(place, sizes, np.prod(shape)).reshape(shape) * 1.0
     if len(distinct) < 2 or not split_changed(grid.swapaxes(0, 1)):

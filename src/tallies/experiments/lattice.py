@@ -76,7 +76,8 @@ class Lattice:
         `limits` has one for each of this arm's counts.
         """
         rows = limits.clip(other.first, other._end + 1)[: self._end - self.first + 1] - other.first
-        shares, columns = (each[rows] for each in other._running_shares)
+        shares, columns = other._running_shares
+        shares, columns = shares[rows], columns[rows]
         own, count = self._interpolation.T.tocsr(), other.nodes.size
         partly = (own @ _banded(shares, columns, count)).toarray()
         stencils = (own @ _banded(np.ones((rows.size, 1)), columns[:, :1], count)).toarray()

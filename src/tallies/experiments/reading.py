@@ -241,8 +241,8 @@ def _measure(
         units = Units(cells, unit_scores(values)[positions], None, copies)
         places = cells * len(labels) + positions
         counts = np.bincount(places, units.copied(mix), np.prod(shape) * len(labels))
-        name, counts = f"mean {names['rating']}", counts.reshape(*shape, -1)
-        return RatingMeasure(name, summed(units), by_user, labels, values, counts * 1.0), units
+        name, table = f"mean {names['rating']}", counts.reshape(*shape, -1).astype(float)
+        return RatingMeasure(name, summed(units), by_user, labels, values, table), units
     if scores is not None or (levels is not None and "events" in names):
         raise InputError(
             f"{'levels' if scores is None else 'scores'} is for ratings; leave it out."

@@ -94,8 +94,8 @@ def _interaction(counts: Floats, sizes: Floats, conversions: bool) -> tuple[floa
     variance = fitted * (1 - fitted / sizes) if conversions else fitted
     by_stratum, by_arm = variance.sum(axis=1, keepdims=True), variance.sum(axis=0)
     free = (1 - divided(variance, by_stratum)) * (1 - divided(variance, by_arm))
-    if not (expected := (variance * free).sum()) > 0:
+    if not (by_chance := (variance * free).sum()) > 0:
         return 0.0, 0.0
     strata = by_stratum.sum() ** 2 / (by_stratum**2).sum()
     freedom = float((strata - 1) * (np.count_nonzero(by_arm) - 1))
-    return float(((counts - fitted) ** 2).sum() / expected) * freedom, freedom
+    return float(((counts - fitted) ** 2).sum() / by_chance) * freedom, freedom

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import chdtri, ndtri
 
-from tallies.arrays import Floats, spans
+from tallies.arrays import Floats, Singles, spans
 
 MAX_RHAT = 1.01
 TAIL = 0.05
@@ -133,7 +133,7 @@ def _autocovariance(centred: Floats, lags: int) -> Floats:
     return np.vecdot(shifted, shifted[..., :1, :]) / (chains * length)
 
 
-def local_shortfall(draws: Floats, ess: float) -> float:
+def local_shortfall(draws: Singles, ess: float) -> float:
     """`Diagnostics.shortfall` for the worst of very many quantities, as (chain, draw, quantity).
 
     Split R-hat alone is used. Its threshold is what quantities with an effective size of `ess`

@@ -188,9 +188,9 @@ def _mix(pieces: Sequence[Draws], shares: Floats, length: int, rng: np.random.Ge
     for index, piece in enumerate(pieces):
         own = piece.shared[:-1].reshape(len(shared), -1)
         chosen = choice == index
-        shared[:, chosen] = own[:, _spaced(own.shape[1], chosen.sum())]
+        shared[:, chosen] = own[:, _spaced(own.shape[1], int(chosen.sum()))]
         # Draws that keep their local quantities must come from those that have them.
-        at = _spaced(own.shape[1] // piece.thinning, chosen[:, 0].sum())
+        at = _spaced(own.shape[1] // piece.thinning, int(chosen[:, 0].sum()))
         shared[:, chosen[:, 0], 0] = own[:, at * piece.thinning]
         local[chosen[:, 0]] = piece.local[np.divmod(at, piece.local.shape[1])]
     return replace(

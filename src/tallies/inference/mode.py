@@ -24,7 +24,7 @@ class Curvature(NamedTuple):
 
 def difference_curvature(density: Density, point: Floats) -> Curvature:
     """The curvature from differences of gradients, in one batched call."""
-    steps = DIFFERENCE * np.maximum(1, np.abs(point))
+    steps = DIFFERENCE * np.abs(point).clip(1)
     values, gradients = density(np.vstack([point, point + np.diag(steps)]), BOTH)
     precision = (gradients[0] - gradients[1:]) / steps[:, None]
     return Curvature(values[0], gradients[0], (precision + precision.T) / 2)
@@ -60,7 +60,7 @@ def find_mode(
     before = np.inf
     for _ in range(evaluations):
         step, distance = _newton_step(here)
-        length = np.abs(step).max(initial=0)
+        length = float(np.abs(step).max(initial=0))
         if length <= radius and distance < min(tolerance, max(before / 3, 0.01)):
             return point + step, here.precision
         if length > radius:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, Singles
 from tallies.inference.target import Target
 
 CHAINS = 4
@@ -31,7 +31,7 @@ class Draws:
     """
 
     shared: Floats
-    local: Floats
+    local: Singles
     thinning: int
     method: str
 
@@ -45,7 +45,7 @@ class Record:
     def __init__(self, target: Target, chains: int) -> None:
         self._target, self._chains = target, chains
         self._shared: list[Floats] = []
-        self._local: list[Floats] = []
+        self._local: list[Singles] = []
         self.iterations = 0
         self.thinning = 1
 
@@ -61,7 +61,7 @@ class Record:
         while -(-self.iterations // self.thinning) * self._chains > local_draws(local.shape[1]):
             self._local, self.thinning = [self._all_local()[::2].copy()], 2 * self.thinning
 
-    def _all_local(self) -> Floats:
+    def _all_local(self) -> Singles:
         self._local = [np.concatenate(self._local)]
         return self._local[0]
 

@@ -110,7 +110,7 @@ def _from_proposals(
             parts.append(proposal.draw(count, rng))
             drawn += count
         white, log_weights = map(np.concatenate, zip(*parts, strict=True))
-        shortfall = shares(log_weights).max() / missable
+        shortfall = float(shares(log_weights).max()) / missable
         if shortfall <= 1:
             worth = max(spread * ess, 1.3 * efficiency(log_weights) * drawn)
             length = min(drawn, math.ceil(worth)) // CHAINS

@@ -45,7 +45,7 @@ def whole_trials(sizes: Floats, means: Floats, trials: Floats) -> tuple[Floats, 
     for size in range(1, _FEW_RATINGS + 1):
         if (chosen := sizes == size).any():
             worth = 1 / (1 / trials[chosen]).mean()
-            number = _balanced(means[chosen], worth, max(variance, 1e-9))
+            number = _balanced(means[chosen], worth, max(float(variance), 1e-9))
             whole[chosen] = np.floor(number + turns[1, chosen])
     return np.floor(means * whole + turns[0]), whole
 

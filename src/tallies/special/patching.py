@@ -1,6 +1,7 @@
 """Use a cheap formula where it is accurate, and a careful one elsewhere."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -25,9 +26,9 @@ def patched(
     """`values`, with `careful(*arguments)` in the places that are `unsafe`."""
     if not anywhere(unsafe):
         return values
-    values, unsafe, *full = np.broadcast_arrays(values, unsafe, *arguments)
-    values = values.copy()
-    values[unsafe] = blockwise(careful, *(argument[unsafe] for argument in full))
+    full: Sequence[Any] = np.broadcast_arrays(values, unsafe, *arguments)
+    values, unsafe = full[0].copy(), full[1]
+    values[unsafe] = blockwise(careful, *(argument[unsafe] for argument in full[2:]))
     return values
 
 

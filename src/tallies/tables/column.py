@@ -24,7 +24,7 @@ WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)\.0+")
 
 def label_of(value: object) -> str:
     """Spell a value as a level: without surrounding spaces, and a whole number without `.0`."""
-    if isinstance(value, float | np.floating) and value.is_integer():
+    if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     text = str(value).strip()
     whole = WHOLE_WITH_ZEROS.fullmatch(text)

@@ -157,7 +157,7 @@ class Histogram:
         """
         ends = np.cumsum(self.weights)
         tail = math.ceil((ends[-1] - 1) / 20)
-        low = self.values[min(np.searchsorted(ends, tail, side="right"), len(ends) - 1)]
+        low = self.values[np.searchsorted(ends[:-1], tail, side="right")]
         high = self.values[np.searchsorted(ends, ends[-1] - tail)]
         inside = np.abs(self.values - (low + high) / 2) <= 1.5 * (high - low)
         if high <= low or inside.all():

@@ -74,7 +74,7 @@ class TermRows:
 
             def normals(*key: int) -> Floats:
                 rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*stream, *key)))
-                return rng.standard_normal(draws.numbers.max() + 1)[draws.numbers]
+                return rng.standard_normal(int(draws.numbers.max()) + 1)[draws.numbers]
 
             new = self.index >= values.shape[1]
             cells, position = np.unique(self.index[new], return_inverse=True)

@@ -53,7 +53,7 @@ def total_as_if_refitted(replicated: Floats, expected: Floats, variance: Floats)
     return np.maximum(np.expm1(logs), 0)
 
 
-def steadied(expected: Floats, seen: Floats) -> Floats:
+def steadied[T: (Floats, float)](expected: T, seen: T) -> T:
     """The variance by which to divide a sum of skewed terms, such as those of rare events.
 
     Over the model's variance the sum keeps its skewness, and over the terms' own squares it has

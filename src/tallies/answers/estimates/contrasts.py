@@ -116,7 +116,7 @@ def contrasted(
         members = np.array(list(by_level.values())).T  # (value, level)
         pairs = list(COMPARISONS[compare](len(members))) if len(members) > 1 else []
         for start, end in pairs:
-            first, last = members[start, 0], members[end, 0]
+            first, last = int(members[start, 0]), int(members[end, 0])
             new = Compared(variables, () if start < 0 else sides[first], sides[last], scale)
             far = cells[first].far or cells[last].far
             found += [

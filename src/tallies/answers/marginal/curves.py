@@ -88,8 +88,9 @@ def effect_curve(
     logged = not natural and _is_logged(recipe, variable)
     bends = any(variable in term.subject.names for term in recipe.terms)
     count = 3 * GRID if bends else GRID
+    ends = known.low, known.high
     values = (
-        natural or (np.geomspace if logged else np.linspace)(known.low, known.high, count).tolist()
+        natural or (np.geomspace(*ends, count) if logged else np.linspace(*ends, count)).tolist()
     )
     settings = [scenarios.set_to({variable: each}) for each in values]
     grid = Grid(fit, quantity, settings, scope_of(recipe, groups, [variable], population.by), words)

@@ -81,7 +81,7 @@ def population_of(
                 f"by={by!r} splits the rows into {len(present):,} parts; the limit is "
                 f"{MAX_STRATA:,}. Use a variable with fewer distinct values."
             )
-        strata = [(*strata[at // len(labels)], labels[at % len(labels)]) for at in present]
+        strata = [(*strata[at // len(labels)], labels[at % len(labels)]) for at in present.tolist()]
     population = Population(table, weights, np.arange(len(table)), stratum, strata, names)
     return population[np.argsort(stratum, kind="stable")] if names else population
 

@@ -171,7 +171,7 @@ class CountSupport(Support):
 
 def count_bins(counts: Floats, weights: Floats, last: float) -> pd.DataFrame:
     """One for zero, then bins of a round width up to nearly the top. The last ends at `last`."""
-    top = counts.max()
+    top = float(counts.max())
     if top > BINS:
         top = max(np.quantile(counts, 0.99, weights=weights, method="inverted_cdf"), BINS)
     least = max(top / BINS, 1)

@@ -38,13 +38,13 @@ def find_table(grid: FileGrid) -> FileGrid:
         raise InputError(f"The header is on line {top}; only rows below it can be kept.")
     first, *below = head[rows.stop :] or [header]
     shapes = [[(bool(x), is_number(x)) for x in row] for row in (*head[: rows.start], first)]
-    alike = [filled[at] for at in range(rows.start) if shapes[at] == shapes[-1]]
+    alike = [int(filled[at]) for at in range(rows.start) if shapes[at] == shapes[-1]]
     grid.doubt(grid.at(alike if any(map(is_number, first)) else []), "a title above the header")
     guessed = not request.roles and not any(is_number(x) for row in head[found:] for x in row)
     if guessed and rows.start and not blank[filled[rows.start] - 1] and all(head[0][:2]):
         raise InputError(f"Line {top} or one above may be the header. Name columns, or use skip.")
     if len(rows) == 1 and signs_of_wording(header, first, below):
-        grid.doubt(grid.at([filled[rows.stop]]), "more of the header")
+        grid.doubt(grid.at([int(filled[rows.stop])]), "more of the header")
 
     grid = grid.without(grid.at(filled[rows[1:]]), "more of the header")
     grid = grid.without(grid.at(filled[: rows.start]), "above the header")

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri, softmax
 
-from tallies.arrays import Floats, Integers, spans
+from tallies.arrays import Floats, Integers, Singles, spans
 from tallies.design import Design
 from tallies.families import Family
 from tallies.parallel.threads import one_blas_thread, quiet_map
@@ -158,7 +158,7 @@ class ConditionalEffects(Sequence[Floats]):
             for span in spans(len(patterns), CHUNK_CELLS // max(len(draws), grid.shape[1])):
                 own = patterns[span]
                 ends = (below[own].clip(max=1) * len(draws) + rng.random((len(own), 1))).astype(int)
-                cells = np.tile(np.arange(grid.shape[1], dtype=np.int16), len(own))
+                cells: Integers = np.tile(np.arange(grid.shape[1], dtype=np.int16), len(own))
                 cells = cells.repeat(np.diff(ends, prepend=0).ravel()).reshape(len(own), -1)
                 x = grid.astype(np.float32)[:, rng.permuted(cells, axis=1).T]
                 x += step * (rng.random(x.shape, np.float32) - 0.5)
@@ -247,7 +247,7 @@ def _grid(width: int) -> tuple[Floats, float]:
     return np.array(list(product(np.arange(-reach, reach + step, step), repeat=width))).T, step
 
 
-def _placed(moments: Floats, x: Floats) -> Floats:
+def _placed(moments: Floats, x: Singles) -> Floats:
     """m + L x."""
     width = len(x)
     if width == 2:

@@ -70,7 +70,7 @@ class Integration:
         self._covariances = [each for each in model.covariances if isinstance(each, Covariance)]
         self._width = sum(each.width for each in self._covariances) - self.patterns.known
         sizes, size = self.patterns.sizes, len(model.layout.names)
-        every = min(sizes.sum() // max(SKETCH_ROWS, 100 * size), len(sizes) // SKETCH_GROUPS)
+        every = min(int(sizes.sum()) // max(SKETCH_ROWS, 100 * size), len(sizes) // SKETCH_GROUPS)
         self._every = (
             int(every * len(self.patterns.of_group) / len(sizes))
             if every > 2 and outer is None
