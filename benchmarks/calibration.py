@@ -8,11 +8,13 @@ are left at their defaults wherever those do not depend on the outcome.
 import argparse
 import re
 import sys
+import zlib
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from scipy.interpolate import CubicSpline
 from scipy.special import expit
@@ -28,7 +30,7 @@ FAMILIES = [
     "gamma_poisson_linear",
     "ordinal",
 ]
-LARGEST_MEAN = 1e7  # leaving out data sets by their outcomes keeps the ranks uniform
+LARGEST_MEAN = 1e7
 
 
 class Form(NamedTuple):
@@ -99,12 +101,12 @@ CASES = [
     for family, (name, form) in product(FAMILIES, FORMS.items())
     if not ("zero_inflation" in form.options and family == "ordinal")
     and not ("dispersion" in form.options and family in ("binomial", "poisson", "ordinal"))
+    and not (form.rows == form.groups and family == "ordinal")  # see `is_unbounded`
     and (form.levels == 4 or family == "ordinal")
     and (not form.shape or family in SHAPED[form.shape_in])
     and (form.link == "logit" or "binomial" in family)
 ]
 CASES += count_models.CASES + level_models.CASES
-CASES.sort(key=lambda case: bool(case[1] in FORMS and FORMS[case[1]].shape))  # places are seeds
 
 
 def group_effects(form, data, truth, rng):
@@ -206,6 +208,18 @@ def spread(family, form, data, truth, priors, rng):
     return np.exp(log)
 
 
+def is_unbounded(family, terms, data):
+    """Whether every group keeps to one label. Nothing then limits the sd, and `fit` refuses."""
+    if not terms or not ("binomial" in family or "ordinal" in family or family == "categorical"):
+        return False
+    labels = pd.Series(data["y"] / data["n"] if "binomial" in family else data["y"])
+    if labels.nunique() == 1 or ("binomial" in family and (labels % 1).any()):
+        return False
+    g, h = data["g"], data["h"]
+    factors = [g] + [3 * g + h] * ("g/h" in terms) + [h] * ("| h" in terms)
+    return any(labels.groupby(each).nunique().max() == 1 for each in factors)
+
+
 def simulate(family, form, rng):
     """The arguments of `fit` and the true values; None if the counts are absurd."""
     rows = np.arange(form.rows)
@@ -276,12 +290,18 @@ def simulate(family, form, rng):
     return {"formula": formula, "data": data | {"y": y}, "priors": priors, **options}, truth
 
 
+def data_set(family, form, rng):
+    """Leaving out data sets by their outcomes keeps the ranks uniform."""
+    while True:
+        simulated = simulate(family, form, rng)
+        if simulated and not is_unbounded(family, form.terms, simulated[0]["data"]):
+            return simulated
+
+
 def trial(family, form, seed, ess=400):
     """Each parameter's draws and its true value, or None after a `ConvergenceError`."""
-    rng = np.random.default_rng([seed, CASES.index((family, form))])
-    while (simulated := simulate(family, FORMS[form], rng)) is None:
-        pass
-    arguments, truth = simulated
+    rng = np.random.default_rng([seed, zlib.crc32(f"{family} {form}".encode())])
+    arguments, truth = data_set(family, FORMS[form], rng)
     try:
         fit = tl.fit(**{"family": family} | arguments, ess=ess, rng=rng)
     except tl.ConvergenceError:

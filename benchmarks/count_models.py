@@ -3,10 +3,11 @@
 All of it is written from the manual, and shares no code with tallies.
 """
 
+from functools import cache
 from itertools import product
 
 import numpy as np
-from scipy import special, stats
+from scipy import ndimage, special, stats
 from scipy.special import expit, gammaln, log_expit
 
 from benchmarks.optimiser import Posterior, log_t
@@ -22,7 +23,14 @@ MODELS = [
     "beta",
     "ordered_beta",
 ]
-FORMS = ["plain", "ten rows", "twelve groups", "correlated slopes", "dispersion formula"]
+FORMS = [
+    "plain",
+    "ten rows",
+    "twelve groups",
+    "eighty small groups",
+    "correlated slopes",
+    "dispersion formula",
+]
 CASES = [
     (model, form)
     for model, form in product(MODELS, FORMS)
@@ -34,18 +42,52 @@ BANDS = np.array([0, 1, 2, 5, 10, 60, np.inf])
 # A COM-Poisson's masses are listed. Its tables are left out by their outcomes, which keeps ranks
 # uniform; with a mean beyond the second limit they all but surely would be.
 LARGEST_LISTED, LARGEST_MEAN = 60, 400
+LOG_MEANS, LOG_DECAYS, GRID = (-12, 5), (-7, 4.5), 0.1  # of the table that the optimiser climbs
 CUTPOINTS = ["cutpoint[0|between]", "cutpoint[between|1]"]
 
 
-def com_poisson(mean, decay, rng):
-    """By listing the masses, with the rate found by bisection."""
+def com_poisson_listed(mean, decay):
+    """The log rate, found by bisection, and the unnormalised log masses of 0, 1, 2, ..."""
     counts = np.arange(16 * np.ceil(mean.max()) + 30)
     logs = -np.broadcast_to(decay, mean.shape)[:, None] * gammaln(counts + 1)
     low, high = np.log(mean / (1 + mean)), decay * np.log1p(mean) + np.log1p(mean)
-    for _ in range(30):
+    for _ in range(34):
         masses = special.softmax(logs + (middle := (low + high) / 2)[:, None] * counts, axis=1)
         low, high = np.where(masses @ counts < mean, (middle, high), (low, middle))
+    return middle, logs + middle[:, None] * counts
+
+
+def com_poisson(mean, decay, rng):
+    masses = special.softmax(com_poisson_listed(mean, decay)[1], axis=1)
     return (masses.cumsum(axis=1) < rng.random((len(mean), 1))).sum(axis=1)
+
+
+def com_poisson_guess(mean, decay):
+    """Of the log rate, and of mean × log rate - log Z. Their errors level off towards both ends."""
+    log_rate = np.log(mean) + (decay - 1) * np.log1p(mean)
+    return np.array([log_rate, decay * gammaln(mean + 1) - np.log1p(mean) / 2])
+
+
+@cache
+def com_poisson_errors():
+    """Those of the guesses, listed on a grid and held as cubic splines."""
+    decay, errors = np.exp(np.arange(*LOG_DECAYS, GRID)), []
+    for mean in np.exp(np.arange(*LOG_MEANS, GRID))[:, None] + 0 * decay:
+        log_rate, logs = com_poisson_listed(mean, decay)
+        exact = log_rate, mean * log_rate - special.logsumexp(logs, axis=1)
+        errors.append(exact - com_poisson_guess(mean, decay))
+    return [ndimage.spline_filter(each, mode="nearest") for each in np.swapaxes(errors, 0, 1)]
+
+
+def com_poisson_mass(y, log_mean, log_decay):
+    log_mean, log_decay = np.broadcast_arrays(log_mean, np.clip(log_decay, *LOG_DECAYS))
+    mean, decay = np.exp(log_mean), np.exp(log_decay)
+    at = np.array([log_mean.clip(*LOG_MEANS) - LOG_MEANS[0], log_decay - LOG_DECAYS[0]]) / GRID
+    log_rate, dual = com_poisson_guess(mean, decay) + [
+        ndimage.map_coordinates(each, np.nan_to_num(at), mode="nearest", prefilter=False)
+        for each in com_poisson_errors()
+    ]
+    return (y - mean) * log_rate - decay * gammaln(y + 1) + dual
 
 
 def at_least(lowest, mean, shape, rng):
@@ -125,9 +167,9 @@ def from_the_prior(model, form, data, group_effects, inverse_link, rng):
     return arguments | options, truth
 
 
-def awkward(model, eta, x, rng):
+def awkward(model, eta, columns, rng):
     """For `search`: the outcome's columns around these predictors, and the options of `fit`."""
-    family, _, kind = model.partition(", ")
+    (family, _, kind), x = model.partition(", "), columns["x"]
     options = {"hurdle": "x"} if kind == "hurdle" else {}
     if family != "poisson" and rng.random() < 0.25:
         options["dispersion"] = "x"
@@ -137,7 +179,7 @@ def awkward(model, eta, x, rng):
         zero, cutpoints = rng.normal(-0.5, 1.5) + rng.normal(0, 2) * x, np.sort(rng.normal(0, 3, 2))
         with np.errstate(all="ignore"):
             if drawn := outcomes(model, eta.clip(*reach), spread, zero, cutpoints, expit, rng):
-                return drawn, options
+                return drawn | {"n": 1}, options
 
 
 def raised(model, data, chosen):
@@ -152,21 +194,19 @@ def raised(model, data, chosen):
 
 
 class CountPosterior(Posterior):
-    """That of any of `MODELS` but the COM-Poisson, whose series is too slow to climb this way."""
+    """That of any of `MODELS`."""
 
     def __init__(self, model, data, terms, options):
-        self.model, (family, _, self.kind) = model, model.partition(", ")
-        super().__init__("beta_binomial" if "beta" in family else family, data, terms, options)
+        self.rising = CUTPOINTS * (model == "ordered_beta")
+        super().__init__(model, data, terms, options)
         self.high = np.asarray(data.get("high", 0))
         self.between = (self.y > 0) & (self.y < 1)
-        self.ends = CUTPOINTS * (family == "ordered_beta")
-        self.names += ["hurdle:Intercept", "hurdle:x"] * (self.kind == "hurdle") + self.ends
 
-    def points(self, draws):
-        points = super().points(draws)
-        if self.ends:
-            points[:, -1] = np.log(points[:, -1] - points[:, -2])
-        return points
+    def _own_names(self):
+        return super()._own_names() + self.rising
+
+    def _spread_name(self):
+        return "concentration" if "beta" in self.model else super()._spread_name()
 
     def _totals(self):
         if "beta" in self.model:
@@ -175,26 +215,21 @@ class CountPosterior(Posterior):
         events, rows, trials = super()._totals()
         return events, (self.y > 0) @ self.w + 0.5 if self.kind == "hurdle" else rows, trials
 
-    def _log_prior(self, p, levels, eta, loadings):
-        total = 0 * p["x"]
-        if self.kind == "hurdle":
-            level = p["hurdle:Intercept"]
-            total += log_expit(level) + log_expit(-level) + log_t(p["hurdle:x"], 2.5)
-        if self.ends:
-            first, gap = (p[name] for name in self.ends)
-            total += log_t(first, 2.5) + log_t(first + np.exp(gap), 2.5) + gap
-        return super()._log_prior(p, levels, eta, loadings) + total[:, 0]
+    def _of_location(self, p, eta, loadings):
+        of_ends = sum(log_t(p[name], 2.5) for name in self.rising)
+        return super()._of_location(p, eta, loadings) + of_ends
 
     def _log_mass(self, p, eta):
         y = self.y
-        if self.family != "poisson":
-            spread = np.exp(p[self.spread[0]] + sum(p[name] * self.x for name in self.spread[1:]))
+        if self.family == "com_poisson":
+            return com_poisson_mass(y, eta, self._log_spread(p))
+        spread = np.exp(self._log_spread(p)) if self.spread else None
         if "beta" in self.model:
             a, b, inner = spread * expit(eta), spread * expit(-eta), np.where(self.between, y, 0.5)
             log = a * np.log(inner) + b * np.log1p(-inner) - special.betaln(a, b)
-            if not self.ends:
+            if not self.rising:
                 return log
-            first, gap = p[self.ends[0]] - eta, np.exp(p[self.ends[1]])
+            first, gap = p[CUTPOINTS[0]] - eta, p[CUTPOINTS[1]] - p[CUTPOINTS[0]]
             log += log_expit(-first) + log_expit(first + gap) + np.log(-np.expm1(-gap))
             return np.where(self.between, log, log_expit(np.where(y, -first - gap, first)))
 

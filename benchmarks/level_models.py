@@ -3,24 +3,34 @@
 `benchmarks.calibration` and `benchmarks.search` use them. The code shares nothing with tallies.
 """
 
+from functools import partial
+
 import numpy as np
-import pandas as pd
 from scipy import stats
-from scipy.special import softmax
+from scipy.special import betaln, log_expit, softmax
 
-import tallies as tl
+from benchmarks.optimiser import NOISES, STEP, Posterior, log_t, log_tails
 
-NOISES = {"logit": stats.logistic, "probit": stats.norm, "cloglog": stats.gumbel_l}
+MOMENTS = {link: (noise.mean(), noise.var()) for link, noise in NOISES.items()}
+CUTPOINTS = [f"cutpoint[{k}|{k + 1}]" for k in range(3)]
 STEPWISE = ["ordinal_sequential", "ordinal_adjacent"]
 UNORDERED = ["categorical", "multinomial", "dirichlet_multinomial"]
 LEVELS = ["a", "b", "c"]
+MODELS = ["ordinal, any link", "ordinal, scale", *STEPWISE, *(f"{each}, cs" for each in STEPWISE)]
+MODELS += UNORDERED
 CASES = [
     *(("ordinal", form) for form in ("probit", "cloglog", "dispersion formula")),
     ("ordinal", "groups in the dispersion"),
     *(
         (family, form)
         for family in STEPWISE + UNORDERED
-        for form in ("plain", "ten rows", "twelve groups", "uncorrelated slopes")
+        for form in (
+            "plain",
+            "ten rows",
+            "twelve groups",
+            "eighty small groups",
+            "uncorrelated slopes",
+        )
     ),
     ("ordinal_sequential", "probit"),
     ("ordinal_sequential", "cloglog"),
@@ -71,7 +81,7 @@ def _cumulative(family, form, data, group_effects, truth, rng):
     variance = noise.var() + truth["x"] ** 2 * np.mean(x**2) + truth.get("sd(Intercept|g)", 0) ** 2
     below = rng.dirichlet(np.ones(4)).cumsum()[:-1]
     cutpoints = noise.mean() + stats.logistic.ppf(below) * np.sqrt(3 * variance) / np.pi
-    truth |= {f"cutpoint[{k}|{k + 1}]": value for k, value in enumerate(cutpoints)}
+    truth |= dict(zip(CUTPOINTS, cutpoints, strict=True))
     options, log_scale = {"link": form.link, "levels": range(4)}, np.zeros(len(x))
     origin = 0 if form.further_groups else 1  # a given sd makes the two units one
     if form.options:
@@ -88,11 +98,10 @@ def _cumulative(family, form, data, group_effects, truth, rng):
 
 
 def _stepwise(family, form, data, group_effects, truth, rng):
-    names = [f"cutpoint[{k}|{k + 1}]" for k in range(3)]
     cutpoints, slopes = rng.normal(0, 1.5, 3), 2.5 * rng.standard_t(4, 4)
     z = rng.permutation(data["x"]) + 1
-    truth |= dict(zip(names, cutpoints, strict=True))
-    truth |= dict(zip(["x", *(f"{name}:z" for name in names)], slopes, strict=True))
+    truth |= dict(zip(CUTPOINTS, cutpoints, strict=True))
+    truth |= dict(zip(["x", *(f"{name}:z" for name in CUTPOINTS)], slopes, strict=True))
     eta = slopes[0] * data["x"] + group_effects(truth)
     y = by_steps(family, eta[:, None] + np.outer(z, slopes[1:]) - cutpoints, form.link, rng)
     options = {"link": form.link, "levels": range(4), "priors": {"cutpoints": "Normal(0, 1.5)"}}
@@ -128,59 +137,156 @@ def _softmax(family, form, data, group_effects, truth, rng):
     return f"{left} ~ x", columns, options
 
 
-def awkward(seed):
-    """The arguments of `fit` for a small table with rare levels, empty cells and strong effects."""
-    rng = np.random.default_rng([seed, 2])
-    family = ["ordinal", *STEPWISE, *UNORDERED][seed % 6]
-    rows, strength = rng.choice([12, 40, 150]), rng.choice([0.3, 1, 3])
-    x, k, g = (rng.permutation(rows) % count for count in (rng.choice([3, 7, rows]), 3, 6))
-    data = pd.DataFrame({"x": (x - x.mean()) / x.std(), "k": k, "g": g})
-    data["w"] = rng.choice([[1, 1, 1], [1, 2, 3], [1, 1, 8]])[rng.integers(3, size=rows)]
-    scores = rng.normal(0, 2, 3) + np.outer(data["x"], rng.normal(0, strength, 3))
-    scores += rng.normal(0, strength, (3, 3))[k]
-    terms, options = "x + k", {"levels": LEVELS}
+def awkward(model, eta, columns, rng):
+    """For `search`: the outcome's columns, with rare levels and empty cells; and the options."""
+    (family, _, kind), x, k = model.partition(", "), columns["x"], columns["k"]
+    strength = rng.choice([0.3, 1, 3])
+    uneven = rng.normal(0, 2, 3) + np.outer(x, rng.normal(0, strength, 3))
     if family in UNORDERED:
-        trials = rng.choice([1, 5, 30]) * rng.choice([1, 30]) ** (rng.random(rows) < 0.3)
-        left, columns = unordered(family, scores, trials, rng.choice([2, 1e4]), rng)
-    else:
-        options["link"] = "logit" if family == "ordinal_adjacent" else str(rng.choice(list(NOISES)))
-        steps = by_steps(family, scores[:, :2], options["link"], rng)
-        left, columns = "y", {"y": np.array(LEVELS)[steps]}
-        if family == "ordinal":
-            options["dispersion"] = str(rng.choice(["x", "k"]))
-        else:
-            terms = rng.choice(["x + k", "cs(x) + k", "x + cs(k)"])
-    formula = f"{left} | weights(w) ~ {terms}" + " + (1 | g)" * (rng.random() < 0.3)
-    return formula, data.assign(**columns), options | {"family": family}
+        scores = uneven + rng.normal(0, strength, (k.max() + 1, 3))[k] + np.outer(eta, [0, 0, 1])
+        # Large rows may agree closely while small ones differ widely.
+        size = columns["n"] ** (family != "categorical")
+        concentration = np.where(size > 30, *rng.choice([2, 1e4], 2))
+        drawn = unordered(family, scores, size, concentration, rng)[1]
+        options = {"levels": LEVELS}
+        if family == "dirichlet_multinomial" and rng.random() < 0.25:
+            options["dispersion"] = "x"
+        return {"y": 0, "n": size} | drawn, options
+    link = "logit" if family == "ordinal_adjacent" else str(rng.choice(list(NOISES)))
+    options = {"link": link, "levels": range(4)} | ({"dispersion": "x"} if kind == "scale" else {})
+    return {"y": by_steps(family, eta[:, None] + uneven, link, rng), "n": 1}, options
 
 
-def examine(seed, ess, shift):
-    """As `search.examine`, without the optimiser. `same` also reverses unordered levels."""
-    formula, data, options = awkward(seed)
-    rng, family = np.random.default_rng([seed, 3]), options["family"]
+def raised(model, data, chosen):
+    """The data with higher ratings, or more of the last category, in the chosen rows."""
+    if model == "categorical":
+        return data.assign(y=data["y"].mask(chosen, "c"))
+    if model in UNORDERED:
+        return data.assign(c=data["c"] + chosen)
+    return data.assign(y=np.minimum(data["y"] + chosen, 3))
 
-    def predicted(table, rows, **changes):
-        """The share of the last level in each value of k, (draw, k)."""
-        table, rows = (each.assign(k=each["k"].astype(str)) for each in (table, rows))
-        prediction = tl.fit(formula, table, **options | changes, ess=ess, rng=rng).predict(rows)
-        return prediction.draws[..., prediction.levels.index("c")] @ np.eye(3)[data["k"]]
 
-    relabelled = data.assign(**{c: rng.permutation(data[c].max() + 1)[data[c]] for c in "kg"})
-    repeated = relabelled.loc[rng.permutation(data.index.repeat(data["w"]))].assign(w=1)
-    extra = data["k"] == 1
-    raised = (
-        data.assign(y=data["y"].mask(extra, "c"))
-        if "y" in data
-        else data.assign(c=data["c"] + extra)
-    )
-    try:
-        medians = np.median(predicted(data, data), axis=0)
-        same = predicted(repeated, relabelled, levels=LEVELS[:: -1 if family in UNORDERED else 1])
-        more = predicted(raised, data)
-    except tl.ConvergenceError:
-        return family, None, ["refused"]
-    faults = {
-        "same": np.abs((same < medians).mean(axis=0) - 0.5).max() > shift,
-        "more": (more < medians)[:, 1].mean() > 0.5 + shift,
-    }
-    return family, None, [name for name, failed in faults.items() if failed]
+class CumulativePosterior(Posterior):
+    """Ratings from 0 to 3."""
+
+    rising = CUTPOINTS
+
+    def _own_names(self):
+        return ["x", *self.contrasts, *CUTPOINTS] + ["log_scale:x"] * (self.kind == "scale")
+
+    def _of_location(self, p, eta, loadings):
+        mean, variance = MOMENTS[self.options.get("link", "logit")]
+        variance += self._mean((eta - self._mean(eta)) ** 2 + (loadings**2).sum(axis=-1))
+        scale = np.sqrt(3 * variance) / np.pi
+        z = np.array([p[name] - mean - self._mean(eta) for name in CUTPOINTS]) / scale
+        total = (log_expit(z) + log_expit(-z) - np.log(scale)).sum(axis=0)
+        return (
+            total + self._of_slopes(p["x"], self._levels(p)) + log_t(p.get("log_scale:x", 0), 0.5)
+        )
+
+    def _log_mass(self, p, eta):
+        edges = np.hstack([p["x"] - np.inf, *(p[name] for name in CUTPOINTS), p["x"] + np.inf])
+        scale, link = np.exp(p.get("log_scale:x", 0) * self.x), self.options.get("link", "logit")
+        lower, upper = ((edges[:, at] - eta) / scale for at in (self.y, self.y + 1))
+        (below, from_here), (to_here, above) = log_tails(link, lower), log_tails(link, upper)
+        more, less = np.where(lower < -upper, [to_here, below], [from_here, above])
+        return more + np.log(-np.expm1(less - more))
+
+
+class StepPosterior(Posterior):
+    """Ratings from 0 to 3, with `cs(x)` in place of x if that is the model's kind."""
+
+    def _own_names(self):
+        self.slopes = [f"{name}:x" for name in CUTPOINTS] if self.kind else ["x"]
+        return [*self.slopes, *self.contrasts, *CUTPOINTS]
+
+    def _of_location(self, p, eta, loadings):
+        counts = np.bincount(self.y, self.w, 4) + 1 / 4
+        pooled = -np.diff(np.log(counts))
+        if self.family == "ordinal_sequential":
+            pooled = NOISES[self.options["link"]].ppf(counts / counts[::-1].cumsum()[::-1])[:3]
+        pairs = zip(CUTPOINTS, pooled, strict=True)
+        total = sum(log_t(p[name] - self._mean(eta) - centre, 2.5) for name, centre in pairs)
+        total += sum(log_t(p[name], 2.5) for name in self.slopes)
+        return total + self._of_slopes(0, self._levels(p))
+
+    def _log_mass(self, p, eta):
+        up = np.array([eta + p.get(f"{name}:x", 0) * self.x - p[name] for name in CUTPOINTS])
+        steps = np.arange(3)[:, None, None]
+        if self.family == "ordinal_adjacent":
+            whole = np.logaddexp(0, np.logaddexp.reduce(up.cumsum(axis=0)))
+            return (up * (steps < self.y)).sum(axis=0) - whole
+        stops, passes = log_tails(self.options["link"], -up)
+        return np.where(steps < self.y, passes, stops * (steps == self.y)).sum(axis=0)
+
+
+class SoftmaxPosterior(Posterior):
+    """Three categories. η is (level, point, row), and each level has a third of the effects."""
+
+    prefixes = tuple(f"level[{level}]:" for level in LEVELS)
+
+    def __init__(self, model, data, terms, options):
+        super().__init__(model, data, terms, options)
+        labelled = model == "categorical"
+        self.counts = np.array([data["y"] == each if labelled else data[each] for each in LEVELS])
+        self.pooled = (self.counts @ self.w + 1 / 3) / (self.n @ self.w + 1)
+
+    def _own_names(self):
+        names = ["x", *self.contrasts, "Intercept"]
+        return [prefix + name for prefix in self.prefixes[1:] for name in names]
+
+    def _spread_name(self):
+        return "concentration" if self.family == "dirichlet_multinomial" else None
+
+    def _pooled_variance(self):
+        return np.mean(self.pooled * (1 - self.pooled))
+
+    def _by_level(self, of_prefix):
+        second, third = map(of_prefix, self.prefixes[1:])
+        return np.array([0 * second, second, third])
+
+    def _eta(self, p):
+        return self._by_level(partial(super()._eta, p))
+
+    def _of_location(self, p, eta, loadings):
+        intercepts, slopes, levels = (
+            each - each.mean(axis=0)
+            for each in (
+                self._mean(eta) - np.log(self.pooled)[:, None, None],
+                self._by_level(lambda prefix: p[f"{prefix}x"]),
+                self._by_level(partial(self._levels, p)),
+            )
+        )
+        return (log_t(intercepts, 2.5) + self._of_slopes(slopes, levels)).sum(axis=0)
+
+    def _log_mass(self, p, eta):
+        logs, counts = eta - np.logaddexp.reduce(eta), self.counts[:, None]
+        if not self.spread:
+            return (counts * logs).sum(axis=0)
+        concentration = np.exp(self._log_spread(p))
+        shapes = concentration * np.exp(logs)
+        of_levels = betaln(shapes, counts + 1) + np.log(shapes + counts)
+        whole = betaln(concentration, self.n + 1) + np.log(concentration + self.n)
+        return whole - of_levels.sum(axis=0)
+
+    def _expansion(self, p, eta, columns, z):
+        """A common shift changes nothing, so the information is a sum over pairs of levels."""
+        own = columns * np.eye(3).repeat(columns.shape[-1] // 3, axis=1)[:, None, None]
+        at, nudges = eta + (own @ z)[..., 0], STEP * np.eye(3)[..., None, None]
+        here = self._log_mass(p, at) * self.w
+        down, up = (
+            np.array([self._log_mass(p, at + sign * each) * self.w for each in nudges])
+            for sign in (-1, 1)
+        )
+        bends = (2 * here - up - down) / STEP**2
+        of_others = np.maximum(bends.sum(axis=0) / 2 - bends, 0)
+        others = own[[1, 2, 0]] - own[[2, 0, 1]]
+        slopes = (own.mT @ (up - down)[..., None]).sum(axis=0) / (2 * STEP)
+        return here.sum(axis=1), slopes, (others.mT * of_others[:, :, None] @ others).sum(axis=0)
+
+
+POSTERIORS = (
+    {"ordinal": CumulativePosterior}
+    | dict.fromkeys(STEPWISE, StepPosterior)
+    | dict.fromkeys(UNORDERED, SoftmaxPosterior)
+)

@@ -4,17 +4,21 @@ The density is written from the manual's description. Group effects are integrat
 method, and SciPy's BFGS climbs from many random starts.
 """
 
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
-from scipy.special import betaln, expit, gammaln, log_expit
+from scipy import optimize, stats
+from scipy.special import betaln, expit, gammaln, log_expit, log_ndtr
 
 SPREADS = {
     "beta_binomial": "concentration",
     "gamma_poisson": "shape",
     "gamma_poisson_linear": "scale",
+    "com_poisson": "decay",
 }
+NOISES = {"logit": stats.logistic, "probit": stats.norm, "cloglog": stats.gumbel_l}
+STEP = 0.02  # of a linear predictor, for its likelihood's slope and curvature
 
 
 class Mode(NamedTuple):
@@ -32,29 +36,46 @@ def log_t(x, scale, df=4):
     return -(df + 1) / 2 * np.log1p((x / scale) ** 2 / df)
 
 
+def log_tails(link, eta):
+    """log F and log(1 - F)."""
+    if link == "cloglog":
+        rate = np.exp(np.minimum(eta, 200))
+        return np.where(eta < -30, eta, np.log(-np.expm1(-rate))), -rate
+    log_cdf = log_ndtr if link == "probit" else log_expit
+    return log_cdf(eta), log_cdf(-eta)
+
+
 class Posterior:
     """`y ~ x + k + ...`, with x standardised, k numbered from 0 and each row counted w times.
 
-    A point holds the parameters in `names`: spreads, sds and the gaps between cutpoints as logs,
-    and a correlation as Fisher's z.
+    A point holds the parameters in `names`: spreads and sds as logs, a correlation as Fisher's z,
+    and the `rising` cutpoints as the logs of their gaps.
     """
 
-    def __init__(self, family, data, terms, options):
+    rising = ()
+    prefixes = ("",)  # of the group terms' columns
+
+    def __init__(self, model, data, terms, options):
         """`terms` lists each group term as (factor, index, columns)."""
-        self.family, self.terms, self.options = family, terms, options
+        self.model, (self.family, _, self.kind) = model, model.partition(", ")
+        self.data, self.terms, self.options = data, terms, options
         self.x, self.k, self.y, self.n, self.w = (np.asarray(data[name]) for name in "xkynw")
         self.contrasts = [f"k[T.{level}]" for level in range(1, self.k.max() + 1)]
-        self.cutpoints = [f"cutpoint[{k}|{k + 1}]" for k in range(3)] * (family == "ordinal")
-        self.names = ["x", *self.contrasts, *(self.cutpoints or ["Intercept"])]
-        if spread := SPREADS.get(family):
-            formula = [f"log_{spread}:Intercept", f"log_{spread}:x"]
-            self.spread = formula if "dispersion" in options else [spread]
-            self.names += self.spread
-        if "zero_inflation" in options:
-            self.names += ["zero_inflation:Intercept", "zero_inflation:x"]
-        for factor, _, columns in terms:
-            self.names += [f"sd({column}|{factor})" for column in columns]
-            self.names += [f"cor(Intercept,x|{factor})"] * (len(columns) - 1)
+        self.spread = [spread] if (spread := self._spread_name()) else []
+        if spread and "dispersion" in options:
+            self.spread = [f"log_{spread}:Intercept", f"log_{spread}:x"]
+        self.names = self._own_names() + self.spread
+        for part in {"zero_inflation", "hurdle"} & set(options):
+            self.names += [f"{part}:Intercept", f"{part}:x"]
+        for prefix, (factor, _, columns) in product(self.prefixes, terms):
+            self.names += [f"sd({prefix}{column}|{factor})" for column in columns]
+            self.names += [f"cor({prefix}Intercept,{prefix}x|{factor})"] * (len(columns) - 1)
+
+    def _own_names(self):
+        return ["x", *self.contrasts, "Intercept"]
+
+    def _spread_name(self):
+        return SPREADS.get(self.family)
 
     def points(self, draws):
         """A fit's draws as points."""
@@ -64,89 +85,95 @@ class Posterior:
                 values[name] = np.log(values[name])
             elif name.startswith("cor("):
                 values[name] = np.arctanh(values[name])
-            elif name in self.cutpoints[1:]:
-                before = self.cutpoints[self.cutpoints.index(name) - 1]
-                values[name] = np.log(draws[name] - draws[before]).ravel()
+        for before, name in pairwise(self.rising):
+            values[name] = np.log(draws[name] - draws[before]).ravel()
         return np.column_stack(list(values.values()))
 
     def __call__(self, points):
         p = dict(zip(self.names, points.T[..., None], strict=True))
-        levels = np.hstack([0 * p["x"], *(p[name] for name in self.contrasts)])
-        eta = p.get("Intercept", 0) + p["x"] * self.x + levels[:, self.k]
-        loadings, value = self._groups(p)
-        value = value + self._log_prior(p, levels, eta, loadings)
+        value = sum(p[name] for name in self.rising[1:]) + 0 * points[:, :1]
+        for before, name in pairwise(self.rising):
+            p[name] = p[before] + np.exp(p[name])
+        eta, (loadings, of_groups) = self._eta(p), self._groups(p)
+        value += of_groups + self._of_location(p, eta, loadings) + self._of_spread(p)
+        for part in {"zero_inflation", "hurdle"} & set(self.options):
+            level = p[f"{part}:Intercept"]
+            value += log_expit(level) + log_expit(-level) + log_t(p[f"{part}:x"], 2.5)
         if not self.terms:
-            return value + self._log_mass(p, eta) @ self.w
-        return value + self._integrated(p, eta, loadings)
+            return value[:, 0] + self._log_mass(p, eta) @ self.w
+        return value[:, 0] + self._integrated(p, eta, loadings)
 
     def _mean(self, by_row):
-        return (by_row @ self.w / self.w.sum())[:, None]
+        return (by_row @ self.w / self.w.sum())[..., None]
 
-    def _edges(self, p):
-        first, *gaps = (p[name] for name in self.cutpoints)
-        return np.hstack([first - np.inf, first, *np.exp(gaps), first + np.inf])
+    def _levels(self, p, prefix=""):
+        """What each value of k adds, (point, value)."""
+        contrasts = [p[prefix + name] for name in self.contrasts]
+        return np.hstack([0 * contrasts[0], *contrasts])
+
+    def _eta(self, p, prefix=""):
+        slope = p.get(f"{prefix}x", 0)
+        return p.get(f"{prefix}Intercept", 0) + slope * self.x + self._levels(p, prefix)[:, self.k]
 
     def _totals(self):
         return self.y @ self.w + 0.5, self.w.sum(), self.n @ self.w + 1
 
-    def _log_prior(self, p, levels, eta, loadings):
-        total = log_t(p["x"], 2.5)
-        if levels.shape[1] == 2:
-            total += log_t(levels[:, 1:], 2.5)
-        else:
-            total += log_t(levels - levels.mean(axis=1, keepdims=True), 2.5).sum(axis=1)[:, None]
+    def _of_slopes(self, slope, levels):
+        """The log prior of x's slope and of k's values; the latter may have leading axes."""
+        distances = levels[..., 1:]
+        if levels.shape[-1] > 2:
+            distances = levels - levels.mean(axis=-1, keepdims=True)
+        return log_t(slope, 2.5) + log_t(distances, 2.5).sum(axis=-1, keepdims=True)
+
+    def _of_location(self, p, eta, loadings):
         events, rows, trials = self._totals()
-        if self.cutpoints:
-            variance = self._mean((eta - self._mean(eta)) ** 2 + (loadings**2).sum(axis=-1))
-            scale = np.sqrt(1 + 3 * variance / np.pi**2)
-            z = (self._edges(p)[:, 1:-1].cumsum(axis=1) - self._mean(eta)) / scale
-            total += (log_expit(z) + log_expit(-z) - np.log(scale)).sum(axis=1)[:, None]
-            total += sum(p[name] for name in self.cutpoints[1:])
-        else:
-            pooled = events / (trials - events if "binomial" in self.family else rows)
-            total += log_t(self._mean(eta) - np.log(pooled), 2.5)
-        if self.family in SPREADS:
-            log = p[self.spread[0]]
-            relative = {
-                "beta_binomial": lambda: -(log + np.log(events * (trials - events) / trials**2)),
-                "gamma_poisson": lambda: -log,
-                "gamma_poisson_linear": lambda: log - np.log(events / rows),
-            }[self.family]() / 2
-            total += log_t(np.exp(relative), 1) + relative
-            total += sum(log_t(p[name], 2.5) for name in self.spread[1:])
-        if "zero_inflation" in self.options:
-            level = p["zero_inflation:Intercept"]
-            total += log_expit(level) + log_expit(-level) + log_t(p["zero_inflation:x"], 2.5)
-        return total[:, 0]
+        pooled = events / (
+            trials - events if "beta" in self.model or "binom" in self.model else rows
+        )
+        of_intercept = log_t(self._mean(eta) - np.log(pooled), 2.5)
+        return of_intercept + self._of_slopes(p["x"], self._levels(p))
+
+    def _of_spread(self, p):
+        if not self.spread:
+            return 0
+        log, slopes = p[self.spread[0]], sum(log_t(p[name], 2.5) for name in self.spread[1:])
+        if self.family == "com_poisson":
+            return log_expit(log) + log_expit(-log) + slopes
+        events, rows, _ = self._totals()
+        relative = {
+            "concentration": lambda: -log - np.log(self._pooled_variance()),
+            "shape": lambda: -log,
+            "scale": lambda: log - np.log(events / rows),
+        }[self._spread_name()]() / 2
+        return log_t(np.exp(relative), 1) + relative + slopes
+
+    def _pooled_variance(self):
+        events, _, trials = self._totals()
+        return events * (trials - events) / trials**2
+
+    def _log_spread(self, p):
+        return p[self.spread[0]] + sum(p[name] * self.x for name in self.spread[1:])
 
     def _groups(self, p):
         """Each row's loadings on standard normal effects, (point, row, effect); the sds' prior."""
-        blocks, total = [np.zeros((len(p["x"]), len(self.x), 0))], 0 * p["x"]
-        for factor, index, columns in self.terms:
-            logs = [p[f"sd({column}|{factor})"] for column in columns]
+        blocks, total = [np.zeros((len(p[self.names[0]]), len(self.x), 0))], 0
+        for prefix, (factor, index, columns) in product(self.prefixes, self.terms):
+            logs = [p[f"sd({prefix}{column}|{factor})"] for column in columns]
             total += sum(log_t(np.exp(log), 2.5, df=3) + log for log in logs)
             own = [
                 np.exp(log) * (self.x if c == "x" else 1 + 0 * self.x)
                 for log, c in zip(logs, columns, strict=True)
             ]
             if len(columns) == 2:
-                rho = np.tanh(p[f"cor(Intercept,x|{factor})"])
+                rho = np.tanh(p[f"cor({prefix}Intercept,{prefix}x|{factor})"])
                 total += 2 * np.log1p(-(rho**2))
                 own = [own[0] + rho * own[1], np.sqrt(1 - rho**2) * own[1]]
             blocks += [each[..., None] * np.eye(index.max() + 1)[index] for each in own]
-        return np.concatenate(blocks, axis=-1), total[:, 0]
+        return np.concatenate(blocks, axis=-1), total
 
     def _log_mass(self, p, eta):
         y, n = self.y, self.n
-        if self.family in SPREADS:
-            spread = np.exp(p[self.spread[0]] + sum(p[name] * self.x for name in self.spread[1:]))
-        if self.cutpoints:
-            edges = self._edges(p)
-            edges[:, 1:-1] = edges[:, 1:-1].cumsum(axis=1)
-            lower, upper = edges[:, y], edges[:, y + 1]
-            return (
-                log_expit(upper - eta) + log_expit(eta - lower) + np.log(-np.expm1(lower - upper))
-            )
+        spread = np.exp(self._log_spread(p)) if self.spread else None
         if self.family == "binomial":
             log = y * log_expit(eta) + (n - y) * log_expit(-eta)
         elif self.family == "beta_binomial":
@@ -164,23 +191,28 @@ class Posterior:
             log = np.logaddexp(np.where(y == 0, zero, -np.inf), log) + log_expit(-zero)
         return log
 
-    def _integrated(self, p, eta, loadings, step=0.02):
+    def _expansion(self, p, eta, columns, z):
+        """The log likelihood with the effects z, and its slopes and information in them."""
+        at = eta + (columns @ z)[..., 0]
+        down, here, up = (self._log_mass(p, at + h) * self.w for h in (-STEP, 0, STEP))
+        bend = np.maximum(2 * here - up - down, 0) / STEP**2
+        slopes = columns.mT @ (up - down)[..., None] / (2 * STEP)
+        return here.sum(axis=1), slopes, columns.mT * bend[:, None] @ columns
+
+    def _integrated(self, p, eta, loadings):
         """Newton's method for the effects: of the first point, and from there of all the others."""
         z = np.zeros((1, loadings.shape[-1], 1))
         for some in (slice(1), slice(None)):
             own, columns = {name: values[some] for name, values in p.items()}, loadings[some]
             for _ in range(40):
-                at = eta[some] + (columns @ z)[..., 0]
-                down, here, up = (self._log_mass(own, at + h) * self.w for h in (-step, 0, step))
-                bend = np.maximum(2 * here - up - down, 0) / step**2
-                precision = np.eye(z.shape[1]) + columns.mT * bend[:, None] @ columns
-                slope = columns.mT @ (up - down)[..., None] / (2 * step) - z
+                value, slope, information = self._expansion(own, eta[..., some, :], columns, z)
+                precision, slope = np.eye(z.shape[1]) + information, slope - z
                 move = np.linalg.solve(precision, np.nan_to_num(slope))
                 largest = np.abs(columns @ move).max(axis=1, keepdims=True)
                 if not largest.max() > 1e-4:
                     break
                 z = z + move / np.maximum(largest / 1.5, 1)
-        value = here.sum(axis=1) + ((slope * move - z**2).sum(axis=(1, 2))) / 2
+        value += (slope * move - z**2).sum(axis=(1, 2)) / 2
         return value - np.linalg.slogdet(precision)[1] / 2
 
 
@@ -210,6 +242,8 @@ def find_modes(posterior, starts, rng, also, step=1e-4):
             start[is_sd] = rng.uniform(-6, 1, is_sd.sum())
             if posterior.family == "gamma_poisson_linear":
                 start[np.array(wide) & ~is_sd] *= -1
+            if posterior.family == "com_poisson":
+                start[np.array(wide) & ~is_sd] /= 3
             start = start if remaining else also
 
             def stop_if_known(point):

@@ -7,15 +7,13 @@ Each awkward data set is fitted, and must pass three tests:
 - **more**: with more events in one level, that level's prediction is no lower. A dispersion formula
   is exempt: there the likelihood itself may answer with another slope and a lower mean.
 
-`--counts` runs all three on `benchmarks.count_models`; the COM-Poisson has the last two.
-`--levels` runs the last two on the models of `benchmarks.level_models`, which the optimiser lacks.
+A fit may be refused only rarely, unless `is_unbounded` says that it must be.
 """
 
 import argparse
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -24,18 +22,19 @@ from scipy.special import expit, softmax
 
 import tallies as tl
 from benchmarks import count_models, level_models
-from benchmarks.calibration import FAMILIES
+from benchmarks.calibration import FAMILIES, is_unbounded
 from benchmarks.optimiser import SPREADS, Posterior, find_modes
 
 ESS = 1000
+SOURCES = {model: each for each in (count_models, level_models) for model in each.MODELS}
+MODELS = [*FAMILIES, *SOURCES]
 SHIFT = 0.11  # in the share of draws below a median: about five Monte Carlo errors
 GROUPS = ["(1 | g)", "(1 | g)", "(1 | g/h)", "(1 | g) + (1 | h)", "(1 + x | g)", "(1 + x || g)"]
 
 
-def simulate(seed, families=FAMILIES):
+def simulate(family, seed):
     """Rare events, coarse predictors, uneven sizes, empty cells and strong effects, at random."""
     rng = np.random.default_rng(seed)
-    family = families[seed % len(families)]
     groups = rng.choice(GROUPS) if rng.random() < 0.35 else ""
     rows, levels = rng.choice([16, 40, 90] if groups else [12, 40, 150, 400]), rng.integers(2, 5)
     w = rng.choice([[1, 1, 1], [1, 2, 3], [1, 1, 8]])[rng.integers(3, size=rows)]
@@ -59,10 +58,10 @@ def simulate(seed, families=FAMILIES):
         calm = np.where(g % 2 & (rng.random() < 0.5), 0.01, 1)
         eta += rng.normal(0, rng.choice([0.1, 1, 2.5]), g.max() + 1)[g] * calm
         eta += rng.normal(0, 0.7, g.max() + 1)[g] * x * ("x" in groups)
-    if family in count_models.MODELS:
-        outcome, options = count_models.awkward(family, eta, x, rng)
-        columns = {"x": x, "k": k, "g": g, "h": h, "n": 1, "w": w}
-        return family, groups, pd.DataFrame(columns | outcome), options
+    columns = {"x": x, "k": k, "g": g, "h": h, "n": size, "w": w}
+    if family in SOURCES:
+        outcome, options = SOURCES[family].awkward(family, eta, columns, rng)
+        return groups, pd.DataFrame(columns | outcome), options
     if family in SPREADS:
         eta += rng.normal(0, rng.choice([0, 0.5, 2]), rows) * calm
     if family == "ordinal":
@@ -79,12 +78,33 @@ def simulate(seed, families=FAMILIES):
         options["zero_inflation"] = "x"
         y = y * (rng.random(rows) > expit(rng.normal(-0.5, 1.5) + rng.normal(0, 2) * x))
     n = size if "binomial" in family else 1
-    return (
-        family,
-        groups,
-        pd.DataFrame({"x": x, "k": k, "g": g, "h": h, "y": y, "n": n, "w": w}),
-        options,
-    )
+    return groups, pd.DataFrame(columns | {"y": y, "n": n}), options
+
+
+def raised(model, data, options):
+    """The data with more events, or higher outcomes, where k is 1."""
+    chosen = data["k"] == 1
+    if model in SOURCES or model == "ordinal":
+        return SOURCES.get(model, level_models).raised(model, data, chosen)
+    # A structural zero that became a 1 would rightly count as evidence of a low rate.
+    chosen &= (data["y"] > 0) | ("zero_inflation" not in options)
+    most = data["n"] if "binomial" in model else np.inf
+    return data.assign(y=np.minimum(data["y"] + chosen, most).astype(int))
+
+
+def formula_of(model, groups):
+    kind = model.partition(", ")[2]
+    additions = ["trials(n)"] * ("binomial" in model) + ["weights(w)"]
+    additions += count_models.LEFT.get(kind, [])
+    left = "cbind(a, b, c)" if "multinomial" in model else "y"
+    slope = "cs(x)" if kind == "cs" else "x"
+    return f"{left} | {' + '.join(additions)} ~ {slope} + k + {groups}".rstrip(" +")
+
+
+def density_of(model, groups, data, options):
+    plain = count_models.CountPosterior if model in count_models.MODELS else Posterior
+    density = level_models.POSTERIORS.get(model.partition(", ")[0], plain)
+    return density(model, data, group_terms(groups, data), options)
 
 
 def group_terms(groups, data):
@@ -111,45 +131,45 @@ def missed_mass(posterior, modes, fit):
     )
 
 
-def examine(seed, families=FAMILIES):
-    """The model's form, the number of modes that matter, and the tests that fail."""
-    family, groups, data, options = simulate(seed, families)
-    name, _, kind = family.partition(", ")
-    rng = np.random.default_rng([seed, 1])
+def examine(model, seed):
+    """The number of modes that matter, and the tests that fail; None if a refusal is due."""
+    groups, data, options = simulate(model, seed)
+    family, rng = model.partition(", ")[0], np.random.default_rng([seed, 1])
+    formula, is_unordered = formula_of(model, groups), model in level_models.UNORDERED
 
-    def fit(table):
-        additions = ["trials(n)"] * ("binomial" in family) + ["weights(w)"]
-        additions += count_models.LEFT.get(kind, [])
-        formula = f"y | {' + '.join(additions)} ~ x + k + {groups}".rstrip(" +")
+    def fit(table, **changes):
         table = table.assign(k=table["k"].astype(str))
-        return tl.fit(formula, table, family=name, ess=ESS, rng=rng, **options)
+        return tl.fit(formula, table, family=family, ess=ESS, rng=rng, **options | changes)
 
     def predicted(fitted, table):
-        """Each level's mean outcome or rating, (draw, level)."""
-        draws = fitted.predict(table.assign(k=table["k"].astype(str))).draws
-        draws = draws @ np.arange(4) if family == "ordinal" else draws
+        """The mean outcome or rating, or the share of c, in each level: (draw, level)."""
+        found = fitted.predict(table.assign(k=table["k"].astype(str)))
+        draws = found.draws[..., found.levels.index("c")] if is_unordered else found.draws
+        draws = draws @ np.arange(4) if "ordinal" in model else draws
         return draws @ np.eye(data["k"].max() + 1)[data["k"]]
 
     relabelled = data.assign(**{c: rng.permutation(data[c].max() + 1)[data[c]] for c in "kgh"})
     repeated = relabelled.loc[rng.permutation(data.index.repeat(data["w"]))].assign(w=1)
-    most = data["n"] if "binomial" in family else 3 if family == "ordinal" else np.inf
-    # A structural zero that became a 1 would rightly count as evidence of a low rate.
-    extra = (data["k"] == 1) & ((data["y"] > 0) | ("zero_inflation" not in options))
-    raised = data.assign(y=np.minimum(data["y"] + extra, most).astype(int))
-    if family in count_models.MODELS:
-        raised = count_models.raised(family, data, data["k"] == 1)
+    higher = raised(model, data, options)
+    for table in (data, higher):
+        if is_unbounded(family, groups, table):
+            try:
+                fit(table)
+            except tl.ConvergenceError as error:
+                if "set no limit" in str(error):
+                    return None
+            return 0, ["unbounded"]
     try:
-        first, same, more = map(fit, (data, repeated, raised))
+        first = fit(data)
+        same = fit(repeated, **{"levels": options["levels"][::-1]} if is_unordered else {})
+        more = fit(higher)
     except tl.ConvergenceError:
-        return family, 0, ["refused"]
+        return 0, ["refused"]
 
-    posterior, modes = None, []
-    if family != "com_poisson":
-        density = count_models.CountPosterior if family in count_models.MODELS else Posterior
-        posterior = density(family, data, group_terms(groups, data), options)
-        # Shares mean little if the optimiser misses the mode that the fit has found.
-        fitted = np.median(posterior.points(first.draws), axis=0)
-        modes = find_modes(posterior, 8 if groups else 16, rng, fitted)
+    posterior = density_of(model, groups, data, options)
+    # Shares mean little if the optimiser misses the mode that the fit has found.
+    fitted = np.median(posterior.points(first.draws), axis=0)
+    modes = find_modes(posterior, 8 if groups else 16, rng, fitted)
     medians = np.median(predicted(first, data), axis=0)
     faults = {
         "modes": modes and missed_mass(posterior, modes, first) > 0.01,
@@ -158,29 +178,27 @@ def examine(seed, families=FAMILIES):
         and (predicted(more, data) < medians)[:, 1].mean() > 0.5 + SHIFT,
     }
     count = sum(mode.log_mass > modes[0].log_mass + np.log(0.01) for mode in modes)
-    return family, count, [name for name, failed in faults.items() if failed]
+    return count, [name for name, failed in faults.items() if failed]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=2000)
+    parser.add_argument("--sets", type=int, default=2000, help="shared among the models in turn")
     parser.add_argument("--seed", type=int, default=0, help="that of the first data set")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS, metavar="MODEL")
     parser.add_argument("--workers", type=int)
-    parser.add_argument("--counts", action="store_true", help="hurdles, bounds, bands and shares")
-    parser.add_argument("--levels", action="store_true", help="freer ratings, and categories")
     options = parser.parse_args()
-    test = partial(examine, families=count_models.MODELS) if options.counts else examine
-    if options.levels:
-        test = partial(level_models.examine, ess=ESS, shift=SHIFT)
     seeds, tally = range(options.seed, options.seed + options.sets), Counter()
+    models = [options.models[seed % len(options.models)] for seed in seeds]
     with ProcessPoolExecutor(options.workers) as pool:
-        for seed, (family, count, faults) in zip(seeds, pool.map(test, seeds), strict=True):
-            kind = family if count is None else f"with {min(count, 2)} of the optimiser's modes"
-            tally.update([kind, *faults])
+        for seed, model, found in zip(seeds, models, pool.map(examine, models, seeds), strict=True):
+            count, faults = found or (0, [])
+            kind = f"with {min(count, 2)} of the optimiser's modes" if found else "rightly refused"
+            tally.update(faults if "refused" in faults else [kind, *faults])
             if faults:
-                print(f"seed {seed}, {family}: {', '.join(faults)}", flush=True)
+                print(f"seed {seed}, {model}: {', '.join(faults)}", flush=True)
     print(f"{options.sets:,} data sets:", dict(sorted(tally.items())))
-    wrong = tally["modes"] + tally["same"] + tally["more"]
+    wrong = tally["modes"] + tally["same"] + tally["more"] + tally["unbounded"]
     return 0 if not wrong and tally["refused"] <= options.sets / 100 else 1
 
 
