@@ -219,6 +219,14 @@ class CountPosterior(Posterior):
         of_ends = sum(log_t(p[name], 2.5) for name in self.rising)
         return super()._of_location(p, eta, loadings) + of_ends
 
+    def _of_spread(self, p):
+        if "beta" not in self.model:
+            return super()._of_spread(p)
+        level, *slopes = (p[name] for name in self.spread)
+        variance = np.cov(self.y, fweights=self.w * self.between, ddof=0)
+        log_root = (level - np.log(self._pooled_variance() / variance)) / 4
+        return 3 * log_root - 2 * np.exp(log_root) - sum(each**2 for each in slopes) / (2 * 2.5**2)
+
     def _log_mass(self, p, eta):
         y = self.y
         if self.family == "com_poisson":

@@ -95,3 +95,24 @@ def test_parts_per_million_are_fitted_as_well_as_percentages():
 def test_a_wrong_outcome_names_the_family_that_takes_it(family, values, message):
     with pytest.raises(tl.InputError, match=message):
         tl.fit("y ~ 1", pd.DataFrame({"y": values}), family=family)
+
+
+@pytest.mark.parametrize("repeats", [3, 30])
+def test_shares_that_are_matched_exactly_have_a_proper_posterior(repeats):
+    """For m shares and r terms, the likelihood is about concentration^((m - r) / 2)."""
+    data = {"y": [0.25, 0.5] * repeats, "g": ["a", "b"] * repeats}
+    fit = tl.fit("y ~ g", data, family="beta", rng=0)
+    roots = (fit.draws["concentration"] / 15) ** 0.25  # 15 is 3/8 × 5/8 over (1/8)²
+    assert roots.mean() == pytest.approx((3 + 4 * (repeats - 1)) / 2, rel=0.02)
+
+
+def test_a_level_whose_shares_never_differ_has_a_finite_concentration():
+    data = {"y": [0.05] * 8 + [0, 0.2, 0.5, 0.7, 0.4, 1], "g": list("a" * 9 + "b" * 5)}
+    fit = tl.fit("y ~ g", data, family="ordered_beta", dispersion="g", rng=0)
+    assert -20 < fit.draws["log_concentration:g[T.b]"].mean() < -5
+
+
+def test_the_prior_does_not_widen_shares_that_hardly_differ():
+    shares = np.random.default_rng(0).normal(0.512, 0.0005, 20)
+    drawn = tl.fit("y ~ 1", {"y": shares}, family="beta", rng=0).draws["concentration"]
+    assert np.median(drawn) == pytest.approx(0.25 / shares.var(ddof=1), rel=0.05)

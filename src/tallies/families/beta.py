@@ -1,21 +1,24 @@
 """Shares strictly between 0 and 1."""
 
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import gammaln, psi
 
 from tallies.arrays import Floats
-from tallies.distributions import Beta
+from tallies.distributions import Beta, Gamma
 from tallies.distributions.ordered_beta import beta_around, inside
 from tallies.families.base import Family, Kernel, Linear, Observed, Terms
-from tallies.families.predictors import Dispersion, Totals
+from tallies.families.predictors import Dispersion, Intercept, Predictor, Totals
 from tallies.families.supports.shares import InnerShareSupport, ShareSupport
 from tallies.special.links import LOGIT, ChanceLink
 from tallies.special.patching import patched
 
 ASYMPTOTIC = 100.0  # from here the short series below are exact, and the plain forms cancel
 SMALLEST_SHAPE = 1e-300
+ROUNDING = 1e-15  # of a mean square, and so the least variance that one can show
 
 
 def _pooled_share(totals: Totals) -> float:
@@ -24,9 +27,28 @@ def _pooled_share(totals: Totals) -> float:
     return float(np.clip((totals.outcome - totals.ones) / between, 1e-100, 1 - 1e-15))
 
 
-def _unit_concentration(totals: Totals) -> float:
-    p = _pooled_share(totals)
-    return 1 / (p * (1 - p))
+def _pooled_concentration(totals: Totals) -> float:
+    """p (1 - p) over the variance of the shares between 0 and 1, if there are any that differ."""
+    p, between = _pooled_share(totals), totals.observations - totals.zeros - totals.ones
+    variance = (totals.squares - totals.ones) / between - p * p
+    return p * (1 - p) / max(variance, ROUNDING * p * p) if totals.squares else 1 / (p * (1 - p))
+
+
+@dataclass(frozen=True)
+class Concentration(Dispersion):
+    """Where the terms match m shares exactly, their density grows as concentration^(m / 2).
+
+    That happens with rounded shares, so the prior's tail must outweigh every such power. On the
+    fourth root it does, and is still mild where the terms explain 99.9% of the variance.
+    """
+
+    def predictor(self) -> Predictor:
+        return replace(super().predictor(), is_unbounded=True)
+
+    def _intercept(self, totals: Totals) -> Intercept:
+        unit, prior = _pooled_concentration(totals), Gamma(3, 2)
+        text = f"{prior!r} on ({self.name} / {unit:.3g})^(1/4)"
+        return Intercept(math.log(unit), prior, text, 0.25, -math.log(unit) / 4, logged=True)
 
 
 class BetaFamily(Family):
@@ -41,19 +63,19 @@ class BetaFamily(Family):
     link: ChanceLink = LOGIT
     link_kind = ChanceLink
     direction = "a larger share"
-    dispersion = Dispersion(
+    less_spread = "Try a dispersion formula."
+    dispersion = Concentration(
         "concentration",
         -0.5,
         None,
         "The variance of a share is mean * (1 - mean) / (1 + concentration).",
-        _unit_concentration,
     )
 
     def pooled(self, totals: Totals) -> Any:
         return self.link(np.array(_pooled_share(totals))) - totals.offset / totals.observations
 
     def without_outcome(self, totals: Totals) -> tuple[Totals, str]:
-        return totals._replace(outcome=totals.observations / 2, zeros=0), "a half"
+        return totals._replace(outcome=totals.observations / 2, zeros=0, squares=0), "a half"
 
     def distribution(self, linear: Linear, trials: Floats) -> Any:
         return self._between(linear)

@@ -64,6 +64,7 @@ class Totals(NamedTuple):
     levels: Floats
     zeros: float = 0
     ones: float = 0
+    squares: float = 0
 
     @property
     def smoothed_levels(self) -> Floats:
@@ -112,6 +113,8 @@ class Predictor:
         divides: Whether its exponential divides the mean and the cutpoints, whose own size then
             stands in for its intercept.
         governs: What it models, such as "spread", if a check is to look for patterns in that.
+        is_unbounded: Whether the likelihood may grow without limit along it. Its slopes' default
+            prior is then normal, since a heavy tail would leave the posterior improper.
     """
 
     name: str
@@ -125,6 +128,7 @@ class Predictor:
     confusion: str = ""
     divides: bool = False
     governs: str = ""
+    is_unbounded: bool = False
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ def totals(block: Block) -> tuple[Any, ...]:
     else:
         by_level = np.bincount(outcome.astype(int), weights, levels) if levels else np.zeros(0)
     sums = (weights @ each for each in (outcome, trials, np.exp(offset), offset))
-    return weights.sum(), *sums, by_level, weights @ (outcome == 0), weights @ (outcome == 1)
+    further = (weights @ each for each in (outcome == 0, outcome == 1, outcome**2))
+    return weights.sum(), *sums, by_level, *further
 
 
 def gram(block: Block, name: str) -> tuple[Floats, Floats]:

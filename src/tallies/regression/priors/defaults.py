@@ -11,8 +11,8 @@ from itertools import chain
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
-from tallies.distributions import StudentT
-from tallies.families import Family, Totals
+from tallies.distributions import Normal, StudentT
+from tallies.families import Family, Predictor, Totals
 from tallies.families.predictors import DF
 from tallies.regression.layout import Layout
 from tallies.regression.names import Name
@@ -75,7 +75,7 @@ def _of_levels(layout: Layout, is_default: Booleans) -> Iterator[tuple[list[int]
         if is_default[members].all():
             rows = np.zeros((len(distances), layout.own.shape[1]))
             rows[:, columns] = distances
-            statement, text = _student(rows, 0, layout.predictors[predictor].slope_scale)
+            statement, text = _of_slopes(rows, 0, layout.predictors[predictor])
             yield list(members), (statement, text + " on each level's distance from their mean")
 
 
@@ -119,7 +119,7 @@ def _default(name: Name, row: Floats, centre: float, layout: Layout, totals: Tot
         return statement, text + AT_MEANS
     predictor = layout.predictors[name.predictor]
     if not (name.is_intercept and predictor.intercept):
-        statement, text = _student(row, centre, predictor.slope_scale)
+        statement, text = _of_slopes(row, centre, predictor)
         return statement, text + " on the standardised scale"
     _, distribution, text, power, shift, logged, _ = predictor.intercept(totals)
     if isinstance(distribution, StudentT) and distribution.df == DF and not text:
@@ -127,6 +127,13 @@ def _default(name: Name, row: Floats, centre: float, layout: Layout, totals: Tot
     else:
         statement = Statement(distribution, power * row, np.array([shift]), logged)
     return statement, (text or repr(distribution)) + ("" if name.is_positive else AT_MEANS)
+
+
+def _of_slopes(rows: Floats, centre: float, predictor: Predictor) -> Choice:
+    if not predictor.is_unbounded:
+        return _student(rows, centre, predictor.slope_scale)
+    normal = Normal(centre, predictor.slope_scale)
+    return Statement(normal, rows, np.zeros(len(rows))), repr(normal)
 
 
 def _student(rows: Floats, centre: float, scale: float) -> Choice:
