@@ -1,5 +1,6 @@
 """The design of a Dask frame, whose rows may be too many for one machine."""
 
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -83,7 +84,7 @@ def spread_design(
     if fits_here and (merged <= LOCAL_ROWS or model.groups or model.latent or not on_cluster()):
         samples = [each.sample for each in found if each.sample is not None]
         if len(samples) < len(found):
-            samples = parts.gather(lambda sample: _picked(sample, 1))
+            samples = parts.gather(_whole)
         design = design_of(model, support, _stack(samples), neighbours=neighbours)
         return replace(design, notes=(*omitted, *design.notes)), None
     _require_spreadable(model, merged)
@@ -100,7 +101,7 @@ def spread_design(
 def _census(sample: Sample, most: int) -> Census:
     table = sample.table
     numeric = frozenset(name for name, column in table.columns.items() if column.kind == "number")
-    small = _picked(sample, 1) if len(sample) <= most else None
+    small = _whole(sample) if len(sample) <= most else None
     rows = len(table.input_index)
     return Census(rows, len(sample), sample.omitted, sample.missing, numeric, small)
 
@@ -169,7 +170,8 @@ def _design_of_some_groups(model: Formulas, support: Support, parts: Parts[Sampl
 def _sampled_design(model: Formulas, support: Support, parts: Parts[Sample], merged: int) -> Design:
     recipe = learn_recipe(model, support, parts.gather)
     width = sum(len(columns.names) for columns in recipe.columns.values())
-    share = min(SAMPLE_ROWS, SAMPLE_CELLS // width) / merged
+    observations = sum(parts.gather(lambda sample: np.ceil(sample.weights).sum()))
+    share = min(SAMPLE_ROWS, SAMPLE_CELLS // width) / observations
     table = _stack(parts.gather(lambda sample: _picked(sample, share)))
     design = rebuild_design(recipe, replace(table, is_sample=True))
     note = (
@@ -180,12 +182,23 @@ def _sampled_design(model: Formulas, support: Support, parts: Parts[Sample], mer
 
 
 def _picked(sample: Sample, share: float) -> Sample:
-    """A random share of the rows, with nothing left of the others."""
-    rows = np.arange(len(sample))
-    if share < 1:
-        count = int(np.ceil(share * len(rows)))
-        rows = np.sort(np.random.default_rng(len(rows)).choice(rows, count, replace=False))
-    return _taken(sample, rows)
+    """A random share of the observations. Whole merged rows would vary more than chance does.
+
+    Each part has a seed of its own: sorted alike, parts would otherwise all err in the same way.
+    """
+    if share >= 1:
+        return _whole(sample)
+    sizes = np.ceil(sample.weights).astype(np.int64)
+    ends = sizes.cumsum()
+    seed = [zlib.crc32(each.values.tobytes()) for each in sample.table.columns.values()]
+    drawn = np.random.default_rng(seed).choice(ends[-1], int(np.ceil(share * ends[-1])), False)
+    rows, times = np.unique(np.searchsorted(ends, drawn, "right"), return_counts=True)
+    return replace(_taken(sample, rows), weights=times * sample.weights[rows] / sizes[rows])
+
+
+def _whole(sample: Sample) -> Sample:
+    """With nothing left of the rows that were merged or left out."""
+    return _taken(sample, np.arange(len(sample)))
 
 
 def _taken(sample: Sample, rows: Integers) -> Sample:

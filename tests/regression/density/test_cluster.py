@@ -78,6 +78,17 @@ def test_without_a_cluster(data, frame, tmp_path):
             each.loo()
 
 
+@pytest.mark.parametrize("digits", [1, 9])
+def test_the_sample_of_a_right_model_passes_its_check(data, monkeypatch, digits):
+    """Partitions are sorted alike when they merge, and a merged row may be heavy."""
+    monkeypatch.setattr(distributed, "LOCAL_CELLS", 1500)
+    monkeypatch.setattr(distributed, "SAMPLE_ROWS", 600)
+    frame = dd.from_pandas(data[data["a"] == "p"].round(digits), npartitions=8)
+    fit = tl.fit("rating ~ x", frame, family="ordinal", ess=100, rng=0)
+    assert fit.design.table.is_sample
+    assert fit.check().findings == ()
+
+
 @pytest.mark.usefixtures("client")
 def test_rows_that_merge_are_fitted_as_locally(data, frame):
     fits = [tl.fit("rating ~ a", table, family="ordinal", rng=0) for table in (frame, data)]
