@@ -17,6 +17,8 @@ from tallies.formula.parsing import Further
 from tallies.special.links import LINKS, LOG, LOGIT, MAX_LOG_ODDS, ChanceLink, Link
 
 MEAN_SCALE = 2.5  # of the default priors of the mean's intercept and standardised coefficients
+# A share has a spread of its own, and its own chances of 0 and 1.
+AS_A_SHARE = 'as the outcome, with family="ordered_beta".'
 
 
 __all__ = ["Counts", "Family", "Kernel", "Linear", "Observed", "Proportions", "Terms"]
@@ -76,7 +78,8 @@ class Family(ABC):
         direction: What a positive coefficient means.
         dispersion: Its parameter for extra spread, if it has one.
         wider: The family to try where the data spread more than this one allows.
-        narrower: The family to try where they spread less.
+        less_spread: A sentence on what to do where they spread less.
+        shorter_tail: A sentence on what to do where their largest is too small.
         more_zeros: What to try where they have more zeros.
         fewer_zeros: A sentence on what to do where they have fewer.
         plain_residuals: Whether an outcome less its mean shows how the predictor `mean` misses.
@@ -93,9 +96,9 @@ class Family(ABC):
     direction: str
     dispersion: Dispersion | None = None
     wider: str | None = None
-    narrower: str | None = None
+    less_spread = shorter_tail = ""
     more_zeros = 'zero_inflation="~ 1"'
-    fewer_zeros = "Check whether rows with a zero went unrecorded"
+    fewer_zeros = "Check the priors."
     plain_residuals = follows_exposure = True
     has_zero = False
     formulas: Mapping[str, str] = frozendict()
@@ -244,6 +247,7 @@ class Proportions(Family):
     link: ChanceLink = LOGIT
     link_kind = ChanceLink
     direction = "a higher chance of success"
+    less_spread = shorter_tail = fewer_zeros = f"Try the share of successes {AS_A_SHARE}"
     has_zero = True
 
     def pooled(self, totals: Totals) -> Any:
@@ -263,9 +267,13 @@ class Counts(Family):
     support = CountSupport()
     link = LOG
     direction = "a higher count"
-    narrower: str | None = "com_poisson"
+    less_spread = 'Try family="com_poisson".'
+    shorter_tail = (
+        "If no larger count could be recorded, write y | trunc(ub=...); if the largest stands for "
+        "that many or more, write it as a band, such as 5+."
+    )
     more_zeros = 'zero_inflation="~ 1", or hurdle="~ 1" if zeros have a cause of their own'
-    fewer_zeros = 'Try hurdle="~ 1"; or, if a zero could not be recorded, y | trunc(lb=1)'
+    fewer_zeros = 'Try hurdle="~ 1"; or, if a zero could not be recorded, y | trunc(lb=1).'
     has_zero = True
 
     def without_outcome(self, totals: Totals) -> tuple[Totals, str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import Categorical, DirichletMultinomial, Multinomial, StudentT
-from tallies.families.base import MEAN_SCALE, Family, Kernel, Linear, Observed, Terms
+from tallies.families.base import AS_A_SHARE, MEAN_SCALE, Family, Kernel, Linear, Observed, Terms
 from tallies.families.predictors import DF, Dispersion, Intercept, Noise, Predictor, Totals
 from tallies.families.rising import SMALLEST_BASE, Rising
 from tallies.families.softmax import softmax, softmax_terms, tallied
@@ -22,6 +22,7 @@ class Unordered(Family):
 
     link = LOGIT
     direction = "more of that level against the first"
+    less_spread = f"Try one level's share {AS_A_SHARE}"
 
     def repeated(self, part: str, position: int) -> Predictor:
         def intercept(totals: Totals) -> Intercept:

@@ -29,7 +29,7 @@ class ComPoissonFamily(Counts):
 
     name = "com_poisson"
     wider = "gamma_poisson"
-    narrower = None
+    less_spread = "Try a dispersion formula."
     dispersion = Decay(
         "decay", -0.5, None, "The variance is about mean / decay, and a decay of 1 is the Poisson."
     )

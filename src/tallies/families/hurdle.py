@@ -39,7 +39,6 @@ class HurdleFamily(Wrapper):
     """P(0) = odds / (1 + odds), and P(y) = P_base(y) / P_base(Y ≥ 1) / (1 + odds) otherwise."""
 
     more_zeros = "predictors in hurdle"
-    fewer_zeros = "Check the priors"
     plain_residuals = follows_exposure = False
     added = Predictor(
         "hurdle",
@@ -56,6 +55,7 @@ class HurdleFamily(Wrapper):
             advice = "Use zero_inflation." if base.has_zero else base.support.for_zeros
             raise InputError(f"hurdle is for counts, not for the {base.name} family. {advice}")
         super().__init__(base, formula)
+        self.fewer_zeros = Family.fewer_zeros
 
     def predictors(self) -> list[Predictor]:
         of_counts = (

@@ -56,8 +56,7 @@ def divided(kernel: Kernel, divisor: Kernel) -> Kernel:
 class Recorded(Derived):
     def __init__(self, base: Family) -> None:
         super().__init__(base)
-        self.more_zeros, self.fewer_zeros = base.more_zeros, base.fewer_zeros
-        self.plain_residuals = base.plain_residuals
+        self.more_zeros, self.plain_residuals = base.more_zeros, base.plain_residuals
         self.follows_exposure = base.follows_exposure and not isinstance(self, TruncatedFamily)
 
     def noise_variance(self, linear: Linear, between: Floats) -> Any:

@@ -14,7 +14,8 @@ class Derived(Family):
     def __init__(self, base: Family) -> None:
         self.base, self.formulas, self.dispersion = base, base.formulas, base.dispersion
         self.name, self.support, self.link = base.name, base.support, base.link
-        self.direction, self.wider, self.narrower = base.direction, base.wider, base.narrower
+        self.direction, self.wider, self.fewer_zeros = base.direction, base.wider, base.fewer_zeros
+        self.less_spread, self.shorter_tail = base.less_spread, base.shorter_tail
 
     @property
     def options(self) -> dict[str, str]:

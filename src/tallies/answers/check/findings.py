@@ -17,6 +17,7 @@ from tallies.regression.record import Fitted
 
 CONTINUOUS = 1e-9
 MEAN = "the mean"
+LACKING = "Look for a predictor or a grouping that the model lacks."
 ZEROS = "{observed}, where the model expects {range}."
 
 
@@ -41,13 +42,12 @@ class Evidence:
             return f'Try family="{self.fit.family.wider}".'
         if self.fit.family.formulas.get("dispersion") == "1":
             return "Try a dispersion formula."
-        return "Look for a predictor or a grouping that the model lacks."
+        return LACKING
 
     @property
     def narrower(self) -> str:
-        """The step towards less spread, after a space, if there is one."""
-        family = self.fit.family.narrower
-        return f' Try family="{family}".' if family else ""
+        """The step towards less spread."""
+        return self.fit.family.less_spread or LACKING
 
 
 def _variance_ratio(seen: Evidence) -> Iterator[Statistic]:
@@ -59,7 +59,7 @@ def _variance_ratio(seen: Evidence) -> Iterator[Statistic]:
         seen.replicated.variance_ratio,
         f"The data are overdispersed: {ratio} {{range}}. {seen.wider}",
         f"The data vary less than the model expects: {ratio} {{range}}. Its intervals for new "
-        f"outcomes are too wide.{seen.narrower}",
+        f"outcomes are too wide. {seen.narrower}",
         CONTINUOUS,
     )
 
@@ -96,20 +96,22 @@ def _zeros_of(seen: Evidence, topic: str, advice: str, sharper: Floats | None) -
         seen.observed.frequencies[0, 0],
         seen.replicated.frequencies[:, 0],
         f"There are too many zeros: {ZEROS} {advice}.",
-        f"There are too few zeros: {ZEROS} {seen.fit.family.fewer_zeros}.",
+        f"There are too few zeros: {ZEROS} {seen.fit.family.fewer_zeros}",
         sharper=sharper,
     )
 
 
 def _all_successes(seen: Evidence) -> Iterator[Statistic]:
+    wider = f'family="{seen.fit.family.wider}", or ' if seen.fit.family.wider else ""
+    advice = f'Try {wider}the failures as the outcome, with zero_inflation="~ 1".'
     full = "rows in which every trial succeeds: {observed}, where the model expects {range}."
     yield Statistic(
         "all successes",
         "the extremes",
         seen.observed.full[0],
         seen.replicated.full,
-        f"There are too many {full} {seen.wider}",
-        f"There are too few {full}",
+        f"There are too many {full} {advice}",
+        f"There are too few {full} {seen.narrower}",
     )
 
 
@@ -121,7 +123,8 @@ def _largest(seen: Evidence) -> Iterator[Statistic]:
         seen.observed.largest[0],
         seen.replicated.largest,
         f"{largest} Check that row. {seen.wider}",
-        f"{largest} Its upper tail is too long for these data.{seen.narrower}",
+        f"{largest} Its upper tail is too long for these data. "
+        + (seen.fit.family.shorter_tail or seen.narrower),
         seen.fit.family.support.resolution,
     )
 
@@ -141,14 +144,14 @@ def _bands(seen: Evidence) -> Iterator[Statistic]:
         variances[0],
         variances[1:],
         f"The data are overdispersed: {spread} {seen.wider}",
-        f"The data vary less than the model expects: {spread}{seen.narrower}",
+        f"The data vary less than the model expects: {spread} {seen.narrower}",
         CONTINUOUS,
     )
     for at, band in enumerate(seen.bins):
         if band == "0":
             yield from _zeros(seen) if replicated[:, 0].any() or counts[0] else ()
             continue
-        rows = "The rows with a count of {subject} number " + ZEROS + " The counts' shape is off."
+        rows = "The rows with a count of {subject} number " + f"{ZEROS} {seen.wider}"
         numbers = counts[at], replicated[:, at]
         yield Statistic(f"rows with {band}", "the bands", *numbers, rows, rows, 1, band)
 
@@ -168,7 +171,7 @@ def _mean_level(seen: Evidence) -> Iterator[Statistic]:
 def _shares(seen: Evidence) -> Iterator[Statistic]:
     counts = seen.observed.frequencies[0]
     topic, total = "the levels' shares", counts.sum()
-    share = "The share of the level {subject} is {observed}, where the model expects {range}."
+    share = "The share of the level {subject} is " + ZEROS + " Check the priors."
     for at, level in enumerate(seen.fit.design.recipe.levels or ()):
         shares = counts[at] / total, seen.replicated.frequencies[:, at] / total
         yield Statistic(f"share of {level}", topic, *shares, share, share, 1 / total, repr(level))
