@@ -12,6 +12,7 @@ give the exact posterior; good ones make it easy. The log density gains -n² / 2
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -90,7 +91,7 @@ class GroupColumn:
 
     def forward(self, values: Floats, z: Floats, sd: Floats, mean: Any) -> tuple[Floats, Tape]:
         """Write the effects into `values`, and return the innovations. `mean` may be None."""
-        z, pull = self._stretched(z), pulled(self.score, self.couplings, values)
+        z, pull = self.stretched(z), pulled(self.score, self.couplings, values)
         if mean is not None:
             pull = pull - self.information * self._to_axes(mean)
         shrink = 1 / (1 + sd * sd * self.information)
@@ -101,8 +102,8 @@ class GroupColumn:
         return innovations, Tape(z, sd, pull, shrink, root, rotated)
 
     def log_density(self, tape: Tape) -> Floats:
-        value = np.log(tape.root).sum(axis=1) - np.vecdot(tape.rotated, tape.rotated) / 2
-        return value if self.slack is None else value + np.log1p(self.slack[0] @ self.slack[1])
+        value: Floats = np.log(tape.root).sum(axis=1) - np.vecdot(tape.rotated, tape.rotated) / 2
+        return value + self.log_stretch
 
     def pullback(
         self, tape: Tape, slopes: Floats, by_innovation: Any, with_mean: bool
@@ -118,7 +119,7 @@ class GroupColumn:
         by_log_root = 2 * sd * shrunk * pull + by_z * z + 1
         by_sd = np.vecdot(by_effect, rotated) + np.vecdot(shrunk, pull)
         by_sd -= (by_log_root * shrink) @ self.information * sd[:, 0]
-        by_z = self._stretched(by_z)
+        by_z = self.stretched(by_z)
         if not self.couplings and not with_mean:
             return by_z, by_sd, None
         by_pull = sd * shrunk
@@ -126,7 +127,11 @@ class GroupColumn:
         by_mean = self._to_groups(by_effect - self.information * by_pull) if with_mean else None
         return by_z, by_sd, by_mean
 
-    def _stretched(self, z: Floats) -> Floats:
+    @cached_property
+    def log_stretch(self) -> float:
+        return 0.0 if self.slack is None else float(np.log1p(self.slack[0] @ self.slack[1]))
+
+    def stretched(self, z: Floats) -> Floats:
         return z if self.slack is None else z + np.outer(z @ self.slack[0], self.slack[1])
 
     def _to_axes(self, by_group: Floats) -> Floats:

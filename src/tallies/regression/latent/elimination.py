@@ -5,12 +5,16 @@ complement), at the present estimate of the group sds. Going forwards, each part
 information, and a pull that depends on the earlier parts.
 """
 
+from itertools import groupby
+from typing import Any
+
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference.mode import covariance_factor
 from tallies.regression.latent.column import Conditional, Coupling, GroupColumn
-from tallies.regression.latent.conditionals import Conditionals
+from tallies.regression.latent.conditionals import ColumnByColumn, Conditionals, Stage
+from tallies.regression.latent.joint import JointColumns
 from tallies.regression.latent.order import Order, Pair
 from tallies.regression.latent.parts import Copied
 from tallies.regression.latent.quadratic import Quadratic
@@ -52,7 +56,25 @@ def eliminate(quadratic: Quadratic, order: Order) -> Conditionals:
             score[earlier] - regression @ pull,
             precision[earlier, earlier] - regression @ link,
         )
-    return Conditionals(order, columns, top_mean, shear, top_precision)
+    stages = _stages(order, order.small, columns), _stages(order, order.large, columns)
+    return Conditionals(order, *stages, top_mean, shear, top_precision)
+
+
+def _stages(
+    order: Order, pairs: list[Pair], columns: dict[Pair, Any]
+) -> list[tuple[Stage, slice]]:
+    """Large columns of one factor go together, and the others term by term."""
+    stages: list[tuple[Stage, slice]] = []
+    for _, run in groupby(pairs, lambda pair: order.factors.get(pair, pair[0])):
+        own = list(run)
+        parts, terms = [columns[pair] for pair in own], [term for term, _ in own]
+        stage: Stage = ColumnByColumn(terms[0], parts)
+        if len(own) > 1 and own[0] in order.factors:
+            places = [slice(terms.index(x), terms.index(x) + terms.count(x)) for x in terms]
+            stage = JointColumns.of(parts, dict(zip(terms, places, strict=True)))
+        z = order.without_top
+        stages.append((stage, slice(z[own[0]].start, z[own[-1]].stop)))
+    return stages
 
 
 def _eliminate_large(

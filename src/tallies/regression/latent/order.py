@@ -28,6 +28,7 @@ class Order:
 
     Attributes:
         small, large: The columns, in this order. Series and maps are always large.
+        factors: The grouping factor of each large column that has one.
         random: Those that have coordinates; the others, which come first, are determined.
         parts: Each column's prior at the estimate.
         spans: For each term, the place of each of its columns.
@@ -62,6 +63,11 @@ class Order:
         pairs = sorted(self.parts, key=place)
         self.small = [pair for pair in pairs if place(pair)[0] < 2]
         self.large = pairs[len(self.small) :]
+        self.factors = {
+            pair: prior.term.factor
+            for pair in self.large
+            if not isinstance(prior := priors[pair[0]], Hyperprior)
+        }
         self.random = [pair for pair in pairs if place(pair)[0]]
 
         start = sum(groups[term] for term, _ in self.small)

@@ -15,7 +15,6 @@ from tallies.inference.mixing import Factor
 from tallies.inference.target import GRADIENT, Need
 from tallies.regression.density.packing import pack_local, pack_shared
 from tallies.regression.density.posterior import Posterior
-from tallies.regression.latent.conditionals import Steps
 from tallies.regression.latent.elimination import eliminate
 from tallies.regression.latent.markov import Dilution, MarkovPart
 from tallies.regression.latent.order import Order
@@ -118,7 +117,7 @@ class GroupPosterior:
 
     def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
         order, factors = self.order, self._factors(points)
-        values, steps, relative = self._forward(points, factors)
+        values, tapes, relative = self._forward(points, factors)
         free, variance = values[:, order.top], added_variance(self.covariances, factors)
         value, by_top, by_effect, by_variance = self.top.given(
             order.effects(values), free, need, variance
@@ -129,14 +128,14 @@ class GroupPosterior:
             self._factor(np.hstack([points[:, : self.hyper], free])) if self._factor else (0, None)
         )
         if need.value:
-            value += self.conditionals.log_density(steps) + sum(prior for prior, _ in priors)
+            value += self.conditionals.log_density(tapes) + sum(prior for prior, _ in priors)
             value += log_factor
         if not need.gradient:
             return value, None
         if by_feature is not None:
             by_top += by_feature[:, self.hyper :]
         slopes = order.slopes(by_top, by_effect)
-        by_top, by_z, by_relative = self.conditionals.pullback(slopes, relative, steps)
+        by_top, by_z, by_relative = self.conditionals.pullback(slopes, relative, tapes)
         by_hyper = []
         for term, (_, pullback) in enumerate(priors):
             by_factor = times(self._relative[term].T, by_relative[term])
@@ -144,7 +143,7 @@ class GroupPosterior:
                 rise = self.covariances[term].variance_slopes(factors[term])
                 by_factor += by_variance[:, None, None] * rise
             by_hyper.append(pullback(by_factor))
-        gradient = np.concatenate([*by_hyper, by_top, by_z], axis=1)
+        gradient = np.concatenate([*by_hyper, by_top, *by_z], axis=1)
         if by_feature is not None:
             gradient[:, : self.hyper] += by_feature[:, : self.hyper]
         return value, gradient
@@ -177,7 +176,7 @@ class GroupPosterior:
         pairs = zip(self.covariances, self._spans, strict=True)
         return [covariance.factor(points[:, span]) for covariance, span in pairs]
 
-    def _forward(self, points: Floats, factors: list[Floats]) -> tuple[Floats, Steps, list[Floats]]:
+    def _forward(self, points: Floats, factors: list[Floats]) -> tuple[Floats, Any, list[Floats]]:
         relative = list(map(times, self._relative, factors, strict=False))
         top, z = points[:, self._top], points[:, self._top.stop :]
         return *self.conditionals.forward(top, z, relative), relative
