@@ -1,7 +1,7 @@
 """The likelihood is a sum over blocks of rows. That one seam serves cache, threads and cluster."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
+from collections.abc import Callable, Iterable
+from functools import cached_property, reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,8 +10,8 @@ from tallies.arrays import spans
 from tallies.design import Recipe, Rows
 from tallies.design.matrices import Indexed, scaled
 from tallies.families import Family, as_recorded
-from tallies.families.membership import Membership
 from tallies.parallel.threads import quiet_map
+from tallies.regression.density.effects import EffectMatrix, effect_matrices
 from tallies.terms.matrices import WeightedTotals
 
 BLOCK_ROWS = 8192
@@ -26,11 +26,11 @@ class Block:
 
     Attributes:
         weighted: Each predictor's columns times the weights.
-        memberships: The same for each column of effects and each other term, with its loadings.
+        terms: The same for each term but the group terms, with its loadings.
     """
 
     def __init__(self, rows: Rows, family: Family, recipe: Recipe) -> None:
-        self.rows = rows
+        self.rows, self._recipe = rows, recipe
         self.observed = recipe.observed(rows)
         self.weights = weights = self.observed.weights
         self.kernel = as_recorded(family, recipe.support).kernel(self.observed)
@@ -41,15 +41,15 @@ class Block:
             else scaled(matrix, weights)
             for name, matrix in rows.compact.items()
         }
-        self.memberships: list[tuple[Membership | WeightedTotals, Mapping[str, float]]] = [
-            (Membership(group.index, len(term.labels), column * weights), group.loadings)
-            for term, group in zip(recipe.groups, rows.groups, strict=True)
-            for column in group.matrix
-        ]
-        self.memberships += [
+        self.terms = [
             (WeightedTotals(placed, term.size, weights), placed.loadings)
             for term, placed in zip(recipe.terms, rows.terms, strict=True)
         ]
+
+    @cached_property
+    def effects(self) -> list[EffectMatrix]:
+        """Groups that are integrated out never need these."""
+        return effect_matrices(self.rows, self._recipe)
 
 
 class Blocks(Protocol):

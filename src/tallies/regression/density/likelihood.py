@@ -1,5 +1,6 @@
 """Sums over one block of rows: the log likelihood, its derivatives, and the data's totals."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from tallies.design.matrices import combined, crossed, scaled
 from tallies.families import Linear
 from tallies.inference.target import Need
 from tallies.regression.density.blocks import Block, joined
-from tallies.regression.parameters import Parameters, linear_predictors, loaded
+from tallies.regression.parameters import Parameters, add_loaded, linear_predictors, loaded
 
 DIFFERENCE = 1e-6
 FAR = 5.0  # standardised
@@ -59,29 +60,41 @@ def loose_rows(block: Block, name: str, root: Floats) -> tuple[list[Floats]]:
 
 
 def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[Any, ...]:
-    """The value, the slopes in coefficients and cutpoints, and those in each column of effects."""
+    """The value, the slopes in coefficients and cutpoints, and those in each term's values."""
     crowding = max(len(block.weighted) // 3, 1)  # many predictors fill the cache sooner
     batch = max(max(BATCH_CELLS // len(block.weights), MIN_BATCH) // crowding, 1)
     if len(parameters) <= batch:
-        value, slopes = block.kernel(linear_predictors(parameters, block.rows))
-        return _summed(block, value() if need.value else None, slopes() if need.gradient else None)
+        value, slopes = block.kernel(_predictors(block, parameters))
+        found = value() if need.value else None, slopes() if need.gradient else None
+        return _summed(block, parameters, *found)
     parts = [
         log_likelihood(block, parameters[span], need) for span in spans(len(parameters), batch)
     ]
     return joined(parts)
 
 
-def _summed(block: Block, value: Any, slopes: Linear | None) -> tuple[Any, ...]:
+def _predictors(block: Block, parameters: Parameters) -> Linear:
+    if not parameters.effects:
+        return linear_predictors(parameters, block.rows)
+    linear = linear_predictors(replace(parameters, effects=()), block.rows)
+    for matrix in block.effects:
+        add_loaded(linear, matrix.loadings, matrix.times(parameters.effects))
+    return linear
+
+
+def _summed(block: Block, at: Parameters, value: Any, slopes: Linear | None) -> tuple[Any, ...]:
     total = None if value is None else over_rows(value, block.weights)
     if slopes is None:
         return total, None
     top = [crossed(slopes[name], columns) for name, columns in block.weighted.items()]
     if "cutpoints" in slopes:
         top.append(slopes.cutpoints)
+    groups = block.effects if at.effects else ()
     return (
         total,
         np.concatenate(top, axis=1) if len(top) > 1 else top[0],
-        *(each.total(loaded(slopes, loadings)) for each, loadings in block.memberships),
+        *(own for each in groups for own in each.totals(loaded(slopes, each.loadings))),
+        *(each.total(loaded(slopes, loadings)) for each, loadings in block.terms),
     )
 
 
@@ -118,7 +131,8 @@ def information(block: Block, point: Parameters, directions: Floats) -> tuple[An
     if len(directions):
         own = change["cutpoints"][count:] @ directions.T
         hessian[edges[count] :, edges[count] :] = np.triu(own) + np.triu(own, 1).T
-    return hessian, [by_row] if point.effects or point.terms else [], *_summed(block, value, slopes)
+    weights = [by_row] if point.effects or point.terms else []
+    return hessian, weights, *_summed(block, point, value, slopes)
 
 
 def _before_and_after(block: Block, nudged: dict[str, Floats]) -> tuple[Floats, Linear, Linear]:

@@ -25,7 +25,7 @@ class Expansion(NamedTuple):
 
     Attributes:
         top: In the free coordinates, with the group effects held.
-        effect_slopes: For each column of group effects.
+        effect_slopes: For each term's values.
         by_row: See `likelihood.information`.
         lift: (free, coefficient or nudge): carries the likelihood's terms to free coordinates.
     """

@@ -81,7 +81,9 @@ class Conditionals:
     shear: Floats
     top_precision: Floats
 
-    def forward(self, top: Floats, z: Floats, factors: Sequence[Floats]) -> tuple[Floats, list[Any]]:
+    def forward(
+        self, top: Floats, z: Floats, factors: Sequence[Floats]
+    ) -> tuple[Floats, list[Any]]:
         """The values, and each stage's tape. `z` is in order, without the top."""
         at, values = self.order.top, np.empty((len(top), self.order.size))
         tapes = [stage.forward(values, z[:, own], factors) for stage, own in self.small]

@@ -60,9 +60,7 @@ def eliminate(quadratic: Quadratic, order: Order) -> Conditionals:
     return Conditionals(order, *stages, top_mean, shear, top_precision)
 
 
-def _stages(
-    order: Order, pairs: list[Pair], columns: dict[Pair, Any]
-) -> list[tuple[Stage, slice]]:
+def _stages(order: Order, pairs: list[Pair], columns: dict[Pair, Any]) -> list[tuple[Stage, slice]]:
     """Large columns of one factor go together, and the others term by term."""
     stages: list[tuple[Stage, slice]] = []
     for _, run in groupby(pairs, lambda pair: order.factors.get(pair, pair[0])):

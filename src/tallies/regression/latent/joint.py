@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.regression.latent.column import GroupColumn, Coupling, pulled, push_back
+from tallies.regression.latent.column import Coupling, GroupColumn, pulled, push_back
 
 
 class JointTape(NamedTuple):
@@ -69,9 +69,13 @@ class JointColumns:
         turn = lower.mT / lower.diagonal(0, 1, 2)[:, None]
         values, vectors = np.linalg.eigh(np.nan_to_num(turn @ lower))
         information = (vectors * (values - 1).clip(0)[:, None]) @ vectors.mT
-        joining = csr_array(block_array([list(map(diags_array, row)) for row in turn.T.swapaxes(0, 1)]))
+        joining = csr_array(
+            block_array([list(map(diags_array, row)) for row in turn.T.swapaxes(0, 1)])
+        )
         couplings = [
-            Coupling(alike[0].source, joining @ (vstack if at else np.vstack)([x.matrix for x in alike]))
+            Coupling(
+                alike[0].source, joining @ (vstack if at else np.vstack)([x.matrix for x in alike])
+            )
             for at, alike in enumerate(zip(*(each.couplings for each in columns), strict=False))
         ]
         score = joining @ np.concatenate([each.score for each in columns])

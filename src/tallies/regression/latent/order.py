@@ -109,13 +109,12 @@ class Order:
             values[self.spans[at][column]] = part.nearest(values[self.spans[at][column]])
         return values
 
-    def slopes(self, by_top: Floats, by_column: Sequence[Floats]) -> Floats:
-        """Slopes in the values, from those in each column of effects, in the formula's order."""
-        slopes, columns = np.empty((len(by_top), self.size)), iter(by_column)
+    def slopes(self, by_top: Floats, by_term: Sequence[Floats]) -> Floats:
+        """Slopes in the values, from those in each term's effects."""
+        slopes = np.empty((len(by_top), self.size))
         slopes[:, self.top] = by_top
-        for basis, span in zip(self.bases, self._terms, strict=True):
-            own = [next(columns) for _ in basis]
-            by_effect = np.stack(own, axis=1) if len(own) > 1 else own[0]
+        for basis, span, own in zip(self.bases, self._terms, by_term, strict=True):
+            by_effect = own.reshape(len(slopes), len(basis), -1)
             slopes[:, span] = times(basis.T, by_effect).reshape(len(slopes), -1)
         return slopes
 
