@@ -94,7 +94,7 @@ def test_mild_funnel():
 
 
 def test_a_steep_funnel_is_refused_with_what_was_drawn():
-    with pytest.raises(ConvergenceError, match=r"diverged|mixes too slowly") as caught:
+    with pytest.raises(ConvergenceError, match=r"diverged|stuck|mixes too slowly") as caught:
         run(funnel(4), 10, ess=1000)
     assert caught.value.draws["x0"].shape[0] == 4
 

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from tallies.arrays import Floats, over_rows
 from tallies.design import Recipe, Rows
@@ -54,8 +55,6 @@ class EffectMatrix:
             matrix = np.zeros((len(places), size), entries.dtype, order="F")
             np.put_along_axis(matrix, places, entries, axis=1)
             return matrix
-        from scipy.sparse import csr_array
-
         starts = np.arange(0, places.size + 1, places.shape[1])
         return csr_array((entries.ravel(), places.ravel(), starts), (len(places), size))
 

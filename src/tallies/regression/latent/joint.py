@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import block_array, csr_array, diags_array, vstack
 
 from tallies.arrays import Floats
 from tallies.regression.latent.column import Coupling, GroupColumn, pulled, push_back
@@ -52,14 +53,12 @@ class JointColumns:
     columns: Sequence[GroupColumn]
 
     @classmethod
-    def of(cls, columns: Sequence[GroupColumn], terms: Mapping[int, slice]) -> "JointColumns":
+    def of(cls, columns: Sequence[GroupColumn], terms: Mapping[int, slice]) -> JointColumns:
         """The normal that these columns give at the estimate, where L = 1.
 
         If D holds their precisions and B their links, that has the precision T (D + B) and the
         pulls T pull, with T = (D + B)ᵀ D⁻¹. The last couplings of each column are its links.
         """
-        from scipy.sparse import block_array, csr_array, diags_array, vstack
-
         width, outside = len(columns), len(columns[0].couplings)
         lower = np.zeros((len(columns[0].information), width, width))
         for j, column in enumerate(columns):
