@@ -60,3 +60,15 @@ def test_dates_that_fit_no_order_are_refused(days):
 )
 def test_codes_are_not_dates(days, text):
     assert days(text) == [text]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", "%Y/%m", "%m/%Y", "%YM%m", "%b %Y", "%B %Y", "%Y-%b"])
+def test_months(days, form):
+    months = pd.period_range("2010-11", periods=15, freq="M")
+    assert days(*months.strftime(form), "NA") == [*map(str, months), "NaT"]
+
+
+def test_seasons_are_not_months(read):
+    assert read("when\n2010-11\n2011-12\n")["when"].tolist() == ["2010-11", "2011-12"]
+    assert read("when\n2011-12\n2012-13\n")["when"].tolist() == ["2011-12", "2012-13"]
+    assert read("when\n2010-11\n2010-12\n")["when"].dtype == "period[M]"

@@ -55,3 +55,44 @@ def test_a_cell_may_start_and_end_with_a_line_break(read):
 def test_a_quote_that_the_last_line_leaves_open(read):
     with pytest.raises(InputError, match=r"quote .* on line 3"):
         read('a,b\nx,1\ny,"2')
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"site" "n" "k"\n"1" "far north" 10 1.5\n"4" "south" 200 NA\n',  # R's write.table
+        '"site"\t"n"\t"k"\n"1"\t"far north"\t10\t1.5\n"4"\t"south"\t200\tNA\n',
+        '"site","n","k"\n"a","far north",10,1.5\n"b","south",200,\n',
+        '"site" "n" "k"\n"far north" 10 1.5\n"south" 200 NA\n',
+        '         site   n   k\n1 "far north"  10 1.5\n4       south 200  NA\n',  # and its print
+        'Counts, by site\n\nsite         n    k  \n"far north"  10   1,5\nsouth        200  NA\n',
+        ' site k n\n0 "far north" 1.5 10\n1 south  200\n',  # pandas' empty cell
+    ],
+)
+def test_spaces_and_row_names(read, text):
+    table = read(text, columns=["site", "n", "k"])
+    assert table["site"].tolist() == ["far north", "south"]
+    assert table["n"].tolist() == [10, 200]
+    assert table["k"].fillna(-1).tolist() == [1.5, -1]
+
+
+def test_spaces_separate_cells_only_on_evidence(read):
+    assert list(read('"a" "b"\n1 2\n3 4\n')) == ["a", "b"]
+    assert list(read("full name\nann lee\nbo wu\n")) == ["full name"]
+    with pytest.raises(InputError, match="Unknown column 'site'"):
+        read("site name,n\nstore 1,10\nstore 2,20\n", columns=["site"])
+    unclear = "age group\nunder 18\nover 65\n"
+    with pytest.raises(InputError, match="--separator ' '"):
+        read(unclear)
+    assert read(unclear, separator=" ")["group"].tolist() == [18, 65]
+    assert read(unclear, columns=["age group"])["age group"].tolist() == ["under 18", "over 65"]
+
+
+def test_cells_that_may_have_slipped_between_spaces_are_refused(read):
+    with pytest.raises(InputError, match="Line 3 has 2 cells"):
+        read("a  b  c\n1  2  3\n4     6\n7     9\n1  2  3\n1  2  3\n", columns=["a", "b"])
+
+
+def test_row_names_without_quotes_are_asked_about(read):
+    with pytest.raises(InputError, match=r"Every row has 4 cells.*row names"):
+        read("id,n,dose\n1,9,2,5\n2,9,3,5\n")

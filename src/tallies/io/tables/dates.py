@@ -11,15 +11,18 @@ from tallies.arrays import Booleans
 from tallies.errors import InputError
 from tallies.io.tables.cells import Cells
 from tallies.io.tables.grid import FileGrid
-from tallies.tables.dates import CLOCK, DATE, DAY, WEEKDAY
+from tallies.tables.dates import CLOCK, DATE, DAY, MONTH, WEEKDAY
 
 
 def as_dates(cells: Cells, missing: Booleans, name: str, grid: FileGrid) -> Any | None:
     """The date of each text, if all are dates. Each time keeps its own offset from UTC."""
     first = cells.texts[missing.argmin()].as_py()
-    if missing.all() or not re.fullmatch(DATE, first) or not cells.matching(DATE)[~missing].all():
+    form = DATE if re.fullmatch(DATE, first) else f"(?i:{MONTH})"
+    if missing.all() or not re.fullmatch(form, first) or not cells.matching(form)[~missing].all():
         return None
     texts = pc.ascii_lower(pc.if_else(missing, first, cells.texts))
+    if form != DATE:
+        return _months(texts.to_pandas(), missing)
     parts = pc.extract_regex(texts, f"^{WEEKDAY}(?P<day>{DAY}){CLOCK}$")
 
     def each(part: str, read: Any) -> Any:
@@ -56,11 +59,25 @@ def as_dates(cells: Cells, missing: Booleans, name: str, grid: FileGrid) -> Any 
 
 def _days(texts: pd.Series, order: str) -> Any:
     """NaT for what is no day in this order. A leading year, or a month's name, settles it."""
+    starts = ("%d %m" if order == "dmy" else "%m %d", "%d %b", "%b %d")
+    return _read(texts, "%Y %m %d", *(f"{x} {year}" for x in starts for year in ("%y", "%Y")))
+
+
+def _months(texts: pd.Series, missing: Booleans) -> Any | None:
+    """None if all may be seasons, such as 2010-11 and 2011-12."""
+    if all(x[:4].isdecimal() and x[5:] == f"{int(x[:4]) + 1}"[2:] for x in texts):
+        return None
+    plain = texts.str.replace(r"(\d)m(\d)", r"\1 \2", regex=True)
+    starts = pd.Series(_read(plain, "%Y %m", "%m %Y", "%b %Y", "%Y %b"))
+    return starts.mask(missing).dt.to_period("M").array
+
+
+def _read(texts: pd.Series, *forms: str) -> Any:
+    """Each text in the first of the forms that fits its words and numbers."""
     plain = texts.str.replace(r"([a-z]{3})[a-z]*", r" \1 ", regex=True)
     plain = plain.str.replace(r"[-/., ]+", " ", regex=True).str.strip()
     days = np.full(len(texts), "NaT", "datetime64[us]")
-    starts = ("%d %m" if order == "dmy" else "%m %d", "%d %b", "%b %d")
-    for form in ("%Y %m %d", *(f"{start} {year}" for start in starts for year in ("%y", "%Y"))):
+    for form in forms:
         if (rest := np.isnat(days)).any():
             days[rest] = pd.to_datetime(plain[rest], format=form, errors="coerce")
     return days

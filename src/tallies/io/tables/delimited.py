@@ -1,7 +1,8 @@
-"""CSV and TSV."""
+"""Text whose cells are separated by a mark, or by spaces."""
 
 import io
 import re
+from collections.abc import Collection
 from itertools import islice
 from statistics import median_low
 from typing import Any
@@ -14,6 +15,7 @@ from pyarrow import csv
 
 from tallies.arrays import Integers
 from tallies.errors import InputError
+from tallies.io.tables.cells import is_number
 from tallies.io.tables.grid import HEAD_ROWS, FileGrid
 from tallies.io.tables.header import names_held
 from tallies.io.tables.request import Request
@@ -24,15 +26,27 @@ MAX_COLUMNS, MAX_PADDING = 50_000, 200_000_000
 _PIECES = re.compile(f'[{SEPARATORS}"]')
 _NOT_PROSE = re.compile(r"[\t;|]\S|,\S")
 _QUOTED = rb'"(?:[^"]++|"")*+"'
+_WORD = re.compile(r'"(?:[^"]++|"")*+"|[^ \n]+')
+_PADDING = re.compile(rb"(%b)|(?<![^ \n]) +| +(?=\n)" % _QUOTED)
 
 
 def read_delimited(data: bytes, request: Request) -> FileGrid:
     """Split a text file into cells."""
     data = as_utf8(data, request.encoding)
-    separator, usual = _separator(data, request)
+    head = enumerate(islice(io.BytesIO(data), HEAD_ROWS), 1)
+    texts = [line.decode() for number, line in head if number not in request.skip] or [""]
+    separator, start = _separator(texts, request)
+    rows = _unquoted("".join(texts[start:])).removesuffix("\n").split("\n")
+    widths = [row.count(separator) + 1 for row in rows]
+    if separator == " " and (len(set(widths)) > 1 or "  " in texts[start]):  # no cell is empty
+        data = _PADDING.sub(rb"\1", data)
+        widths = [len(_WORD.findall(text)) for text in texts[start:]]
+    if not start and 1 not in request.skip and _has_row_names(texts, separator, widths):
+        data = separator.encode() + data
+    usual = min(median_low(widths), MAX_COLUMNS)
     if not (mark := separator.encode()).isascii():  # the parser takes one byte
         data, mark = data.replace(mark, b"\x1f"), b"\x1f"
-    if b'"' in data and b' "' in data:  # the parser opens a quote only at the start of a cell
+    if mark != b" " and b'"' in data and b' "' in data:  # the parser wants a quote to come first
         data = re.sub(rb"(?<![^%b\n]) *(%b)" % (re.escape(mark), _QUOTED), rb"\1", data)
     table, others = _split(data, mark.decode(), usual)
     odd = np.zeros(len(table) + len(others), bool)
@@ -68,10 +82,8 @@ def _split(data: bytes, mark: str, width: int) -> tuple[pa.Table, list[Any]]:
     return csv.read_csv(pa.BufferReader(data), layout, syntax, types), others
 
 
-def _separator(data: bytes, request: Request) -> tuple[str, int]:
-    """Of the separators in the header, the one that the rows agree with; and their usual width."""
-    head = enumerate(islice(io.BytesIO(data), HEAD_ROWS), 1)
-    lines = [line.decode() for number, line in head if number not in request.skip] or [""]
+def _separator(lines: list[str], request: Request) -> tuple[str, int]:
+    """Of the separators in the header, the one that the rows agree with; and the header's place."""
     pieces = [piece for name in request.roles for piece in _PIECES.split(name)]
 
     def likeness(line: str) -> tuple[int, bool, bool]:
@@ -79,7 +91,7 @@ def _separator(data: bytes, request: Request) -> tuple[str, int]:
         return held, bool(_NOT_PROSE.search(line)), bool(_PIECES.search(line))
 
     start = lines.index(max(lines, key=likeness))
-    header, *below = re.sub('"[^"]*"', "", "".join(lines[start:])).split("\n")
+    header, *below = _unquoted("".join(lines[start:])).split("\n")
 
     def agreement(mark: str) -> tuple[int, int, int]:
         held = names_held(lines[start].replace('"', "").split(mark), request.roles)
@@ -88,7 +100,46 @@ def _separator(data: bytes, request: Request) -> tuple[str, int]:
 
     found = [mark for mark in SEPARATORS if mark in header] or ["\t"]  # or there is one column
     mark = request.separator or max(found, key=agreement)
-    return mark, min(median_low(each.count(mark) + 1 for each in (header, *below)), MAX_COLUMNS)
+    lacking = agreement(mark)[0] < len(request.roles) if request.roles else mark not in header
+    if lacking and not request.separator and (at := _spaced(lines, request.roles)) is not None:
+        return " ", at
+    return mark, start
+
+
+def _spaced(lines: list[str], names: Collection[str]) -> int | None:
+    """The place of a header over rows of as many words, if those words are the cells."""
+    rows = [_WORD.findall(line) for line in lines]
+    size = median_low(map(len, rows[1:] or rows))
+    for at, row in enumerate(rows):
+        if size < 2 or len(row) not in (size, size - 1):
+            continue
+        if names_held([word.strip('"') for word in row], names) < len(names):
+            continue
+        if _PIECES.search(_unquoted(lines[at])):
+            return None
+        below = [each for each in rows[at + 1 :] if len(each) == size]
+        numeric = any(all(map(is_number, column)) for column in zip(*below, strict=True))
+        if (names and numeric) or (len(row) > 1 and all(word[0] == '"' for word in row)):
+            return at
+        if numeric:
+            raise InputError(
+                "Spaces may separate its cells, or it may have one column. Give --separator ' ', "
+                "or name the columns to read."
+            )
+        return None
+    return None
+
+
+def _unquoted(text: str) -> str:
+    return re.sub('"[^"]*"', "", text)
+
+
+def _has_row_names(lines: list[str], mark: str, widths: list[int]) -> bool:
+    """Whether R wrote them: with no heading, and all in quotes or beside an indented header."""
+    header, *below = lines
+    if set(widths[1:]) != {widths[0] + 1} or all(x.endswith(mark + "\n") for x in below):
+        return False
+    return header[0] == mark == " " or all(line[0] == '"' for line in lines)
 
 
 def _check_quotes(data: bytes, mark: bytes, lines: Integers, heights: Integers) -> None:

@@ -112,12 +112,18 @@ def _without_footnotes(grid: FileGrid, gaps: np.ndarray) -> FileGrid:
 def _check_lengths(grid: FileGrid, width: int) -> None:
     """Refuse rows whose cells may have slipped, unless many rows drop or add empty last cells."""
     short, long = grid.lengths < width, grid.lengths > width
-    short &= ~grid.kept & (short.sum() <= max(1, len(grid) / 10))
+    short &= ~grid.kept & (grid.separator == " " or short.sum() <= max(1, len(grid) / 10))
     if long.any():
         usual = 2 * np.bincount(grid.lengths)[grid.lengths] > len(grid)
         ends_full = not (grid.holding({width - 1: ""}) & (grid.lengths == width)).any()
         nothing_more = grid.holding(dict.fromkeys(range(width, grid.table.num_columns), ""))
         long &= ~(nothing_more & (usual | ends_full | grid.kept))
+    if len(grid) > 1 and (long & (grid.lengths == width + 1)).all():
+        raise InputError(
+            f"Every row has {width + 1} cells, but the header has {width}. If the first cells are "
+            "row names, as R writes them, start the header with a name for them. Otherwise name "
+            "the extra column, or put quotes around values that hold the separator."
+        )
     for row in np.flatnonzero(short | long)[:1]:
         found = f"Line {grid.index[row]} has {plural(grid.lengths[row], 'cell')}, but the header"
         fix = "Put quotes around a value that holds the separator, name the extra column"
