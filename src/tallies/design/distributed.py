@@ -2,8 +2,9 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -11,14 +12,15 @@ import numpy as np
 from tallies.arrays import Integers
 from tallies.design.building import Design, design_of, rebuild_design, require_rows
 from tallies.design.learning import learn_recipe
-from tallies.design.shuffling import by_group, count_groups, group_keys
+from tallies.design.shuffling import by_group, count_groups, group_keys, lie_within
 from tallies.design.usable_rows import describe_omitted, take_sample
 from tallies.errors import InputError, listing
 from tallies.families.supports import Support
 from tallies.families.supports.labels import count_levels
 from tallies.families.supports.ticks import refuse_ticks
+from tallies.formula.calls import Factor
 from tallies.formula.expressions import Transformed, named
-from tallies.formula.parsing import Formulas, Further
+from tallies.formula.parsing import Formulas, Further, Varying
 from tallies.tables.column import Column
 from tallies.tables.partitions import Parts, on_cluster, partitions
 from tallies.tables.sample import Sample
@@ -29,6 +31,8 @@ LOCAL_ROWS = 500_000  # with a cluster, more merged rows than this stay on its w
 LOCAL_CELLS = 25_000_000  # more merged values than this are never brought together
 SAMPLE_ROWS, SAMPLE_CELLS = 250_000, 10_000_000
 SAMPLE_GROUPS = 300  # the fewest on which to search for the mode
+SPREADABLE = "Group terms can be spread over partitions by one factor or by two nested ones"
+AS_PREDICTORS = "Make a factor an ordinary predictor, if it has few levels. "
 
 
 class Census(NamedTuple):
@@ -89,10 +93,13 @@ def spread_design(
         return replace(design, notes=(*omitted, *design.notes)), None
     _require_spreadable(model, merged)
     if model.groups:
+        *inner, outer = _from_most_groups(model, parts)
         del parts  # the workers need the room
-        parts = by_group(frame, names, model.groups[0].by).map(sample_of)
+        for each in inner:
+            _require_nested(each, outer, partial(by_group, frame, names), sample_of, merged)
+        parts = by_group(frame, names, outer.by).map(sample_of)
         parts = parts.where(parts.gather(len))
-        design = _design_of_some_groups(model, support, parts)
+        design = _design_of_some_groups(model, outer, support, parts)
     else:
         design = _sampled_design(model, support, parts, merged)
     return replace(design, notes=(*omitted, *design.notes)), parts
@@ -115,20 +122,19 @@ def _check_types(found: Sequence[Census]) -> None:
             )
 
 
-def _require_spreadable(model: Formulas, merged: int) -> None:
-    def refuse(obstacle: str, remedy: str = "") -> NoReturn:
-        raise InputError(
-            f"{obstacle}, and {merged:,} distinct rows are too many to bring together unasked. "
-            f"{remedy}Pass data.compute() if they fit in memory."
-        )
+def _refuse(merged: int, obstacle: str, remedy: str = "") -> NoReturn:
+    raise InputError(
+        f"{obstacle}, and {merged:,} distinct rows are too many to bring together unasked. "
+        f"{remedy}Pass data.compute() if they fit in memory."
+    )
 
+
+def _require_spreadable(model: Formulas, merged: int) -> None:
+    refuse = partial(_refuse, merged)
     for term in model.latent:
         refuse(f"{term.text} cannot be spread over partitions")
-    if len(factors := dict.fromkeys(group.factor for group in model.groups)) > 1:
-        refuse(
-            f"Group terms can be spread over partitions by one factor, not by {listing(factors)}",
-            "Make all but one of them ordinary predictors, if they have few levels. ",
-        )
+    if len(factors := dict.fromkeys(group.factor for group in model.groups)) > 2:
+        refuse(f"{SPREADABLE}, not by {listing(factors)}", AS_PREDICTORS)
     for part in model.grouping:
         if any(isinstance(each, Transformed) for each in part.expression.walk()):
             refuse(f"Rows cannot be spread by {part.expression.text}", "Make it a column. ")
@@ -139,9 +145,36 @@ def _require_spreadable(model: Formulas, merged: int) -> None:
         )
 
 
-def _design_of_some_groups(model: Formulas, support: Support, parts: Parts[Sample]) -> Design:
+def _from_most_groups(model: Formulas, parts: Parts[Sample]) -> list[Varying]:
+    """A term for each factor. In any partition, an inner one has at least as many groups."""
+
+    def size(term: Varying) -> tuple[int, int]:
+        return sum(parts.gather(partial(count_groups, term.by))), len(term.by)
+
+    terms = list({term.factor: term for term in model.groups}.values())
+    return sorted(terms, key=size, reverse=True) if len(terms) > 1 else terms
+
+
+def _require_nested(
+    inner: Varying,
+    outer: Varying,
+    shuffled: Callable[[Sequence[Factor]], Parts[Any]],
+    sample_of: Callable[[Any], Sample],
+    merged: int,
+) -> None:
+    """Unless the formula says so, only partitions of whole inner groups can show it."""
+    if set(outer.by) <= set(inner.by):
+        return
+    if not all(shuffled(inner.by).gather(lambda x: lie_within(inner.by, outer.by, sample_of(x)))):
+        crossed = f"{SPREADABLE}, but {inner.factor!r} and {outer.factor!r} are crossed"
+        _refuse(merged, crossed, AS_PREDICTORS)
+
+
+def _design_of_some_groups(
+    model: Formulas, outer: Varying, support: Support, parts: Parts[Sample]
+) -> Design:
     """Its recipe knows only a random sample of the groups, and it has all the rows of those."""
-    by, factor = model.groups[0].by, model.groups[0].factor
+    by, factor = outer.by, outer.factor
     found = parts.gather(lambda sample: (len(sample), count_groups(by, sample)))
     merged, groups = map(sum, zip(*found, strict=True))
     columns = len(support.columns(model))
@@ -160,9 +193,10 @@ def _design_of_some_groups(model: Formulas, support: Support, parts: Parts[Sampl
     some = take_sample(model, support, table)[0]
     recipe = learn_recipe(model, support, parts.gather, groups=lambda summary: [summary(some)])
     design = rebuild_design(recipe, replace(table, is_sample=True))
+    kept = next(len(term.labels) for term in recipe.groups if term.factor == factor)
     note = (
         f"All {groups:,} groups of {factor!r} were fitted, in parts. The fit keeps a random "
-        f"{len(recipe.groups[0].labels):,} of them, over which effects, checks and plots average."
+        f"{kept:,} of them, over which effects, checks and plots average."
     )
     return replace(design, notes=(*design.notes, note))
 

@@ -50,6 +50,11 @@ def count_groups(by: Sequence[Factor], sample: Sample) -> int:
     return len(distinct_rows([each.values for each in columns], len(sample))[1])
 
 
+def lie_within(inner: Sequence[Factor], outer: Sequence[Factor], sample: Sample) -> bool:
+    """Whether each of a partition's inner groups is in one outer group."""
+    return count_groups(inner, sample) == count_groups([*inner, *outer], sample)
+
+
 def _keyed(by: Sequence[Factor], part: pd.DataFrame, partition_info: Any = None) -> pd.DataFrame:
     table = Table.read(part, dict.fromkeys(name for each in by for name in each.expression.names))
     places = (partition_info["number"] << 40) + np.arange(len(part))

@@ -180,19 +180,39 @@ def test_groups_that_stay_on_the_workers(visits, spread, tmp_path):
     assert_allclose(*means, rtol=0.005)
 
 
+@pytest.mark.parametrize("terms", ["(1 | town/house)", "(1 | g) + (1 | town)"])
+def test_nested_groups_that_stay_on_the_workers(terms, visits, spread, monkeypatch):
+    monkeypatch.setattr(distributed, "SAMPLE_GROUPS", 100)
+    rng, town = np.random.default_rng(2), visits["g"] // 3
+    y = rng.binomial(visits["y"] * 2, rng.uniform(0.1, 1, 667)[town])
+    table = visits.assign(y=y, town=town, house=visits["g"] % 3)
+    frame = dd.from_pandas(table, npartitions=spread.npartitions)
+    fit, local = (tl.fit(f"y ~ x + {terms}", x, family="poisson", rng=0) for x in (frame, table))
+    assert_agree(fit, local)
+    assert "All 667 groups of 'town'" in " ".join(fit.notes)
+    towns = next(each.labels for each in fit.design.recipe.groups if each.factor == "town")
+    kept = table[table["town"].astype(str).isin(towns)][:300]
+    expected = local.predict(kept).summary()
+    assert ((fit.predict(kept).summary() - expected)["median"] / expected["sd"]).abs().max() < 0.2
+
+
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
-        ("y ~ x + (1 | user) + (1 | g)", "by one factor"),
+        ("y ~ x + (1 | user) + (1 | g) + (1 | few)", "by one factor or by two nested ones, not"),
+        ("y ~ x + (1 | g) + (1 | nearly)", "'g' and 'nearly' are crossed"),
+        ("y ~ x + (1 + x | g/few)", "an intercept each"),
         ("y ~ x + (1 | few)", "too large to be spread"),
         ("y ~ x + (1 | twins)", "'U1' and 'u1'|'u1' and 'U1'"),
         ("y ~ (1 + x + few | g)", "up to 2 effects"),
     ],
 )
-def test_groups_that_cannot_be_spread(spread, formula, message):
+def test_groups_that_cannot_be_spread(visits, spread, formula, message):
     twins = spread["user"].mask(spread["g"] == 2, "U1")
+    nearly = (spread["g"] // 4).mask(spread["x"] == visits["x"].iloc[-1], 0)  # but for one row
+    table = spread.assign(few=spread["g"] % 5, twins=twins, nearly=nearly)
     with pytest.raises(tl.InputError, match=message):
-        tl.fit(formula, spread.assign(few=spread["g"] % 5, twins=twins), family="poisson")
+        tl.fit(formula, table, family="poisson")
 
 
 def test_shrink_knows_every_group(visits, monkeypatch):

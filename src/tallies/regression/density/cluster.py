@@ -32,11 +32,11 @@ class Partition:
         # Blocks see no effects, so to them all rows are in one group.
         terms = tuple(replace(term, labels=("",)) for term in recipe.groups)
         self.recipe = replace(recipe, groups=terms)
-        pooled = _in_groups(rows, np.broadcast_to(0, len(rows)))
+        pooled = _renumbered(rows, lambda index: np.broadcast_to(0, len(index)))
         self._blocks = [
             Block(pooled[span], family, self.recipe) for span in spans(len(rows), BLOCK_ROWS)
         ]
-        self.rows = _in_groups(rows, pd.factorize(rows.groups[0].index)[0]) if terms else rows
+        self.rows = _renumbered(rows, lambda index: pd.factorize(index)[0])
 
     def __sizeof__(self) -> int:
         """Tells Dask that this is costly to move."""
@@ -47,8 +47,8 @@ class Partition:
             return add_up(function(block, *arguments) for block in self._blocks)
 
 
-def _in_groups(rows: Rows, index: Integers) -> Rows:
-    return replace(rows, groups=tuple(replace(x, index=index) for x in rows.groups))
+def _renumbered(rows: Rows, number: Callable[[Integers], Integers]) -> Rows:
+    return replace(rows, groups=tuple(replace(x, index=number(x.index)) for x in rows.groups))
 
 
 class ClusterBlocks:

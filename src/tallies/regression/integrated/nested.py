@@ -3,14 +3,15 @@
 To the inner groups, an outer node is one more draw, with known effects in the outer groups.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from tallies.arrays import Floats, spans
-from tallies.design import Design
+from tallies.design import Design, Rows
 from tallies.families.membership import Membership
 from tallies.inference.target import Need
 from tallies.regression.density.blocks import add_up, joined
@@ -29,6 +30,7 @@ from tallies.regression.integrated.quadrature import (
     log_likelihood,
     on_nodes,
 )
+from tallies.regression.layout import Layout
 from tallies.regression.parameters import Parameters
 
 POINT_CELLS = 20_000_000  # bounds what is held for each outer node
@@ -36,7 +38,7 @@ POINT_CELLS = 20_000_000  # bounds what is held for each outer node
 
 def outer_term(design: Design) -> int | None:
     """Which of two terms has groups that hold the other's whole, if both are just intercepts."""
-    terms, groups = design.recipe.groups, design.rows.groups
+    terms, rows = design.recipe.groups, design.rows
     if (
         len(terms) != 2
         or terms[0].loadings != terms[1].loadings
@@ -44,19 +46,45 @@ def outer_term(design: Design) -> int | None:
     ):
         return None
     outer = int(len(terms[1].labels) < len(terms[0].labels))
-    holder = np.empty(len(terms[1 - outer].labels), np.intp)
-    holder[groups[1 - outer].index] = groups[outer].index
-    is_nested = (holder[groups[1 - outer].index] == groups[outer].index).all()
-    return outer if is_nested and all((group.matrix == 1).all() for group in groups) else None
+    are_intercepts = all((group.matrix == 1).all() for group in rows.groups)
+    return outer if are_intercepts and is_nested(rows, outer) else None
 
 
-def nested_patterns(design: Design, outer: int) -> Patterns:
-    """The inner groups. Only those within one outer group can be identical."""
-    groups = design.rows.groups
-    return Patterns.of(replace(design.rows, groups=(groups[outer], groups[1 - outer])), known=1)
+def is_nested(rows: Rows, outer: int) -> bool:
+    holding, held = (each.index for each in outer_first(rows, outer).groups)
+    holder = np.empty(held.max() + 1, np.intp)
+    holder[held] = holding
+    return bool((holder[held] == holding).all())
 
 
-@dataclass(frozen=True, eq=False)
+def outer_first(rows: Rows, outer: int | None) -> Rows:
+    return replace(rows, groups=rows.groups[::-1]) if outer else rows
+
+
+def inner_patterns(rows: Rows, outer: int | None) -> Patterns:
+    """The only or the inner groups. Only those within one outer group can be identical."""
+    return Patterns.of(outer_first(rows, outer), known=int(outer is not None))
+
+
+def some_nests(rows: Rows, outer: int, every: int) -> Rows:
+    """Those of every so many outer groups in the order of size, which are numbered anew."""
+    index = rows.groups[outer].index
+    chosen = np.argsort(np.bincount(index), kind="stable")[every // 2 :: every]
+    some = rows[np.flatnonzero(np.isin(index, chosen))]
+    groups = [replace(x, index=np.unique(x.index, return_inverse=True)[1]) for x in some.groups]
+    return replace(some, groups=tuple(groups))
+
+
+def integrated(
+    layout: Layout, bundles: Sequence[Bundle], count: int, outer: int | None
+) -> Integrated:
+    if outer is None:
+        return Integrated(layout, bundles, count)
+    size = 1 + max(int(each.rows.groups[0].index.max()) for each in bundles)
+    return Nested(layout, bundles, count, outer=outer, size=size)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Nested(Integrated):
     """The bundles hold the inner groups.
 
@@ -85,10 +113,7 @@ class Nested(Integrated):
     def cost(self) -> float:
         return super().cost * (1 + self.outer_count)
 
-    def anchored_at(self, natural: Floats, root: Floats) -> Nested:
-        return self.anchored_by(self.layout.parameters(natural), root)
-
-    def anchored_by(self, point: Parameters, root: Floats) -> Nested:
+    def anchored_by(self, point: Parameters, root: Floats) -> Self:
         """Newton's method for the outer groups' modes, with the inner ones integrated out."""
         found, (sd, inner) = (
             replace(self, centres=self.centres + np.zeros(self.size)),

@@ -10,7 +10,7 @@ import numpy as np
 from tallies.arrays import Floats, Integers
 from tallies.regression.integrated.bundles import Patterns
 from tallies.regression.integrated.effects import FEWEST_NODES, ConditionalEffects
-from tallies.regression.integrated.nested import Nested, nested_patterns
+from tallies.regression.integrated.nested import Nested, inner_patterns, integrated
 from tallies.regression.integrated.posterior import joint_root
 from tallies.regression.layout import Layout
 from tallies.regression.parameters import Parameters
@@ -36,11 +36,9 @@ class NestedEffects(ConditionalEffects):
     def _bundles(self) -> list[Any]:
         """All the outer groups are one."""
         recipe, middle = self.design.recipe, self._amid(self._by_sd)
-        bundles = nested_patterns(self.design, self.outer).bundles(self.family, recipe)
-        count, size = max(self.nodes, FEWEST_NODES), len(recipe.groups[self.outer].labels)
-        nest = Nested(
-            Layout(self.family, recipe), bundles, count, [None] * len(bundles), self.outer, size
-        )
+        bundles = inner_patterns(self.design.rows, self.outer).bundles(self.family, recipe)
+        count = max(self.nodes, FEWEST_NODES)
+        nest = integrated(Layout(self.family, recipe), bundles, count, self.outer)
         with np.errstate(all="ignore"):
             return [nest.anchored_by(middle, joint_root(middle.factors))]
 
@@ -67,7 +65,7 @@ class _InnerEffects(ConditionalEffects):
 
     @cached_property
     def _patterns(self) -> Patterns:
-        return nested_patterns(self.design, self.outer)
+        return inner_patterns(self.design.rows, self.outer)
 
     def _root_of(self, top: Parameters) -> Floats:
         return np.abs(top.factors[1 - self.outer])

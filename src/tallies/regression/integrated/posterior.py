@@ -1,10 +1,10 @@
 """The log posterior of the top level and the covariances alone."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -41,24 +41,35 @@ class Likelihood(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Integrated:
-    """The `Likelihood` of some bundles, by a rule of `count` nodes for each effect."""
+    """The `Likelihood` of some bundles, by a rule of `count` nodes for each effect.
+
+    Attributes:
+        weight: How many times as many groups they stand for.
+        is_alone: Whether to keep to the calling thread, as a cluster's workers do.
+    """
 
     layout: Layout
     bundles: Sequence[Bundle]
     count: int
-    anchors: Sequence[Anchor | None]
+    anchors: Sequence[Anchor | None] = ()
+    _: KW_ONLY
+    weight: float = 1.0
+    is_alone: bool = False
 
     @property
     def cost(self) -> float:
         rule = hermite_rule(self.count, len(self.bundles[0].columns))
         return sum(each.weights.size for each in self.bundles) * (1 + len(rule.log_weights))
 
-    def anchored_at(self, natural: Floats, root: Floats) -> Integrated:
-        point = self.layout.parameters(natural)
+    def anchored_at(self, natural: Floats, root: Floats) -> Self:
+        return self.anchored_by(self.layout.parameters(natural), root)
+
+    def anchored_by(self, point: Parameters, root: Floats) -> Self:
         return replace(self, anchors=self.map(lambda each, old: anchored(each, point, root, old)))
 
     def __call__(self, natural: Floats, root: Floats, need: Need) -> tuple[Any, ...]:
-        return self.of(self.layout.parameters(natural), root, need)
+        found = self.of(self.layout.parameters(natural), root, need)
+        return tuple(None if each is None else self.weight * each for each in found)
 
     def of(self, top: Parameters, root: Floats, need: Need) -> tuple[Any, ...]:
         rule = hermite_rule(self.count, root.shape[1])
@@ -66,7 +77,9 @@ class Integrated:
 
     def map(self, function: Callable[..., Any]) -> list[Any]:
         """`function(bundle, anchor)` for each bundle."""
-        return list(quiet_map(function, self.bundles, self.anchors, fewest=4))
+        anchors = self.anchors or [None] * len(self.bundles)
+        fewest = len(anchors) + 1 if self.is_alone else 4
+        return list(quiet_map(function, self.bundles, anchors, fewest=fewest))
 
 
 @dataclass(frozen=True, eq=False)

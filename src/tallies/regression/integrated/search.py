@@ -16,9 +16,8 @@ from tallies.inference.mode import covariance_factor
 from tallies.inference.record import Draws, local_draws
 from tallies.inference.target import BOTH, GRADIENT, VALUE, Progress
 from tallies.regression.density.packing import unpack
-from tallies.regression.integrated.bundles import Patterns
 from tallies.regression.integrated.effects import ConditionalEffects
-from tallies.regression.integrated.nested import Nested, nested_patterns, outer_term
+from tallies.regression.integrated.nested import inner_patterns, integrated, outer_term, some_nests
 from tallies.regression.integrated.nested_effects import NestedEffects
 from tallies.regression.integrated.posterior import Integrated, MarginalPosterior, joint_root
 from tallies.regression.integrated.surrogate import Surrogate, Variables, shapes
@@ -62,20 +61,14 @@ class Integration:
     def __init__(self, model: Model, ess: int, progress: Progress) -> None:
         self.model, self._tolerance, self._progress = model, ess**-0.5, progress
         self._outer = outer = outer_term(model.design)
-        self.patterns = (
-            Patterns.of(model.design.rows)
-            if outer is None
-            else nested_patterns(model.design, outer)
-        )
+        self.patterns = inner_patterns(model.design.rows, outer)
         self._covariances = [each for each in model.covariances if isinstance(each, Covariance)]
         self._width = sum(each.width for each in self._covariances) - self.patterns.known
         sizes, size = self.patterns.sizes, len(model.layout.names)
-        every = min(int(sizes.sum()) // max(SKETCH_ROWS, 100 * size), len(sizes) // SKETCH_GROUPS)
-        self._every = (
-            int(every * len(self.patterns.of_group) / len(sizes))
-            if every > 2 and outer is None
-            else 1
-        )
+        units = len(sizes) if outer is None else len(model.design.recipe.groups[outer].labels)
+        every = min(int(sizes.sum()) // max(SKETCH_ROWS, 100 * size), units // SKETCH_GROUPS)
+        merged = len(self.patterns.of_group) / len(sizes) if outer is None else 1
+        self._every = int(every * merged) if every > 2 else 1
         self._sketch = self._likelihood(self._every)
 
     def climb(self, start: Floats, hyper: Floats, known: Known) -> Approximation | None:
@@ -147,12 +140,14 @@ class Integration:
         return len(self.patterns.of_group) < MANY_GROUPS
 
     def _likelihood(self, every: int) -> Integrated:
-        model = self.model
-        bundles = self.patterns.bundles(model.family, model.design.recipe, every)
-        arguments = model.layout, bundles, FIRST_COUNT[self._width], [None] * len(bundles)
-        if self._outer is None:
-            return Integrated(*arguments)
-        return Nested(*arguments, self._outer, len(model.design.recipe.groups[self._outer].labels))
+        """Of all the groups, or of every so many, which then stand for all."""
+        model, outer, count = self.model, self._outer, FIRST_COUNT[self._width]
+        arguments = model.family, model.design.recipe
+        if outer is None or every == 1:
+            return integrated(model.layout, self.patterns.bundles(*arguments, every), count, outer)
+        some = inner_patterns(some_nests(model.design.rows, outer, every), outer)
+        likelihood = integrated(model.layout, some.bundles(*arguments), count, outer)
+        return replace(likelihood, weight=len(self.patterns.of_group) / len(some.of_group))
 
     def _target(self, likelihood: Integrated | Surrogate) -> MarginalPosterior:
         self._progress(None)
