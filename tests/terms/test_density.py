@@ -1,5 +1,7 @@
 """What the sampler sees, against log densities that are written out with dense matrices."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -137,11 +139,14 @@ def test_the_sampler_sees_the_model_that_was_written(data, terms):
     assert np.delete(slopes, 1, 0) == pytest.approx(np.delete(gradient, 1, 0), abs=1e-6)
 
 
-@pytest.mark.parametrize("term", ["ar1(t)", "rw(t)"])
+@pytest.mark.parametrize("term", ["ar1(t)", "rw(t)", "spatial(t)"])
 def test_following_the_extra_spread_changes_the_coordinates_and_not_the_posterior(data, term):
     family = get_family("gamma_poisson")
     spread = data.assign(y=np.random.default_rng(0).negative_binomial(5, 0.1, len(data)))
-    design = build_design(f"y ~ {term}", spread, outcome=family.support, further=family.further)
+    chain = list(pairwise(range(TIMES))) if "spatial" in term else None
+    design = build_design(
+        f"y ~ {term}", spread, outcome=family.support, further=family.further, neighbours=chain
+    )
     model = Model(design, family, None)
     peak = climb_groups(model, model.start(), model.covariances[0].start(0)).peak
     target, rng = peak.target, np.random.default_rng(1)

@@ -230,3 +230,21 @@ def test_times_that_cannot_be_used_are_named(formula, times, message):
 def test_a_time_between_steps_is_refused(fit):
     with pytest.raises(tl.InputError, match="every day from 2024-01-01"):
         fit.predict({"day": pd.to_datetime(["2024-06-01 12:00"])})
+
+
+def test_huge_counts_leave_a_walk_and_the_extra_spread_to_share_the_variance():
+    """Their logs are then normal, so quadrature over the two variances gives the posterior."""
+    rng, size = np.random.default_rng(0), 16
+    logs = 16 + rng.normal(0, 0.02, size).cumsum()
+    data = {"year": 1950 + 5 * np.arange(size), "y": np.exp(logs).round()}
+    priors = {"sd": "HalfNormal(0.1)", "Intercept": "Normal(16, 10)"}
+    fit = tl.fit("y ~ rw(year)", data, family="gamma_poisson", priors=priors, ess=600, rng=0)
+
+    noise, step = np.meshgrid(np.linspace(0, 0.04, 200), np.linspace(2e-4, 0.03, 200))
+    between = np.diff(np.eye(size), axis=0)
+    values, vectors = np.linalg.eigh(between @ between.T)
+    variances = 5 * step[..., None] ** 2 + (noise[..., None] ** 2 + np.exp(-16)) * values
+    twice = (np.log(variances) + (np.diff(logs) @ vectors) ** 2 / variances).sum(axis=2)
+    weights = np.exp(-(twice + (step / 0.1) ** 2) / 2)
+    for draws, grid in (fit.draws["shape"] ** -0.5, noise), (fit.draws["sd(rw(year))"], step):
+        assert draws.mean() == pytest.approx(np.average(grid, weights=weights), abs=draws.std() / 8)

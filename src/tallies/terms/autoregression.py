@@ -16,7 +16,7 @@ class Autoregression(Series):
     guide = "The cor of ar1 is between one time and the next."
 
     def hyperparameters(self) -> Sequence[Hyperparameter]:
-        return [Sd(f"sd({self.name})"), Correlation(f"cor({self.name})")]
+        return [Sd(f"sd({self.name})"), Correlation(f"cor({self.name})", self.state.get("gap", 1))]
 
     def structure(self) -> Structure:
         return Markov(self.lengths, _settings)

@@ -85,6 +85,11 @@ class Correlation(Hyperparameter):
     kind = "cor"
     default = LKJ(LKJ_ETA)
 
+    def __init__(self, name: str, lag: float = 1) -> None:
+        """The data show the correlation's power `lag`, which is flat around 0 if that is high."""
+        super().__init__(name)
+        self.lag = lag
+
     def natural(self, free: Floats, prior: Any) -> Floats:
         return np.tanh(free)
 
@@ -98,7 +103,7 @@ class Correlation(Hyperparameter):
         return 2 * rng.beta(prior.eta, prior.eta, (count, 1)) - 1
 
     def start(self, log_sd: float) -> Floats:
-        return np.array([0.5])
+        return np.arctanh([0.5 ** (1 / self.lag)])
 
 
 class Share(Hyperparameter):

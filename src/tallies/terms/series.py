@@ -50,7 +50,9 @@ class Series(Term):
                 f"use s({self.subject.text})."
             )
         spans = {"first": first.tolist(), "lengths": lengths.tolist()}
-        return {"series": labels, "clock": list(clock), **spans}
+        seen = len(np.unique(series.astype(np.int64) * FURTHEST + steps))
+        gap = (lengths - 1).sum() / max(seen - len(labels), 1)  # the mean, between times with rows
+        return {"series": labels, "clock": list(clock), "gap": float(gap), **spans}
 
     @cached_property
     def clock(self) -> Clock:

@@ -73,28 +73,8 @@ def _each_apart(function: Callable[..., Floats], *arrays: Floats) -> Floats:
     return np.concatenate([function(*(x[..., [at], :] for x in arrays)) for at in draws], axis=-2)
 
 
-class Dilution(NamedTuple):
-    """How a family's extra spread lowers each value's information, and its pull alike.
-
-    A share of the likelihood's variance is that spread, whose log is one of the earlier values.
-    Without this, a series would keep the scale that suits the spread's estimate, in a funnel.
-    """
-
-    source: int
-    estimate: float
-    shares: Floats
-    power: float
-
-    def at(self, values: Floats) -> tuple[Floats, Floats]:
-        """The ratio to the estimate's information, and its slope in the source."""
-        spread = self.shares * np.exp(self.power * (values[:, [self.source]] - self.estimate))
-        ratio = 1 / (1 - self.shares + spread)
-        return ratio, -self.power * spread * ratio * ratio
-
-
 class MarkovPart(Part):
     run = 16
-    dilution: Dilution | None = None
     is_independent = False
 
     def __init__(self, structure: Markov, settings: Floats) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.regression.latent.column import Conditional, Coupling, GroupColumn
+from tallies.regression.latent.dilution import Dilution
 
 
 class Part:
@@ -15,9 +16,11 @@ class Part:
 
     Attributes:
         run: How many neighbouring values tend to move together.
+        dilution: How an extra spread changes its information, if it is not independent.
     """
 
     run = 1
+    dilution: Dilution | None = None
     is_independent = True
 
     def nearest(self, values: Floats) -> Floats:

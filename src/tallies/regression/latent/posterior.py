@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -10,20 +11,22 @@ import numpy as np
 
 from tallies.arrays import Floats, times
 from tallies.design import Rows
-from tallies.inference import Whitening
+from tallies.inference import Whitening, difference_curvature, find_mode
 from tallies.inference.mixing import Factor
+from tallies.inference.mode import covariance_factor
 from tallies.inference.target import GRADIENT, Need
 from tallies.regression.density.packing import pack_local, pack_shared
 from tallies.regression.density.posterior import Posterior
+from tallies.regression.latent.dilution import FAR, Dilution
 from tallies.regression.latent.elimination import eliminate
-from tallies.regression.latent.markov import Dilution, MarkovPart
+from tallies.regression.latent.funnel import Funnel, measure_funnel
 from tallies.regression.latent.order import Order
 from tallies.regression.latent.quadratic import Quadratic, expand_around
+from tallies.regression.latent.spectral import SpectralPart
 from tallies.regression.priors.covariance import added_variance
 from tallies.regression.priors.hyperprior import TermPrior
 
 NUDGE = 0.1  # sds
-MOST_DILUTED = 0.999  # so that the information stays finite as the spread vanishes
 
 
 class GroupPosterior:
@@ -39,6 +42,7 @@ class GroupPosterior:
     """
 
     _factor: Factor | None = None
+    _funnel: Funnel | None = None
 
     def __init__(
         self,
@@ -70,7 +74,7 @@ class GroupPosterior:
         quadratic = expand_around(self.estimate, top, rows, self.order, self.variance)
         if slopes is not None:
             quadratic = replace(quadratic, gradient=self.order.slopes(*slopes).mean(axis=0))
-        self._dilute(quadratic)
+        self._dilution = self._dilute(quadratic)
         self.conditionals = eliminate(quadratic, self.order)
         self.cost = top.cost * (1 + len(covariances) / 2) + 2 * self.order.size
 
@@ -79,14 +83,27 @@ class GroupPosterior:
         return np.hstack([hyper, np.zeros((len(hyper), self.order.coordinates))])
 
     def values(self, points: Floats) -> Floats:
+        if self._funnel:
+            points = self._funnel.forward(points)[0]
         return self._forward(points, self._factors(points))[0]
 
     def whitening(self, hyper: Floats, precision: Floats) -> Whitening:
-        """The normal approximation, given the centre and precision of the covariances."""
+        """The normal approximation, given the centre and precision of the covariances.
+
+        This settles the coordinates, by measuring the `Funnel` there.
+        """
         joint = np.zeros((self._top.stop, self._top.stop))
         joint[: self.hyper, : self.hyper] = precision
         joint[self._top, self._top] = self.conditionals.top_precision
-        return Whitening.from_precision(self.at_zero(hyper[None])[0], joint)
+        centre = self.at_zero(hyper[None])[0]
+        if spread := self._spread():
+            # The search's spread suits the values at their own mode, and so is too small.
+            free = [*range(self.hyper), *spread]
+            centre[free], found = self._mode_along(free, centre)
+            joint[free] = joint[:, free] = 0
+            joint[np.ix_(free, free)] = found
+        self._funnel = self._funnel_around(centre)
+        return Whitening.from_precision(centre, joint)
 
     def rebuilt(self, points: Floats) -> tuple[GroupPosterior, Whitening] | None:
         """Coordinates around the mean of some draws.
@@ -116,6 +133,15 @@ class GroupPosterior:
         return product
 
     def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
+        if not self._funnel:
+            return self._density(points, need)
+        stretched, log_jacobian, tape = self._funnel.forward(points)
+        value, gradient = self._density(stretched, need)
+        if need.gradient:
+            self._funnel.pullback(tape, gradient)
+        return value + log_jacobian if need.value else None, gradient
+
+    def _density(self, points: Floats, need: Need) -> tuple[Any, Any]:
         order, factors = self.order, self._factors(points)
         values, tapes, relative = self._forward(points, factors)
         free, variance = values[:, order.top], added_variance(self.covariances, factors)
@@ -149,28 +175,62 @@ class GroupPosterior:
         return value, gradient
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:
-        factors = self._factors(points)
-        values = self._forward(points, factors)[0]
+        factors, values = self._factors(points), self.values(points)
         natural = self.top.coordinates.at(values[:, self.order.top]).natural
         shared = pack_shared(self.top.layout, natural, self.covariances, factors)
         return shared, pack_local(self.order.effects(values), len(points))
 
-    def _dilute(self, quadratic: Quadratic) -> None:
-        """Tell each series how its information changes with a constant extra spread."""
-        order = self.order
-        parts = enumerate(order.parts[pair] for pair in order.large)
-        series = [(at, part) for at, part in parts if isinstance(part, MarkovPart)]
-        spreads = [at for at, name in enumerate(self.top.layout.names) if name.is_positive]
-        if not series or not spreads:
-            return
-        source, nudged = order.top.start + spreads[0], self.estimate.copy()
-        nudged[source] += NUDGE
-        after = expand_around(nudged, self.top, self._rows, order, self.variance).diagonals
-        for at, part in series:
-            slopes = np.log((after[at] + 1e-9) / (quadratic.diagonals[at] + 1e-9)) / NUDGE
-            power = -1.0 if np.median(slopes) > 0 else 1.0
-            shares = (-power * slopes).clip(0, MOST_DILUTED)
-            part.dilution = Dilution(source, self.estimate[source], shares, power)
+    def _dilute(self, quadratic: Quadratic) -> Dilution | None:
+        """Tell each series and map how its information changes with the extra spread."""
+        order, layout, dilution = self.order, self.top.layout, None
+        parts = [order.parts[pair] for pair in order.large]
+        spreads = [
+            order.top.start + at
+            for at, name in enumerate(layout.names)
+            if name.is_intercept and layout.predictors[name.predictor].governs == "spread"
+        ]
+        if not spreads or all(part.is_independent for part in parts):
+            return None
+        source = spreads[0]
+        moves = np.outer([-FAR, FAR], np.arange(order.size) == source)
+        below, above = (
+            expand_around(values, self.top, self._rows, order, self.variance).diagonals
+            for values in self.estimate + moves
+        )
+        for part, *found in zip(parts, quadratic.diagonals, below, above, strict=True):
+            if not part.is_independent:
+                dilution = part.dilution = Dilution.of(source, self.estimate[source], *found)
+        return dilution
+
+    def _spread(self) -> list[int]:
+        """The place in a point of the spread that dilutes, if one does."""
+        return [self.hyper + self._dilution.source - self.order.top.start] if self._dilution else []
+
+    def _funnel_around(self, centre: Floats) -> Funnel | None:
+        """It is driven by the spread and a map's share, and stretches the rest of the core."""
+        order, spread = self.order, self._spread()
+        maps = [term for (term, _), part in order.parts.items() if isinstance(part, SpectralPart)]
+        drivers = spread + [self._spans[term].stop - 1 for term in maps[:1]]
+        if not drivers:
+            return None
+        small = sum(
+            span.stop - span.start for span in map(order.without_top.__getitem__, order.small)
+        )
+        places = np.setdiff1d(np.arange(self.hyper, self._top.stop + small), spread)
+        top, root = places[places < self._top.stop] - self.hyper, np.eye(len(places))
+        if len(top):
+            precision = self.conditionals.top_precision[np.ix_(top, top)]
+            root[: len(top), : len(top)] = covariance_factor(precision).T
+        return measure_funnel(self._density, centre, drivers, places, root) if len(places) else None
+
+    def _mode_along(self, places: list[int], centre: Floats) -> tuple[Floats, Floats]:
+        def density(some: Floats, need: Need) -> tuple[Any, Any]:
+            points = np.tile(centre, (len(some), 1))
+            points[:, places] = some
+            value, gradient = self.density(points, need)
+            return value, gradient[:, places]
+
+        return find_mode(partial(difference_curvature, density), centre[places], tolerance=1)
 
     def _factors(self, points: Floats) -> list[Floats]:
         pairs = zip(self.covariances, self._spans, strict=True)
