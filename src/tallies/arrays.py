@@ -1,6 +1,7 @@
 """Array types, and the helpers that every layer needs for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,11 @@ def spans(length: int, size: int) -> Iterator[slice]:
     """Consecutive slices of at most `size` (at least one) that cover `length` items."""
     size = max(size, 1)
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
+def consecutive(sizes: Iterable[int]) -> list[slice]:
+    """Slices of these sizes, end to end."""
+    return [slice(*edges) for edges in pairwise(accumulate(sizes, initial=0))]
 
 
 def over_rows(left: Floats, right: Floats) -> Floats:

@@ -103,7 +103,7 @@ def test_a_seed_gives_the_same_draws_on_any_number_of_threads(table, monkeypatch
     monkeypatch.setattr(blocks, "BLOCK_ROWS", 60)
     draws = []
     for cores in (1, 3):
-        monkeypatch.setattr(threads, "_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(threads.os, "process_cpu_count", lambda cores=cores: cores)
         draws.append(tl.fit("counts ~ x + (1 | g)", table, family="poisson", ess=100, rng=7).draws)
     assert all(np.array_equal(draws[0][name], draws[1][name]) for name in draws[0])
 

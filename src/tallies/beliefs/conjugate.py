@@ -88,11 +88,8 @@ def _hermite_nodes(distribution: Any) -> tuple[Floats, Floats]:
 
 def _quantiles(batch: Any, shares: Floats) -> Floats:
     """`ppf`, each from its nearer end alone."""
-    every, points = (
-        np.broadcast_to(np.arange(shares.shape[1]), shares.shape),
-        np.empty(shares.shape),
-    )
-    low = shares <= 0.5
+    every = np.broadcast_to(np.arange(shares.shape[1]), shares.shape)
+    points, low = np.empty(shares.shape), shares <= 0.5
     points[low] = _take(batch, every[low]).ppf(shares[low])
     points[~low] = _take(batch, every[~low]).isf(1 - shares[~low])
     return points

@@ -28,8 +28,7 @@ from tallies.distributions.categories import in_order, names_of
 from tallies.errors import InputError
 from tallies.special.sums import log_sum
 
-_COUNTED = ("successes, trials", "events, exposure", "events")
-_FORMS = (*_COUNTED, "counts", "likelihood", "log_likelihood")
+_FORMS = (*checks.COUNTED, "counts", "likelihood", "log_likelihood")
 
 
 def update(
@@ -76,7 +75,7 @@ def update(
             return _with_counts(prior, counts, support)
         if form == "successes, trials":
             return _with_tally(prior, Successes.of(successes, trials), support)
-        if form in _COUNTED:
+        if form in checks.COUNTED:
             tally = Events.of(events, 1 if exposure is None else exposure)
             return _with_tally(prior, tally, support)
         function = log_likelihood if likelihood is None else likelihood

@@ -15,10 +15,7 @@ lazy from tallies.experiments.numbers import amount
 
 @click.command(cls=Command, short_help="Make a prior from earlier studies.")
 @click.argument("file", type=InputFile())
-@click.option("--successes", metavar="COLUMN", help="For a proportion: how many succeeded.")
-@click.option("--trials", metavar="COLUMN", help="Out of how many.")
-@click.option("--events", metavar="COLUMN", help="For a rate: how many events were seen.")
-@click.option("--exposure", metavar="COLUMN", help="In how much time or space.")
+@options.counted
 @click.option("--robust", type=deciding.ShareType(), help="Give this weight to a vague component.")
 @options.priors
 @options.plot
@@ -46,7 +43,7 @@ def history(
       tallies history trials.csv --events relapses --exposure years --prior "sd=HalfNormal(0.5)"
     """
     names = {role: name for role, name in given.items() if name is not None}
-    if set(names) not in ({"successes", "trials"}, {"events", "exposure"}, {"events"}):
+    if set(names) not in options.COUNTED_FORMS:
         raise click.UsageError("Give --successes and --trials, or --events and --exposure.")
     data = source.read(dict.fromkeys(names.values(), "number"))
     prior = tl.historical_prior(data, **names, priors=options.parse_priors(priors), rng=seed)

@@ -16,6 +16,13 @@ from tallies.errors import InputError
 Callback = Callable[..., None]
 
 MOST_LINES = 10_000_000
+COUNTED = {
+    "successes": "For proportions: how many succeeded.",
+    "trials": "Out of how many.",
+    "events": "For rates: how many events were seen.",
+    "exposure": "In how much time or space.",
+}
+COUNTED_FORMS = ({"successes", "trials"}, {"events", "exposure"}, {"events"})
 
 
 def _checked_mass(ctx: click.Context, parameter: click.Parameter, value: float) -> float:
@@ -69,6 +76,13 @@ report = click.option(
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster at this address."
 )
+
+
+def counted(command: Callback) -> Callback:
+    """Adds the columns of successes in trials, and of events in an exposure."""
+    for name, text in reversed(COUNTED.items()):
+        command = click.option(f"--{name}", metavar="COLUMN", help=text)(command)
+    return command
 
 
 def output(command: Callback) -> Callback:

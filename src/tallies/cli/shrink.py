@@ -16,15 +16,12 @@ lazy from tallies.design import columns_used
 lazy from tallies.formula.expressions import quoted
 lazy from tallies.shrinkage.rates import right_side
 
-COUNTS = ("successes", "trials", "events", "exposure", "rating", "weights")
+COUNTS = (*options.COUNTED, "rating", "weights")
 
 
 @click.command(cls=Command, short_help="Estimate many proportions or rates together.")
 @click.argument("file", type=InputFile())
-@click.option("--successes", metavar="COLUMN", help="For proportions: how many succeeded.")
-@click.option("--trials", metavar="COLUMN", help="Out of how many.")
-@click.option("--events", metavar="COLUMN", help="For rates: how many events were seen.")
-@click.option("--exposure", metavar="COLUMN", help="In how much time or space.")
+@options.counted
 @click.option("--item", metavar="COLUMN", help="Rank these, from a row for each order or review.")
 @click.option("--rating", metavar="COLUMN", help="With --item: the stars or other rating given.")
 @click.option("--levels", metavar="A,B,C", help="The ratings from low to high, or failure,success.")
@@ -70,11 +67,7 @@ def shrink(
       tallies shrink reviews.csv --rating stars --item product --report ranking.html
     """
     counts = {name: given[name] for name in COUNTS if given[name] is not None}
-    if item is None and list(counts) not in (
-        ["successes", "trials"],
-        ["events", "exposure"],
-        ["events"],
-    ):
+    if item is None and set(counts) not in options.COUNTED_FORMS:
         raise click.UsageError(
             "Give --successes and --trials, or --events and --exposure. With a row for each order "
             "or review, give --item, and --successes, --events or --rating."

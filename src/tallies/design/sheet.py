@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats, Integers, without_rounding_error
+from tallies.distributions import checks
 from tallies.distributions.categories import checked_scores
 from tallies.errors import InputError, listing
 from tallies.families.supports import RatingSupport, Support, TrialSupport
-from tallies.families.supports.labels import PLAIN_ANSWERS
+from tallies.families.supports.labels import plain_answers
 from tallies.families.supports.ratings import learn_ratings
 from tallies.families.supports.ticks import check_column
 from tallies.formula import limits
@@ -39,17 +40,12 @@ class Sheet:
     @classmethod
     def read(cls, data: Any, roles: Mapping[str, Any]) -> Sheet:
         """Roles whose column is None are left out."""
-        names = {}
-        for role, name in roles.items():
-            if not isinstance(name, str | int | None):
-                raise InputError(f"{role} is a {type(name).__name__}; give the name of a column.")
-            if name is not None:
-                names[role] = str(name)
-        notes = list(notes_on(data))
+        given = {role: checks.column_name(role, name) for role, name in roles.items()}
+        names = {role: name for role, name in given.items() if name is not None}
         table = Table.read(data, list(dict.fromkeys(names.values())))
         if not len(table):
             raise InputError("The table has no rows.")
-        return cls(table, names, notes)
+        return cls(table, names, list(notes_on(data)))
 
     def take(self, rows: Integers) -> Sheet:
         return replace(self, table=self.table.take(rows))
@@ -152,14 +148,7 @@ class Sheet:
         seen = [labels[at] for at in np.flatnonzero(np.bincount(codes))]
         if any(are_numbers([label]) for label in seen):
             return None
-        folded = {label.casefold() for label in seen}
-        for pair in PLAIN_ANSWERS:
-            if folded <= set(pair) or folded > set(pair):
-                return pair
-        raise InputError(
-            f"{name!r} holds {listing(seen)}. Say which is a success: give "
-            "levels=[failure, success], or --levels failure,success."
-        )
+        return plain_answers(name, seen)
 
     def whole(self, role: str) -> Floats:
         """A column of counts."""

@@ -13,6 +13,8 @@ from tallies.special.patching import everywhere
 
 LARGEST_COUNT = 2.0**53  # floats hold every whole number up to here
 
+COUNTED = ("successes, trials", "events, exposure", "events")  # the forms of counted data
+
 
 def numbers(name: str, value: ArrayLike | None) -> Floats:
     """Any real numbers, as an array."""
@@ -88,6 +90,12 @@ def common_shape(**arrays: Floats) -> tuple[int, ...]:
     except ValueError:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
         raise InputError(f"These shapes do not broadcast together: {shapes}.") from None
+
+
+def column_name(role: str, given: object) -> str | None:
+    if not isinstance(given, str | int | None):
+        raise InputError(f"{role} is a {type(given).__name__}; give the name of a column.")
+    return None if given is None else str(given)
 
 
 def chosen_form(owner: str, forms: tuple[str, ...], **arguments: object) -> str:

@@ -46,9 +46,8 @@ def historical_prior(
     Returns:
         A mixture of Betas or Gammas. Add `.robust()` in case the new study is unlike the others.
     """
-    forms = ("successes, trials", "events, exposure", "events")
     named = {"successes": successes, "trials": trials, "events": events, "exposure": exposure}
-    checks.chosen_form("historical_prior", forms, **named)
+    checks.chosen_form("historical_prior", checks.COUNTED, **named)
     sheet = Sheet.read(data, named)
     sheet.require_complete("Fill it in, or leave that study out")
     counts, sizes = sheet.events() if successes is None else sheet.successes(None)

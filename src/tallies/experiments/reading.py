@@ -12,6 +12,7 @@ import pandas as pd
 from tallies.arrays import Floats, Integers
 from tallies.design import label_of
 from tallies.design.sheet import Sheet
+from tallies.distributions import checks
 from tallies.errors import InputError, listing, unknown
 from tallies.experiments.days import day_numbers, likely_days, ramp_of
 from tallies.experiments.measures import (
@@ -101,9 +102,7 @@ def observe(
 
 def _column_name(role: str, given: Any) -> str | None:
     """None to guess it, and "" for no column."""
-    if not isinstance(given, str | int | None):
-        raise InputError(f"{role} is a {type(given).__name__}; give the name of a column.")
-    return None if given is None else "" if given is False else str(given)
+    return "" if given is False else checks.column_name(role, given)
 
 
 def _at_rows(values: Any, name: str, sheet: Sheet) -> Any:

@@ -71,8 +71,7 @@ def fit(
     chosen = get_family(
         family, link, dispersion=dispersion, zero_inflation=zero_inflation, hurdle=hurdle
     )
-    seed = secrets.randbits(32) if rng is None else int(rng) if isinstance(rng, Integral) else None
-    ess, rng = _checked_ess(ess), generator(rng if seed is None else seed)
+    ess, (seed, rng) = _checked_ess(ess), _seeded(rng)
     options = _design_options(chosen, levels, neighbours)
     if is_dask(data):
         design, parts = spread_design(formula, data, **options)
@@ -106,9 +105,10 @@ def simulate_prior(
     chosen = get_family(
         family, link, dispersion=dispersion, zero_inflation=zero_inflation, hurdle=hurdle
     )
-    ess, options = _checked_ess(ess), _design_options(chosen, levels, neighbours)
+    ess, (seed, rng) = _checked_ess(ess), _seeded(rng)
+    options = _design_options(chosen, levels, neighbours)
     design = build_design(formula, data, **options, need_outcome=False)
-    return Fit.of(prior_alone(Model(design, chosen, priors), ess, rng))
+    return Fit.of(replace(prior_alone(Model(design, chosen, priors), ess, rng), seed=seed))
 
 
 def load(path: str | PathLike[str]) -> Fit:
@@ -125,6 +125,12 @@ def load(path: str | PathLike[str]) -> Fit:
 def _design_options(family: Family, levels: Any, neighbours: Any) -> dict[str, Any]:
     given = {"levels": levels, "neighbours": neighbours}
     return {"outcome": family.support, "further": family.further, **given}
+
+
+def _seeded(rng: Seed) -> tuple[int | None, np.random.Generator]:
+    """The seed to keep, if one number can stand for `rng`; and its generator."""
+    seed = secrets.randbits(32) if rng is None else int(rng) if isinstance(rng, Integral) else None
+    return seed, generator(rng if seed is None else seed)
 
 
 def _checked_ess(ess: Any) -> int:

@@ -18,8 +18,8 @@ FORMAT, VERSION = "tallies fit", 2
 MANIFEST = "manifest.json"
 ZIP_SIGNATURE = b"PK\x03\x04"
 
-FilePath = str | os.PathLike[str]
-Arrays = dict[str, NDArray[Any]]
+type FilePath = str | os.PathLike[str]
+type Arrays = dict[str, NDArray[Any]]
 
 
 def write_archive(path: FilePath, manifest: Mapping[str, Any], arrays: Arrays) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, consecutive
 from tallies.design import Columns, Recipe, rebuild_design
 from tallies.distributions import parse_prior
 from tallies.errors import InputError
@@ -124,10 +124,10 @@ def _top_prior(plain: Mapping[str, Any], arrays: Arrays, layout: Layout) -> TopP
     entries, weight = plain["statements"], plain["level_weight"]
     sizes = [int(entry["rows"]) for entry in entries]
     numbers = _floats(arrays, "top_prior", sum(sizes), layout.own.shape[1] * bool(sizes) + 1)
-    parts = np.vsplit(numbers, np.cumsum(sizes, dtype=int))
+    parts = (numbers[span] for span in consecutive(sizes))
     statements = (
         Statement(parse_prior(x["distribution"]), part[:, :-1], part[:, -1], bool(x["logged"]))
-        for x, part in zip(entries, parts, strict=False)
+        for x, part in zip(entries, parts, strict=True)
     )
     weight = None if weight is None else float(weight)
     return TopPrior(tuple(statements), weight, bool(plain.get("levels_alike")))

@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
-from importlib import import_module
 from typing import Any
+
+lazy from IPython.display import display
 
 from tallies.inference.target import Progress
 
@@ -65,7 +66,7 @@ def _notebook_line() -> Callable[[str], None]:
         nonlocal handle
         content = {"text/plain": text}
         if handle is None:
-            handle = import_module("IPython.display").display(content, raw=True, display_id=True)
+            handle = display(content, raw=True, display_id=True)
         else:
             handle.update(content, raw=True)
 

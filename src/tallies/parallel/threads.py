@@ -41,7 +41,7 @@ def _turn() -> Iterator[None]:
 
 def threaded_map(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
     """`map`, on as many threads as this process has cores."""
-    return (_pool(os.getpid()).map if _cores() > 1 else map)(function, items)
+    return (_pool(os.getpid()).map if (os.process_cpu_count() or 1) > 1 else map)(function, items)
 
 
 def quiet_map(
@@ -57,11 +57,7 @@ def quiet_map(
     return map(apply, items) if len(items) < fewest else threaded_map(apply, items)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One for each process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(_cores(), "tallies")
+    return ThreadPoolExecutor(os.process_cpu_count(), "tallies")

@@ -75,9 +75,8 @@ def plot_likelihood(
 
     Give `successes` and `trials`, or `events` and perhaps `exposure`, as for `update`.
     """
-    forms = ("successes, trials", "events, exposure", "events")
     checks.chosen_form(
-        "plot_likelihood", forms,
+        "plot_likelihood", checks.COUNTED,
         successes=successes, trials=trials, events=events, exposure=exposure,
     )  # fmt: skip
     if events is None:

@@ -1,6 +1,6 @@
 """From a model to the record of its posterior, or of its prior alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -22,8 +22,8 @@ from tallies.regression.density.packing import pack_shared, unpack, unpack_share
 from tallies.regression.identification import prior_share, undetermined
 from tallies.regression.integrated.search import Integration, TooRough, can_integrate
 from tallies.regression.integrated.spread import SpreadIntegration, require_integrable
-from tallies.regression.model import Approximation, Model, climb_groups
-from tallies.regression.modes import Modes, add_peaks, all_modes, plain_modes
+from tallies.regression.model import Approximation, Model, climb, climb_groups
+from tallies.regression.modes import Modes, all_modes, plain_modes
 from tallies.regression.parameters import Parameters, flatten
 from tallies.regression.prior_draws import draw_prior
 from tallies.regression.priors.covariance import added_variance
@@ -42,7 +42,8 @@ def posterior(make_model: Callable[[], Model], ess: int, rng: np.random.Generato
         refuse_unbounded_groups(model)
         plain = plain_modes(model)
         flags = undetermined(model, plain.found[0])
-        add_peaks(model, plain, flags.peaks)
+        for peak in flags.peaks:
+            plain.add(climb(model.posterior, peak, known=plain.known))
         remarks: list[str] = []
         try:
             modes, integration = _modes(model, plain, ess, rng, progress)
@@ -135,15 +136,11 @@ def prior_alone(model: Model, ess: int, rng: Seed, with_effects: bool = True) ->
     with one_blas_thread(), np.errstate(over="ignore", divide="ignore"):
         draws = draw_prior(model, 8 * -(-ess // 4), generator(rng), with_effects)
     parameters = unpack(draws, model.layout, model.covariances)
-    return _result(model, draws, parameters, list(notes.on_prior_alone(model)), ess)
+    return _result(model, draws, parameters, notes.on_prior_alone(model), ess)
 
 
 def _result(
-    model: Model,
-    draws: Draws,
-    parameters: Parameters,
-    remarks: Sequence[str],
-    ess: int,
+    model: Model, draws: Draws, parameters: Parameters, remarks: Iterable[str], ess: int
 ) -> Fitted:
     return Fitted(
         family=model.family,

@@ -11,12 +11,11 @@ and so do terms such as curves and series.
 
 from collections.abc import Collection
 from functools import cached_property
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
-from tallies.arrays import Booleans, Floats
+from tallies.arrays import Booleans, Floats, consecutive
 from tallies.design import Columns, Recipe
 from tallies.errors import InputError
 from tallies.families import Family
@@ -54,8 +53,8 @@ class Layout:
         self.names = top_names(family, recipe)
         cutpoints = sum(name.predictor == "cutpoints" for name in self.names)
         sizes = {name: len(columns.names) for name, columns in recipe.columns.items()}
-        edges = pairwise(accumulate([*sizes.values(), cutpoints], initial=0))
-        self.spans = dict(zip([*sizes, "cutpoints"], (slice(*edge) for edge in edges), strict=True))
+        places = consecutive([*sizes.values(), cutpoints])
+        self.spans = dict(zip([*sizes, "cutpoints"], places, strict=True))
         self._predictors = [(name, self.spans[name]) for name in sizes]
         self._groups = len(recipe.groups)
         self.has_cutpoints = cutpoints > 0

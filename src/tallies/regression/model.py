@@ -29,7 +29,7 @@ from tallies.regression.priors.hyperprior import Hyperprior, TermPrior
 from tallies.regression.priors.joint import PriorDensity, TopPrior
 from tallies.special.links import ChanceLink
 
-Known = Callable[[Floats], bool]
+type Known = Callable[[Floats], bool]
 """Whether a search that has come to these features will end at a mode that is known already."""
 
 
@@ -93,9 +93,8 @@ class Model:
         if self.layout.has_cutpoints:
             natural[self.layout.spans["cutpoints"]] = self.family.first_cutpoints(self.totals)
         for name, own in zip(self.layout.names, self.layout.own, strict=True):
-            if name.is_intercept and (
-                intercept := self.layout.predictors[name.predictor].intercept
-            ):
+            intercept = name.is_intercept and self.layout.predictors[name.predictor].intercept
+            if intercept:
                 natural += own * intercept(self.totals).start
         return natural
 

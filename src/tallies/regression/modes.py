@@ -11,7 +11,7 @@ So each such explanation is a start, whatever the rows look like. A search is cu
 comes close to a mode that is known.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -28,8 +28,8 @@ STEEP = 3.0  # a standardised slope
 SAME = 2.5  # sds from a mode, within which its own sampler will reach
 NEGLIGIBLE = 10.0  # the log of a ratio of masses; well above the error of their estimates
 
-Start = tuple[Floats, Booleans | None]
-Climb = Callable[..., Approximation | None]
+type Start = tuple[Floats, Booleans | None]
+type Climb = Callable[..., Approximation | None]
 
 
 class Modes:
@@ -88,12 +88,6 @@ def _nearer(posterior: Posterior, sketched: Approximation, share: float) -> Floa
     if not (higher > value and np.linalg.norm(second) < np.linalg.norm(first) / 2):
         return sketched.mode
     return posterior.coordinates.at(nearer + second @ factor.T).natural[0]
-
-
-def add_peaks(model: Model, plain: Modes, peaks: Sequence[Floats]) -> None:
-    """Search from the likelihood's own peaks too."""
-    for peak in peaks:
-        plain.add(climb(model.posterior, peak, known=plain.known))
 
 
 def all_modes(model: Model, plain: Modes, climb_all: Climb) -> list[Approximation]:

@@ -23,8 +23,9 @@ METHODS = {
     "independent": "independent draws from the prior",
 }
 INTEGRATED = ", with the groups integrated out"
+NO_OVERDISPERSION = "No overdispersion shows"
 
-Likelihood = Callable[[Parameters], Floats]
+type Likelihood = Callable[[Parameters], Floats]
 
 
 def on_identification(model: Model, flags: Undetermined, prior_share: Floats) -> Iterator[str]:
@@ -79,7 +80,7 @@ def on_dispersion(
         low, high = np.quantile(draws[spread.name], [0.05, 0.95])
         if high > 2 * low and _gain(likelihood, parameters, spread.power) < LIKELIHOOD_GAIN:
             yield (
-                f"No overdispersion shows: the {spread.plain} family fits as well, and the prior "
+                f"{NO_OVERDISPERSION}: the {spread.plain} family fits as well, and the prior "
                 f"decides how {'large' if spread.power < 0 else 'small'} the {spread.name} may be."
             )
 

@@ -61,9 +61,7 @@ def _top_level(model: Model, count: int, rng: np.random.Generator) -> Floats:
     found = np.empty((0, layout.own.shape[1]))
     for _ in range(MAX_ROUNDS):
         values = np.hstack([_values(each, count, rng) for each in statements])
-        if (
-            alike and layout.is_ordered
-        ):  # sorting them is then the same as waiting for them to come out in order
+        if alike and layout.is_ordered:  # the same as waiting for them to come out in order
             values[:, of_cutpoints] = np.sort(values[:, of_cutpoints])
         natural = (values - shifts) @ to_natural
         ordered = (np.diff(natural[:, span]) > 0).all(axis=1) | is_free

@@ -7,7 +7,7 @@ from tallies.arrays import Floats
 from tallies.families import Linear
 from tallies.special import incomplete, quantiles
 
-Pair = tuple[Floats, Floats]
+type Pair = tuple[Floats, Floats]
 
 
 class BetaRates:

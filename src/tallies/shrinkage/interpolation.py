@@ -11,7 +11,7 @@ DEGREES = (16, 28, 48)
 PROBES = 200
 BLOCK = 4096
 
-Surface = Callable[[Floats, Floats], Floats]
+type Surface = Callable[[Floats, Floats], Floats]
 
 
 def interpolated(

@@ -39,15 +39,12 @@ class RowPosteriors:
     def of(self, rows: Rows, counts: Pair) -> Floats:
         """From the rows' predictors, without exposure, and what each row adds to a and b."""
         with np.errstate(all="ignore"):
-            if (
-                rows.offset is None
-                and not (rows.groups or rows.terms)
-                and (rows.matrix() == 1).all()
-            ):
+            is_plain = not (rows.groups or rows.terms)
+            if is_plain and rows.offset is None and (rows.matrix() == 1).all():
                 return self._with_one_prior(rows, counts)
             result = np.empty((3, len(rows)))
             rest = np.arange(len(rows))
-            if not (rows.groups or rows.terms):
+            if is_plain:
                 rest = rest[~self._single(result, rows, counts)]
             result[:, rest] = self._mixed(rows[rest], (counts[0][rest], counts[1][rest]), len(rows))
             result[1:] = self.conjugate.rate(result[1:])

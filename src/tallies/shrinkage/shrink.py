@@ -16,6 +16,7 @@ from tallies.distributions import checks
 from tallies.errors import InputError, unknown
 from tallies.fitting import fit as fitting
 from tallies.fitting.result import Fit
+from tallies.regression.notes import NO_OVERDISPERSION
 from tallies.shrinkage.items import Items, by_item
 from tallies.shrinkage.rates import Counted
 from tallies.tables.inputs import is_dask, notes_on
@@ -24,7 +25,6 @@ from tallies.text import equal_tailed
 lazy from tallies.shrinkage.figure import plot_shrinkage
 lazy from tallies.shrinkage.report import write_ranking
 
-FORMS = ("successes, trials", "events, exposure", "events")
 ITEM_FORMS = ("successes", "rating", "rating, weights")
 
 
@@ -126,19 +126,17 @@ def shrink(
     if rating is None and (scores is not None or (levels is not None and not (item and successes))):
         raise InputError("levels and scores are for ratings; give rating and item too.")
     if item is not None:
-        checks.chosen_form("shrink", (*FORMS, *ITEM_FORMS), **roles)
+        checks.chosen_form("shrink", (*checks.COUNTED, *ITEM_FORMS), **roles)
         items = by_item(data, {**roles, "item": item}, covariates, levels, scores)
         formula, family = items.counted.model(covariates)
         fit = fitting.fit(formula, items.whole, family=family, priors=priors, ess=ess, rng=rng)
         return _ranked(items, fit, mass, better)
     if rating is not None or better != "higher":
         raise InputError("Ratings and ranks need item, the column that names what each row is of.")
-    checks.chosen_form("shrink", FORMS, **roles)
-    if events is None:
-        counted = Counted(_column("successes", successes), _column("trials", trials), True)
-    else:
-        size = None if exposure is None else _column("exposure", exposure)
-        counted = Counted(_column("events", events), size, False)
+    checks.chosen_form("shrink", checks.COUNTED, **roles)
+    outcome, size = ("successes", "trials") if events is None else ("events", "exposure")
+    names = [checks.column_name(role, roles[role]) for role in (outcome, size)]
+    counted = Counted(str(names[0]), names[1], events is None)
     read = notes_on(data)
     if "`" in counted.quantity:
         counted, data = counted.without_backticks(data, covariates)
@@ -182,15 +180,9 @@ def _ranked(items: Items, fit: Fit, mass: float, better: str) -> Shrinkage:
 
 def _about_items(note: str) -> str:
     """The regression's overdispersion is how much the items differ."""
-    if not note.startswith("No overdispersion shows"):
+    if not note.startswith(NO_OVERDISPERSION):
         return note
     return "The items differ no more than chance would make them, so their order may be luck."
-
-
-def _column(argument: str, name: Any) -> str:
-    if not isinstance(name, str | int):
-        raise InputError(f"{argument} is a {type(name).__name__}; give the name of a column.")
-    return str(name)
 
 
 def _notes(table: pd.DataFrame, fit: Fit) -> Iterable[str]:

@@ -20,7 +20,7 @@ SCORES, NOISE = np.arange(-8, 8.1, STEP), np.arange(-30, 30.1, STEP)
 # Below these a difference of two chances loses digits: to underflow, and to cancellation.
 FAINT, NARROW = 1e-280, 1e-3
 
-Pair = tuple[Floats, Floats]
+type Pair = tuple[Floats, Floats]
 
 
 class Link(ABC):

@@ -1,6 +1,6 @@
 """Outcomes that are held as labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -32,6 +32,18 @@ QUOTES = """Put a label that holds a comma in quotes, as in --levels 'No,"Yes, o
 def count_levels(expression: Expression, states: States, gather: Gather) -> Levels:
     return Levels.combine(
         gather(lambda sample: Levels.of(expression.column(sample.table, states), sample.weights))
+    )
+
+
+def plain_answers(name: str, labels: Sequence[str], or_else: str = "") -> tuple[str, str]:
+    """Failure and success, among an outcome's words."""
+    folded = {label.casefold() for label in labels}
+    for pair in PLAIN_ANSWERS:
+        if folded <= set(pair) or folded > set(pair):  # a third answer is then refused by row
+            return pair
+    raise InputError(
+        f"{name!r} holds {listing(labels)}. Say which is a success: give "
+        f"levels=[failure, success] (or --levels failure,success){or_else}."
     )
 
 

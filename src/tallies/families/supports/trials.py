@@ -9,7 +9,7 @@ from tallies.arrays import Floats
 from tallies.errors import InputError, listing
 from tallies.families.supports.base import Support, cbind_counts, whole_numbers
 from tallies.families.supports.counts import FOR_SHARES, count_bins
-from tallies.families.supports.labels import PLAIN_ANSWERS, QUOTES, given_labels, positions
+from tallies.families.supports.labels import QUOTES, given_labels, plain_answers, positions
 from tallies.formula.expressions import Expression
 from tallies.formula.parsing import Formulas
 from tallies.tables.column import are_numbers
@@ -77,14 +77,6 @@ def _plain_answers(expression: Expression, table: Table) -> tuple[str, str] | No
     levels = Levels.of(column, ones(len(table))).observed()
     if are_numbers(levels.labels) or levels.has_stray_words():
         return None
-    folded = {label.casefold() for label in levels.labels}
-    for pair in PLAIN_ANSWERS:
-        if folded <= set(pair) or folded > set(pair):  # a third answer is then refused by row
-            return pair
-    raise InputError(
-        f"{expression.title!r} holds {listing(levels.labels)}. Say which is a success: give "
-        f"levels=[failure, success] (or --levels failure,success), or write "
-        f"I({expression.text} == {levels.labels[-1]!r})."
-        + ' To model every label, use family="categorical".'
-        * (len(levels.labels) > 2)
-    )
+    fix = f", or write I({expression.text} == {levels.labels[-1]!r})"
+    fix += '. To model every label, use family="categorical"' * (len(levels.labels) > 2)
+    return plain_answers(expression.title, levels.labels, fix)

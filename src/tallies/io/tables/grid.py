@@ -17,7 +17,7 @@ from tallies.io.tables.request import Request
 
 HEAD_ROWS, LISTED_SPANS = 200, 20
 UNCALCULATED = "#UNCALCULATED!"  # stands for a formula whose result was never stored
-Row = Sequence[str]
+type Row = Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)

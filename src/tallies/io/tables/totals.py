@@ -30,7 +30,7 @@ COLUMNS_PER_FLUKE = 6  # one column in so many may nearly add up by chance
 NEARLY, MANY = 1.25, 1000  # a total may be stale, or be of rows that are not all shown
 DEPTHS = (2, 3, 4)  # a pivot table's compact layout counts each row once for each of its levels
 FIRST = 4  # how many unread columns are searched for captions, and captions tried alone
-Labels = dict[Cells, Booleans]  # each column's (kind of caption, text)
+type Labels = dict[Cells, Booleans]  # each column's (kind of caption, text)
 
 
 def without_totals(grid: FileGrid) -> FileGrid:

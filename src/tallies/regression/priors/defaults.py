@@ -24,7 +24,7 @@ PRIOR_RATINGS = 5  # the most that the cutpoints' prior weighs, however many lev
 AT_MEANS = " at the predictors' means"
 STANDARD, ZERO = StudentT(DF, 0, 1), np.zeros(1)
 
-Choice = tuple[Statement, str]
+type Choice = tuple[Statement, str]
 
 
 def choose_prior(

@@ -1,11 +1,10 @@
 """The prior of a term's hyperparameters, in the form that `Covariance` has for a group term."""
 
 from collections.abc import Callable
-from itertools import accumulate, pairwise
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, consecutive
 from tallies.regression.priors.covariance import Covariance
 from tallies.regression.priors.given import GivenPriors
 from tallies.terms.base import Term
@@ -30,8 +29,8 @@ class Hyperprior:
             for each, prior in zip(parts, self._priors, strict=True)
             for name in each.names
         }
-        edges = list(accumulate((each.size for each in parts), initial=0))
-        self._spans, self.size = [slice(*edge) for edge in pairwise(edges)], edges[-1]
+        self._spans = consecutive(each.size for each in parts)
+        self.size = self._spans[-1].stop
         self.shape, self.kept_shape = (1, term.size), (1, len(self.names))
         self._nudges = DIFFERENCE * np.vstack([np.eye(self.size), -np.eye(self.size)])[:, None]
 
@@ -69,11 +68,9 @@ class Hyperprior:
 
     def log_density(self, hyper: Floats) -> Floats:
         """The log prior of the hyperparameters themselves, from (draw, name)."""
-        parts = np.hsplit(
-            hyper, np.cumsum([len(each.names) for each in self._parts[:-1]], dtype=int)
-        )
-        found = zip(self._parts, parts, self._priors, strict=True)
-        return np.hstack([each.log_density(values, prior) for each, values, prior in found]).sum(1)
+        spans = consecutive(len(each.names) for each in self._parts)
+        parts = zip(self._parts, spans, self._priors, strict=True)
+        return np.hstack([x.log_density(hyper[:, span], prior) for x, span, prior in parts]).sum(1)
 
     def shown(self, factor: Floats) -> Floats:
         return self.kept(factor)[:, 0]
