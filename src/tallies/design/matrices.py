@@ -75,6 +75,13 @@ def some_rows(matrix: Matrix, rows: slice | Integers) -> Matrix:
     return matrix.take(rows, axis=-1)
 
 
+def in_single(matrix: Any) -> Any:
+    """A `Matrix` or any array in single precision."""
+    if isinstance(matrix, Indexed):
+        return Indexed(in_single(matrix.lift), matrix.index, in_single(matrix.values))
+    return matrix.astype(np.float32)
+
+
 def contents(matrix: Matrix) -> list[Any]:
     """Arrays over the rows, in all of which rows agree only if they are the same."""
     return [*matrix.index.T, *matrix.values.T] if isinstance(matrix, Indexed) else list(matrix)

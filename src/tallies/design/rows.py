@@ -1,14 +1,14 @@
 """The arrays that a likelihood sees, and what their columns mean."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tallies.arrays import Floats, Integers
-from tallies.design.matrices import Indexed, Matrix, dense, some_rows
+from tallies.design.matrices import Indexed, Matrix, dense, in_single, some_rows
 from tallies.terms.matrices import TermRows
 
 
@@ -122,6 +122,17 @@ class Rows:
             if is_lone and not isinstance(matrix, Indexed) and (matrix == 1).all():
                 narrow[name] = matrix[:, :1]
         return narrow
+
+    def in_single(self) -> Rows:
+        """With the arrays that every likelihood reads in single precision."""
+        return replace(
+            self,
+            outcome=in_single(self.outcome),
+            trials=in_single(self.trials),
+            weights=in_single(self.weights),
+            compact={name: in_single(matrix) for name, matrix in self.compact.items()},
+            groups=tuple(replace(each, matrix=in_single(each.matrix)) for each in self.groups),
+        )
 
     def __getitem__(self, rows: slice | Integers) -> Rows:
         def pick(array: Any) -> Any:

@@ -86,6 +86,7 @@ class Family(ABC):
             If not, a check uses the kernel's slopes.
         follows_exposure: Whether the mean is in proportion to an exposure, if there is one.
         has_zero: Whether an outcome of zero means that nothing happened.
+        allows_single: Whether its kernel also works in single precision.
         formulas: The formula of each predictor beside the mean's.
     """
 
@@ -100,7 +101,7 @@ class Family(ABC):
     more_zeros = 'zero_inflation="~ 1"'
     fewer_zeros = "Check the priors."
     plain_residuals = follows_exposure = True
-    has_zero = False
+    has_zero = allows_single = False
     formulas: Mapping[str, str] = frozendict()
 
     def configured(self, link: str | None, formulas: Mapping[str, str]) -> Self:

@@ -22,6 +22,7 @@ class BetaBinomialFamily(Proportions):
     """
 
     name = "beta_binomial"
+    allows_single = True
     dispersion = Dispersion(
         "concentration",
         -0.5,

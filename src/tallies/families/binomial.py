@@ -17,6 +17,7 @@ class BinomialFamily(Proportions):
     """
 
     name = "binomial"
+    allows_single = True
     wider = "beta_binomial"
 
     def distribution(self, linear: Linear, trials: Floats) -> Binomial:

@@ -16,6 +16,7 @@ class GammaPoissonFamily(Counts):
     """
 
     name = "gamma_poisson"
+    allows_single = True
     dispersion = Dispersion("shape", -0.5, "poisson", "The variance is mean + mean^2 / shape.")
 
     def distribution(self, linear: Linear, trials: Floats) -> GammaPoisson:

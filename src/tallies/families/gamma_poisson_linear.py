@@ -18,6 +18,7 @@ class GammaPoissonLinearFamily(Counts):
     """The gamma-Poisson with a given scale, and so a shape of exp(η) / scale."""
 
     name = "gamma_poisson_linear"
+    allows_single = True
     dispersion = Dispersion(
         "scale", 0.5, "poisson", "The variance is mean * (1 + scale).", _pooled_count
     )

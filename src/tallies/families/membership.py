@@ -17,7 +17,7 @@ class Membership:
         rows = np.arange(len(index))
         self._is_dense = size <= DENSE_GROUPS or size * len(index) <= DENSE_CELLS
         if self._is_dense:
-            self._matrix = np.zeros((size, len(index)))
+            self._matrix = np.zeros((size, len(index)), np.result_type(values, np.float32))
             self._matrix[index, rows] = values
         else:
             self._matrix = csr_array((values, (index, rows)), (size, len(index)))

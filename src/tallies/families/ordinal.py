@@ -63,6 +63,7 @@ class OrdinalFamily(Ratings):
     """
 
     name = "ordinal"
+    allows_single = True
     link_kind = ChanceLink
 
     def configured(self, link: str | None, formulas: Mapping[str, str]) -> Self:
@@ -175,7 +176,7 @@ class OrdinalFamily(Ratings):
 
 
 def _edges(linear: Linear, end: float) -> Floats:
-    edges = np.empty((len(linear.mean), linear.cutpoints.shape[1] + 2))
+    edges = np.empty((len(linear.mean), linear.cutpoints.shape[1] + 2), linear.cutpoints.dtype)
     edges[:, 0], edges[:, 1:-1], edges[:, -1] = -end, linear.cutpoints, end
     return edges
 

@@ -9,6 +9,7 @@ class PoissonFamily(Counts):
     """log P(y) = y η - exp η + constant."""
 
     name = "poisson"
+    allows_single = True
     wider = "gamma_poisson"
 
     def distribution(self, linear: Linear, trials: Floats) -> Poisson:

@@ -33,10 +33,10 @@ class Rising:
         by_factors: Callable[[Floats, Integers], Floats],
         base: Floats,
     ) -> Floats:
-        base = np.maximum(base, SMALLEST_BASE)
+        kind, base = base.dtype, np.maximum(base, SMALLEST_BASE, dtype=float)
         if base.shape[1] == 1:  # all rows share the base: once per distinct count
             counts, position = self._distinct
-            return in_general(base, counts).take(position, axis=1)
+            return in_general(base, counts).astype(kind, copy=False).take(position, axis=1)
         order, back, starts, small = self._by_count
         if small * len(base) < LOOP_CELLS or not base.max() < LARGEST_FACTOR:
             return in_general(base, self.counts)
@@ -44,7 +44,7 @@ class Rising:
         by_row[:small] = by_factors(by_row[:small], starts)
         if small < len(order):
             by_row[small:] = in_general(by_row[small:], self.counts[order[small:], None])
-        return by_row.take(back, axis=0).T
+        return by_row.astype(kind, copy=False).take(back, axis=0).T
 
     @cached_property
     def _distinct(self) -> tuple[Floats, Integers]:

@@ -6,7 +6,7 @@ from scipy.special import expit
 from tallies.arrays import Floats
 from tallies.distributions import Discrete
 from tallies.distributions.hurdle import ZeroOr, with_zeros
-from tallies.families.base import Kernel, Linear, Observed, Terms
+from tallies.families.base import Family, Kernel, Linear, Observed, Terms
 from tallies.families.predictors import Noise, Predictor, uniform_chance
 from tallies.families.wrapper import Wrapper
 from tallies.special.links import LOGIT, MAX_LOG_ODDS
@@ -35,6 +35,10 @@ class ZeroInflated(Wrapper):
         governs="chance of a zero",
     )
 
+    def __init__(self, base: Family, formula: str) -> None:
+        super().__init__(base, formula)
+        self.allows_single = base.allows_single
+
     def distribution(self, linear: Linear, trials: Floats) -> ExtraZeros:
         return ExtraZeros(self.base.distribution(linear, trials), linear.zero_inflation)
 
@@ -58,8 +62,8 @@ class ZeroInflated(Wrapper):
             log_base = terms.value()
             odds = np.exp(np.minimum(linear.zero_inflation, MAX_LOG_ODDS))
             total = 1 + odds
-            sampled = np.exp(log_base[:, zeros])
-            either = sampled + (odds[:, zeros] if odds.shape[1] > 1 else odds)
+            sampled = np.exp(log_base.take(zeros, axis=1))
+            either = sampled + (odds.take(zeros, axis=1) if odds.shape[1] > 1 else odds)
 
             def value() -> Floats:
                 log_base[:, zeros] = np.log(either)

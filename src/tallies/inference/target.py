@@ -8,13 +8,19 @@ lazy from tallies.inference.whitening import Whitening
 
 
 class Need(NamedTuple):
-    """What is wanted of a density. Most of a trajectory needs no value; a proposal, no gradient."""
+    """What is wanted of a density. Most of a trajectory needs no value; a proposal, no gradient.
+
+    Attributes:
+        rough: Whether single precision will do. The caller then checks the result.
+    """
 
     value: bool
     gradient: bool
+    rough: bool = False
 
 
 VALUE, GRADIENT, BOTH = Need(True, False), Need(False, True), Need(True, True)
+ROUGH = Need(True, False, rough=True)
 
 type Density = Callable[[Floats, Need], tuple[Any, Any]]
 """`density(points, need)` gives the log density (point,) and its gradient (point, axis).

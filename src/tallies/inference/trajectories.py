@@ -74,9 +74,8 @@ class Run:
 
     def _start(self, target: Target, whitening: Whitening) -> tuple[Target, Chains]:
         target, whitening = straightened(target, whitening)
-        return target, Chains(
-            target.density, whitening, self._count, self._rng, self._after_iteration
-        )
+        settings = self._count, self._rng, self._after_iteration, self.ess**-0.5 / 2
+        return target, Chains(target.density, whitening, *settings)
 
     def _first_warm_up(self) -> int:
         """If trajectories turn out long, try the target's other coordinates and keep the better."""
@@ -112,7 +111,10 @@ class Run:
         planned = max(math.ceil(1.7 * self.ess / chains.count), 24)
         self._divergent, self._failures = 0, np.zeros(chains.count)
         while True:
-            if cause := self._extend(planned):
+            was_rough, cause = chains.is_rough, self._extend(planned)
+            if was_rough and not chains.is_rough:  # so the draws are not accurate enough
+                return self._attempt(warmed)
+            if cause:
                 return Trouble(True, cause)
             draws = record.draws("chains")
             shortfall, cause = judge(draws, self.target.names, self.ess)

@@ -1,13 +1,13 @@
 """Values of a model's parameters, and the linear predictors that they give."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Floats, Integers
-from tallies.design.matrices import combined
+from tallies.design.matrices import combined, in_single
 from tallies.design.rows import Rows
 from tallies.families import Linear
 from tallies.terms.matrices import TermDraws
@@ -43,6 +43,15 @@ class Parameters:
             tuple(effects[draws] for effects in self.effects),
             tuple(factor[draws] for factor in self.factors),
             tuple(term.take(draws) for term in self.terms),
+        )
+
+    def in_single(self) -> Parameters:
+        """For `Rows.in_single`."""
+        return replace(
+            self,
+            coefficients={name: in_single(each) for name, each in self.coefficients.items()},
+            cutpoints=None if self.cutpoints is None else in_single(self.cutpoints),
+            effects=tuple(map(in_single, self.effects)),
         )
 
 

@@ -122,3 +122,15 @@ def test_blocks_add_up_to_the_whole(table, monkeypatch):
         target, whitening = peak.target, peak.whitening
         results.append(np.hstack(target.density(whitening.centre[None] + 0.1, BOTH)[1]))
     assert results[0] == pytest.approx(results[1], abs=1e-4)
+
+
+@pytest.mark.parametrize("extras", [False, True])
+@pytest.mark.parametrize("name", [name for name, each in FAMILIES.items() if each.allows_single])
+def test_single_precision_is_close_to_double(name, extras, table, left):
+    formula = f"{left[FAMILIES[name].support.name]} ~ x + (1 + x | room) + (1 | h)"
+    found = grouped(model_of(formula, table, name, extras=extras))
+    white = np.random.default_rng(0).normal(size=(4, len(found.whitening.centre))) / 2
+    density = found.whitening.pull(found.target.density)
+    pairs = zip(density(white, BOTH._replace(rough=True)), density(white, BOTH), strict=True)
+    for single, double in pairs:
+        assert 0 < np.abs(single - double).max() < 2e-3

@@ -33,7 +33,8 @@ class Block:
         self.rows, self._recipe = rows, recipe
         self.observed = recipe.observed(rows)
         self.weights = weights = self.observed.weights
-        self.kernel = as_recorded(family, recipe.support).kernel(self.observed)
+        self.family = as_recorded(family, recipe.support)
+        self.kernel = self.family.kernel(self.observed)
         unweighted = (weights == 1).all()
         self.weighted = {  # BLAS cannot use a broadcast column
             name: matrix
@@ -50,6 +51,11 @@ class Block:
     def effects(self) -> list[EffectMatrix]:
         """Groups that are integrated out never need these."""
         return effect_matrices(self.rows, self._recipe)
+
+    @cached_property
+    def single(self) -> Block:
+        """The same in single precision."""
+        return Block(self.rows.in_single(), self.family, self._recipe)
 
 
 class Blocks(Protocol):

@@ -61,6 +61,8 @@ def loose_rows(block: Block, name: str, root: Floats) -> tuple[list[Floats]]:
 
 def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[Any, ...]:
     """The value, the slopes in coefficients and cutpoints, and those in each term's values."""
+    if need.rough and block.family.allows_single:
+        return log_likelihood(block.single, parameters.in_single(), need._replace(rough=False))
     crowding = max(len(block.weighted) // 3, 1)  # many predictors fill the cache sooner
     batch = max(max(BATCH_CELLS // len(block.weights), MIN_BATCH) // crowding, 1)
     if len(parameters) <= batch:
@@ -83,7 +85,7 @@ def _predictors(block: Block, parameters: Parameters) -> Linear:
 
 
 def _summed(block: Block, at: Parameters, value: Any, slopes: Linear | None) -> tuple[Any, ...]:
-    total = None if value is None else over_rows(value, block.weights)
+    total = None if value is None else over_rows(value.astype(float, copy=False), block.weights)
     if slopes is None:
         return total, None
     top = [crossed(slopes[name], columns) for name, columns in block.weighted.items()]

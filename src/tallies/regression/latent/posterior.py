@@ -27,6 +27,7 @@ from tallies.regression.priors.covariance import added_variance
 from tallies.regression.priors.hyperprior import TermPrior
 
 NUDGE = 0.1  # sds
+COLUMN_OVERHEAD, INDEX_WORK, CACHED_VALUES = 4, 2000, 10  # from timings of batches of 1 to 32
 
 
 class GroupPosterior:
@@ -76,7 +77,7 @@ class GroupPosterior:
             quadratic = replace(quadratic, gradient=self.order.slopes(*slopes).mean(axis=0))
         self._dilution = self._dilute(quadratic)
         self.conditionals = eliminate(quadratic, self.order)
-        self.cost = top.cost * (1 + len(covariances) / 2) + 2 * self.order.size
+        self.cost = self._cost()
 
     def at_zero(self, hyper: Floats) -> Floats:
         """The points with these covariances, at which all else is at its conditional mode."""
@@ -231,6 +232,15 @@ class GroupPosterior:
             return value, gradient[:, places]
 
         return find_mode(partial(difference_curvature, density), centre[places], tolerance=1)
+
+    def _cost(self) -> float:
+        """Every column adds to a batch's overhead, and its indices are read once for all points.
+
+        Very many values take up memory, which keeps their batches small.
+        """
+        work = self.top.cost * (1 + len(self.covariances) / 2) + 2 * self.order.size
+        overhead = COLUMN_OVERHEAD * (1 + len(self.order.parts)) + work / INDEX_WORK
+        return work / overhead + self.order.size / CACHED_VALUES
 
     def _factors(self, points: Floats) -> list[Floats]:
         pairs = zip(self.covariances, self._spans, strict=True)
