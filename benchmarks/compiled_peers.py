@@ -15,6 +15,7 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -71,16 +72,43 @@ def bambi_fit(formula, data, **options):
 
     A short run first fills the compiler's cache. The options are those of `bambi.Model`.
     """
-    import bambi
-    from arviz_stats.base import array_stats
 
     def fit(**sampling):
-        model = bambi.Model(formula, data, **options)
+        model = bambi_model(formula, data, options)
         return cpu_timed(lambda: model.fit(**NUTPIE, **sampling))
 
     fit(chains=1, tune=5, draws=5)
     elapsed, result = fit(chains=4)
-    return elapsed, min(
+    return elapsed, bambi_ess(result)
+
+
+@apart
+def bambi_sampling(formula, data, draws, **options):
+    """The same for one short chain, of whose time only nutpie's warm-up and sampling count."""
+    import nutpie
+
+    sample, runs = nutpie.sample, []
+
+    def timed_sample(*arguments, **settings):
+        runs.append(cpu_timed(lambda: sample(*arguments, **settings)))
+        return runs[-1][1]
+
+    with mock.patch.object(nutpie, "sample", timed_sample):
+        result = bambi_model(formula, data, options).fit(draws, draws, chains=1, **NUTPIE)
+    return runs[0][0], bambi_ess(result)
+
+
+def bambi_model(formula, data, options):
+    """Semicolons set off the formulas of further parameters."""
+    import bambi
+
+    return bambi.Model(bambi.Formula(*formula.split(";")), data, **options)
+
+
+def bambi_ess(result):
+    from arviz_stats.base import array_stats
+
+    return min(
         float(np.min(array_stats.ess(np.asarray(values), chain_axis=0, draw_axis=1)))
         for name, values in result.posterior.data_vars.items()
         if "|" not in name or name.endswith("_sigma")

@@ -2,12 +2,14 @@
 
 Each side runs on one core and is timed in CPU seconds, without start-up: the whole posterior at the
 default accuracy here, and estimates with standard errors there. It needs `Rscript` with glmmTMB.
+`--bambi` compares with Bambi instead, as `benchmarks.levels` does.
 """
 
 import argparse
 import subprocess
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -17,6 +19,7 @@ from scipy.special import expit
 
 import tallies as tl
 from benchmarks.harness import duration, print_table, print_versions, ratio, use_cores
+from benchmarks.levels import beside_bambi, ours
 
 TERMS = "x + z + k"
 # The left side and the options of `fit`; and the family and further arguments of glmmTMB.
@@ -30,6 +33,11 @@ MODELS = {
     "com_poisson": ("regular", {"family": "com_poisson"}, "compois"),
     "beta": ("inner", {"family": "beta"}, "beta_family"),
     "ordered_beta": ("cover", {"family": "ordered_beta"}, "ordbeta, start = list(psi = c(-1, 1))"),
+}
+IN_BAMBI = {
+    "hurdle": (f"hurdled ~ {TERMS}; psi ~ x", "hurdle_negativebinomial"),
+    "truncated": (f"truncated(positive, lb=1) ~ {TERMS}", "negativebinomial"),
+    "beta": (f"inner ~ {TERMS}", "beta"),
 }
 SLOW_ROWS = 1000  # glmmTMB's COM-Poisson takes minutes beyond this
 R_PROGRAM = """
@@ -69,13 +77,26 @@ def compared(name, data, path, terms):
     return mine, theirs, abs(estimate - np.median(slope)) / slope.std()
 
 
+def with_bambi(sizes, models):
+    for size, name in product(sizes, filter(IN_BAMBI.get, models)):
+        data, (left, options, _), (formula, family) = simulated(size), MODELS[name], IN_BAMBI[name]
+        elapsed, ess = ours(f"{left} ~ {TERMS}", data, options)
+        speed = ess / elapsed
+        yield name, f"{size:,}", f"{speed:,.0f}", beside_bambi(speed, formula, data, family)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[300, 10_000])
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--bambi", action="store_true")
     options = parser.parse_args()
     use_cores(1)
-    print_versions("scipy")
+    print_versions("scipy", peers=["bambi", "nutpie"] * options.bambi)
+    if options.bambi:
+        header = ["model", "rows", "tallies' ESS/s", "Bambi's ESS/s"]
+        print_table(header, with_bambi(options.rows, options.models))
+        return
     tl.fit("regular ~ 1", simulated(50), family="poisson", rng=0)
     ratios = []
 

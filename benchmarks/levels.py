@@ -1,7 +1,7 @@
 """Freer ratings and categories beside R and Bambi: `python -m benchmarks.levels [--bambi]`.
 
 Times are CPU seconds on one core. R needs the packages ordinal and nnet, and gives a point
-estimate with its Hessian. `--bambi` adds Bambi with nutpie, on the small tables.
+estimate with its Hessian. `--bambi` adds Bambi with nutpie.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,13 @@ import pandas as pd
 
 import tallies as tl
 from benchmarks import level_models
-from benchmarks.compiled_peers import bambi_fit
+from benchmarks.compiled_peers import bambi_fit, bambi_sampling
 from benchmarks.harness import duration, print_table, print_versions, ratio, use_cores
 from benchmarks.peers import smallest_ess
 
 TERMS = "x0 + x1 + x2 + x3"
 SIZES = (500, 50_000)
+SHORT_CHAIN = 100  # draws, for tables on which Bambi's default run takes many minutes
 # Our options; R's call; and Bambi's family.
 MODELS = {
     "ordinal, probit": (
@@ -44,7 +46,7 @@ MODELS = {
     "multinomial": (
         {"family": "multinomial"},
         f"nnet::multinom(cbind(a, b, c) ~ {TERMS}, d, Hess = TRUE, trace = FALSE)",
-        None,  # Bambi 0.21 raises an error for its multinomial with nutpie
+        "multinomial",
     ),
     "dirichlet_multinomial": ({"family": "dirichlet_multinomial"}, None, None),
 }
@@ -89,11 +91,13 @@ def in_r(call, data):
         )
 
 
-def in_bambi(formula, data, family, link):
+def beside_bambi(speed, formula, data, family, link=None):
+    """Bambi's ESS/s, and how many times that `speed` is."""
     if "y" in data:
         data = data.assign(y=pd.Categorical(data["y"], ordered=family != "categorical"))
-    elapsed, ess = bambi_fit(formula.replace("cbind", "c"), data, family=family, link=link)
-    return ess / elapsed
+    run = bambi_fit if len(data) <= SIZES[0] else partial(bambi_sampling, draws=SHORT_CHAIN)
+    elapsed, ess = run(formula.replace("cbind", "counts"), data, family=family, link=link)
+    return f"{ess / elapsed:,.1f} ({ratio(speed * elapsed / ess)})"
 
 
 def rows(with_bambi):
@@ -106,9 +110,8 @@ def rows(with_bambi):
             if call:
                 ratios.append(in_r(call, data) / elapsed)
                 r = f"{duration(ratios[-1] * elapsed)} ({ratio(ratios[-1])})"
-            if with_bambi and family and size == SIZES[0]:
-                speed = in_bambi(formula, data, family, options.get("link"))
-                beside = f"{speed:,.0f} ({ratio(ess / elapsed / speed)})"
+            if with_bambi and family:
+                beside = beside_bambi(ess / elapsed, formula, data, family, options.get("link"))
             yield name, f"{size:,}", duration(elapsed), f"{ess / elapsed:,.0f}", r, beside
     yield "geometric mean", "", "", "", ratio(statistics.geometric_mean(ratios)), ""
 
