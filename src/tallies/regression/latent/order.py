@@ -13,6 +13,9 @@ from tallies.terms.structures import Explicit, Markov, Spectral
 
 FEW_GROUPS = 64
 SEVERAL_GROUPS = 256
+# Unordered levels have one term more than the rows can tell apart, so each term's information
+# moves with the others' sds. Beyond so many groups, following that gains more than rotating does.
+FEW_TIED_GROUPS = 19
 DENSE_CELLS = 2_000_000
 
 Pair = tuple[int, int]  # a term, and one of its columns
@@ -53,10 +56,15 @@ class Order:
             for column in range(widths[term])
         }
 
+        grouped = [prior.term for prior in priors if not isinstance(prior, Hyperprior)]
+        tied = {term.factor for term in grouped if len(term.loadings) > 1}
+
         def place(pair: Pair) -> tuple[int, int, bool]:
             part, prior, count = self.parts[pair], priors[pair[0]], groups[pair[0]]
             is_wide = isinstance(prior, Hyperprior) and prior.term.width > 1
-            is_small = part.is_independent and (count <= limit or is_wide)
+            is_tied = not isinstance(prior, Hyperprior) and prior.term.factor in tied
+            most = FEW_TIED_GROUPS if is_tied else limit
+            is_small = part.is_independent and (count <= most or is_wide)
             stage = 0 if isinstance(part, Determined) else 1 if is_small else 2
             return stage, count, part.is_independent
 
