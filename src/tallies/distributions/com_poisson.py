@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from tallies.arrays import Floats, Integers
 from tallies.distributions import checks
+from tallies.distributions.com_poisson_series import Solution, log_partial, log_poisson, solve
 from tallies.distributions.count import Count
-from tallies.special.com_poisson import Solution, log_partial, log_poisson, solve
 from tallies.special.sums import log_complement
 
 MEANS, DECAYS = (1e-200, 1e14), (1e-12, 1e5)  # beyond these, floats cannot hold the series

@@ -7,9 +7,9 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.distributions import ComPoisson, Logistic
 from tallies.distributions.com_poisson import DECAYS, MEANS
+from tallies.distributions.com_poisson_series import log_poisson, solve
 from tallies.families.base import Counts, Kernel, Linear, Observed, Terms
 from tallies.families.predictors import Dispersion, Intercept, Totals
-from tallies.special.com_poisson import log_poisson, solve
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Decay(Dispersion):
 
 
 class ComPoissonFamily(Counts):
-    """log P(y) = decay log P_Poisson(y) + tilt (y - mean) - norm; see `special/com_poisson.py`.
+    """log P(y) = decay log P_Poisson(y) + tilt (y - mean) - norm, as in `com_poisson_series`.
 
     The slope in the decay is that of log P_Poisson(y), less its regression on y, since the tilt
     moves to keep the mean where it is.
