@@ -74,3 +74,38 @@ def test_sentences_compare_questions_and_claim_no_association(codes):
     assert "the odds that the answer is 3 or above are lower than for “pay”, by " in lower
     assert "are not clearly higher or lower than for “pay”: " in same
     assert "higher than for the average question" in found.score.contrast("mean").sentences()[0]
+
+
+def test_an_export_needs_no_list_of_questions_and_dont_know_is_off_the_scale(codes):
+    words = codes.map(SCALE.__getitem__).assign(age=30, remark="fine")
+    words.loc[:9, "pay"] = "Don’t know"
+    found = tl.survey(words, rng=0)
+    assert found.answers.sum(axis=1).to_dict() == {"pay": 290, "team": 300, "hours": 300}
+    assert "not taken as questions: 'age', 'remark'" in found.notes[0]
+    assert "'Don’t know', 10 in all, are off the scale" in found.notes[-1]
+    last = pd.CategoricalDtype([*SCALE, "Don’t know"], ordered=True)
+    assert tl.survey(words[["pay"]].astype(last), "pay").levels == tuple(SCALE)
+    scored = tl.survey(words, levels=[*SCALE[:2], "Don’t know", *SCALE[2:]])
+    assert scored.answers.loc["pay", "Don’t know"] == 10
+
+
+def test_a_column_on_another_scale_is_refused(codes):
+    with pytest.raises(tl.InputError, match="'age' runs up to 69, and 'pay' only to 4"):
+        tl.survey(codes.assign(age=np.arange(300) % 67 + 3), ["pay", "age"])
+    assert len(tl.survey(codes.assign(wide=np.arange(300) % 11), ["pay", "wide"]).levels) == 11
+    with pytest.raises(tl.InputError, match="'b' holds 'Never', 'Often', and 'a' holds"):
+        tl.survey({"a": ["Agree", "Disagree"], "b": ["Never", "Often"]})
+    with pytest.raises(tl.InputError, match="Name the columns"):
+        tl.survey(codes)
+
+
+def test_groups_have_the_posteriors_of_their_own_rows(codes):
+    data = codes.assign(site=np.where(codes.team > 2, "north", "south"))
+    found = tl.survey(data, ["pay", "hours"], by="site", rng=0)
+    for site, rows in data.groupby("site"):
+        shapes = np.bincount(rows.pay, minlength=5) + 1
+        mean = found.score.summary().loc[("pay", site), "mean"]
+        assert mean == pytest.approx(shapes @ np.arange(5) / shapes.sum(), abs=0.01)
+    gaps = found.score.contrast(within="question")
+    assert gaps.index.tolist() == [("pay", "south - north"), ("hours", "south - north")]
+    assert found.plot().axes[0].get_yticklabels()[1].get_text() == "pay: south"

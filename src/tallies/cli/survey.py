@@ -13,7 +13,8 @@ from tallies.text import bullets, equal_tailed
 
 @click.command(cls=Command, short_help="Estimate a survey's many questions at once.")
 @click.argument("file", type=InputFile())
-@click.argument("names", metavar="QUESTION...", nargs=-1, required=True)
+@click.argument("names", metavar="[QUESTION]...", nargs=-1)
+@click.option("--by", metavar="COLUMN", help="Estimate each question within each of its values.")
 @click.option("--levels", metavar="A,B,C", help="The answers, from lowest to highest.")
 @click.option("--scores", metavar="1,2,3", help="A number for each level, for the mean score.")
 @questions.label
@@ -25,6 +26,7 @@ from tallies.text import bullets, equal_tailed
 def survey(
     source: TableFile,
     names: tuple[str, ...],
+    by: str | None,
     levels: str | None,
     scores: str | None,
     labels: tuple[str, ...],
@@ -35,18 +37,24 @@ def survey(
 ) -> None:
     """Give each QUESTION's mean score and shares, from a FILE with a row for each respondent.
 
+    Without any QUESTION, it takes the columns that hold the words of a scale.
+
     \b
     Examples:
+      tallies survey staff.csv --by department
       tallies survey staff.csv pay hours training --plot staff.png
       tallies survey staff.xlsx Q1 Q2 Q3 --levels poor,fair,good --label Q1=Pay
     """
     scale = None if levels is None else options.split(levels)
+    columns = dict.fromkeys(names, "label" if scale else "either")
+    data = source.read(columns | ({by: "label"} if by and names else {}), labels=scale or ())
     found = tl.survey(
-        source.read(dict.fromkeys(names, "label" if scale else "either"), labels=scale or ()),
-        names,
+        data,
+        names or None,
+        by=by,
         levels=scale,
         scores=scores and [options.number(each, "--scores") for each in options.split(scores)],
-        labels=questions.parse_labels(labels, names),
+        labels=questions.parse_labels(labels, list(data)),
         rng=seed,
     )
     if plot:

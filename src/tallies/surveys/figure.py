@@ -20,7 +20,8 @@ SMALLEST_LABELLED = 0.06  # of the axis
 
 def draw_survey(table: pd.DataFrame, levels: Sequence[str], ax: Axes | None) -> Figure:
     """From `Survey.summary`. The middle of the scale lies at zero."""
-    questions, shares = list(table.index), table.iloc[:, 4:].to_numpy()
+    questions = [": ".join(map(str, key)) for key in table.index.to_frame().to_numpy(object)]
+    shares = table.iloc[:, 4:].to_numpy()
     height = intervals.rows_height(questions, 2, QUESTION_LETTERS) + intervals.MARGIN
     (panel,) = grid(1, (WIDTH, height), ax)
     intervals.label_rows(panel, questions, QUESTION_LETTERS)

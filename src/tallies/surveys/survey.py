@@ -18,19 +18,19 @@ from tallies.answers.quantity import or_above, score_measure, scores_of
 from tallies.answers.words import Measure, Words
 from tallies.arrays import Floats, Integers, Seed, generator
 from tallies.design import Table, label_of
-from tallies.errors import InputError, unknown
+from tallies.design.sheet import Sheet
+from tallies.errors import InputError, listing, unknown
 from tallies.families.supports import RatingSupport
 from tallies.families.supports.labels import level_values, positions
 from tallies.formula.expressions import named
 from tallies.parallel.threads import one_blas_thread
 from tallies.regression.priors.defaults import PRIOR_RATINGS
+from tallies.surveys.reading import answered, likely_questions, scale_of
 from tallies.surveys.sentences import OUTCOME, QUESTION, QuestionSpeaker
-from tallies.tables.inputs import notes_on
-from tallies.tables.sample import in_one_part
+from tallies.tables.inputs import column_names, notes_on
 lazy from tallies.surveys.figure import draw_survey
 
 DRAWS, MOST_CELLS = 4000, 3000
-FAR = 10  # a gap between numbers on a scale, such as parts the code -9 from 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +39,7 @@ class Survey(Shown):
 
     Attributes:
         levels: The scale, from lowest to highest.
-        answers: How many gave each level, by question.
+        answers: How many gave each level, by question and any `by`.
         notes: What a reader must know.
     """
 
@@ -48,6 +48,7 @@ class Survey(Shown):
     notes: tuple[str, ...]
     _draws: Floats = field(repr=False)  # (draw, question, level)
     _scores: Floats = field(repr=False)
+    _words: Words = field(repr=False)
 
     @property
     def score(self) -> Estimates:
@@ -79,7 +80,10 @@ class Survey(Shown):
         """
         shares = pd.DataFrame(self._draws.mean(axis=0), self.answers.index, self.answers.columns)
         parts = [self.answers.sum(axis=1).rename("answers"), self.score.summary(mass)[BAND], shares]
-        order = np.argsort(-parts[1]["median"].to_numpy(), kind="stable")
+        question = pd.factorize(self.answers.index.get_level_values(0))[0]
+        sizes, medians = parts[0].to_numpy(), parts[1]["median"].to_numpy()
+        overall = np.bincount(question, sizes * medians) / np.bincount(question, sizes)
+        order = np.argsort(-overall[question], kind="stable")
         return pd.concat(parts, axis=1).iloc[order]
 
     def plot(self, *, ax: Axes | None = None) -> Figure:
@@ -87,8 +91,10 @@ class Survey(Shown):
         return draw_survey(self.summary(), self.levels, ax)
 
     def _of(self, weights: Floats, measure: Measure) -> Estimates:
-        cells = [Cell(((QUESTION, each),)) for each in self.answers.index]
-        speaker = QuestionSpeaker(measure, Words((QUESTION,)), averaged=False)
+        keys = self.answers.index.to_frame().to_dict("records")
+        cells = [Cell(tuple((str(name), x) for name, x in each.items())) for each in keys]
+        words = Words((QUESTION,), (OUTCOME,)).joined(self._words)
+        speaker = QuestionSpeaker(measure, words, averaged=False)
         return Estimates(self._draws @ weights, "survey", cells, speaker)
 
     def _parts(self) -> tuple[str, pd.DataFrame, Iterable[str]]:
@@ -98,8 +104,9 @@ class Survey(Shown):
 
 def survey(
     data: Any,
-    questions: Sequence[str],
+    questions: Sequence[str] | None = None,
     *,
+    by: str | None = None,
     levels: Sequence[Any] | None = None,
     scores: Any = None,
     labels: Mapping[str, str] | None = None,
@@ -107,71 +114,56 @@ def survey(
 ) -> Survey:
     """Estimate many questions on one scale, from a row for each respondent.
 
-    Each question's shares have a Dirichlet posterior of their own. A blank answer is left out of
-    that question alone. Contrasts of questions allow for the same people having answered them.
+    Each question's shares have a Dirichlet posterior of their own. A blank, or an answer such as
+    "Don't know", is left out of that question alone. Contrasts of questions allow for the same
+    people having answered them.
 
     Args:
         data: A pandas, polars or Arrow table, or a dict of columns.
-        questions: The columns that hold the answers.
+        questions: The columns that hold the answers. By default, those that hold the words of a
+            standard scale or of `levels`.
+        by: A column, such as a department, within whose values to estimate each question.
         levels: The scale from lowest to highest, where the data do not carry its order.
         scores: A number for each level. By default the levels themselves, or else 1, 2, ...
         labels: Other names for the questions.
         rng: A seed or a NumPy Generator.
     """
-    names = names_in(questions)
+    scale = None if levels is None else RatingSupport().checked_levels(levels)
+    names = likely_questions(data, scale) if questions is None else names_in(questions)
     if not names:
         raise InputError("questions is empty; name the columns that hold the answers.")
+    if by in (QUESTION, "level"):
+        raise InputError(f"by is {by!r}, which names a part of the result. Rename that column.")
     table = Table.read(data, names)
-    answered = {name: Table.read(table, [name]).complete() for name in names}
-    if blank := [name for name, each in answered.items() if not len(each)]:
-        raise InputError(f"Nobody answered {blank[0]!r}. Leave it out of questions.")
-    scale, notes = _scale(answered, levels)
-    if len(names) * len(scale) > MOST_CELLS:
-        raise InputError(f"Questions × levels may be up to {MOST_CELLS:,}. Take them in parts.")
-    index = pd.Index(list(map(Words().updated(labels).title, names)), name=QUESTION)
+    answers, notes = answered(table, names, scale)
+    if scale is None:
+        scale, assumed = scale_of(answers)
+        notes = assumed + notes
+    if questions is None and (rest := [x for x in column_names(data) if x not in (*names, by)]):
+        notes.insert(0, f"These columns were not taken as questions: {listing(rest)}.")
+    words = Words(() if by is None else (by,), tuple(names)).updated(labels)
+    index = pd.Index(list(map(words.title, names)), name=QUESTION)
     if index.has_duplicates:
         raise InputError(f"Two questions would be called {index[index.duplicated()][0]!r}.")
-    cells = [
-        at * len(scale) + positions(named(name), scale, each).astype(np.intp)
-        for at, (name, each) in enumerate(answered.items())
-    ]
-    people = np.hstack([np.asarray(each.origin) for each in answered.values()])
-    counts, draws = _posterior(people, np.hstack(cells), (len(names), len(scale)), generator(rng))
-    if blanks := len(table) * len(names) - len(people):
-        notes.append(f"Blank answers, {blanks:,} in all, are left out of their own questions.")
-    answers = pd.DataFrame(counts.astype(int), index, level_values(scale).tolist())
-    return Survey(scale, answers, (*notes_on(data), *notes), draws, scores_of(scale, scores))
-
-
-def _scale(answered: Mapping[str, Table], levels: Any) -> tuple[tuple[str, ...], list[str]]:
-    """The levels that were given, or that the columns declare, or that all answers show."""
-    support = RatingSupport()
-    columns = [table.columns[name] for name, table in answered.items()]
-    declared = {each.labels for each in columns if each.kind == "ordered"}
-    if levels is not None or len(declared) == 1:
-        return support.checked_levels(declared.pop() if levels is None else levels), []
-    used = [each.coded[1][code] for each in columns for code in np.unique(each.coded[0])]
-    pooled = in_one_part(Table.read({"the questions": used}, ["the questions"]))
-    learned, notes = support.learn(named("the questions"), pooled)
-    _refuse_strays(learned.levels or (), answered)
-    return learned.levels or (), notes
-
-
-def _refuse_strays(scale: tuple[str, ...], answered: Mapping[str, Table]) -> None:
-    """One code such as 99 would join the scale, and its prior would move every question's score."""
-    values = level_values(scale)
-    if values.dtype == object or len(values) < 4:
-        return
-    gaps = np.diff(values)
-    at = int(gaps.argmax())
-    if gaps[at] < FAR or 2 * gaps[at] <= gaps.sum():
-        return
-    stray = min(scale[at + 1 :], scale[: at + 1], key=len)[0]
-    name = next(name for name, table in answered.items() if stray in table.labels(name)[1])
-    raise InputError(
-        f"{name!r} holds {stray}, far from the other answers. If that is a code for no answer, "
-        f"make it missing (in a file, --missing {stray}). If it is on the scale, give levels."
+    group, count = np.zeros(len(table), np.intp), 1
+    if by is not None:
+        group, groups = Sheet.read(data, {"by": by}).labels("by")
+        index = pd.MultiIndex.from_product([index, groups], names=[QUESTION, by])
+        count = len(groups)
+    people = [np.asarray(each.origin) for each in answers.values()]
+    present, row = np.unique(
+        np.hstack([at * count + group[own] for at, own in enumerate(people)]), return_inverse=True
     )
+    if len(present) * len(scale) > MOST_CELLS:
+        raise InputError(
+            f"Questions × {'groups × ' * (count > 1)}levels may be up to {MOST_CELLS:,}. Take them "
+            "in parts."
+        )
+    level = np.hstack([positions(named(name), scale, each) for name, each in answers.items()])
+    cells, shape = row * len(scale) + level.astype(np.intp), (len(present), len(scale))
+    counts, draws = _posterior(np.hstack(people), cells, shape, generator(rng))
+    given = pd.DataFrame(counts.astype(int), index[present], level_values(scale).tolist())
+    return Survey(scale, given, (*notes_on(data), *notes), draws, scores_of(scale, scores), words)
 
 
 @one_blas_thread()

@@ -1,0 +1,131 @@
+"""An export's columns, read as answers on one scale."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from tallies.design import Table
+from tallies.errors import InputError, listing
+from tallies.families.supports import RatingSupport
+from tallies.families.supports.scales import in_standard_order
+from tallies.formula.expressions import named
+from tallies.formula.matching import gist
+from tallies.tables.column import Column, are_numbers
+from tallies.tables.inputs import column_names
+from tallies.tables.sample import in_one_part
+
+FAR = 10  # a gap between numbers on a scale, such as parts the code -9 from 1
+NO_OPINION = {
+    *("don't know", "dont know", "do not know", "i don't know", "not sure", "unsure", "can't say"),
+    *("no opinion", "no answer", "refused", "prefer not to say", "prefer not to answer"),
+    *("not applicable", "does not apply", "n/a"),
+}
+type Scale = tuple[str, ...]
+
+
+def likely_questions(data: Any, levels: Scale | None) -> list[str]:
+    """The columns whose answers are words of the scale. Numbers could be ages or codes."""
+    found = []
+    for name in column_names(data):
+        with suppress(InputError):  # a column that was not asked for causes no error
+            answers = _opinions(_given(Table.read(data, [name]).columns[name]), levels)
+            known = set(map(gist, answers)) <= set(map(gist, levels)) if levels else False
+            if not are_numbers(answers) and (known or (not levels and in_standard_order(answers))):
+                found.append(name)
+    if not found:
+        raise InputError(
+            "No column holds the words of a scale that is known. Name the columns that hold the "
+            f"answers, among {listing(column_names(data))}."
+        )
+    return found
+
+
+def answered(
+    table: Table, names: Sequence[str], levels: Scale | None
+) -> tuple[dict[str, Table], list[str]]:
+    """For each question, the rows that answer it; and notes on the rest."""
+    found, undecided, blanks = {}, list[str](), 0
+    for name in names:
+        codes, labels = table.labels(name)
+        off = np.append(~np.isin(labels, _opinions(labels, levels)), False)[codes]
+        found[name] = Table.read(table, [name]).take(np.flatnonzero((codes >= 0) & ~off))
+        if not len(found[name]):
+            raise InputError(f"Nobody answered {name!r}. Leave it out of questions.")
+        undecided += [labels[code] for code in codes[off]]
+        blanks += int((codes < 0).sum())
+    notes = [
+        f"The answers {listing(dict.fromkeys(undecided))}, {len(undecided):,} in all, are off the "
+        "scale, and left out of their own questions. To score one, put it in levels."
+    ] * bool(undecided)
+    if blanks:
+        notes.append(f"Blank answers, {blanks:,} in all, are left out of their own questions.")
+    return found, notes
+
+
+def scale_of(answers: Mapping[str, Table]) -> tuple[Scale, list[str]]:
+    """The levels that the columns declare, or that all answers show; and notes on them."""
+    support, columns = RatingSupport(), {name: x.columns[name] for name, x in answers.items()}
+    declared = {tuple(_opinions(x.labels, None)) for x in columns.values() if x.kind == "ordered"}
+    if len(declared) == 1:
+        return support.checked_levels(declared.pop()), []
+    given = {name: _given(column) for name, column in columns.items()}
+    used = list(dict.fromkeys(label for labels in given.values() for label in labels))
+    if are_numbers(used):
+        _refuse_strays({name: np.array(labels, float) for name, labels in given.items()})
+    elif not (in_standard_order(used) or set(used) <= {"False", "True"}):
+        raise _no_order(given, used)
+    pooled = in_one_part(Table.read({"the questions": used}, ["the questions"]))
+    learned, notes = support.learn(named("the questions"), pooled)
+    return learned.levels or (), notes
+
+
+def _given(column: Column) -> list[str]:
+    codes, labels = column.coded
+    return [labels[code] for code in np.unique(codes[codes >= 0])]
+
+
+def _opinions(labels: Sequence[str], levels: Scale | None) -> list[str]:
+    """Without those such as "Don't know", unless they are among the levels."""
+    off = NO_OPINION.difference(map(_plain, levels or ()))
+    return [label for label in labels if _plain(label) not in off]
+
+
+def _plain(label: str) -> str:
+    return gist(label).replace("’", "'")
+
+
+def _no_order(given: Mapping[str, list[str]], used: list[str]) -> InputError:
+    first = next((name for name, labels in given.items() if in_standard_order(labels)), None)
+    for name, labels in given.items():
+        if first is not None and not in_standard_order(list({*given[first], *labels})):
+            return InputError(
+                f"{name!r} holds {listing(labels)}, and {first!r} holds {listing(given[first])}. "
+                "Name the questions of one scale; or, if these are one, give its levels."
+            )
+    return InputError(
+        f"The answers are text with no order: {listing(used)}. Give levels, from lowest to highest "
+        "(levels=[...], or --levels a,b,c)."
+    )
+
+
+def _refuse_strays(numbers: Mapping[str, Any]) -> None:
+    """A code such as 99, or a column of ages, would join the scale and move every score."""
+    values = np.unique(np.hstack(list(numbers.values())))
+    gaps = np.diff(values)
+    if len(values) > 3 and gaps.max() >= FAR and 2 * gaps.max() > gaps.sum():
+        stray = min(np.split(values, [gaps.argmax() + 1])[::-1], key=len)[0]
+        name = next(name for name, own in numbers.items() if stray in own)
+        raise InputError(
+            f"{name!r} holds {stray:g}, far from the other answers. If that is a code for no "
+            f"answer, make it missing (in a file, --missing {stray:g}). If it is on the scale, "
+            "give levels."
+        )
+    short, long = (pick(numbers, key=lambda name: numbers[name].max()) for pick in (min, max))
+    if numbers[short].max() <= FAR and numbers[long].max() > 2 * FAR:
+        raise InputError(
+            f"{long!r} runs up to {numbers[long].max():g}, and {short!r} only to "
+            f"{numbers[short].max():g}. Name the questions of one scale; or, if these are one, "
+            "give its levels."
+        )
