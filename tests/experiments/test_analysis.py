@@ -408,3 +408,26 @@ def test_a_spread_that_few_rows_cannot_prove_is_still_allowed_for():
     assert stats.ttest_ind(k[::2], k[1::2]).pvalue > 0.04
     assert from_sums(data).table.loc["b", "p_better"] < 0.98
     assert from_sums(data | {"day": np.arange(10) // 2}).table.loc["b", "p_better"] > 0.999
+
+
+def test_a_few_missing_days_do_not_hide_a_ramp_up():
+    data, day = ramped_users(5, "successes")
+    whole, gappy = (
+        tl.experiment(data.assign(date=each), arm="v", successes="y").table.loc["b", "lift"]
+        for each in (day, np.where(np.arange(day.size) % 500, day, np.nan))
+    )
+    assert gappy == pytest.approx(whole, abs=0.02)
+
+
+def test_days_that_only_successes_have_leave_the_rates_alone():
+    data, day = ramped_users(6, "successes")
+    data = data.assign(y=1 - data["y"], date=np.where(data["y"], np.nan, day))
+    found = tl.experiment(data, arm="v", successes="y").table["mean"]
+    assert list(found) == pytest.approx(list(data.groupby("v")["y"].mean()), abs=0.001)
+
+
+def test_a_column_whose_values_are_mostly_in_two_arms_is_no_user():
+    data = {"v": [0, 1, 0, 1, 0, 1], "village": list("aabbcd"), "y": [0, 1, 1, 0, 0, 1]}
+    assert noted(tl.experiment(data, arm="v", successes="y", user="village"), "2 users")
+    with pytest.raises(tl.InputError, match="2 of the 3 values of 'village' are in two arms"):
+        tl.experiment(data | {"village": list("aabbcb")}, arm="v", successes="y", user="village")

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallies.arrays import Floats, Integers
-from tallies.experiments.sums import common_mix, split_changed
+from tallies.experiments.sums import common_mix, divided, split_changed
 from tallies.experiments.users import as_arrow
 from tallies.io.tables.request import MISSING_NUMBERS
 from tallies.tables.dates import CLOCK, DATE
@@ -70,12 +70,31 @@ def day_numbers(data: Any, name: str) -> Floats:
 def ramp_of(
     days: Floats, cells: Integers, arms: int, users: Integers | None, copies: Floats | None
 ) -> Ramp | None:
-    """None if the split held within each segment. A user belongs to the first of their days."""
-    sizes = copies
+    """None if the split held within each segment. A user belongs to the first of their days.
+
+    Rows without a day keep their share of their arm, since the outcome may be why they have none.
+    """
+    sizes = np.ones(len(days)) if copies is None else copies
     if users is not None:
-        first = np.full(users.max() + 1, np.inf)
-        np.minimum.at(first, users, days)
+        first = np.full(users.max() + 1, np.nan)
+        np.fmin.at(first, users, days)
         days, sizes = first[users], 1 / np.bincount(users)[users]
+    if (dated := ~np.isnan(days)).all():
+        return _ramp(days, cells, arms, sizes)
+    if 2 * dated.sum() < len(days):  # then it is no day of entry
+        return None
+    if (ramp := _ramp(days[dated], cells[dated], arms, sizes[dated])) is None:
+        return None
+    counted, present = (
+        np.bincount(cells[dated], sizes[dated] * each, int(cells.max()) + 1) * 1.0
+        for each in (ramp.weights, 1)
+    )
+    weights = np.where(present > 0, divided(counted, present), 1)[cells] * ramp.weights.any()
+    weights[dated] = ramp.weights
+    return ramp._replace(weights=weights)
+
+
+def _ramp(days: Floats, cells: Integers, arms: int, sizes: Floats) -> Ramp | None:
     day, distinct = pd.factorize(days, sort=True)
     by_day = np.bincount(day, sizes)
     segments = int(cells.max()) // arms + 1

@@ -118,7 +118,7 @@ def _mix(
     """What each row counts for, if the split changed with this column."""
     try:
         days = _at_rows(day_numbers(data, name), name, sheet)
-        sheet.table.refuse(np.isnan(days), lambda row: f"{name!r} is missing", "day needs it")
+        sheet.table.refuse(np.isnan(days) & given, lambda _: f"{name!r} is missing", "day needs it")
     except InputError:
         if given:
             raise

@@ -86,14 +86,20 @@ def without_crossovers(
     arms, labels = sheet.table.labels(sheet.names["arm"])
     number = np.count_nonzero(np.bincount(users))
     crossed = _crossed(users, arms) if number < users.size else np.zeros(1, bool)
-    if guessed and (2 * crossed.sum() > number or number <= len(labels)):
+    mostly = 2 * crossed.sum() > number
+    if guessed and (mostly or number <= len(labels)):
         return sheet, None
     if guessed and number < users.size:
         sheet.notes.append(f"{name!r} is taken to name the users, of whom some have several rows.")
     if not crossed.any():
         return sheet, users
-    if not (kept := np.flatnonzero(~crossed[users])).size:
-        raise InputError(f"Every {name!r} is in two arms or more, so it is no user.")
+    if mostly:
+        raise InputError(
+            f"{crossed.sum():,} of the {number:,} values of {name!r} are in two arms or more, so "
+            "it is no user that was put in an arm. Leave user out; to allow for how they differ, "
+            "give the column as by."
+        )
+    kept = np.flatnonzero(~crossed[users])
     first = ids[users[crossed[users].argmax()]]
     first = first.as_py() if isinstance(first, pa.Scalar) else first
     example = repr(first) if isinstance(first, str) else str(first).removesuffix(".0")
