@@ -13,7 +13,8 @@ from scipy.special import expit, logit
 from tallies.answers.estimates.contrasts import Cell
 from tallies.answers.estimates.result import Estimates
 from tallies.answers.estimates.sentences import Speaker
-from tallies.answers.words import Measure, Words
+from tallies.answers.quantity import words_for
+from tallies.answers.words import Measure
 from tallies.arrays import Floats
 from tallies.errors import InputError, listing, unknown
 from tallies.formula import calls
@@ -76,7 +77,7 @@ def hypothesis(fit: Fitted, statements: str | Sequence[str]) -> Hypotheses:
             f"for {text}, the left side less the right" if difference else f"the value of {text}"
         )
         cells.append(Cell((("hypothesis", text),), subject=subject))
-    speaker = Speaker(Measure("left side less the right"), Words(), averaged=False)
+    speaker = Speaker(Measure("left side less the right"), words_for(fit), averaged=False)
     sides = tuple(side for _, side, _ in parsed)
     return Hypotheses(np.column_stack(columns), "hypothesis", cells, speaker, sides=sides)
 

@@ -178,8 +178,11 @@ class Tail(Quantity):
         return None if in_doubt.any() else (above == self.upper).astype(float)
 
 
-def words_for(fit: Fitted) -> Words:
-    return Words(tuple(fit.design.recipe.variables))
+def words_for(fit: Fitted, *others: str) -> Words:
+    recipe = fit.design.recipe
+    titles = (each.title for each in recipe.model.variables)
+    named = (recipe.outcome_name, *recipe.model.columns, *recipe.groupings, *titles, *others)
+    return Words(tuple(recipe.settable), named)
 
 
 def quantity_for(fit: Fitted, asked: Asked | None = None) -> Quantity:

@@ -9,6 +9,7 @@ from tallies.answers.presentation import in_a_row
 from tallies.design import Recipe, Rows
 from tallies.errors import InputError, unknown
 from tallies.formula.algebra import Term
+from tallies.formula.dates import settable_names
 
 GROUPS = {
     "own": "the observed {} groups",
@@ -81,7 +82,8 @@ def scope_of(
         for term in terms:
             columns = _columns(term.by)
             as_cells = variable in columns and len(columns) > 1  # as in (1 | g) + (1 | g:x)
-            if as_cells or any(variable in _columns(each) for each in term.terms):
+            slopes = (factor.expression for each in term.terms for factor in each)
+            if as_cells or any(variable in settable_names(each) for each in slopes):
                 varying.append(columns - {variable})
         for term in terms:
             columns = _columns(term.by) - {variable}
@@ -91,7 +93,7 @@ def scope_of(
 
 
 def _is_group(recipe: Recipe, name: str) -> bool:
-    return recipe.variables[name].kind == "group"
+    return recipe.settable[name].kind == "group"
 
 
 def _columns(term: Term) -> set[str]:

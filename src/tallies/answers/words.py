@@ -21,9 +21,13 @@ FINEST = 1e-4  # of a number, so that it has at most six digits
 
 @dataclass(frozen=True)
 class Words:
-    """The user's names for `columns`, and those of them whose values were assigned at random."""
+    """The user's names for `columns`, and those of them whose values were assigned at random.
+
+    `others` may be named too, but are no causes: the outcome, for one.
+    """
 
     columns: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     randomised: frozenset[str] = frozenset()
 
@@ -37,7 +41,17 @@ class Words:
             if name not in self.columns:
                 raise unknown("randomised column", name, self.columns)
         given = {str(name): str(text) for name, text in (labels or {}).items()}
-        return Words(self.columns, {**self.labels, **given}, self.randomised.union(names))
+        for name in given:
+            if name not in (known := (*self.columns, *self.others)):
+                raise unknown("column in labels:", name, dict.fromkeys(known))
+        return self.joined(Words(labels=given, randomised=frozenset(names)))
+
+    def joined(self, other: Words) -> Words:
+        """With the names and the declarations of other words, which win."""
+        labels, randomised = {**self.labels, **other.labels}, self.randomised | other.randomised
+        return Words(
+            self.columns, (*self.others, *other.columns, *other.others), labels, randomised
+        )
 
     def title(self, column: str) -> str:
         """A column's name where it stands alone, as on an axis."""

@@ -43,8 +43,9 @@ def _families(ctx: click.Context, parameter: click.Parameter, start: str) -> lis
     metavar="NAME",
     shell_complete=_families,
     help="Proportions: binomial, beta_binomial. Counts: poisson, gamma_poisson, "
-    "gamma_poisson_linear. Ratings: ordinal, ordinal_sequential, ordinal_adjacent. "
-    "Unordered: categorical, multinomial, dirichlet_multinomial.",
+    "gamma_poisson_linear, com_poisson. Shares: beta, ordered_beta. Ratings: ordinal, "
+    "ordinal_sequential, ordinal_adjacent. Unordered: categorical, multinomial, "
+    "dirichlet_multinomial.",
 )
 @click.option(
     "--link",

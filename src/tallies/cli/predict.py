@@ -9,7 +9,7 @@ lazy import pandas as pd
 import tallies as tl
 from tallies.cli import options
 from tallies.cli.command import Command, InputFile
-from tallies.cli.output import Answer, Output
+from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.questions import QUANTITY, quantity_arguments, with_all
 from tallies.cli.source import TableFile
 from tallies.cli.table import OutputTable, beside
@@ -49,6 +49,7 @@ ROLES = {"numeric": "number", "time": "either"}
 @click.option("--average", is_flag=True, help="Give their average.")
 @click.option("--by", metavar="A,B", help="A total or an average for each value of these columns.")
 @click.option("--weights", metavar="COLUMN", help="What each row counts for in them.")
+@options.plot
 @options.output
 @options.mass
 @options.seed
@@ -61,6 +62,7 @@ def predict(
     groups: str,
     mass: float,
     seed: int,
+    plot: str | None,
     output: Output,
     **given: Any,
 ) -> None:
@@ -73,7 +75,7 @@ def predict(
     Examples:
       tallies predict visits.tallies next_month.csv
       tallies predict visits.tallies next_month.csv --kind outcome --output forecast.csv
-      tallies predict daily.tallies --ahead 30
+      tallies predict daily.tallies --ahead 30 --plot month.png
       tallies predict daily.tallies --ahead 90 --kind outcome --total --by month
       tallies predict visits.tallies next_month.csv --kind outcome --total --by region
       tallies predict survey.tallies customers.xlsx --groups population
@@ -88,6 +90,8 @@ def predict(
         raise click.UsageError(
             "Give either --total or --average; --by and --weights are for those."
         )
+    if plot and not (summed or ahead):
+        raise click.UsageError("--plot draws a forecast, totals or averages; add one of those.")
     further = dict.fromkeys(by, "either") | ({weights: "number"} if weights else {})
     if ahead is None:
         data = _read(source, fit, kind, groups, asked, further)
@@ -97,8 +101,12 @@ def predict(
         data = prediction.index.to_frame(index=False)
     if summed:
         found = (prediction.total if given["total"] else prediction.average)(by, weights)
+        if plot:
+            save_figure(found.plot(), plot)
         output.write(_of_sums(found, mass))
         return
+    if plot:
+        save_figure(fit.plot("forecast", steps=ahead), plot)
     summary = prediction.summary(mass)
     notes = [*prediction.notes, *_notes(summary)]
     table = OutputTable.of_frames([_rows(data, summary)])

@@ -115,7 +115,10 @@ class Questions:
     title: str | None = None
 
     def check(self, columns: Collection[str], report: bool) -> None:
-        """Refuse what is plainly wrong before a long fit. The outcome is the first column."""
+        """Refuse what is plainly wrong before a long fit. The outcome is the first column.
+
+        A call, such as weekday(day), is left to the fit.
+        """
         given = {**vars(self), "report": report}
         for name, needed in NEEDS.items():
             if given[name] and not any(given[each] for each in needed):
@@ -125,7 +128,7 @@ class Questions:
         for text in (*self.means, self.within, self.randomised):
             names += _names(text, columns)
         for name in (*names, *parse_labels(self.labels, columns)):
-            if name not in columns:
+            if name not in columns and not name.endswith(")"):
                 raise unknown("variable", name, list(columns)[1:])
 
     def shared(self, fit: Fit) -> dict[str, Any]:
@@ -219,7 +222,7 @@ def _setting(text: str, columns: Collection[str]) -> tuple[str, str]:
 
 def _values(fit: Fit, text: str, option: str) -> tuple[str, list[Any]]:
     name, listed = _setting(text, fit.design.table.names)
-    variable = fit.design.recipe.variables.get(name)
+    variable = fit.design.recipe.settable.get(name)
     numeric = variable is not None and variable.kind == "numeric"
     return name, [
         options.number(each, option) if numeric and not each.endswith("%") else each

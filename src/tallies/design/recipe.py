@@ -19,6 +19,7 @@ from tallies.errors import InputError
 from tallies.families import Observed
 from tallies.families.supports import Support
 from tallies.formula import limits
+from tallies.formula.dates import Calendar
 from tallies.formula.parsing import Formulas
 from tallies.tables.sample import Sample, ones
 from tallies.tables.table import RowError, Table
@@ -131,6 +132,18 @@ class Recipe:
             for name in self.model.inputs
         }
 
+    @cached_property
+    def calendars(self) -> dict[str, Calendar]:
+        """The factors that are labels of a date, such as weekday(day), by their text."""
+        expressions = (factor.expression for factor in self.model.factors)
+        return {each.text: each for each in expressions if isinstance(each, Calendar)}
+
+    @cached_property
+    def settable(self) -> dict[str, Variable]:
+        """What means and effects can set: the `variables` and the `calendars`."""
+        levels = {text: self.learned.levels[text].observed().labels for text in self.calendars}
+        return self.variables | {text: Variable("categorical", levels[text]) for text in levels}
+
     def apply(self, data: Any, *, need_trials: bool = False, lenient: bool = False) -> NewRows:
         """Turn new data into rows. They need no outcome and no weights.
 
@@ -142,6 +155,8 @@ class Recipe:
         """
         trials = self.model.trials if need_trials else None
         names = dict.fromkeys([*self.model.inputs, *(trials.names if trials else ())])
+        if isinstance(data, Table):
+            names |= dict.fromkeys(self.calendars.keys() & data.names)
         whole = Table.read(data, names)
         kept = np.flatnonzero(~whole.incomplete())
         while True:

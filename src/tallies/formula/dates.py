@@ -49,7 +49,10 @@ class OfDates(Expression):
 
 @dataclass(frozen=True, eq=False)
 class Calendar(OfDates):
-    """Labels in calendar order; in arithmetic, their numbers."""
+    """Labels in calendar order; in arithmetic, their numbers.
+
+    A column that is named by its text sets them, whatever the dates are.
+    """
 
     cycle: Cycle
 
@@ -57,7 +60,11 @@ class Calendar(OfDates):
         return self.column(table, states).values + float(self.cycle.first)
 
     def column(self, table: Table, states: States) -> Column:
-        places = self.cycle.place(times_of(table, self.names[0]).local)
+        if self.text in table.columns:
+            codes, labels = table.labels(self.text)
+            places = np.array([self.cycle.labels.index(each) for each in labels], int)[codes]
+        else:
+            places = self.cycle.place(times_of(table, self.names[0]).local)
         return Column.of_labels(places, self.cycle.labels, "ordered")
 
 
@@ -72,6 +79,12 @@ class Epoch(OfDates):
         if self.or_numbers and holds_numbers(table, name):
             return table.numbers(name)
         return (times_of(table, name).local - np.datetime64(0, "s")) / YEAR
+
+
+def settable_names(expression: Expression) -> list[str]:
+    """The columns that it reads, and any calendar of theirs, such as weekday(day)."""
+    calendars = (part.text for part in expression.walk() if isinstance(part, Calendar))
+    return [*expression.names, *calendars]
 
 
 def measured(expression: Expression) -> Expression:

@@ -1,6 +1,9 @@
 """Means, effects and totals: a forest plot, or intervals along a number."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,17 +11,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from numpy.typing import NDArray
 
 from tallies.answers.estimates.result import BAND, Estimates
 from tallies.answers.words import written
 from tallies.arrays import Floats
 from tallies.plots import curves, intervals
-from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
+from tallies.plots.labelling import add_legend, as_percent, name_x_axis, name_y_axis, tick_along
 from tallies.plots.panels import figure_of, grid
 from tallies.plots.style import MUTED, PALETTE
 
 MOST_SERIES, FEWEST_ALONG = 4, 4
 ROW_LETTERS = 30
+# A month, a day or a moment by its own clock; then any offset from UTC, or the end of a week.
+TIME = re.compile(r"(\d{4}-\d\d(?:-\d\d(?:[ T][\d:.]+)?)?)(?:[+-]\d\d:\d\d|/[\d-]{10})?")
 
 
 class Chart:
@@ -35,7 +41,8 @@ class Chart:
         columns = list(zip(*(cell.key for cell in found.cells), strict=True))
         varying = [at for at, column in enumerate(columns) if len(set(column)) > 1]
         sizes = [len(set(column)) for column in columns]
-        most = [MOST_SERIES if isinstance(each[0], str) else FEWEST_ALONG - 1 for each in columns]
+        labelled = [isinstance(each[0], str) and not TIME.fullmatch(each[0]) for each in columns]
+        most = [MOST_SERIES if each else FEWEST_ALONG - 1 for each in labelled]
         few = [at for at in varying if sizes[at] <= most[at]]
         coloured = few[-1] if few and len(varying) > 1 else None
         shown = [at for at in varying if at != coloured] or list(range(len(columns)))
@@ -51,9 +58,21 @@ class Chart:
 
     @property
     def is_along(self) -> bool:
-        """Whether the rows are the values of one number, and enough to show a shape."""
-        numbers = all(len(key) == 1 and not isinstance(key[0], str) for key in self.rows)
-        return numbers and len(self.rows) >= FEWEST_ALONG
+        """Whether the rows are the values of one number or time, and enough to show a shape."""
+        return len(self.rows) >= FEWEST_ALONG and self.places is not None
+
+    @cached_property
+    def places(self) -> NDArray[Any] | None:
+        """Each cell's place along an axis, if it has one. A period stands at its start."""
+        if len(self.keys[0]) != 1:
+            return None
+        values = [key[0] for key in self.keys]
+        if not any(isinstance(each, str) for each in values):
+            return np.array(values, float)
+        if all(dated := [TIME.fullmatch(str(each)) for each in values]):
+            with suppress(ValueError):
+                return np.array([each[1] for each in dated if each], "datetime64[s]")
+        return None
 
     @property
     def height(self) -> float:
@@ -84,7 +103,7 @@ def draw_estimates(found: Estimates, sort: bool, ax: Axes | None) -> Figure:
         if len(labels) > 3:
             name_y_axis(panel, chart.rows_name, 18)
     else:
-        across = row + 1.0 if ranked else np.array([key[0] for key in chart.keys], float)
+        across = row + 1.0 if ranked or chart.places is None else chart.places
         handles = _draw_along(panel, chart.series, across, band)
         name_x_axis(
             panel,
@@ -113,7 +132,9 @@ def _draw_rows(ax: Axes, series: Sequence[Any], row: Any, band: Floats) -> list[
     ]
 
 
-def _draw_along(ax: Axes, series: Sequence[Any], across: Floats, band: Floats) -> list[Line2D]:
+def _draw_along(
+    ax: Axes, series: Sequence[Any], across: NDArray[Any], band: Floats
+) -> list[Line2D]:
     handles = []
     for own, colour in zip(_members(series), PALETTE, strict=False):
         order = np.array(own)[np.argsort(across[own])]
@@ -121,7 +142,7 @@ def _draw_along(ax: Axes, series: Sequence[Any], across: Floats, band: Floats) -
         handles.append(intervals.draw_ribbon(ax, across[order], band[:, order], colour))
         if len(order) <= intervals.MOST_ROWS:
             handles[-1].set(marker="o", markersize=4)
-    ax.xaxis.set_major_locator(RoomyTicks())
+    tick_along(ax, across)
     ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     ax.grid(axis="y", **intervals.GUIDES)
     return handles

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from tallies.design import label_of
 from tallies.plots.style import literal
@@ -161,3 +163,13 @@ def add_legend(
 def _ink(ax: Axes) -> Any:
     """The colour of the ticks' labels, which shows on the panel's background, light or dark."""
     return ax.xaxis.get_major_ticks(1)[0].label1.get_color()
+
+
+def tick_along(ax: Axes, points: NDArray[Any]) -> None:
+    if points.dtype.kind == "M":
+        locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    else:
+        ax.xaxis.set_major_locator(RoomyTicks(integer=points.dtype.kind == "i"))
+        ax.ticklabel_format(axis="x", useOffset=False)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
@@ -19,13 +18,13 @@ from tallies.errors import InputError, unknown
 from tallies.plots import intervals
 from tallies.plots.groups import draw_groups, groups_height
 from tallies.plots.labelling import (
-    RoomyTicks,
     add_footnote,
     add_legend,
     add_title,
     as_percent,
     name_x_axis,
     name_y_axis,
+    tick_along,
     told_apart,
 )
 from tallies.plots.panels import drop_inner_names, figure_of, grid
@@ -72,7 +71,7 @@ def draw_shape(ax: Axes, shape: Shape, words: Words) -> None:
             curve = intervals.draw_ribbon(ax, line.points[some], band(line.draws[some]), colour)
             curve.set_linewidth(2 if len(some) < 450 and shape.term.figure == "curve" else 1)
             entries.append((curve, line.label))
-            _tick_along(ax, line.points)
+            tick_along(ax, line.points)
     intervals.mark_zero(ax, vertical=False)
     name_x_axis(ax, words.title(shape.term.subject.title))
     name_y_axis(ax, f"added to the {shape.scale}")
@@ -114,7 +113,7 @@ def draw_history(ax: Axes, fit: Fitted, history: History, words: Words) -> list[
     if (wide := history.outcomes) is not None:
         style: dict[str, Any] = {"color": PALETTE[1], "alpha": SHADE / 2, "linewidth": 0}
         entries.append((ax.fill_between(wide.times, *wide.band[1:], **style), "new outcomes"))
-    _tick_along(ax, times)
+    tick_along(ax, times)
     name_x_axis(ax, words.title(str(time_of(fit))))
     name_y_axis(ax, measure.noun(words))
     if measure.bounded and not fit.design.recipe.levels:
@@ -137,13 +136,3 @@ def _draw_steps(ax: Axes, labels: NDArray[Any], bands: NDArray[Any]) -> None:
     some = intervals.evenly(len(labels), MOST_TICKS)
     shown: Sequence[str] = told_apart(labels[some].tolist(), 44 // len(some), 3)
     ax.set_xticks(places[some], shown)
-
-
-def _tick_along(ax: Axes, points: NDArray[Any]) -> None:
-    if points.dtype.kind == "M":
-        locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
-        ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    else:
-        ax.xaxis.set_major_locator(RoomyTicks(integer=points.dtype.kind == "i"))
-        ax.ticklabel_format(axis="x", useOffset=False)

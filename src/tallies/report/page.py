@@ -77,8 +77,7 @@ def _wording(fit: Fitted, request: ReportRequest) -> Wording:
     effects = [given] if isinstance(given, Estimates | str) else list(given)
     for each in effects:
         if isinstance(each, Estimates):
-            own = each.speaker.words
-            words = words.updated(own.labels, own.randomised.intersection(words.columns))
+            words = words.joined(each.speaker.words)
         elif not isinstance(each, str):
             raise InputError(
                 f"effects holds {each!r}; give a predictor's name, or fit.effect(...)."
@@ -86,12 +85,7 @@ def _wording(fit: Fitted, request: ReportRequest) -> Wording:
         elif each not in predictors(fit):
             raise unknown("predictor", each, predictors(fit))
     words = words.updated(request.labels, request.randomised)
-    asked = [
-        each.worded(words.labels, words.randomised.intersection(each.speaker.words.columns))
-        if isinstance(each, Estimates)
-        else each
-        for each in effects
-    ]
+    asked = [each.in_words(words) if isinstance(each, Estimates) else each for each in effects]
     return Wording(fit.design.recipe, overview(fit, request.groups, request.asked, words), asked)
 
 

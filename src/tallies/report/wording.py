@@ -129,7 +129,7 @@ class Wording:
 
     def _of_association(self, association: Association) -> Iterator[Finding]:
         among, leading = len(association.contrasts), association.leading
-        numeric = self.recipe.variables[association.variable].kind == "numeric"
+        numeric = self.recipe.settable[association.variable].kind == "numeric"
         for each in association.contrasts if numeric and leading.cell.level is None else [leading]:
             more = []
             if among > 1 and not numeric and each.is_clear(among):

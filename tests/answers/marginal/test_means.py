@@ -118,3 +118,47 @@ def test_true_and_false_are_balanced_like_levels():
     fit = tl.fit("y ~ flag", data, family="poisson", ess=100, rng=0)
     expected = fit.means("flag").draws.mean(axis=1)
     np.testing.assert_allclose(fit.means(over="balanced").draws[:, 0], expected)
+
+
+@pytest.fixture(scope="module")
+def daily():
+    days = pd.date_range("2024-01-01", periods=140)
+    rate = np.exp(3 + np.arange(140) / 200 - 0.7 * (days.day_of_week == 6))
+    data = pd.DataFrame({"day": days, "calls": np.random.default_rng(0).poisson(rate)})
+    return tl.fit("calls ~ years(day) + weekday(day)", data, family="poisson", ess=200, rng=0)
+
+
+def test_a_weekday_is_set_while_the_trend_stays(daily):
+    ratios = daily.effect("weekday(day)", scale="ratio")
+    assert ratios.index[[0, -1]].tolist() == ["Tuesday / Monday", "Sunday / Monday"]
+    np.testing.assert_allclose(
+        ratios.draws[:, -1], np.exp(daily.draws["weekday(day)[T.Sunday]"].ravel())
+    )
+    assert len(daily.means("weekday(day)").cells) == 7
+    assert daily.plot("effect").axes[0].get_yticklabels()[-1].get_text() == "Sunday"
+    with pytest.raises(tl.InputError, match=r"'day' is a time.*ask for 'weekday\(day\)'"):
+        daily.plot("effect", "day")
+
+
+def test_a_report_finds_the_weekday(daily, tmp_path):
+    daily.report(tmp_path / "calls.html", labels={"weekday(day)": "the day"})
+    assert "the day: Sunday against Monday" in (tmp_path / "calls.html").read_text()
+
+
+@pytest.mark.parametrize("by", ["day", "week", "month"])
+def test_totals_by_date_are_drawn_along_time(daily, by):
+    totals = daily.forecast(120).total(by=by)
+    (line,) = totals.plot().axes[0].lines
+    assert line.get_xdata()[-1] > np.datetime64("2024-08-31") > line.get_xdata()[0]
+    np.testing.assert_allclose(line.get_ydata(), totals.summary()["median"])
+
+
+def test_a_label_for_no_column_is_refused(daily, tmp_path):
+    slip = {"labels": {"cals": "rings"}}
+    for ask in (daily.means, daily.plot, daily.r2().sentences, daily.means().plot):
+        with pytest.raises(tl.InputError, match=r"labels: 'cals'\. Did you mean 'calls'"):
+            ask(**slip)
+    with pytest.raises(tl.InputError, match="labels: 'cals'"):
+        daily.report(tmp_path / "calls.html", **slip)
+    monthly = daily.forecast(3).total(by="month")
+    assert monthly.sentences(labels={"month": "period"})[0].startswith("Where period is")

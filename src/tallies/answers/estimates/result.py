@@ -16,7 +16,7 @@ from tallies.answers.estimates.contrasts import Cell, check_comparison, contrast
 from tallies.answers.estimates.sentences import Speaker
 from tallies.answers.presentation import TEXT_WIDTH, Shown, in_a_row, names_in
 from tallies.answers.quantity import Quantity, leads
-from tallies.answers.words import Labels, Randomised
+from tallies.answers.words import Labels, Randomised, Words
 from tallies.arrays import Floats, frozen, spans
 from tallies.errors import InputError, unknown
 from tallies.families.supports.labels import level_values
@@ -197,8 +197,12 @@ class Estimates(Shown):
 
     def worded(self, labels: Labels = None, randomised: Randomised = None) -> Self:
         """The same numbers, with other names for columns, or with some declared as randomised."""
-        speaker = replace(self.speaker, words=self.speaker.words.updated(labels, randomised))
-        leads = tuple(lead.worded(labels, randomised) for lead in self.leads)
+        return self.in_words(self.speaker.words.updated(labels, randomised))
+
+    def in_words(self, words: Words) -> Self:
+        """`worded`, from words that were checked elsewhere."""
+        speaker = replace(self.speaker, words=self.speaker.words.joined(words))
+        leads = tuple(lead.in_words(words) for lead in self.leads)
         return replace(self, speaker=speaker, leads=leads)
 
     def noted(self, *notes: str) -> Self:

@@ -83,6 +83,8 @@ def effect_curve(
     design, recipe = fit.design, fit.design.recipe
     quantity, words = quantity or quantity_for(fit), words or words_for(fit)
     known = scenarios.variable_named(recipe, variable)
+    if known.kind == "time":
+        raise scenarios.is_a_time(recipe, variable, 'See its course with plot("forecast")')
     population = population_of(design, by, quantity)
     natural = scenarios.natural_values(design, variable)
     logged = not natural and _is_logged(recipe, variable)
@@ -142,7 +144,8 @@ def _is_logged(recipe: Recipe, name: str) -> bool:
 
 
 def _has_order(design: Design, name: str) -> bool:
-    variable = design.recipe.variables[name]
+    if (variable := design.recipe.variables.get(name)) is None:
+        return False  # a calendar, which goes round
     if variable.kind == "numeric":
         return not variable.two_valued
     return design.table.columns[name].kind == "ordered" or bool(in_standard_order(variable.levels))

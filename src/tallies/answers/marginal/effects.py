@@ -38,10 +38,7 @@ def effect(
     population = population_of(fit.design, by, quantity)
     step = None
     if values is None and known.kind == "time":
-        raise InputError(
-            f"{variable!r} is a time, so its effect depends on the season as well as on the trend. "
-            'Give the times to compare as values=, or see the whole course with plot("terms").'
-        )
+        raise scenarios.is_a_time(recipe, variable, "Give the times to compare as values=")
     if values is None:
         values = scenarios.compared_values(fit.design, variable, compare)
     if values is None:

@@ -40,7 +40,7 @@ class Grid:
             [
                 note
                 for variable in setting.moves
-                if recipe.variables[variable].kind == "numeric"
+                if recipe.settable[variable].kind == "numeric"
                 for note in far_outside(recipe, setting.scenario(population.table), variable)
             ]
             for setting in self.settings

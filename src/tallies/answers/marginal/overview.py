@@ -22,6 +22,7 @@ from tallies.answers.scope import Scope, scope_of
 from tallies.answers.words import Words
 from tallies.arrays import Floats
 from tallies.design import Rows, Variable
+from tallies.formula.dates import settable_names
 from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 
@@ -140,7 +141,7 @@ def overview(
         found = means(**{name: points})
         by_value = found.draws.reshape(len(found.draws), len(points), -1)
         if (by_value != by_value[:, :1]).any():
-            contrasts = _contrasts(found, recipe.variables[name].kind == "numeric")
+            contrasts = _contrasts(found, recipe.settable[name].kind == "numeric")
             few = (
                 each for each in _partners(fit, name) if scenarios.natural_values(fit.design, each)
             )
@@ -183,7 +184,7 @@ def _affordable_rows(fit: Fitted, scenario_count: int) -> int:
 
 def _values(fit: Fitted, name: str, population: Population) -> list[Any]:
     """A variable's levels; or round numbers near its low percentile, median and high one."""
-    variable = fit.design.recipe.variables[name]
+    variable = fit.design.recipe.settable[name]
     if natural := scenarios.natural_values(fit.design, name):
         return natural
     numbers, weights = population.table.numbers(name), population.weights
@@ -218,11 +219,11 @@ def _partners(fit: Fitted, name: str) -> Iterator[str]:
     """The variables that it interacts with: numbers, and factors of few levels."""
     recipe, known = fit.design.recipe, scenarios.predictors(fit)
     terms = (
-        [each for factor in term for each in factor.expression.names]
+        [each for factor in term for each in settable_names(factor.expression)]
         for term in recipe.model.predictors["mean"]
     )
     for other in dict.fromkeys(each for names in terms if name in names for each in names):
-        few = len(recipe.variables[other].levels) <= MOST_PARTNER_LEVELS
+        few = len(recipe.settable[other].levels) <= MOST_PARTNER_LEVELS
         if other != name and other in known and few:
             yield other
 

@@ -121,6 +121,8 @@ def balanced(design: Design, rows: Population, fixed: Collection[str], own: bool
 
 def is_declared(design: Design, name: str) -> bool:
     """Whether the user gave the levels an order or a reference, in the data or in the formula."""
+    if name in design.recipe.calendars:
+        return True
     contrasts = [
         factor.contrast
         for factor in design.recipe.model.factors
@@ -133,14 +135,14 @@ def is_declared(design: Design, name: str) -> bool:
 
 def levels_in_order(design: Design, name: str) -> Sequence[str]:
     """A factor's levels: as they were declared, or else as a calendar or a scale has them."""
-    levels = design.recipe.variables[name].levels
+    levels = design.recipe.settable[name].levels
     chosen = is_declared(design, name) or list(levels) != sorted(levels)
     return levels if chosen else in_natural_order(levels) or levels
 
 
 def coded(design: Design, table: Table, name: str) -> tuple[Integers, Sequence[Any]]:
     """A variable's values in their order, and each row's position among them."""
-    variables = design.recipe.variables
+    variables = design.recipe.settable
     if name not in variables:
         raise unknown("variable of the model", name, variables)
     if variables[name].kind == "numeric":
@@ -151,5 +153,6 @@ def coded(design: Design, table: Table, name: str) -> tuple[Integers, Sequence[A
         return table.labels(name)
     levels = levels_in_order(design, name)
     place = {level: at for at, level in enumerate(levels)}
-    codes, labels = table.labels(name)
+    calendar = design.recipe.calendars.get(name)
+    codes, labels = calendar.column(table, {}).coded if calendar else table.labels(name)
     return np.array([place.get(label, -1) for label in labels])[codes], levels

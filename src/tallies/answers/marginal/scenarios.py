@@ -13,6 +13,7 @@ from tallies.answers.ordering import control_first
 from tallies.answers.predict.extrapolation import check_percentage, far_outside
 from tallies.design import Design, Recipe, Table, Variable, label_of
 from tallies.errors import InputError, unknown
+from tallies.formula.dates import settable_names
 from tallies.regression.record import Fitted
 from tallies.tables.column import NUMBER
 
@@ -37,16 +38,16 @@ def predictors(fit: Fitted) -> list[str]:
     terms += [
         term for group in recipe.model.groups if group.predictor in moving for term in group.terms
     ]
-    read = {name for term in terms for factor in term for name in factor.expression.names}
+    read = {name for term in terms for factor in term for name in settable_names(factor.expression)}
     read |= {name for term in recipe.terms if term.predictor in moving for name in term.names}
     ordinary = ("numeric", "categorical")
-    return [name for name, x in recipe.variables.items() if x.kind in ordinary and name in read]
+    return [name for name, x in recipe.settable.items() if x.kind in ordinary and name in read]
 
 
 def variable_named(recipe: Recipe, name: str) -> Variable:
-    if not isinstance(name, str) or name not in recipe.variables:
-        raise unknown("variable of the model", name, recipe.variables)
-    return recipe.variables[name]
+    if not isinstance(name, str) or name not in recipe.settable:
+        raise unknown("variable of the model", name, recipe.settable)
+    return recipe.settable[name]
 
 
 def set_to(values: Mapping[str, Any], held: Mapping[str, Any] | None = None) -> Setting:
@@ -97,7 +98,7 @@ def _number(name: str, variable: Variable, value: Any, argument: str) -> float:
 
 def natural_values(design: Design, name: str) -> list[Any] | None:
     """A variable's levels in order, led by any control; or its two values; else None."""
-    variable = design.recipe.variables[name]
+    variable = design.recipe.settable[name]
     if variable.kind == "numeric":
         return [variable.low, variable.high] if variable.two_valued else None
     levels = levels_in_order(design, name)
@@ -106,7 +107,7 @@ def natural_values(design: Design, name: str) -> list[Any] | None:
 
 def compared_values(design: Design, name: str, compare: str) -> list[Any] | None:
     """`natural_values`; but the first level is the coefficients' reference, or else a control."""
-    levels = design.recipe.variables[name].levels
+    levels = design.recipe.settable[name].levels
     if levels and compare == "first" and not is_declared(design, name):
         return control_first(levels)
     return natural_values(design, name)
@@ -153,4 +154,12 @@ def too_far(name: str, variable: Variable) -> InputError:
     return InputError(
         f"The model cannot follow {name!r} that far from its range, {low} to {high}. Give "
         f"values within it, such as values=[{low}, {high}]."
+    )
+
+
+def is_a_time(recipe: Recipe, name: str, advice: str) -> InputError:
+    own = [text for text, each in recipe.calendars.items() if name in each.names]
+    return InputError(
+        f"{name!r} is a time, so its effect depends on the season as well as on the trend. "
+        f"{advice}, or {f'ask for {own[0]!r}' if own else 'use plot("terms")'}."
     )

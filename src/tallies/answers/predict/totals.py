@@ -71,7 +71,7 @@ class Summation:
         around = "average {}" if average else total
         measure = quantity.measure.within(around, quantity.measure.bounded and average)
         whom = "" if source.groups == "own" else scope_of(fit.design.recipe, source.groups).whom
-        speaker = Speaker(measure, words_for(fit), whom, averaged=False)
+        speaker = Speaker(measure, words_for(fit, *names), whom, averaged=False)
         name = "average" if average else "total"
         found = by_level(fit, quantity, self._sums(matrix), name, cells, speaker, lead=average)
         notes = [*self.notes]
