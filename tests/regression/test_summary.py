@@ -36,3 +36,12 @@ def test_group_effects_are_in_the_users_units():
     }
     effects = tl.fit("y ~ x + (1 + x | g)", data, family="poisson", ess=200, rng=0).group_effects()
     assert effects.xs("x", level="term")["median"].to_numpy() == pytest.approx(slopes, abs=0.008)
+
+
+@pytest.mark.parametrize("size", [2, 3, 5, 41, 1000])
+@pytest.mark.parametrize("mass", [0.01, 0.5, 0.95, 0.9999])
+def test_bounded_draws_are_not_sorted_but_have_the_same_quantiles(size, mass):
+    draws = np.random.default_rng(size).random((30, size)).round(2)
+    found = describe(draws, mass, bounded=True)
+    expected = np.quantile(draws, [0.5, (1 - mass) / 2, (1 + mass) / 2], axis=-1)
+    np.testing.assert_allclose([found[name] for name in ("median", "lower", "upper")], expected)

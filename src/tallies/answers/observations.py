@@ -66,3 +66,11 @@ def pool(rows: Rows, *also: Floats) -> tuple[Rows, Integers]:
         return rows, np.arange(len(rows))
     position, first = distinct_rows([key for key in keys if (key != key[0]).any()], len(rows))
     return replace(rows[first], weights=np.bincount(position, rows.weights).astype(float)), position
+
+
+def pool_for_sums(rows: Rows) -> Rows:
+    """The pooled rows, in an order in which the effects of very many groups are read in turn."""
+    rows, _ = pool(rows)
+    if not rows.groups or not len(rows):
+        return rows
+    return rows[np.argsort(max((each.index for each in rows.groups), key=np.max), kind="stable")]

@@ -7,7 +7,7 @@ from tallies.answers.estimates.contrasts import Cell
 from tallies.answers.estimates.result import Estimates
 from tallies.answers.estimates.sentences import Speaker
 from tallies.answers.intervals import thinned
-from tallies.answers.observations import pool
+from tallies.answers.observations import pool_for_sums
 from tallies.answers.quantity import Asked, Quantity, leading, words_for
 from tallies.answers.scope import Scope
 from tallies.answers.words import Measure
@@ -85,7 +85,7 @@ def icc(fit: Fitted) -> Estimates:
 
 def _job(fit: Fitted) -> tuple[Parameters, Rows, Floats]:
     """The draws, the distinct rows, and each row's share of the observations."""
-    rows, _ = pool(fit.design.rows)
+    rows = pool_for_sums(fit.design.rows)
     parameters = thinned(fit.parameters, max(MANY_CELLS // len(rows), FEWEST_DRAWS))
     return parameters, rows, rows.weights / rows.weights.sum()
 

@@ -1,6 +1,7 @@
 """The ordered logit distribution of a rating."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,20 +56,27 @@ class OrderedLogit(Levelled):
 
         With c the cutpoints around level k, it is P(Y ≤ k) P(Y ≥ k) (1 - exp(c[k - 1] - c[k])).
         """
-        # With the levels first, every operation runs along long rows.
-        edges = self._edges.reshape(
-            (1,) * (len(self.batch_shape) + 1 - self._edges.ndim) + self._edges.shape
-        )
-        edges = np.moveaxis(edges, -1, 0).copy()
-        odds = self.eta - edges[1:-1]
-        np.exp(np.minimum(odds, 700, out=odds), out=odds)
-        result = np.empty_like(odds, shape=(len(edges) - 1, *self.batch_shape))
-        np.reciprocal(np.add(odds, 1, out=result[:-1]), out=result[:-1])
-        result[-1] = 1
-        odds *= result[:-1]
-        result[1:] *= odds
-        result[1:-1] *= -np.expm1(edges[1:-2] - edges[2:-1])
-        return frozen(np.moveaxis(result, 0, -1))
+        cuts = np.moveaxis(self.cutpoints, -1, 0).copy()
+        widths = -np.expm1(cuts[:-1] - cuts[1:])
+        if max(np.abs(self.eta).max(initial=0), np.abs(cuts).max(initial=0)) < 350:
+            raised = np.exp(self.eta)  # a product costs a tenth of an exp
+            each_odds = (raised * each for each in np.exp(-cuts))
+        else:
+            each_odds = (np.exp(np.minimum(self.eta - each, 700)) for each in cuts)
+        # One level at a time stays in the cache, and is laid out as eta is.
+        if np.isfortran(np.asarray(self.eta)):
+            result = np.empty((*self.batch_shape, len(cuts) + 1), order="F")
+        else:
+            result = np.moveaxis(np.empty((len(cuts) + 1, *self.batch_shape)), 0, -1)
+        reaching: Any = 1.0
+        for level, odds in enumerate(each_odds):
+            at_most = 1 / (1 + odds)
+            np.multiply(at_most, reaching, out=result[..., level])
+            reaching = odds * at_most
+            if level < len(widths):
+                reaching *= widths[level]
+        result[..., -1] = reaching
+        return frozen(result)
 
     def support(self) -> tuple[float, float]:
         return 1.0, self.cutpoints.shape[-1] + 1.0

@@ -23,14 +23,34 @@ def describe(draws: Floats, mass: float, bounded: bool = False) -> dict[str, Flo
     """`STATISTICS` along the last axis. What is bounded has moments, however long its tail."""
     mass = checks.mass(mass)
     ordered = np.array(draws, float, order="C")
-    ordered.sort()
+    if not bounded:
+        ordered.sort()
     with np.errstate(all="ignore"):
-        median, lower, upper = sorted_quantiles(ordered, quantile_levels(mass))
+        quantiles = _selected_quantiles if bounded else sorted_quantiles
+        median, lower, upper = quantiles(ordered, quantile_levels(mass))
         heavy = not bounded and _tail_index(ordered, median) > HEAVY_TAIL
         mean = np.where(heavy, np.nan, ordered.mean(axis=-1))
         ordered -= mean[..., None]
         sd = np.sqrt(np.vecdot(ordered, ordered) / (ordered.shape[-1] - 1))
     return {"median": median, "lower": lower, "upper": upper, "mean": mean, "sd": sd}
+
+
+def _selected_quantiles(values: Floats, probabilities: tuple[float, ...]) -> Floats:
+    """`sorted_quantiles` of the median and two ends, in half the time of a sort. It shuffles."""
+    last = values.shape[-1] - 1
+    median, lower, upper = ranks = [int(each * last) for each in probabilities]
+    values.partition(median)
+    if lower < median:
+        values[..., :median].partition(lower)
+    if upper > median:
+        values[..., median + 1 :].partition(upper - median - 1)
+    found = []
+    for rank, probability in zip(ranks, probabilities, strict=True):
+        bound = min((each for each in ranks if each > rank), default=last)
+        following = values[..., min(rank + 1, last) : bound + 1].min(axis=-1)
+        pair = np.stack([values[..., rank], following], axis=-1)
+        found += [*sorted_quantiles(pair, (probability * last - rank,))]
+    return np.array(found)
 
 
 def _tail_index(ordered: Floats, median: Floats) -> Floats:

@@ -16,11 +16,13 @@ from tallies.arrays import BLOCK_CELLS, Booleans, Floats, Integers, quantile_lev
 from tallies.design import Rows
 from tallies.families import Linear
 from tallies.families.supports.labels import level_values
+from tallies.parallel.threads import quiet_map
 from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 from tallies.regression.summary import STATISTICS, describe
 
 SHARING_ROWS = 8  # share the work that each draw takes for its levels alone
+THREADED_BLOCKS = 8  # fewer are done before threads would pay
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +75,18 @@ class Source(ABC):
         return self._summarise_draws(self.rows, mass)
 
     def _summarise_draws(self, rows: Rows, mass: float) -> Floats:
-        result = np.empty((len(STATISTICS), len(rows), *self.level_axis))
-        for span, draws in self.blocks(rows):
-            described = self._describe(np.moveaxis(draws, 0, -1), mass)
-            result[:, span] = [described[name] for name in STATISTICS]
-        return result
+        result = np.empty((len(STATISTICS), len(rows), *(self.level_axis or [1])))
+
+        def fill(block: int, span: slice) -> None:
+            by_level = np.atleast_3d(self._draw(rows[span], block)).T
+            for levels in spans(len(by_level), BLOCK_CELLS // by_level[0].size):
+                described = self._describe(by_level[levels], mass)
+                result[:, span, levels] = [described[name].T for name in STATISTICS]
+
+        parts = list(spans(len(rows), self._block_size))
+        for blocks in (range(len(parts))[:1], range(1, len(parts))):  # the first fills any caches
+            list(quiet_map(fill, blocks, [parts[at] for at in blocks], fewest=THREADED_BLOCKS))
+        return result if self.level_axis else result[..., 0]
 
     def _describe(self, draws: Floats, mass: float) -> dict[str, Floats]:
         return describe(draws, mass, bounded=self.quantity.measure.bounded)
