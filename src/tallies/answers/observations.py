@@ -8,7 +8,6 @@ from tallies.arrays import Floats, Integers
 from tallies.design import Design, Rows
 from tallies.design.matrices import contents
 from tallies.errors import InputError
-from tallies.families.supports.labels import level_values as level_values
 from tallies.regression.record import Fitted
 from tallies.tables.merging import distinct_rows, worth_merging
 

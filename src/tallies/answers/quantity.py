@@ -1,7 +1,7 @@
 """What is predicted for a row: the family's mean, or another function of its distribution."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
@@ -13,9 +13,9 @@ from tallies.answers.observations import representatives
 from tallies.answers.words import Measure, Words, spoken
 from tallies.arrays import Floats
 from tallies.design import Rows, label_of
+from tallies.distributions.categories import checked_scores
 from tallies.errors import InputError, listing, unknown
 from tallies.families import WRAPPERS, Family, Linear, Noise
-from tallies.families.supports.labels import level_values
 from tallies.formula.parsing import BY_STEP
 from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
@@ -232,17 +232,9 @@ def leading(fit: Fitted, asked: Asked) -> Quantity:
 
 def scores_of(levels: tuple[str, ...], scores: Any = None) -> Floats:
     """A number for each level: those given, or the levels themselves, or else 1, 2, ..."""
-    if scores is None:
-        values = level_values(levels)
-        return np.arange(1.0, len(levels) + 1) if values.dtype == object else values.astype(float)
-    listed = list(scores) if isinstance(scores, Iterable) else []
     if isinstance(scores, Mapping):
-        named = {label_of(level): score for level, score in scores.items()}
-        listed = [named.get(level) for level in levels] if len(named) == len(levels) else []
-    numbers = all(isinstance(each, Real) and math.isfinite(each) for each in listed)
-    if len(listed) != len(levels) or not numbers:
-        raise InputError(f"scores is {scores!r}; give a number for each of {listing(levels)}.")
-    return np.array(listed, float)
+        scores = {label_of(level): score for level, score in scores.items()}
+    return checked_scores(scores, levels, len(levels))
 
 
 def score_measure(outcome: str, scores: Floats) -> Measure:

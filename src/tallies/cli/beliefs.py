@@ -25,18 +25,8 @@ def prior_of_shares(text: str | None, categories: int) -> Any:
     if text is None:
         return tl.Dirichlet([1] * categories)
     if call := _DIRICHLET.fullmatch(text):
-        return tl.Dirichlet(by_category(call[1], "--prior"))
+        return tl.Dirichlet(options.by_category(call[1], "--prior"))
     raise tl.InputError(f'--prior is {text!r}; with --counts write it like "Dirichlet(2, 1, 1)".')
-
-
-def by_category(text: str, option: str) -> Any:
-    """The numbers of `1,2,3` as a list, or those of `a=1,b=2` by name."""
-    items = [each.rpartition("=") for each in options.split(text)]
-    values = [options.number(value, option) for _, _, value in items]
-    names = [name.strip() for name, _, _ in items]
-    if any(names) and (not all(names) or len(set(names)) < len(names)):
-        raise tl.InputError(f"{option} is {text!r}; give each category a name of its own, or none.")
-    return dict(zip(names, values, strict=True)) if any(names) else values
 
 
 def remark(prior: str | None) -> str:

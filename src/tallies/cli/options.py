@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from tallies.cli.command import OutputFile
+from tallies.cli.deciding import ShareType
 from tallies.cli.output import FORMATS, Output, file_notes
 from tallies.cli.source import TableFile
 from tallies.errors import InputError
@@ -27,7 +28,7 @@ COUNTED_FORMS = ({"successes", "trials"}, {"events", "exposure"}, {"events"})
 
 def _checked_mass(ctx: click.Context, parameter: click.Parameter, value: float) -> float:
     if not 0 < value < 1:
-        raise click.BadParameter(f"{value:g} is not between 0 and 1; write 95% as 0.95.")
+        raise click.BadParameter(f"{value:g} is not between 0 and 1; write 0.95 or 95%.")
     return value
 
 
@@ -41,6 +42,7 @@ mass = click.option(
     "--mass",
     default=0.95,
     show_default=True,
+    type=ShareType(),
     metavar="SHARE",
     callback=_checked_mass,
     help="What each interval holds.",
@@ -170,6 +172,16 @@ def number(text: str, where: str) -> float:
         raise InputError(
             f"{where} has {text!r}; give a plain number, such as 1200 or 0.5."
         ) from None
+
+
+def by_category(text: str | None, option: str) -> Any:
+    """The numbers of `1,2,3` as a list, or those of `a=1,b=2` by name. None without any text."""
+    items = [each.rpartition("=") for each in split(text or "")]
+    values = [number(value, option) for _, _, value in items]
+    names = [name.strip() for name, _, _ in items]
+    if any(names) and (not all(names) or len(set(names)) < len(names)):
+        raise InputError(f"{option} is {text!r}; give each category a name of its own, or none.")
+    return None if text is None else dict(zip(names, values, strict=True)) if any(names) else values
 
 
 def parse_priors(texts: Iterable[str]) -> dict[str, str]:

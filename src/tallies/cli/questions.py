@@ -191,9 +191,7 @@ def quantity_arguments(
     found: dict[str, Any] = {"quantity": quantity, "at_least": at_least}
     if at_least is not None and not fit.design.recipe.levels:
         found["at_least"] = options.number(at_least, "--at-least")
-    found["scores"] = scores and [
-        options.number(each, "--scores") for each in options.split(scores)
-    ]
+    found["scores"] = options.by_category(scores, "--scores")
     return {name: value for name, value in found.items() if value is not None}
 
 

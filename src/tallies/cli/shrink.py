@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import tallies as tl
-from tallies.cli import beliefs, deciding, options
+from tallies.cli import deciding, options
 from tallies.cli.command import Command, InputFile, command_line
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.source import TableFile, cluster
@@ -77,7 +77,7 @@ def shrink(
         **given,
         "item": item,
         "levels": scale,
-        "scores": beliefs.by_category(scores, "--scores") if scores else None,
+        "scores": options.by_category(scores, "--scores"),
         "covariates": covariates,
         "priors": options.parse_priors(priors),
     }

@@ -53,7 +53,7 @@ def survey(
         names or None,
         by=by,
         levels=scale,
-        scores=scores and [options.number(each, "--scores") for each in options.split(scores)],
+        scores=options.by_category(scores, "--scores"),
         labels=questions.parse_labels(labels, list(data)),
         rng=seed,
     )

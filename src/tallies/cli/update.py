@@ -8,6 +8,7 @@ import click
 import tallies as tl
 from tallies.cli import beliefs, options
 from tallies.cli.command import Command
+from tallies.cli.deciding import ShareType
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.table import OutputTable
 lazy from tallies.distributions import display
@@ -24,8 +25,8 @@ lazy from tallies.distributions import display
 @click.option(
     "--predict", type=float, metavar="N", help="Predict the count in N more trials or exposure."
 )
-@click.option("--above", type=float, metavar="X", help="Give the probability of being above X.")
-@click.option("--below", type=float, metavar="X", help="Or below X; with both, between them.")
+@click.option("--above", type=ShareType(), metavar="X", help="Give the chance of being above X.")
+@click.option("--below", type=ShareType(), metavar="X", help="Or below X; with both, between them.")
 @click.option("--bayes-factor", metavar="X", help="Weigh the prior against exactly X.")
 @options.mass
 @options.plot
@@ -68,7 +69,7 @@ def update(
                 beliefs.prior_of_rate(prior, exposure), events=events, exposure=exposure
             )
         case [False, False, False, False, True]:
-            seen = beliefs.by_category(counts or "", "--counts")
+            seen = options.by_category(counts or "", "--counts")
             result = tl.update(beliefs.prior_of_shares(prior, len(seen)), counts=seen)
         case _:
             raise click.UsageError(
@@ -86,7 +87,7 @@ def update(
     if scores is not None:
         if counts is None:
             raise click.UsageError("--scores goes with --counts.")
-        parts["score"] = result.posterior.score(beliefs.by_category(scores, "--scores"))
+        parts["score"] = result.posterior.score(options.by_category(scores, "--scores"))
     asked, sentences = _questions(result, above, below, bayes_factor)
     if scores is not None:
         sentences.insert(0, f"Average score: {parts['score'].describe(mass)}")
@@ -125,7 +126,7 @@ def _questions(
         sentences.append(f"It is {' and '.join(ends)} with probability {display.chance(chance)}.")
     if point is not None:
         shares = isinstance(result.posterior, tl.Dirichlet)
-        value = (beliefs.by_category if shares else options.number)(point, "--bayes-factor")
+        value = (options.by_category if shares else options.number)(point, "--bayes-factor")
         factor = fields["bayes_factor"] = result.bayes_factor(value)
         sentences.append(
             f"The data are {display.number(factor, 3)} times as probable under the prior as at "

@@ -64,7 +64,7 @@ class OrderedLogit(Levelled):
         else:
             each_odds = (np.exp(np.minimum(self.eta - each, 700)) for each in cuts)
         # One level at a time stays in the cache, and is laid out as eta is.
-        if np.isfortran(np.asarray(self.eta)):
+        if np.asarray(self.eta).flags.fnc:
             result = np.empty((*self.batch_shape, len(cuts) + 1), order="F")
         else:
             result = np.moveaxis(np.empty((len(cuts) + 1, *self.batch_shape)), 0, -1)

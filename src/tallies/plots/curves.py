@@ -120,9 +120,15 @@ def rising_colours(count: int) -> Floats:
     return colormaps["Blues"](np.linspace(0.45, 1, count))
 
 
-def ink_on(colour: Floats) -> str:
-    """A colour for text that can be read on this one."""
-    return INK if np.dot(colour[:3], (0.3, 0.59, 0.11)) > 0.55 else "white"
+def stack_shares(ax: Axes, shares: Floats, start: Any, colours: Floats, labelled: float) -> None:
+    """A bar of (level, row) shares in each row. Those of `labelled` or more are written in it."""
+    lefts = start + shares.cumsum(axis=0) - shares
+    for share, left, colour in zip(shares, lefts, colours, strict=True):
+        ax.barh(range(len(share)), share, 0.76, left, color=colour, edgecolor="white", lw=0.6)
+        ink = INK if np.dot(colour[:3], (0.3, 0.59, 0.11)) > 0.55 else "white"
+        for row in np.flatnonzero(share >= labelled).tolist():
+            middle, text = left[row] + share[row] / 2, f"{share[row]:.0%}"
+            ax.text(middle, row, text, color=ink, ha="center", va="center", fontsize="x-small")
 
 
 def along_number(ax: Axes, curve: Curve) -> None:
@@ -133,10 +139,11 @@ def along_number(ax: Axes, curve: Curve) -> None:
         log_x_axis(ax, curve.predicted["value"].max() / curve.predicted["value"].min())
 
 
-def log_x_axis(ax: Axes, span: float) -> None:
-    """With plain numbers as ticks. `span` is the ratio of its ends."""
+def log_x_axis(ax: Axes, span: float, room: int = 9) -> None:
+    """With up to about `room` plain numbers as ticks. `span` is the ratio of its ends."""
     ax.set_xscale("log")
-    ticks = LogLocator(subs=(1, 2, 5) if span < 300 else (1,), numticks=9)
+    fitting = (each for each in ((1, 2, 5), (1, 3)) if len(each) * np.log10(span) < 0.85 * room)
+    ticks = LogLocator(subs=next(fitting, (1,)), numticks=room)
     ax.xaxis.set_major_locator(ticks if span > 10 else RoomyTicks())
     ax.xaxis.set_major_formatter("{x:,.10g}")
     ax.xaxis.set_minor_locator(NullLocator())

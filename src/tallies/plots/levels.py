@@ -83,13 +83,7 @@ def _in_rows(curve: Curve) -> bool:
 
 def _draw_rows(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None:
     intervals.label_rows(ax, values_of(curve, "value"))
-    rows = range(shares.shape[1])
-    for share, start, colour in zip(shares, shares.cumsum(axis=0) - shares, colours, strict=True):
-        ax.barh(rows, share, 0.76, start, color=colour, edgecolor="white", linewidth=0.6)
-        ink = curves.ink_on(colour)
-        for row in np.flatnonzero(share >= SMALLEST_LABELLED).tolist():
-            middle, text = start[row] + share[row] / 2, f"{share[row]:.0%}"
-            ax.text(middle, row, text, color=ink, ha="center", va="center", fontsize="x-small")
+    curves.stack_shares(ax, shares, 0, colours, SMALLEST_LABELLED)
     ax.set_xlim(0, 1)
     ax.set_xticks([0, 0.5, 1], ["0%", "50%", "100%"])
     ax.grid(False)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
 
 from tallies.answers.intervals import densities, parameter_band
 from tallies.answers.observations import require_posterior
 from tallies.answers.words import Words
 from tallies.arrays import Floats
 from tallies.errors import unknown
+from tallies.plots.curves import log_x_axis
 from tallies.plots.intervals import draw_intervals, evenly, label_rows, mark_zero, rows_height
 from tallies.plots.labelling import RoomyTicks, add_legend, add_title, name_x_axis, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of, grid, stack
@@ -84,8 +84,7 @@ def plot_prior(fit: Fitted, variable: str | Sequence[str] | None, ax: Axes | Non
             found.grid, found.prior, ":", color=INK, linewidth=1.8, clip_on=False
         )
         if found.logged:
-            panel.set_xscale("log")
-            _tick_logs(panel, found.grid[-1] / found.grid[0])
+            log_x_axis(panel, found.grid[-1] / found.grid[0], room=5)
         else:
             panel.xaxis.set_major_locator(RoomyTicks())
         panel.set(yticks=[], ylim=(0, None), xlim=found.grid[[0, -1]])
@@ -137,15 +136,6 @@ def _by_scale(reach: Floats) -> list[np.ndarray]:
         parts.append(left[close])
         left = left[~close]
     return parts
-
-
-def _tick_logs(ax: Axes, ratio: float) -> None:
-    """A few plain numbers along a log axis whose ends are `ratio` apart."""
-    multiples = (1, 2, 5) if ratio < 50 else (1, 3) if ratio < 500 else (1,)
-    few = RoomyTicks() if ratio < 5 else LogLocator(subs=multiples, numticks=5)
-    ax.xaxis.set_major_locator(few)
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.minorticks_off()
 
 
 def _write_numbers(ax: Axes, band: Floats) -> None:

@@ -1,6 +1,6 @@
 """The Python call that makes a fit again."""
 
-from tallies.answers.observations import level_values
+from tallies.families.supports.labels import level_values
 from tallies.regression.record import Fitted
 
 

@@ -26,14 +26,10 @@ def draw_survey(table: pd.DataFrame, levels: Sequence[str], ax: Axes | None) -> 
     (panel,) = grid(1, (WIDTH, height), ax)
     intervals.label_rows(panel, questions, QUESTION_LETTERS)
     lower_half = np.clip(len(levels) / 2 - np.arange(len(levels)), 0, 1)
-    starts = shares.cumsum(axis=1) - shares - (shares @ lower_half)[:, None]
-    low, high = starts.min() - 0.02, starts[:, 0].max() + 1.02
+    starts = -(shares @ lower_half)
+    low, high = starts.min() - 0.02, starts.max() + 1.02
     rows, colours = np.arange(len(table)), curves.level_colours(len(levels))
-    for share, start, colour in zip(shares.T, starts.T, colours, strict=True):
-        panel.barh(rows, share, 0.74, start, color=colour, edgecolor="white", linewidth=0.6)
-        style = {"color": curves.ink_on(colour), "ha": "center", "va": "center", "size": "x-small"}
-        for row in np.flatnonzero(share >= SMALLEST_LABELLED * (high - low)).tolist():
-            panel.text(start[row] + share[row] / 2, row, f"{share[row]:.0%}", style)
+    curves.stack_shares(panel, shares.T, starts, colours, SMALLEST_LABELLED * (high - low))
     panel.axvline(0, color=MUTED, linewidth=0.8, zorder=0.6)
     panel.set_xlim(low, high)
     panel.xaxis.set_major_formatter(lambda value, _: f"{abs(value):.0%}")

@@ -172,3 +172,16 @@ def test_large_counts_get_bins_of_a_round_width():
     counts = np.random.default_rng(0).negative_binomial(3, 0.002, 300)
     check = tl.fit("y ~ 1", {"y": counts}, family="gamma_poisson", ess=100, rng=0).check()
     assert check.frequencies.start.tolist()[:4] == [0, 1, 201, 401]
+
+
+@pytest.mark.parametrize("term", ["ar1", "rw"])
+def test_holidays_that_a_series_absorbs_are_named(term):
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=150)
+    level = 7 + (rng.normal(0, 0.05, 150).cumsum() if term == "rw" else rng.normal(0, 0.05, 150))
+
+    def checked(dip):
+        data = {"day": days, "y": rng.poisson(np.exp(level - dip * (days == "2024-03-29")))}
+        return tl.fit(f"y ~ {term}(day)", data, family="poisson", ess=200, rng=0).check()
+
+    assert not checked(0).table.loc[f"jumps in {term}(day)", "misfit"]
+    assert any("usual step, at 2024-03-29" in each for each in checked(0.6).findings)

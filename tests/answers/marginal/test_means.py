@@ -104,7 +104,7 @@ def test_levels_come_in_the_order_that_people_expect(labels, formula, means, fir
         ("binomial", {"quantity": "zero", "over": "balanced"}, "trials"),
         ("ordinal", {"quantity": "zero"}, "with levels"),
         ("ordinal", {"at_least": 9}, "'1', '2'"),
-        ("ordinal", {"scores": [1, 2]}, "a number for each"),
+        ("ordinal", {"scores": [1, 2]}, "one for each of the 5"),
         ("ordinal", {"randomised": "amr"}, "Did you mean 'arm'"),
     ],
 )

@@ -10,6 +10,7 @@ import pandas as pd
 from tallies.answers.breakdown import Breakdown
 from tallies.answers.check.discrepancies import Measures, measure
 from tallies.answers.check.findings import STATISTICS, Evidence
+from tallies.answers.check.jumps import jumps
 from tallies.answers.check.neighbours import neighbours, why_order_is_untested
 from tallies.answers.check.patterns import further_patterns, patterns
 from tallies.answers.check.replication import Replication, as_observed
@@ -141,6 +142,7 @@ def _of_residuals(
             pulls = further_residuals_of(fit, each.name, parameters, rng)
             yield from further_patterns(fit, each, pulls, cells)
     yield from _worst(views, lambda residuals: neighbours(fit.design, residuals, cells, in_order))
+    yield from jumps(recipe, parameters)
 
 
 def _worst(
