@@ -46,7 +46,7 @@ MODELS = {
     "multinomial": (
         {"family": "multinomial"},
         f"nnet::multinom(cbind(a, b, c) ~ {TERMS}, d, Hess = TRUE, trace = FALSE)",
-        "multinomial",
+        None,  # Bambi 0.22 raises an error for its multinomial with nutpie
     ),
     "dirichlet_multinomial": ({"family": "dirichlet_multinomial"}, None, None),
 }
@@ -96,7 +96,7 @@ def beside_bambi(speed, formula, data, family, link=None):
     if "y" in data:
         data = data.assign(y=pd.Categorical(data["y"], ordered=family != "categorical"))
     run = bambi_fit if len(data) <= SIZES[0] else partial(bambi_sampling, draws=SHORT_CHAIN)
-    elapsed, ess = run(formula.replace("cbind", "counts"), data, family=family, link=link)
+    elapsed, ess = run(formula, data, family=family, link=link)
     return f"{ess / elapsed:,.1f} ({ratio(speed * elapsed / ess)})"
 
 

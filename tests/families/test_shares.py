@@ -89,6 +89,10 @@ def test_parts_per_million_are_fitted_as_well_as_percentages():
         ("ordered_beta", [0, 1, 1], 'always 0 or 1. Use family="binomial"'),
         ("ordered_beta", [0, 0.5, 0.5, 1], 'family="ordinal"'),
         ("binomial", [0, 0.4, 1], "'y' is 0.4 in row 1.*family=\"beta\""),
+        ("binomial", [0, 3, 1], "'y' is 3 in row 1.*family=\"gamma_poisson\""),
+        ("poisson", ["bus", "car"], "'y' is 'bus' in row 0.*family=\"categorical\""),
+        ("beta", ["bus", "car"], "'y' is 'bus' in row 0.*family=\"categorical\""),
+        ("poisson", ["1", "two"], "'y' is 'two' in row 1, but it must be a number"),
         ("poisson", [0, 0.4, 1], "'y' is 0.4 in row 1.*family=\"beta\""),
     ],
 )

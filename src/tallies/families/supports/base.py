@@ -1,5 +1,6 @@
 """What every kind of outcome provides."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -13,10 +14,10 @@ from tallies.arrays import Booleans, Floats, without_rounding_error
 from tallies.errors import FormulaError, InputError
 from tallies.families.supports.ticks import check_column
 from tallies.formula import limits
-from tallies.formula.expressions import Expression
+from tallies.formula.expressions import BareColumn, Expression
 from tallies.formula.parsing import BY_STEP, Formulas
 from tallies.tables.sample import Gather, ones
-from tallies.tables.table import Table
+from tallies.tables.table import TRUTH, Table
 
 BINS = 40
 NO_LEVELS = "levels is for ratings, or for an outcome of two labels. Leave it out."
@@ -243,6 +244,18 @@ def whole_numbers(
         f"{subject} must be whole numbers from 0 to {limits.COUNT:g}{fix}",
     )
     return values
+
+
+def refuse_words(outcome: Expression, table: Table) -> None:
+    """An outcome without a single digit is labels, and no slip in a column of numbers."""
+    labels = table.columns[outcome.name].labels if isinstance(outcome, BareColumn) else ()
+    if labels and not any(re.search(r"\d", each) or each.casefold() in TRUTH for each in labels):
+        table.refuse_values(
+            outcome.title,
+            np.ones(len(table), bool),
+            'this family takes numbers. For labels, use family="categorical"; or "ordinal", with '
+            "levels, if they have an order",
+        )
 
 
 def cbind_counts(model: Formulas, table: Table, trials: Floats) -> list[Floats]:

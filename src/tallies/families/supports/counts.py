@@ -17,7 +17,7 @@ from tallies.families.supports.bands import (
     read_band,
     refuse_overlap,
 )
-from tallies.families.supports.base import BINS, NO_LEVELS, Support, whole_numbers
+from tallies.families.supports.base import BINS, NO_LEVELS, Support, refuse_words, whole_numbers
 from tallies.formula.expressions import BareColumn, Constant, Expression
 from tallies.formula.parsing import Formulas
 from tallies.tables.sample import Gather, Sample
@@ -194,6 +194,7 @@ def _ends(model: Formulas, table: Table) -> tuple[Floats, Floats]:
                 "column as text and enter it again",
             )
             return low, high
+    refuse_words(outcome, table)
     low = whole_numbers(outcome, table, "counts", for_shares=FOR_SHARES)
     if not upto:
         return low, low

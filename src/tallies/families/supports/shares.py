@@ -8,7 +8,7 @@ import pandas as pd
 
 from tallies.arrays import Floats
 from tallies.errors import InputError
-from tallies.families.supports.base import BINS, Support
+from tallies.families.supports.base import BINS, Support, refuse_words
 from tallies.formula.expressions import Expression
 from tallies.formula.parsing import Formulas
 from tallies.tables.sample import Gather, Sample
@@ -50,6 +50,7 @@ class ShareSupport(Support):
         """Shares that never differ would have an infinite concentration."""
 
         def extremes(sample: Sample) -> list[float]:
+            refuse_words(outcome, sample.table)
             shares = outcome.numbers(sample.table, {})
             between = shares[(shares != 0) & (shares != 1)]
             return [between.min(), between.max()] if len(between) else []

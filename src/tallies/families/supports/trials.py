@@ -43,7 +43,8 @@ class TrialSupport(Support):
             ),
             "successes cannot exceed the trials"
             if model.trials
-            else f"without trials it must be 0 or 1. Write {expression.text} | trials(n) ~ ...",
+            else f"without trials it must be 0 or 1. Write {expression.text} | trials(n) ~ ...; "
+            'or, for counts with no upper limit, use family="gamma_poisson"',
         )
         return successes
 
