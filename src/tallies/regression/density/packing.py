@@ -5,8 +5,10 @@ local one holds each term's effects.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tallies.arrays import Floats
 from tallies.inference import Draws
@@ -64,6 +66,6 @@ def _joined(arrays: Sequence[Floats], count: int) -> Floats:
     return np.hstack([each.reshape(count, each[0].size) for each in arrays])
 
 
-def _split(joined: Floats, shapes: Sequence[tuple[int, ...]]) -> list[Floats]:
+def _split(joined: NDArray[Any], shapes: Sequence[tuple[int, ...]]) -> list[Floats]:
     parts = np.hsplit(joined, np.cumsum([np.prod(shape) for shape in shapes], dtype=int))
     return [part.reshape(len(joined), *shape) for part, shape in zip(parts, shapes, strict=False)]

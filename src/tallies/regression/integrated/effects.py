@@ -247,7 +247,7 @@ def _grid(width: int) -> tuple[Floats, float]:
     return np.array(list(product(np.arange(-reach, reach + step, step), repeat=width))).T, step
 
 
-def _placed(moments: Floats, x: Singles) -> Floats:
+def _placed(moments: Floats, x: Floats | Singles) -> Floats:
     """m + L x."""
     width = len(x)
     if width == 2:
