@@ -80,7 +80,9 @@ def measured(formula, frame, family, truth, workers):
                 silence_logs=logging.CRITICAL,  # workers complain as the cluster closes
             )
             client = stack.enter_context(Client(stack.enter_context(cluster)))
-        elapsed, fit = timed(lambda: tl.fit(formula, frame, family=family, rng=0))
+        elapsed, fit = timed(
+            lambda: tl.fit(formula, frame, family=family, rng=0), time.perf_counter
+        )
         peaks, cpu = np.transpose([usage(), *(client.run(usage).values() if workers else ())])
     slopes = fit.summary().loc[list(truth)]
     error = ((slopes["median"] - pd.Series(truth)) / slopes["sd"]).abs().max()
@@ -91,7 +93,8 @@ def many_models(models, cores):
     use_cores(cores)
     data = part(0, continuous=True)[: 50 * models].assign(gene=np.arange(50 * models) // 50)
     elapsed, table = timed(
-        lambda: tl.fit_each("y ~ x0", data, by="gene", family="gamma_poisson", rng=0)
+        lambda: tl.fit_each("y ~ x0", data, by="gene", family="gamma_poisson", rng=0),
+        time.perf_counter,
     )
     return duration(elapsed), table["error"].notna().sum()
 

@@ -1,6 +1,7 @@
 """What the benchmarks share: one core, a timer and a Markdown table."""
 
 import os
+import resource
 import statistics
 import time
 from importlib.metadata import version
@@ -18,11 +19,17 @@ def use_cores(count=1):
     threadpool_limits(count)
 
 
-def timed(call):
+def cpu_clock():
+    """The CPU seconds of this process and of those that it has waited for."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def timed(call, clock=cpu_clock):
     """The seconds that one call takes, and its result."""
-    start = time.perf_counter()
+    start = clock()
     result = call()
-    return time.perf_counter() - start, result
+    return clock() - start, result
 
 
 def seconds(call, repeats=5):

@@ -1,6 +1,7 @@
 """Large fits: beside statsmodels and NumPyro, over sizes, and on two cores."""
 
 import argparse
+import time
 import tracemalloc
 import warnings
 from functools import partial
@@ -107,7 +108,9 @@ def cores(folder):
         runs = []
         for count in (2, 1):  # threads keep the cores that they started with
             use_cores(count)
-            runs.append(min((timed(fit) for _ in range(3)), key=lambda run: run[0]))
+            runs.append(
+                min((timed(fit, time.perf_counter) for _ in range(3)), key=lambda run: run[0])
+            )
         (two, second), (one, first) = runs
         same = all(np.array_equal(first.draws[each], second.draws[each]) for each in first.draws)
         yield name, duration(one), duration(two), ratio(one / two), "yes" if same else "NO"
