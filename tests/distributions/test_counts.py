@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tallies as tl
-from tallies.special import com_poisson
+from tallies.distributions import com_poisson_series
 
 
 @pytest.fixture(autouse=True)
@@ -91,9 +91,11 @@ def test_the_com_poisson_is_the_series_whose_mean_it_is_given(log_rate, decay, c
 def test_the_tiles_of_many_com_poissons_agree_with_each_alone():
     rng = np.random.default_rng(0)
     x, y = rng.normal(1, 3, 200), rng.normal(0, 1.5, 200)
-    few = com_poisson.FEWEST_TILED - 1
-    alone = [com_poisson.solve(x[at : at + few], y[at : at + few]) for at in range(0, 200, few)]
-    assert np.array(com_poisson.solve(x, y)) == pytest.approx(np.hstack(alone), abs=1e-9)
+    few = com_poisson_series.FEWEST_TILED - 1
+    alone = [
+        com_poisson_series.solve(x[at : at + few], y[at : at + few]) for at in range(0, 200, few)
+    ]
+    assert np.array(com_poisson_series.solve(x, y)) == pytest.approx(np.hstack(alone), abs=1e-9)
 
 
 def test_draws_reach_a_range_that_the_base_hardly_does():
@@ -124,3 +126,15 @@ def test_the_base_is_part_of_the_value():
 def test_bad_arguments_are_errors(make, message):
     with pytest.raises(tl.InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize("mean", [0.01, 60, 170, 3000, 1e6])
+def test_a_long_range_is_the_sum_of_its_masses_on_either_side_of_the_median(mean):
+    lower, upper = np.array([0, 50, 150, 2900]), np.array([99, 200, 249, 3100])
+    for each in (tl.Poisson(mean), tl.GammaPoisson(mean, shape=[[0.001], [3]])):
+        found = each.log_between(lower, upper)
+        for at, ends in enumerate(zip(lower, upper + 1, strict=True)):
+            summed = np.logaddexp.reduce(each.logpmf(np.arange(*ends)), axis=-1)
+            assert found[..., at] == pytest.approx(summed, rel=1e-10, abs=1e-10)
+            alone = each.log_between(lower[at], upper[at])
+            assert np.ravel(alone) == pytest.approx(np.ravel(summed), rel=1e-10, abs=1e-10)

@@ -31,6 +31,8 @@ class Stepping(Count):
         is_open = np.asarray(upper == np.inf)
         first, count = np.where(is_open, 0, lower), np.where(is_open, lower, upper - lower + 1)
         is_short = count <= MOST_STEPS
+        if not is_short.any():
+            return self._by_tails(*np.broadcast_arrays(lower, upper, self._each(0.0))[:2])
         summed = self._log_sum(np.where(is_short, first, 0), np.where(is_short, count, 0))
         result = np.where(is_open, log_complement(summed), summed) if is_open.any() else summed
         sound = is_short & (result < np.inf) & ~(is_open & (result < np.log(CANCELLED)))
@@ -50,15 +52,14 @@ class Stepping(Count):
         return self._log_density(first[()]) + np.log(total)
 
     def _by_tails(self, lower: Floats, upper: Floats) -> Floats:
-        """As a difference of whichever tails are the smaller."""
-        onwards = self._log_probability(lower - 1, upper=True)
-        if (upper == np.inf).all():
-            return onwards
-        up_to = self._log_probability(upper, upper=False)
-        whole = np.minimum(up_to, onwards)
-        surplus = np.where(
-            up_to < onwards,
-            self._log_probability(lower - 1, upper=False),
-            self._log_probability(upper, upper=True),
-        )
+        """As a difference of upper tails; or of lower ones, for a range from below the median."""
+        whole = np.array(self._log_probability(lower - 1, upper=True))
+        surplus = np.full(whole.shape, -np.inf)
+        is_low = whole > -np.log(2)
+        if (above := ~is_low & (upper < np.inf)).any():
+            surplus[above] = self._at(above)._log_probability(upper[above], upper=True)
+        if (below := is_low & (upper < np.inf)).any():
+            some = self._at(below)
+            whole[below] = some._log_probability(upper[below], upper=False)
+            surplus[below] = some._log_probability(lower[below] - 1, upper=False)
         return whole + log_complement(np.fmin(surplus - whole, 0))
