@@ -91,6 +91,8 @@ def test_spaces_separate_cells_only_on_evidence(read):
 def test_cells_that_may_have_slipped_between_spaces_are_refused(read):
     with pytest.raises(InputError, match="Line 3 has 2 cells"):
         read("a  b  c\n1  2  3\n4     6\n7     9\n1  2  3\n1  2  3\n", columns=["a", "b"])
+    with pytest.raises(InputError, match="Line 2 has 3 cells"):  # each lacks one, beside its name
+        read("   a  b  c\n0     2  3\n1  4     6\n", columns=["a", "b"])
 
 
 def test_row_names_without_quotes_are_asked_about(read):

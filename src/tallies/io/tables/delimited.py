@@ -38,10 +38,12 @@ def read_delimited(data: bytes, request: Request) -> FileGrid:
     separator, start = _separator(texts, request)
     rows = _unquoted("".join(texts[start:])).removesuffix("\n").split("\n")
     widths = [row.count(separator) + 1 for row in rows]
-    if separator == " " and (len(set(widths)) > 1 or "  " in texts[start]):  # no cell is empty
+    named = _has_quoted_row_names(texts, separator, widths)
+    if separator == " " and (len(set(widths[named:])) > 1 or "  " in texts[start]):  # lined up
+        named |= _has_indented_header(texts)
         data = _PADDING.sub(rb"\1", data)
         widths = [len(_WORD.findall(text)) for text in texts[start:]]
-    if not start and 1 not in request.skip and _has_row_names(texts, separator, widths):
+    if named and not start and 1 not in request.skip:  # an empty heading for the row names
         data = separator.encode() + data
     usual = min(median_low(widths), MAX_COLUMNS)
     if not (mark := separator.encode()).isascii():  # the parser takes one byte
@@ -134,12 +136,17 @@ def _unquoted(text: str) -> str:
     return re.sub('"[^"]*"', "", text)
 
 
-def _has_row_names(lines: list[str], mark: str, widths: list[int]) -> bool:
-    """Whether R wrote them: with no heading, and all in quotes or beside an indented header."""
-    header, *below = lines
-    if set(widths[1:]) != {widths[0] + 1} or all(x.endswith(mark + "\n") for x in below):
-        return False
-    return header[0] == mark == " " or all(line[0] == '"' for line in lines)
+def _has_quoted_row_names(lines: list[str], mark: str, widths: list[int]) -> bool:
+    """As R writes them, with no heading."""
+    one_more = set(widths[1:]) == {widths[0] + 1}
+    is_empty = all(line.endswith(mark + "\n") for line in lines[1:])
+    return one_more and not is_empty and all(line[0] == '"' for line in lines)
+
+
+def _has_indented_header(lines: list[str]) -> bool:
+    """Whether the first word of every row ends before the first heading starts."""
+    words = list(filter(None, map(_WORD.search, lines)))
+    return len(words) > 1 and all(word.end() < words[0].start() for word in words[1:])
 
 
 def _check_quotes(data: bytes, mark: bytes, lines: Integers, heights: Integers) -> None:
