@@ -16,10 +16,12 @@ class Part:
 
     Attributes:
         run: How many neighbouring values tend to move together.
+        cells: Those of a dense matrix that every batch of points is multiplied by.
         dilution: How an extra spread changes its information, if it is not independent.
     """
 
     run = 1
+    cells = 0
     dilution: Dilution | None = None
     is_independent = True
 

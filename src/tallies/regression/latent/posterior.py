@@ -28,6 +28,7 @@ from tallies.regression.priors.hyperprior import TermPrior
 
 NUDGE = 0.1  # sds
 COLUMN_OVERHEAD, INDEX_WORK, CACHED_VALUES = 4, 2000, 10  # from timings of batches of 1 to 32
+CELLS_PER_ROW, CELLS_PER_BATCH = 400, 150_000  # likewise, for the cells of a dense matrix
 
 
 class GroupPosterior:
@@ -240,6 +241,8 @@ class GroupPosterior:
         """
         work = self.top.cost * (1 + len(self.covariances) / 2) + 2 * self.order.size
         overhead = COLUMN_OVERHEAD * (1 + len(self.order.parts)) + work / INDEX_WORK
+        cells = sum(part.cells for part in self.order.parts.values())
+        work, overhead = work + cells / CELLS_PER_ROW, overhead + cells / CELLS_PER_BATCH
         return work / overhead + self.order.size / CACHED_VALUES
 
     def _factors(self, points: Floats) -> list[Floats]:

@@ -28,7 +28,7 @@ class SpectralPart(Part):
     is_independent = False
 
     def __init__(self, axes: Floats, sds: Floats) -> None:
-        self.axes, self.sds = axes, sds
+        self.axes, self.sds, self.cells = axes, sds, axes.size
 
     def resist(self, vectors: Floats) -> Floats:
         return self.axes @ (self.axes.T @ vectors / self.sds[:, None] ** 2)
@@ -94,7 +94,7 @@ class SpectralColumn:
         self, values: Floats, z: Floats, sds: Floats, mean: Any
     ) -> tuple[Floats, SpectralTape]:
         part, ratio, effective = self._part, sds / self._part.sds, self._part.by_axis
-        noise, plain, (diluted, slopes) = z @ part.root.T, None, self._diluted(values)
+        noise, plain, (diluted, slopes) = blas.dtrmm(1.0, part.root, z.T).T, None, self._diluted(values)
         if part.dilution:
             plain = (noise * part.sds) @ part.axes.T * diluted.scales
             noise = plain @ part.axes / part.sds
@@ -133,7 +133,7 @@ class SpectralColumn:
                 by_plain * tape.plain * tape.slopes.scales - by_uneven * tape.slopes.typical
             )
             slopes[:, part.dilution.source] += by_source.sum(axis=1)
-        return by_noise @ part.root, by_sd, None
+        return blas.dtrmm(1.0, part.root, by_noise.T, trans_a=1).T, by_sd, None
 
     def _diluted(self, values: Floats) -> tuple[Diluted, Diluted]:
         """The scales multiply to 1, and so leave the Jacobian alone."""
