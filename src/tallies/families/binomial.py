@@ -37,11 +37,14 @@ class BinomialFamily(Proportions):
 
         def with_logit(linear: Linear) -> Terms:
             eta = linear.mean
-            total = np.exp(np.minimum(eta, MAX_LOG_ODDS))
+            is_far = not eta.max(initial=0) <= MAX_LOG_ODDS
+            total = np.exp(np.minimum(eta, MAX_LOG_ODDS) if is_far else eta)
             total += 1
-            return Terms(
-                lambda: successes * eta - trials * np.maximum(np.log(total), eta),
-                lambda: Linear(trials / total - failures),
-            )
+
+            def value() -> Floats:
+                log_total = np.maximum(np.log(total), eta) if is_far else np.log(total)
+                return successes * eta - trials * log_total
+
+            return Terms(value, lambda: Linear(trials / total - failures))
 
         return with_logit if self.link is LOGIT else evaluate

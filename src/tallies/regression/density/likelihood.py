@@ -65,6 +65,7 @@ def log_likelihood(block: Block, parameters: Parameters, need: Need) -> tuple[An
         return log_likelihood(block.single, parameters.in_single(), need._replace(rough=False))
     crowding = max(len(block.weighted) // 3, 1)  # many predictors fill the cache sooner
     batch = max(max(BATCH_CELLS // len(block.weights), MIN_BATCH) // crowding, 1)
+    batch *= 8 // block.weights.itemsize
     if len(parameters) <= batch:
         value, slopes = block.kernel(_predictors(block, parameters))
         found = value() if need.value else None, slopes() if need.gradient else None
