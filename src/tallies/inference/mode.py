@@ -9,7 +9,7 @@ lazy from scipy.linalg.lapack import dposv
 from tallies.arrays import Booleans, Floats
 from tallies.inference.target import BOTH, Density
 
-DIFFERENCE = 1e-6
+DIFFERENCE, ROUGH_DIFFERENCE = 1e-6, 1e-3
 MAX_EVALUATIONS = 200
 CHOLESKY_SIZE = 100  # above this, it pays to try whether the curvature needs no reflecting
 
@@ -22,10 +22,12 @@ class Curvature(NamedTuple):
     precision: Floats
 
 
-def difference_curvature(density: Density, point: Floats) -> Curvature:
+def difference_curvature(density: Density, point: Floats, rough: bool = False) -> Curvature:
     """The curvature from differences of gradients, in one batched call."""
-    steps = DIFFERENCE * np.abs(point).clip(1)
-    values, gradients = density(np.vstack([point, point + np.diag(steps)]), BOTH)
+    steps = (ROUGH_DIFFERENCE if rough else DIFFERENCE) * np.abs(point).clip(1)
+    values, gradients = density(
+        np.vstack([point, point + np.diag(steps)]), BOTH._replace(rough=rough)
+    )
     precision = (gradients[0] - gradients[1:]) / steps[:, None]
     return Curvature(values[0], gradients[0], (precision + precision.T) / 2)
 

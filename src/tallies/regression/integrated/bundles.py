@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -26,18 +27,27 @@ class Bundle:
         self, rows: Rows, counts: Floats, family: Family, recipe: Recipe, known: int = 0
     ) -> None:
         self.family, self.counts = family, counts
-        self.rows = rows
+        self.rows, self._recipe, self._known = rows, recipe, known
         self.observed = recipe.observed(rows)
         self.kernel = family.kernel(self.observed)
         self.weights = rows.weights.reshape(-1, len(counts))
         self._is_unweighted = bool((self.weights == 1).all())
         self.in_all = (self.weights * counts).ravel()
-        self.weighted = {name: (rows.matrix(name) * self.in_all).T for name in rows.compact}
         self.columns = [
             (group.loadings, None if (column == 1).all() else column.reshape(self.weights.shape))
             for group in rows.groups[known:]
             for column in group.matrix
         ]
+
+    @cached_property
+    def weighted(self) -> dict[str, Floats]:
+        """Each predictor's (row, column), times `in_all`."""
+        return {name: (self.rows.matrix(name) * self.in_all).T for name in self.rows.compact}
+
+    @cached_property
+    def single(self) -> Bundle:
+        """The same in single precision."""
+        return Bundle(self.rows.in_single(), self.counts, self.family, self._recipe, self._known)
 
     def with_effects(self, linear: Linear, effects: list[Floats]) -> Linear:
         """The predictors (draw × node, row), for each column of effects as (draw, node, group)."""

@@ -23,6 +23,7 @@ from tallies.regression.integrated.posterior import joint_root
 from tallies.regression.integrated.quadrature import (
     BATCH_CELLS,
     anchored,
+    batches,
     hermite_rule,
     inverse_root,
     on_nodes,
@@ -204,7 +205,7 @@ class ConditionalEffects(Sequence[Floats]):
         middle = self._amid(self._by_sd)
         anchor = anchored(bundle, middle, self._root_of(middle), None)
         rule = hermite_rule(max(self.nodes, FEWEST_NODES), self._root.shape[1])
-        for span in spans(len(top), BATCH_CELLS // (bundle.weights.size * rule.nodes.shape[1])):
+        for span in batches(bundle, rule, len(top)):
             root = self._root_of(some := top[span])
             nodes = on_nodes(bundle, anchor, rule, some, root)
             yield np.einsum("dij,jdqg->idqg", root, np.array(nodes.innovations)), nodes.shares

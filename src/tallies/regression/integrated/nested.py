@@ -3,22 +3,21 @@
 To the inner groups, an outer node is one more draw, with known effects in the outer groups.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from tallies.arrays import Floats, spans
 from tallies.design import Design, Rows
 from tallies.families.membership import Membership
-from tallies.inference.target import Need
+from tallies.inference.target import VALUE, Need
 from tallies.regression.density.blocks import add_up, joined
 from tallies.regression.integrated.bundles import Bundle, Patterns
 from tallies.regression.integrated.posterior import Integrated
 from tallies.regression.integrated.quadrature import (
-    BATCH_CELLS,
     MAX_MOVE,
     MAX_STEPS,
     MISS,
@@ -26,14 +25,27 @@ from tallies.regression.integrated.quadrature import (
     SETTLED,
     Anchor,
     anchored,
+    batches,
     hermite_rule,
-    log_likelihood,
     on_nodes,
+    slopes_on,
 )
 from tallies.regression.layout import Layout
 from tallies.regression.parameters import Parameters
 
-POINT_CELLS = 20_000_000  # bounds what is held for each outer node
+POINT_CELLS = 5_000_000  # bounds what is held for each outer node
+
+type Slopes = Callable[[Floats], tuple[Any, ...]]
+"""As `slopes_on` gives for a bundle, under weights (draw × node, outer group)."""
+
+
+class OuterNodes(NamedTuple):
+    """Each outer group's log likelihood (draw, group), its nodes n, and their shares."""
+
+    value: Floats
+    innovations: Floats
+    shares: Floats
+    slopes: list[Slopes]
 
 
 def outer_term(design: Design) -> int | None:
@@ -124,7 +136,9 @@ class Nested(Integrated):
             found = replace(
                 found, anchors=found.map(lambda b, old, at=at: anchored(b, at, inner, old))
             )
-            _, scores, information = found.given(point, inner, found.centres[None, None])[:, 0, 0]
+            _, scores, information = found.given(point, inner, found.centres[None, None])[0][
+                :, 0, 0
+            ]
             information = information.clip(0)
             move = (scores - found.centres / sd[0] ** 2) / (information + sd[0] ** -2)
             move = np.nan_to_num(move).clip(-MAX_MOVE, MAX_MOVE)
@@ -133,7 +147,9 @@ class Nested(Integrated):
                 break
         return found
 
-    def given(self, top: Parameters, inner: Floats, effects: Floats) -> Floats:
+    def given(
+        self, top: Parameters, inner: Floats, effects: Floats, need: Need = VALUE
+    ) -> tuple[Floats, list[Slopes]]:
         """Each outer group's log likelihood, slope and information at effects (draw, node, group).
 
         A shift of an inner group's rows is the same as one of its effect's prior.
@@ -141,59 +157,61 @@ class Nested(Integrated):
         rule, points = hermite_rule(self.count, 1), _with_outer(top, effects)
         roots = inner.repeat(effects.shape[1], axis=0)
 
-        def apply(bundle: Bundle, anchor: Anchor) -> tuple[Floats]:
-            parts = []
-            for span in spans(len(roots), BATCH_CELLS // (bundle.weights.size * self.count)):
-                value, (n,), shares, *_ = on_nodes(bundle, anchor, rule, points[span], roots[span])
-                weighted, sd = shares * n, roots[span, 0]
-                mean = weighted.sum(axis=1)
+        def apply(bundle: Bundle, anchor: Anchor) -> tuple[Floats, list[Slopes]]:
+            parts, slopes, holder = [], [], self._holders[id(bundle)]
+            for span in batches(bundle, rule, len(roots)):
+                nodes = on_nodes(bundle, anchor, rule, points[span], roots[span], rough=need.rough)
+                if need.gradient:
+                    slopes.append((span, slopes_on(bundle, nodes, roots[span])))
+                (n,), sd = nodes.innovations, roots[span, 0]
+                mean = (weighted := nodes.shares * n).sum(axis=1)
                 variance = np.einsum("dqg,dqg->dg", weighted, n) - mean**2
-                parts.append([value, mean / sd, (1 - variance) / sd**2])
+                parts.append([nodes.value, mean / sd, (1 - variance) / sd**2])
+
+            def total(weights: Floats) -> tuple[Any, ...]:
+                return joined([own(holder.pick(weights[span])) for span, own in slopes])
+
             by_group = np.concatenate(parts, axis=1).reshape(-1, len(bundle.counts))
-            return (self._holders[id(bundle)].total(by_group),)
+            return holder.total(by_group), [total]
 
-        return add_up(self.map(apply))[0].reshape(3, *effects.shape)
+        totals, slopes = add_up(self.map(apply))
+        return totals.reshape(3, *effects.shape), slopes
 
-    def on_outer_nodes(self, top: Parameters, root: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each outer group's log likelihood (draw, group); its nodes n and their shares."""
+    def on_outer_nodes(self, top: Parameters, root: Floats, need: Need = VALUE) -> OuterNodes:
         (sd, inner), rule = self._sds(root), hermite_rule(self.outer_count, 1)
         variance = 1 / (1 + sd**2 * self.information)
         effects = np.tile(self.centres, (len(root), 1))
         narrowness = np.sqrt(self.information) * (self.information > NARROW)
         for _ in range(MAX_STEPS):  # as for any group's nodes
-            scores = self.given(top, inner, effects[:, None])[1, :, 0]
+            scores = self.given(top, inner, effects[:, None], need._replace(gradient=False))[0][
+                1, :, 0
+            ]
             centre = variance * sd * (scores + self.information * effects)
             move = sd * centre - effects
             if not (missed := move**2 * narrowness > 4 * MISS).any():
                 break
             effects += missed * move.clip(-MAX_MOVE / 2, MAX_MOVE / 2)
         n = centre[:, None] + np.sqrt(variance)[:, None] * rule.nodes.T
-        log = self.given(top, inner, sd[:, None] * n)[0] + rule.log_weights[:, None] - n * n / 2
+        totals, slopes = self.given(top, inner, sd[:, None] * n, need)
+        log = totals[0] + rule.log_weights[:, None] - n * n / 2
         peak = np.fmax.reduce(log, axis=1, keepdims=True)
         shares = np.exp(np.fmax(log - peak, -700))
         total = shares.sum(axis=1)
-        return peak[:, 0] + np.log(total * np.sqrt(variance)), n, shares / total[:, None]
+        value = peak[:, 0] + np.log(total * np.sqrt(variance))
+        return OuterNodes(value, n, shares / total[:, None], slopes)
 
     def of(self, top: Parameters, root: Floats, need: Need) -> tuple[Any, ...]:
         if len(root) > (batch := max(POINT_CELLS // int(self.cost), 1)):
             parts = [self.of(top[span], root[span], need) for span in spans(len(root), batch)]
             return joined(parts)
-        value, n, shares = self.on_outer_nodes(top, root)
+        value, n, shares, slopes = self.on_outer_nodes(top, root, need)
         if not need.gradient:
             return value.sum(axis=1), None, None
-        (sd, inner), rule = self._sds(root), hermite_rule(self.count, 1)
-        points, roots = _with_outer(top, sd[:, None] * n), inner.repeat(n.shape[1], axis=0)
-
-        def apply(bundle: Bundle, anchor: Anchor) -> tuple[Any, ...]:
-            weights = self._holders[id(bundle)].pick(shares.reshape(-1, self.size))
-            return log_likelihood(bundle, anchor, rule, points, roots, need, weights)
-
-        _, by_natural, by_inner = add_up(self.map(apply))
-        by_root = np.zeros(root.shape)
-        by_root[:, 1 - self.outer, 1 - self.outer] = by_inner.reshape(len(root), -1).sum(axis=1)
-        by_root[:, self.outer, self.outer] = ((shares * n * n).sum(axis=(1, 2)) - self.size) / sd[
-            :, 0
-        ]
+        by_natural, by_inner = add_up(each(shares.reshape(-1, self.size)) for each in slopes)
+        by_root, outer = np.zeros(root.shape), self.outer
+        by_root[:, 1 - outer, 1 - outer] = by_inner.reshape(len(root), -1).sum(axis=1)
+        squares = (shares * n * n).sum(axis=(1, 2))
+        by_root[:, outer, outer] = (squares - self.size) / root[:, outer, outer]
         return value.sum(axis=1), by_natural.reshape(*n.shape[:2], -1).sum(axis=1), by_root
 
     def _sds(self, root: Floats) -> tuple[Floats, Floats]:

@@ -50,11 +50,11 @@ class NestedEffects(ConditionalEffects):
         return np.abs(top.factors[self.outer])
 
     def _on_nodes(self, bundle: Nested, top: Parameters) -> Iterator[tuple[Floats, Floats]]:
-        _, innovations, shares = bundle.on_outer_nodes(top, joint_root(top.factors))
+        _, innovations, shares, _ = bundle.on_outer_nodes(top, joint_root(top.factors))
         yield (self._root_of(top) * innovations)[None], shares
 
     def _log_likelihood(self, bundle: Nested, point: Parameters, effects: Floats) -> Floats:
-        return bundle.given(point, np.abs(point.factors[1 - self.outer]), effects)[0, 0]
+        return bundle.given(point, np.abs(point.factors[1 - self.outer]), effects)[0][0, 0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,6 +69,8 @@ class Integrated:
 
     def __call__(self, natural: Floats, root: Floats, need: Need) -> tuple[Any, ...]:
         found = self.of(self.layout.parameters(natural), root, need)
+        if need.rough and not all(np.isfinite(each).all() for each in found if each is not None):
+            return self(natural, root, need._replace(rough=False))  # which overflows far later
         return tuple(None if each is None else self.weight * each for each in found)
 
     def of(self, top: Parameters, root: Floats, need: Need) -> tuple[Any, ...]:

@@ -6,6 +6,7 @@ P⁻¹ Fᵀ pull. The nodes follow that normal as the parameters move, and the s
 means of those given the effects (Fisher's identity).
 """
 
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallies.arrays import Floats, over_rows, spans
+from tallies.design.matrices import in_single
 from tallies.families import Linear
 from tallies.inference.target import Need
 from tallies.regression.density.blocks import joined
@@ -105,8 +107,12 @@ def on_nodes(
     top: Parameters,
     root: Floats,
     afresh: bool = False,
+    rough: bool = False,
 ) -> Nodes:
     """`root` is F, (draw, column, column). Draws far from the anchor need their modes `afresh`."""
+    if rough and bundle.family.allows_single:
+        bundle, top, root = bundle.single, top.in_single(), in_single(root)
+        anchor, rule = Anchor(*map(in_single, anchor)), HermiteRule(*map(in_single, rule))
     linear, draws = linear_predictors(top, bundle.rows), len(root)
     centre, upper = (
         _newton(bundle, linear, root, anchor.effects[:, None].repeat(draws, axis=1))[2]
@@ -137,55 +143,49 @@ def on_nodes(
     return Nodes(peak[:, 0] + np.log(total), innovations, shares, linear, terms)
 
 
-def log_likelihood(
-    bundle: Bundle,
-    anchor: Anchor,
-    rule: HermiteRule,
-    top: Parameters,
-    root: Floats,
-    need: Need,
-    weights: Floats | None = None,
-) -> tuple[Any, ...]:
-    """The value, the slopes in the natural vector, and those in F.
+def batches(bundle: Bundle, rule: HermiteRule, draws: int) -> Iterator[slice]:
+    return spans(draws, BATCH_CELLS // (bundle.weights.size * len(rule.log_weights)))
 
-    `weights`, (draw, group), multiply the groups' parts of the slopes.
-    """
-    batch = max(BATCH_CELLS // (bundle.weights.size * len(rule.log_weights)), 1)
-    if len(root) > batch:
-        parts = [
-            log_likelihood(
-                bundle,
-                anchor,
-                rule,
-                top[span],
-                root[span],
-                need,
-                None if weights is None else weights[span],
-            )
-            for span in spans(len(root), batch)
-        ]
-        return joined(parts)
-    value, innovations, shares, linear, terms = on_nodes(bundle, anchor, rule, top, root)
-    if not need.gradient:
-        return value @ bundle.counts, None, None
-    groups = bundle.counts.sum()
-    if weights is not None:
-        shares, groups = shares * weights[:, None], (weights @ bundle.counts)[:, None, None]
-    slopes, shape = terms.slopes(), (*shares.shape[:2], *bundle.weights.shape)
-    by_natural = [
-        over_rows(
-            np.einsum("dqpg,dqg->dpg", slopes[name].reshape(shape), shares).reshape(len(root), -1),
-            columns,
-        )
-        for name, columns in bundle.weighted.items()
-    ]
-    if "cutpoints" in linear:
-        by_natural.append(_cutpoint_slopes(bundle, linear, shares))
-    weighted = [(shares * each).reshape(len(root), -1) for each in innovations]
-    in_all = [(each * bundle.counts).reshape(len(root), -1) for each in innovations]
-    squares = np.array([[np.vecdot(a, b) for a in weighted] for b in in_all]).T
-    squares -= groups * np.eye(len(innovations))
-    return value @ bundle.counts, np.hstack(by_natural), inverse_root(root).mT @ squares
+
+def log_likelihood(
+    bundle: Bundle, anchor: Anchor, rule: HermiteRule, top: Parameters, root: Floats, need: Need
+) -> tuple[Any, ...]:
+    """The value, the slopes in the natural vector, and those in F."""
+
+    def of(span: slice) -> tuple[Any, ...]:
+        nodes = on_nodes(bundle, anchor, rule, top[span], root[span], rough=need.rough)
+        slopes = slopes_on(bundle, nodes, root[span])(None) if need.gradient else (None, None)
+        return nodes.value @ bundle.counts, *slopes
+
+    return joined(list(map(of, batches(bundle, rule, len(root)))))
+
+
+def slopes_on(
+    bundle: Bundle, nodes: Nodes, root: Floats
+) -> Callable[[Floats | None], tuple[Floats, Floats]]:
+    """The slopes in the natural vector and in F, under any further weights (draw, group)."""
+    shares, slopes, draws = nodes.shares, nodes.terms.slopes(), len(root)
+    shape = *shares.shape[:2], *bundle.weights.shape
+    by_row = [np.einsum("dqpg,dqg->dpg", slopes[x].reshape(shape), shares) for x in bundle.weighted]
+    weighted = [shares * each for each in nodes.innovations]
+    squares = np.array(
+        [[np.einsum("dqg,dqg->dg", a, b) for a in weighted] for b in nodes.innovations]
+    )
+    squares -= np.eye(len(weighted))[..., None, None]
+    linear = nodes.linear if "cutpoints" in nodes.linear else None
+
+    def total(weights: Floats | None) -> tuple[Floats, Floats]:
+        def weigh(by_group: Floats) -> Floats:
+            return by_group if weights is None else by_group * weights[:, None]
+
+        pairs = zip(by_row, bundle.weighted.values(), strict=True)
+        found = [over_rows(weigh(each).reshape(draws, -1), columns) for each, columns in pairs]
+        if linear:
+            found.append(_cutpoint_slopes(bundle, linear, weigh(shares)))
+        in_all = np.vecdot(squares, bundle.counts * (1 if weights is None else weights))
+        return np.hstack(found), inverse_root(root).mT @ in_all.T
+
+    return total
 
 
 def _cutpoint_slopes(bundle: Bundle, linear: Linear, shares: Floats) -> Floats:

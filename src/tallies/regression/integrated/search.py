@@ -14,7 +14,7 @@ from tallies.inference.importance import find_proposal, resample
 from tallies.inference.mixing import Peak
 from tallies.inference.mode import covariance_factor
 from tallies.inference.record import Draws, local_draws
-from tallies.inference.target import BOTH, GRADIENT, VALUE, Progress
+from tallies.inference.target import BOTH, GRADIENT, ROUGH, VALUE, Progress
 from tallies.regression.density.packing import unpack
 from tallies.regression.integrated.effects import ConditionalEffects
 from tallies.regression.integrated.nested import inner_patterns, integrated, outer_term, some_nests
@@ -26,6 +26,7 @@ from tallies.regression.parameters import Parameters
 from tallies.regression.priors.covariance import Covariance
 
 FEW_GROUPS = 32  # for each effect; with no more, drawing the effects with the rest is quicker
+NESTING = 8  # about how many times as much an outer rule makes the inner integrals cost
 # With this many groups, or no more cells than this, even the exact integral is quicker than that.
 MANY_GROUPS, CHEAP = 5000, 5000
 COUNTS = {
@@ -36,6 +37,7 @@ FIRST_COUNT = {1: 7, 2: 3}
 SKETCH_ROWS, SKETCH_GROUPS = 2500, 300
 CLOUD, CHECKS = 400, 8
 SURPLUS = 2.5  # values and slopes for each term of a polynomial
+ROUNDING, NUDGE = 0.05, 1e-3  # a share of the tolerance; a move that changes how numbers round
 NEAR = 8  # times the tolerance: an error that more points or nodes may well mend
 FAR_ERROR = 0.25  # allowed in the log density where under 1 in 400 draws go
 
@@ -50,7 +52,8 @@ def can_integrate(model: Model) -> bool:
         return False
     if len({term.factor for term in recipe.groups}) > 1:
         outer = outer_term(model.design)
-        return outer is not None and len(recipe.groups[outer].labels) > FEW_GROUPS
+        fewer, more = sorted(len(term.labels) for term in recipe.groups)[-2:]
+        return outer is not None and fewer > FEW_GROUPS and more > NESTING * FEW_GROUPS
     width, groups = sum(len(term.columns.names) for term in recipe.groups), recipe.groups[0].labels
     return width in COUNTS and len(groups) > FEW_GROUPS * width
 
@@ -69,11 +72,13 @@ class Integration:
         every = min(int(sizes.sum()) // max(SKETCH_ROWS, 100 * size), units // SKETCH_GROUPS)
         merged = len(self.patterns.of_group) / len(sizes) if outer is None else 1
         self._every = int(every * merged) if every > 2 else 1
-        self._sketch = self._likelihood(self._every)
+        self._sketch, self._is_rough = self._likelihood(self._every), model.family.allows_single
 
     def climb(self, start: Floats, hyper: Floats, known: Known) -> Approximation | None:
         """As `climb_groups`, on the sketch."""
         point = np.append(hyper, self.model.posterior.coordinates.free(start))
+        self._sketch = self._anchored(self._sketch, point)
+        self._rounding_holds(point + np.linspace(0, NUDGE, 3)[:, None])
         point, precision = self._mode(point, known)
         return None if known(point) else self._approximation(self._sketch, point, precision)
 
@@ -169,7 +174,7 @@ class Integration:
     def _mode(self, start: Floats, known: Known | None = None) -> tuple[Floats, Floats]:
         def curvature(point: Floats) -> Curvature:
             self._sketch = self._anchored(self._sketch, point)
-            return difference_curvature(self._target(self._sketch).density, point)
+            return difference_curvature(self._target(self._sketch).density, point, self._is_rough)
 
         return find_mode(curvature, start, math.sqrt(self._every), known, evaluations=25)
 
@@ -235,7 +240,7 @@ class Integration:
 
         def evaluate(points: Floats) -> tuple[Floats, ...]:
             arguments = exact.arguments(points)
-            value, *slopes = self.exact(*arguments, BOTH)
+            value, *slopes = self.exact(*arguments, BOTH._replace(rough=self._is_rough))
             x = variables(*arguments)
             found = x, value, variables.slopes(x, *slopes)
             seen.append(tuple(each[np.isfinite(value + found[2].sum(axis=1))] for each in found))
@@ -310,7 +315,18 @@ class Integration:
         at = counts.index(self.exact.count)
         rules = (replace(self._sketch, count=counts[i]) for i in (at, at + 2))
         fewer, more = (each(*arguments, VALUE)[0] for each in rules)
-        return self._spread(fewer - more, typical) < self._tolerance
+        is_enough = self._spread(fewer - more, typical) < self._tolerance
+        return is_enough and self._rounding_holds(points[:typical:2])
+
+    def _rounding_holds(self, points: Floats) -> bool:
+        """Whether single precision, if it is in use, is as good as double. If not, its use ends."""
+        if not self._is_rough:
+            return True
+        density = self._target(self._sketch).density
+        errors = density(points, ROUGH)[0] - density(points, VALUE)[0]
+        # The errors of all the groups add up more slowly than a sketch's are scaled up.
+        self._is_rough = bool(errors.std() / math.sqrt(self._every) < ROUNDING * self._tolerance)
+        return self._is_rough
 
     def _spread(self, errors: Floats, typical: int = CHECKS) -> float:
         """The sd of the first errors, or the largest of the far ones on the same footing."""
