@@ -9,6 +9,7 @@ lazy from scipy.linalg.lapack import dposv
 from tallies.arrays import Booleans, Floats
 from tallies.inference.target import BOTH, Density
 
+LAST_STEP = 3.0  # sds; a curvature that is a little off leaves a small part of it
 DIFFERENCE, ROUGH_DIFFERENCE = 1e-6, 1e-3
 MAX_EVALUATIONS = 200
 CHOLESKY_SIZE = 100  # above this, it pays to try whether the curvature needs no reflecting
@@ -87,6 +88,19 @@ def _newton_step(here: Curvature) -> tuple[Floats, float]:
     factor = covariance_factor(here.precision)
     white = here.gradient @ factor
     return factor @ white, float(np.linalg.norm(white))
+
+
+def approach(gradient: Callable[[Floats], Floats], point: Floats, factor: Floats) -> Floats | None:
+    """Near the mode, by Newton's steps under a covariance's root that is known from elsewhere.
+
+    The result is None unless the steps shrink fast.
+    """
+    before = np.inf
+    while (distance := np.linalg.norm(white := gradient(point) @ factor)) < before / 2:
+        point, before = point + factor @ white, float(distance)
+        if distance < LAST_STEP:
+            return point
+    return None
 
 
 def holding(

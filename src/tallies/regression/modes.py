@@ -18,7 +18,8 @@ import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.families.predictors import TIGHT, Predictor
-from tallies.inference.target import BOTH
+from tallies.inference.mode import approach
+from tallies.inference.target import GRADIENT
 from tallies.regression.density.blocks import LocalBlocks
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.model import Approximation, Model, climb
@@ -79,15 +80,13 @@ def plain_modes(model: Model) -> Modes:
 
 def _nearer(posterior: Posterior, sketched: Approximation, share: float) -> Floats:
     """Newton's steps with the curvature of a share of the rows, which spares that of them all."""
-    factor, point = sketched.peak.factor * np.sqrt(share), sketched.peak.centre[None]
-    value, gradient = posterior.density(point, BOTH)
-    first = gradient @ factor
-    nearer = point + first @ factor.T
-    higher, gradient = posterior.density(nearer, BOTH)
-    second = gradient @ factor
-    if not (higher > value and np.linalg.norm(second) < np.linalg.norm(first) / 2):
-        return sketched.mode
-    return posterior.coordinates.at(nearer + second @ factor.T).natural[0]
+    peak = sketched.peak
+    near = approach(
+        lambda at: posterior.density(at[None], GRADIENT)[1][0],
+        peak.centre,
+        peak.factor * np.sqrt(share),
+    )
+    return sketched.mode if near is None else posterior.coordinates.at(near[None]).natural[0]
 
 
 def all_modes(model: Model, plain: Modes, climb_all: Climb) -> list[Approximation]:

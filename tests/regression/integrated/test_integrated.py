@@ -92,9 +92,9 @@ def test_the_posterior_and_the_effects_are_those_that_sampling_gives(terms, monk
     x, effects = rng.normal(3, 1, 700), rng.normal(0, [[0.7], [0.4]], (2, 70))[:, g]
     eta = effects[0] + (effects[1] * (x - 3) if "x" in terms else rng.normal(0, 0.8, 350)[pair])
     data = {"g": g, "pair": pair, "x": x, "y": rng.poisson(np.exp(eta))}
-    ours = tl.fit(f"y ~ x + {terms}", data, family="poisson", rng=0)
+    ours = tl.fit(f"y ~ x + {terms}", data, family="poisson", ess=4000, rng=0)
     monkeypatch.setattr(search, "FEW_GROUPS", 100)
-    sampled = tl.fit(f"y ~ x + {terms}", data, family="poisson", rng=0)
+    sampled = tl.fit(f"y ~ x + {terms}", data, family="poisson", ess=4000, rng=0)
     assert ours.nodes > sampled.nodes == 0
     for table in (tl.Fit.summary, tl.Fit.group_effects):
         expected = table(sampled)

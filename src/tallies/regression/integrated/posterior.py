@@ -26,6 +26,7 @@ from tallies.regression.integrated.quadrature import (
 from tallies.regression.layout import Layout
 from tallies.regression.parameters import Parameters
 from tallies.regression.priors.covariance import Covariance, added_variance
+from tallies.regression.priors.terms import TermPriors
 
 
 class Likelihood(Protocol):
@@ -95,67 +96,60 @@ class MarginalPosterior:
 
     @cached_property
     def names(self) -> list[str]:
-        return self.top.names + [name for each in self.covariances for name in each.names]
+        return self.top.names + self._priors.names
 
     @property
     def cost(self) -> float:
         return self.likelihood.cost
 
-    @cached_property
+    @property
     def hyper(self) -> int:
-        return sum(len(each.names) for each in self.covariances)
+        return self._priors.size
 
     def arguments(self, points: Floats) -> tuple[Floats, Floats]:
         """Those of the likelihood."""
         natural = self.top.coordinates.at(points[:, self.hyper :]).natural
-        return natural, self._root(self._factors(points))
+        return natural, self._root(self._priors.factors(points))
 
     def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
-        factors, coordinates = self._factors(points), self.top.coordinates
-        mapped, root = coordinates.at(points[:, self.hyper :]), self._root(factors)
+        factors, coordinates = self._priors.factors(points), self.top.coordinates
+        mapped, root = coordinates.at(free := points[:, self.hyper :]), self._root(factors)
         value, by_natural, by_root = self.likelihood(mapped.natural, root, need)
         variance = added_variance(self.covariances, factors)
         prior, prior_slopes, by_variance = self.top.prior(mapped.natural, need, variance)
-        parts = list(zip(self.covariances, self._spans, factors, strict=True))
-        priors = [each.prior(points[:, span], factor) for each, span, factor in parts]
-        log_factor, by_feature = self.factor(points) if self.factor else (0, 0)
+        hyper = self._priors.density(points, factors, free, self.factor)
         if need.value:
-            value = value + prior + mapped.log_jacobian + log_factor + sum(p for p, _ in priors)
+            value = value + prior + mapped.log_jacobian + hyper.value
         if not need.gradient:
             return value, None
-        gradient = []
-        for (each, _, factor), (_, pullback), at in zip(parts, priors, self._columns, strict=True):
-            by_factor = each.from_frame.T @ _through_root(each, factor, root, by_root, at)
-            if by_variance is not None and each.spread is not None:
-                by_factor += 2 * by_variance[:, None, None] * (each.spread @ factor)
-            gradient.append(pullback(by_factor))
-        gradient.append(coordinates.pullback(by_natural + prior_slopes, mapped))
-        return value, np.hstack(gradient) + by_feature
+        by_factors = [
+            each.from_frame.T @ _through_root(each, factor, root, by_root, at)
+            for each, factor, at in zip(self.covariances, factors, self._columns, strict=True)
+        ]
+        by_free = coordinates.pullback(by_natural + prior_slopes, mapped) + hyper.by_free
+        return value, np.hstack([hyper.pullback(by_factors, by_variance), by_free])
 
     def times(self, factor: Factor) -> MarginalPosterior:
         return replace(self, factor=factor)
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:
         natural = self.top.coordinates.at(points[:, self.hyper :]).natural
-        shared = pack_shared(self.top.layout, natural, self.covariances, self._factors(points))
+        shared = pack_shared(
+            self.top.layout, natural, self.covariances, self._priors.factors(points)
+        )
         return shared, pack_local((), len(points))
 
     def rebuilt(self, points: Floats) -> None:
         """These coordinates do not depend on where the posterior lies."""
 
     @cached_property
-    def _spans(self) -> list[slice]:
-        edges = accumulate((len(each.names) for each in self.covariances), initial=0)
-        return [slice(*edge) for edge in pairwise(edges)]
+    def _priors(self) -> TermPriors:
+        return TermPriors(self.covariances)
 
     @cached_property
     def _columns(self) -> list[slice]:
         edges = accumulate((each.width for each in self.covariances), initial=0)
         return [slice(*edge) for edge in pairwise(edges)]
-
-    def _factors(self, points: Floats) -> list[Floats]:
-        pairs = zip(self.covariances, self._spans, strict=True)
-        return [covariance.factor(points[:, span]) for covariance, span in pairs]
 
     def _root(self, factors: Sequence[Floats]) -> Floats:
         pairs = zip(self.covariances, factors, strict=True)

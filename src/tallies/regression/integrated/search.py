@@ -6,21 +6,22 @@ from functools import partial
 
 import numpy as np
 
-from tallies.arrays import Floats, Integers
+from tallies.arrays import Floats
 from tallies.inference import Curvature, Whitening, difference_curvature, find_mode
 from tallies.inference.approximation import MAX_SKEWED_SIZE, REACH
 from tallies.inference.clusters import find_clusters
 from tallies.inference.importance import find_proposal, resample
 from tallies.inference.mixing import Peak
-from tallies.inference.mode import covariance_factor
+from tallies.inference.mode import approach, covariance_factor
 from tallies.inference.record import Draws, local_draws
-from tallies.inference.target import BOTH, GRADIENT, ROUGH, VALUE, Progress
+from tallies.inference.target import GRADIENT, ROUGH, VALUE, Progress
 from tallies.regression.density.packing import unpack
 from tallies.regression.integrated.effects import ConditionalEffects
+from tallies.regression.integrated.evidence import CHECKS, Evidence, error_size
 from tallies.regression.integrated.nested import inner_patterns, integrated, outer_term, some_nests
 from tallies.regression.integrated.nested_effects import NestedEffects
 from tallies.regression.integrated.posterior import Integrated, MarginalPosterior, joint_root
-from tallies.regression.integrated.surrogate import Surrogate, Variables, shapes
+from tallies.regression.integrated.surrogate import Surrogate, Variables
 from tallies.regression.model import Approximation, Known, Model
 from tallies.regression.parameters import Parameters
 from tallies.regression.priors.covariance import Covariance
@@ -35,11 +36,8 @@ COUNTS = {
 }
 FIRST_COUNT = {1: 7, 2: 3}
 SKETCH_ROWS, SKETCH_GROUPS = 2500, 300
-CLOUD, CHECKS = 400, 8
-SURPLUS = 2.5  # values and slopes for each term of a polynomial
+CLOUD = 400
 ROUNDING, NUDGE = 0.05, 1e-3  # a share of the tolerance; a move that changes how numbers round
-NEAR = 8  # times the tolerance: an error that more points or nodes may well mend
-FAR_ERROR = 0.25  # allowed in the log density where under 1 in 400 draws go
 
 
 class TooRough(Exception):
@@ -199,18 +197,19 @@ class Integration:
     def _mode_of_all(
         self, exact: Integrated, point: Floats, factor: Floats
     ) -> tuple[Integrated, Floats, Floats]:
-        """Steps with the sketch's curvature, for as long as they shrink fast."""
-        before = np.inf
-        while True:
-            exact = self._anchored(exact, point)
-            density = self._target(exact).density
-            white = density(point[None], GRADIENT)[1][0] @ factor
-            if not (distance := np.linalg.norm(white)) < before / 3:
-                break
-            point, before = point + factor @ white, float(distance)
-            if distance < 3:
-                return exact, point, factor
-        point, precision = find_mode(lambda at: difference_curvature(density, at), point, 1)
+        """By steps with the sketch's curvature, or else with that of all the groups."""
+
+        def gradient(at: Floats) -> Floats:
+            nonlocal exact
+            exact = self._anchored(exact, at)
+            return self._target(exact).density(at[None], GRADIENT)[1][0]
+
+        if (near := approach(gradient, point, factor)) is not None:
+            return exact, near, factor
+        curvature = partial(
+            difference_curvature, self._target(self._anchored(exact, point)).density
+        )
+        point, precision = find_mode(curvature, point, 1)
         return self._anchored(exact, point), point, covariance_factor(precision)
 
     def _variables(self) -> Variables:
@@ -234,46 +233,35 @@ class Integration:
 
         The result is None if those draws show that the rule has too few nodes.
         """
-        variables, exact = self._variables(), self._target(self.exact)
+        exact = self._target(self.exact)
+        evidence = Evidence(exact, self._variables(), self._tolerance, self._is_rough)
         cloud: Floats = point + rng.standard_normal((CLOUD, len(point))) @ factor.T
-        seen: list[tuple[Floats, ...]] = []
-
-        def evaluate(points: Floats) -> tuple[Floats, ...]:
-            arguments = exact.arguments(points)
-            value, *slopes = self.exact(*arguments, BOTH._replace(rough=self._is_rough))
-            x = variables(*arguments)
-            found = x, value, variables.slopes(x, *slopes)
-            seen.append(tuple(each[np.isfinite(value + found[2].sum(axis=1))] for each in found))
-            return found
-
-        error = np.inf
-        for terms, surplus in _attempts(variables) if is_alone else ():
-            if surplus > SURPLUS and not error < NEAR * self._tolerance:
-                break
-            wanted = math.ceil(surplus * len(terms) / (1 + len(point))) + 2
-            if (more := wanted - sum(len(each[0]) for each in seen)) > 0:
-                middle = cloud.mean(axis=0)
-                evaluate(middle + 1.2 * (rng.permutation(np.unique(cloud, axis=0))[:more] - middle))
+        for terms, surplus in evidence.attempts() if is_alone else ():
             try:
-                x, data = variables(*exact.arguments(cloud)), zip(*seen, strict=True)
-                surrogate = Surrogate.fitted(variables, terms, x, tuple(map(np.concatenate, data)))
+                surrogate = evidence.fitted(terms, surplus, cloud, rng)
                 found = self._peak_of(surrogate, point)
                 cloud = self._draws_near(found.peak, rng)
             except np.linalg.LinAlgError, TooRough:
                 continue
-            points = np.vstack([cloud[:CHECKS], self._far_points(found.peak, cloud)])
-            error = self._error(surrogate, exact.arguments(points), evaluate(points))
-            if error < self._tolerance:
-                return found if self._rule_holds(points) else None
-        if error < NEAR * self._tolerance and not self._rule_holds(points):
+            points = self._check_points(found.peak, cloud, CHECKS)
+            if evidence.bears_out(surrogate, points):
+                return found if self._rule_holds(points, CHECKS) else None
+        if evidence.is_near and not self._rule_holds(points, CHECKS):
             return None
-        if self._could_sample() and exact.cost > CHEAP:
+        return self._unabridged(point, cloud, is_alone, rng)
+
+    def _unabridged(
+        self, point: Floats, cloud: Floats, is_alone: bool, rng: np.random.Generator
+    ) -> Approximation | None:
+        """As `_cheapest`, with the integral itself."""
+        is_cheap = self.exact.cost <= CHEAP
+        if self._could_sample() and not is_cheap:
             raise TooRough
         found, typical = self._peak_of(self.exact, point), CHECKS
-        if exact.cost <= CHEAP and is_alone:
+        if is_cheap and is_alone:
             # A posterior that no polynomial fits may have an arm that a few draws would miss.
             cloud, typical = self._draws_near(found.peak, rng), CLOUD
-        points = np.vstack([cloud[:typical], self._far_points(found.peak, cloud)])
+        points = self._check_points(found.peak, cloud, typical)
         return found if self._rule_holds(points, typical) else None
 
     def _peak_of(self, likelihood: Integrated | Surrogate, start: Floats) -> Approximation:
@@ -291,31 +279,21 @@ class Integration:
         proposal, white, log_weights = pilot
         return proposal.whitening.points(white[rng.permutation(resample(log_weights, CLOUD, rng))])
 
-    def _far_points(self, peak: Peak, cloud: Floats) -> Floats:
-        """The ends of each sd's range, and the places where a far row may raise a wall."""
+    def _check_points(self, peak: Peak, cloud: Floats, typical: int) -> Floats:
+        """Typical draws; the ends of each sd's range; and where a far row may raise a wall."""
         top, hyper = self.model.posterior, len(peak.centre) - self.model.posterior.coordinates.size
         ends = cloud[np.append(cloud[:, :hyper].argmin(axis=0), cloud[:, :hyper].argmax(axis=0))]
         loose = top.suspects(peak.centre[hyper:], peak.factor[hyper:])[-2:]
         steps = REACH * loose.reshape(-1, len(peak.centre))
-        return np.vstack([ends, peak.whitening.points(np.vstack([steps, -steps]))])
+        return np.vstack([cloud[:typical], ends, peak.whitening.points(np.vstack([steps, -steps]))])
 
-    def _error(
-        self, surrogate: Surrogate, arguments: tuple[Floats, Floats], exact: tuple[Floats, ...]
-    ) -> float:
-        """As `Skew.error`, at the first points. At the far ones only a gross error counts."""
-        x, values, slopes = exact
-        value, *by_argument = surrogate(*arguments, BOTH)
-        off = slopes - surrogate.variables.slopes(x, *by_argument)
-        steepness = np.square(np.linalg.solve(surrogate.whiten, off[:CHECKS].T)).sum(axis=0)
-        return max(self._spread(values - value), math.sqrt(steepness.mean() / 3))
-
-    def _rule_holds(self, points: Floats, typical: int = CHECKS) -> bool:
+    def _rule_holds(self, points: Floats, typical: int) -> bool:
         """Whether more nodes change the density by next to a constant."""
         counts, arguments = COUNTS[self._width], self._target(self.exact).arguments(points)
         at = counts.index(self.exact.count)
         rules = (replace(self._sketch, count=counts[i]) for i in (at, at + 2))
         fewer, more = (each(*arguments, VALUE)[0] for each in rules)
-        is_enough = self._spread(fewer - more, typical) < self._tolerance
+        is_enough = error_size(fewer - more, typical, self._tolerance) < self._tolerance
         return is_enough and self._rounding_holds(points[:typical:2])
 
     def _rounding_holds(self, points: Floats) -> bool:
@@ -327,15 +305,3 @@ class Integration:
         # The errors of all the groups add up more slowly than a sketch's are scaled up.
         self._is_rough = bool(errors.std() / math.sqrt(self._every) < ROUNDING * self._tolerance)
         return self._is_rough
-
-    def _spread(self, errors: Floats, typical: int = CHECKS) -> float:
-        """The sd of the first errors, or the largest of the far ones on the same footing."""
-        errors = np.nan_to_num(errors - errors[:typical].mean(), nan=1e9).clip(-1e9, 1e9)
-        far = np.abs(errors[typical:]).max(initial=0) / FAR_ERROR * self._tolerance
-        return float(max(errors[:typical].std(ddof=1), far))
-
-
-def _attempts(variables: Variables) -> list[tuple[Integers, float]]:
-    """Each set of terms with its surplus of data; and the richest again, with more."""
-    found = [(terms, SURPLUS) for terms in shapes(variables)]
-    return found + [(terms, more * SURPLUS) for terms, _ in found[-1:] for more in (2, 4)]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -25,6 +24,7 @@ from tallies.regression.latent.quadratic import Quadratic, expand_around
 from tallies.regression.latent.spectral import SpectralPart
 from tallies.regression.priors.covariance import added_variance
 from tallies.regression.priors.hyperprior import TermPrior
+from tallies.regression.priors.terms import TermPriors
 
 NUDGE = 0.1  # sds
 COLUMN_OVERHEAD, INDEX_WORK, CACHED_VALUES = 4, 2000, 10  # from timings of batches of 1 to 32
@@ -62,12 +62,11 @@ class GroupPosterior:
         """
         self._rows = rows
         self.top, self.covariances, self.hyper = top, covariances, len(hyper)
-        self.names = top.names + [name for each in covariances for name in each.names]
-        edges = accumulate((each.size for each in covariances), initial=0)
-        self._spans = [slice(*edge) for edge in pairwise(edges)]
+        self._priors = TermPriors(covariances)
+        self.names = top.names + self._priors.names
         self._top = slice(len(hyper), len(hyper) + len(free))
 
-        stacked = self._factors(hyper[None])
+        stacked = self._priors.factors(hyper[None])
         self.variance = float(np.sum(added_variance(covariances, stacked)))
         factors = [factor[0] for factor in stacked]
         self._relative = [each.frames(x)[1] for each, x in zip(covariances, factors, strict=True)]
@@ -87,7 +86,7 @@ class GroupPosterior:
     def values(self, points: Floats) -> Floats:
         if self._funnel:
             points = self._funnel.forward(points)[0]
-        return self._forward(points, self._factors(points))[0]
+        return self._forward(points, self._priors.factors(points))[0]
 
     def whitening(self, hyper: Floats, precision: Floats) -> Whitening:
         """The normal approximation, given the centre and precision of the covariances.
@@ -144,40 +143,24 @@ class GroupPosterior:
         return value + log_jacobian if need.value else None, gradient
 
     def _density(self, points: Floats, need: Need) -> tuple[Any, Any]:
-        order, factors = self.order, self._factors(points)
+        order, factors = self.order, self._priors.factors(points)
         values, tapes, relative = self._forward(points, factors)
         free, variance = values[:, order.top], added_variance(self.covariances, factors)
         value, by_top, by_effect, by_variance = self.top.given(
             order.effects(values), free, need, variance
         )
-        parts = zip(self.covariances, self._spans, factors, strict=True)
-        priors = [covariance.prior(points[:, span], factor) for covariance, span, factor in parts]
-        log_factor, by_feature = (
-            self._factor(np.hstack([points[:, : self.hyper], free])) if self._factor else (0, None)
-        )
+        hyper = self._priors.density(points, factors, free, self._factor)
         if need.value:
-            value += self.conditionals.log_density(tapes) + sum(prior for prior, _ in priors)
-            value += log_factor
+            value += self.conditionals.log_density(tapes) + hyper.value
         if not need.gradient:
             return value, None
-        if by_feature is not None:
-            by_top += by_feature[:, self.hyper :]
-        slopes = order.slopes(by_top, by_effect)
+        slopes = order.slopes(by_top + hyper.by_free, by_effect)
         by_top, by_z, by_relative = self.conditionals.pullback(slopes, relative, tapes)
-        by_hyper = []
-        for term, (_, pullback) in enumerate(priors):
-            by_factor = times(self._relative[term].T, by_relative[term])
-            if by_variance is not None:
-                rise = self.covariances[term].variance_slopes(factors[term])
-                by_factor += by_variance[:, None, None] * rise
-            by_hyper.append(pullback(by_factor))
-        gradient = np.concatenate([*by_hyper, by_top, *by_z], axis=1)
-        if by_feature is not None:
-            gradient[:, : self.hyper] += by_feature[:, : self.hyper]
-        return value, gradient
+        by_factors = [times(a.T, b) for a, b in zip(self._relative, by_relative, strict=True)]
+        return value, np.hstack([hyper.pullback(by_factors, by_variance), by_top, *by_z])
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:
-        factors, values = self._factors(points), self.values(points)
+        factors, values = self._priors.factors(points), self.values(points)
         natural = self.top.coordinates.at(values[:, self.order.top]).natural
         shared = pack_shared(self.top.layout, natural, self.covariances, factors)
         return shared, pack_local(self.order.effects(values), len(points))
@@ -212,7 +195,7 @@ class GroupPosterior:
         """It is driven by the spread and a map's share, and stretches the rest of the core."""
         order, spread = self.order, self._spread()
         maps = [term for (term, _), part in order.parts.items() if isinstance(part, SpectralPart)]
-        drivers = spread + [self._spans[term].stop - 1 for term in maps[:1]]
+        drivers = spread + [self._priors.spans[term].stop - 1 for term in maps[:1]]
         if not drivers:
             return None
         small = sum(
@@ -244,10 +227,6 @@ class GroupPosterior:
         cells = sum(part.cells for part in self.order.parts.values())
         work, overhead = work + cells / CELLS_PER_ROW, overhead + cells / CELLS_PER_BATCH
         return work / overhead + self.order.size / CACHED_VALUES
-
-    def _factors(self, points: Floats) -> list[Floats]:
-        pairs = zip(self.covariances, self._spans, strict=True)
-        return [covariance.factor(points[:, span]) for covariance, span in pairs]
 
     def _forward(self, points: Floats, factors: list[Floats]) -> tuple[Floats, Any, list[Floats]]:
         relative = list(map(times, self._relative, factors, strict=False))
