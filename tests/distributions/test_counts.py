@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tallies as tl
-from tallies.distributions import com_poisson_series
+from tallies.distributions.com_poisson_series import FEWEST_TILED, solve
 
 
 @pytest.fixture(autouse=True)
@@ -91,11 +91,9 @@ def test_the_com_poisson_is_the_series_whose_mean_it_is_given(log_rate, decay, c
 def test_the_tiles_of_many_com_poissons_agree_with_each_alone():
     rng = np.random.default_rng(0)
     x, y = rng.normal(1, 3, 200), rng.normal(0, 1.5, 200)
-    few = com_poisson_series.FEWEST_TILED - 1
-    alone = [
-        com_poisson_series.solve(x[at : at + few], y[at : at + few]) for at in range(0, 200, few)
-    ]
-    assert np.array(com_poisson_series.solve(x, y)) == pytest.approx(np.hstack(alone), abs=1e-9)
+    few = FEWEST_TILED - 1
+    alone = [solve(x[at : at + few], y[at : at + few]) for at in range(0, 200, few)]
+    assert np.array(solve(x, y)) == pytest.approx(np.hstack(alone), abs=1e-9)
 
 
 def test_draws_reach_a_range_that_the_base_hardly_does():
