@@ -1,22 +1,26 @@
-"""Stretching the coordinates whose width depends on one or two others.
+"""Moving and stretching the coordinates whose centre or width depends on one or two others.
 
 Where a series or a map has a value for each row, large counts fix the sum of all that adds to a
 row. A walk's level is then known as well as the extra spread is small, and a map's as well as its
-independent part is too. Such widths are measured on a grid of those *drivers*, and their logs are
-interpolated with a normal kernel. Any widths give the exact posterior; good ones make it easy.
+independent part is too; and what the spread does not explain, the term's sd must. Such centres and
+widths are measured on a grid of those *drivers*, and interpolated with a normal kernel. Any values
+give the exact posterior; good ones make it easy.
 """
 
+from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tallies.arrays import Floats, Integers
-from tallies.inference.target import GRADIENT, Density
+from tallies.inference import difference_curvature, find_mode
+from tallies.inference.target import GRADIENT, Density, Need
 
-SPACING = 2.0  # of the grid, in a driver's own unit: a log of a variance
-NODES = range(-4, 5)  # beyond these, a tail that falls as exp(-x / 2) has under 2% left
-KERNEL = 0.6 * SPACING  # the narrowest that interpolates a line without ripples
+# The grids, in a driver's own unit, which is a log of a variance. Widths change over all of a
+# long tail; centres change faster, and only while the spread is a good part of the variance.
+WIDTH_NODES, RIDGE_NODES = np.linspace(-8, 8, 9), np.linspace(-4, 4, 17)
+KERNEL = 0.6  # of a grid's spacing: the narrowest that interpolates a line without ripples
 STEP = 0.01  # sds, for differences of gradients
 LEAST_CHANGE = 1.5  # of a curvature, for its axis to be stretched
 
@@ -28,51 +32,85 @@ class FunnelTape(NamedTuple):
 
 
 class Funnel(NamedTuple):
-    """point + (point @ onto) × (scales - 1) @ axes, for the coordinates at `places`.
+    """point + ((point - origin) @ onto × (scales - 1) + shifts) @ axes, at `places`.
 
     Attributes:
         drivers, grid: Their places in a point, and their values at each node, (node, driver).
-        logs: Of the scales, (node, axis).
+        kernel: Its sd.
+        logs, shifts: The logs of the scales, and the shifts, as (node, axis).
     """
 
     places: Integers
+    origin: Floats
     onto: Floats
     axes: Floats
     drivers: list[int]
     grid: Floats
+    kernel: float
     logs: Floats
+    shifts: Floats
 
     def forward(self, points: Floats) -> tuple[Floats, Floats, FunnelTape]:
-        """The stretched points, and the log of the Jacobian."""
-        nearness = -np.square((points[:, None, self.drivers] - self.grid) / KERNEL).sum(axis=2) / 2
-        weights = np.exp(nearness - nearness.max(axis=1, keepdims=True))
+        """The moved points, and the log of the Jacobian."""
+        distances = np.square((points[:, None, self.drivers] - self.grid) / self.kernel).sum(axis=2)
+        weights = np.exp((distances.min(axis=1, keepdims=True) - distances) / 2)
         weights /= weights.sum(axis=1, keepdims=True)
-        logs, along, stretched = (
-            weights @ self.logs,
-            points[:, self.places] @ self.onto,
-            points.copy(),
-        )
-        scales = np.exp(logs)
-        stretched[:, self.places] += (along * (scales - 1)) @ self.axes
-        return stretched, logs.sum(axis=1), FunnelTape(weights, scales, along)
+        logs, along = weights @ self.logs, (points[:, self.places] - self.origin) @ self.onto
+        scales, moved = np.exp(logs), points.copy()
+        moved[:, self.places] += (along * (scales - 1) + weights @ self.shifts) @ self.axes
+        return moved, logs.sum(axis=1), FunnelTape(weights, scales, along)
 
-    def pullback(self, tape: FunnelTape, slopes: Floats) -> None:
-        """Turn slopes in the stretched points into those in the points, with the Jacobian's."""
-        weights, scales, along = tape
-        by_axis = slopes[:, self.places] @ self.axes.T
-        slopes[:, self.places] += (by_axis * (scales - 1)) @ self.onto.T
-        by_weight = (by_axis * along * scales + 1) @ self.logs.T
-        by_nearness = weights * (by_weight - np.vecdot(weights, by_weight)[:, None])
-        slopes[:, self.drivers] += by_nearness @ self.grid / KERNEL**2
+    def pull(self, density: Density) -> Density:
+        """A density of the moved points, as one of the points."""
+
+        def pulled(points: Floats, need: Need) -> tuple[Any, Any]:
+            moved, log_jacobian, (weights, scales, along) = self.forward(points)
+            value, slopes = density(moved, need)
+            if need.gradient:
+                by_axis = slopes[:, self.places] @ self.axes.T
+                slopes[:, self.places] += (by_axis * (scales - 1)) @ self.onto.T
+                by_weight = (by_axis * along * scales + 1) @ self.logs.T + by_axis @ self.shifts.T
+                by_log = weights * (by_weight - np.vecdot(weights, by_weight)[:, None])
+                slopes[:, self.drivers] += by_log @ self.grid / self.kernel**2
+            return value + log_jacobian if need.value else None, slopes
+
+        return pulled
 
 
-def measure_funnel(
+def mode_along(density: Density, centre: Floats, places: Integers) -> tuple[Floats, Floats]:
+    """The mode of some coordinates and their precision, with all others held at the centre."""
+
+    def along(some: Floats, need: Need) -> tuple[Any, Any]:
+        points = np.tile(centre, (len(some), 1))
+        points[:, places] = some
+        value, gradient = density(points, need)
+        return value, gradient[:, places]
+
+    return find_mode(partial(difference_curvature, along), centre[places], tolerance=1)
+
+
+def measure_ridge(density: Density, centre: Floats, driver: int, places: Integers) -> Funnel:
+    """The coordinates at `places` follow their mode, which is traced outwards from the centre."""
+    grid, middle = centre[driver] + RIDGE_NODES, len(RIDGE_NODES) // 2
+    modes, logs = np.empty((2, len(grid), len(places)))
+    for side in range(middle, len(grid)), range(middle, -1, -1):
+        point = centre.copy()
+        for node in side:
+            point[driver] = grid[node]
+            modes[node], precision = mode_along(density, point, places)
+            point[places], logs[node] = modes[node], _log_widths(precision.diagonal())
+    same, origin, kernel = np.eye(len(places)), centre[places], KERNEL * (grid[1] - grid[0])
+    changes = logs - logs[middle], modes - origin
+    return Funnel(places, origin, same, same, [driver], grid[:, None], kernel, *changes)
+
+
+def measure_widths(
     density: Density, centre: Floats, drivers: list[int], places: Integers, root: Floats
 ) -> Funnel | None:
     """None if no width changes.
 
-    The coordinates at `places` are zero at the centre. `root`, (axis, place), has roughly
-    their widths. The funnel's axes are those along which the curvature changes most and least.
+    `root`, (axis, place), has roughly the widths of the coordinates at `places`. The funnel's axes
+    are those along which the curvature changes most and least.
     """
 
     def curvature(node: Floats, axes: Floats) -> Floats:
@@ -82,12 +120,18 @@ def measure_funnel(
         slopes = density(points, GRADIENT)[1][:, places] @ axes.T
         return np.nan_to_num(slopes[0] - slopes[1:], nan=1, posinf=1, neginf=1) / STEP
 
-    change = curvature(centre[drivers] + SPACING, root) - curvature(centre[drivers] - SPACING, root)
+    spacing = WIDTH_NODES[1] - WIDTH_NODES[0]
+    change = curvature(centre[drivers] + spacing, root) - curvature(centre[drivers] - spacing, root)
     turn = np.linalg.eigh(change + change.T)[1]
     axes, onto = turn.T @ root, np.linalg.solve(root, turn)
-    grid = centre[drivers] + SPACING * np.array(list(product(NODES, repeat=len(drivers))))
-    logs = -np.log(np.abs([curvature(node, axes).diagonal() for node in grid]) + 1e-12) / 2
+    grid = centre[drivers] + np.array(list(product(WIDTH_NODES, repeat=len(drivers))))
+    logs = np.array([_log_widths(curvature(node, axes).diagonal()) for node in grid])
     kept = 2 * np.ptp(logs, axis=0) > np.log(LEAST_CHANGE)
     if not kept.any():
         return None
-    return Funnel(places, onto[:, kept], axes[kept], drivers, grid, logs[:, kept])
+    frame, logs = (centre[places], onto[:, kept], axes[kept]), logs[:, kept]
+    return Funnel(places, *frame, drivers, grid, KERNEL * spacing, logs, np.zeros_like(logs))
+
+
+def _log_widths(curvatures: Floats) -> Floats:
+    return -np.log(np.nan_to_num(np.abs(curvatures), nan=1, posinf=1) + 1e-12) / 2

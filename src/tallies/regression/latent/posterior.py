@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Floats, times
 from tallies.design import Rows
-from tallies.inference import Whitening, difference_curvature, find_mode
+from tallies.inference import Whitening
 from tallies.inference.mixing import Factor
 from tallies.inference.mode import covariance_factor
-from tallies.inference.target import GRADIENT, Need
+from tallies.inference.target import GRADIENT, Density, Need
 from tallies.regression.density.packing import pack_local, pack_shared
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.latent.dilution import FAR, Dilution
 from tallies.regression.latent.elimination import eliminate
-from tallies.regression.latent.funnel import Funnel, measure_funnel
+from tallies.regression.latent.funnel import Funnel, measure_ridge, measure_widths, mode_along
 from tallies.regression.latent.order import Order
 from tallies.regression.latent.quadratic import Quadratic, expand_around
 from tallies.regression.latent.spectral import SpectralPart
@@ -44,7 +43,7 @@ class GroupPosterior:
     """
 
     _factor: Factor | None = None
-    _funnel: Funnel | None = None
+    _funnels: tuple[Funnel, ...] = ()  # a point passes through the last one first
 
     def __init__(
         self,
@@ -84,26 +83,29 @@ class GroupPosterior:
         return np.hstack([hyper, np.zeros((len(hyper), self.order.coordinates))])
 
     def values(self, points: Floats) -> Floats:
-        if self._funnel:
-            points = self._funnel.forward(points)[0]
+        points = self._moved(points)
         return self._forward(points, self._priors.factors(points))[0]
 
     def whitening(self, hyper: Floats, precision: Floats) -> Whitening:
         """The normal approximation, given the centre and precision of the covariances.
 
-        This settles the coordinates, by measuring the `Funnel` there.
+        This settles the coordinates, by measuring each `Funnel` there.
         """
         joint = np.zeros((self._top.stop, self._top.stop))
         joint[: self.hyper, : self.hyper] = precision
         joint[self._top, self._top] = self.conditionals.top_precision
         centre = self.at_zero(hyper[None])[0]
+        self._funnels = ()
         if spread := self._spread():
             # The search's spread suits the values at their own mode, and so is too small.
-            free = [*range(self.hyper), *spread]
-            centre[free], found = self._mode_along(free, centre)
+            free = np.r_[: self.hyper, spread]
+            centre[free] = mode_along(self.density, centre, free)[0]
+            self._funnels = (measure_ridge(self.density, centre, spread[0], free[:-1]),)
+            centre[free], found = mode_along(self.density, centre, free)
             joint[free] = joint[:, free] = 0
             joint[np.ix_(free, free)] = found
-        self._funnel = self._funnel_around(centre)
+        if widths := self._widths_around(centre):
+            self._funnels += (widths,)
         return Whitening.from_precision(centre, joint)
 
     def rebuilt(self, points: Floats) -> tuple[GroupPosterior, Whitening] | None:
@@ -114,7 +116,7 @@ class GroupPosterior:
         """
         if not self.order.large:
             return None
-        values, hyper = self.values(points), points[:, : self.hyper]
+        values, hyper = self.values(points), self._moved(points)[:, : self.hyper]
         free, effects = values[:, self.order.top], self.order.effects(values)
         slopes = self.top.given(effects, free, GRADIENT, self.variance)[1:3]
         means = hyper.mean(axis=0), free.mean(axis=0), [term.mean(axis=0) for term in effects]
@@ -125,7 +127,8 @@ class GroupPosterior:
         """The features' mean, and a factor of their covariance, to first order."""
         axes = self.hyper + self.order.top.stop - self.order.size + self.order.coordinates
         points = whitening.points(NUDGE * np.eye(1 + axes, len(whitening.centre), -1))
-        features = np.hstack([points[:, : self.hyper], self.values(points)[:, self.order.top]])
+        hyper = self._moved(points)[:, : self.hyper]
+        features = np.hstack([hyper, self.values(points)[:, self.order.top]])
         return features[0], (features[1:] - features[0]).T / NUDGE
 
     def times(self, factor: Factor) -> GroupPosterior:
@@ -134,13 +137,10 @@ class GroupPosterior:
         return product
 
     def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
-        if not self._funnel:
-            return self._density(points, need)
-        stretched, log_jacobian, tape = self._funnel.forward(points)
-        value, gradient = self._density(stretched, need)
-        if need.gradient:
-            self._funnel.pullback(tape, gradient)
-        return value + log_jacobian if need.value else None, gradient
+        density: Density = self._density
+        for funnel in self._funnels:
+            density = funnel.pull(density)
+        return density(points, need)
 
     def _density(self, points: Floats, need: Need) -> tuple[Any, Any]:
         order, factors = self.order, self._priors.factors(points)
@@ -160,7 +160,7 @@ class GroupPosterior:
         return value, np.hstack([hyper.pullback(by_factors, by_variance), by_top, *by_z])
 
     def report(self, points: Floats) -> tuple[Floats, Floats]:
-        factors, values = self._priors.factors(points), self.values(points)
+        factors, values = self._priors.factors(self._moved(points)), self.values(points)
         natural = self.top.coordinates.at(values[:, self.order.top]).natural
         shared = pack_shared(self.top.layout, natural, self.covariances, factors)
         return shared, pack_local(self.order.effects(values), len(points))
@@ -191,31 +191,25 @@ class GroupPosterior:
         """The place in a point of the spread that dilutes, if one does."""
         return [self.hyper + self._dilution.source - self.order.top.start] if self._dilution else []
 
-    def _funnel_around(self, centre: Floats) -> Funnel | None:
+    def _widths_around(self, centre: Floats) -> Funnel | None:
         """It is driven by the spread and a map's share, and stretches the rest of the core."""
         order, spread = self.order, self._spread()
         maps = [term for (term, _), part in order.parts.items() if isinstance(part, SpectralPart)]
         drivers = spread + [self._priors.spans[term].stop - 1 for term in maps[:1]]
         if not drivers:
             return None
-        small = sum(
-            span.stop - span.start for span in map(order.without_top.__getitem__, order.small)
-        )
+        small = max((order.without_top[pair].stop for pair in order.small), default=0)
         places = np.setdiff1d(np.arange(self.hyper, self._top.stop + small), spread)
         top, root = places[places < self._top.stop] - self.hyper, np.eye(len(places))
         if len(top):
             precision = self.conditionals.top_precision[np.ix_(top, top)]
             root[: len(top), : len(top)] = covariance_factor(precision).T
-        return measure_funnel(self._density, centre, drivers, places, root) if len(places) else None
+        return measure_widths(self.density, centre, drivers, places, root) if len(places) else None
 
-    def _mode_along(self, places: list[int], centre: Floats) -> tuple[Floats, Floats]:
-        def density(some: Floats, need: Need) -> tuple[Any, Any]:
-            points = np.tile(centre, (len(some), 1))
-            points[:, places] = some
-            value, gradient = self.density(points, need)
-            return value, gradient[:, places]
-
-        return find_mode(partial(difference_curvature, density), centre[places], tolerance=1)
+    def _moved(self, points: Floats) -> Floats:
+        for funnel in reversed(self._funnels):
+            points = funnel.forward(points)[0]
+        return points
 
     def _cost(self) -> float:
         """Every column adds to a batch's overhead, and its indices are read once for all points.

@@ -94,7 +94,11 @@ class SpectralColumn:
         self, values: Floats, z: Floats, sds: Floats, mean: Any
     ) -> tuple[Floats, SpectralTape]:
         part, ratio, effective = self._part, sds / self._part.sds, self._part.by_axis
-        noise, plain, (diluted, slopes) = blas.dtrmm(1.0, part.root, z.T).T, None, self._diluted(values)
+        noise, plain, (diluted, slopes) = (
+            blas.dtrmm(1.0, part.root, z.T).T,
+            None,
+            self._diluted(values),
+        )
         if part.dilution:
             plain = (noise * part.sds) @ part.axes.T * diluted.scales
             noise = plain @ part.axes / part.sds
