@@ -112,9 +112,10 @@ class GroupPosterior:
         """Coordinates around the mean of some draws.
 
         With many groups of a few binary rows the mode has far too small an sd, and coordinates
-        built there tie every effect to it. With few groups the mode serves better.
+        built there tie every effect to it. With few groups the mode serves better. So it does
+        for a diluted series or map, which must be expanded where its likelihood is narrowest.
         """
-        if not self.order.large:
+        if all(self.order.parts[pair].dilution for pair in self.order.large):
             return None
         values, hyper = self.values(points), self._moved(points)[:, : self.hyper]
         free, effects = values[:, self.order.top], self.order.effects(values)
