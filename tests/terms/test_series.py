@@ -146,6 +146,23 @@ def test_the_check_asks_for_lasting_noise_and_then_passes(daily, fit):
     assert fit.check().passed
 
 
+def test_the_check_speaks_of_dates_as_dates_and_offers_no_series_in_fractions(daily):
+    peak = daily.assign(y=daily.y * np.where(daily.day.dt.month == 3, 5, 1), x=daily.index / 7)
+    dated, plain = (
+        " ".join(tl.fit(formula, peak, family="gamma_poisson", rng=0).check(rng=0).findings)
+        for formula in ("y ~ years(day)", "y ~ x")
+    )
+    assert "where day is about 2024-03-" in dated
+    assert "ar1(t), where t counts x in whole steps" in plain
+
+
+def test_a_wide_forecast_leaves_the_data_readable(daily):
+    fit = tl.fit("y ~ rw(day)", daily, family="poisson", ess=100, rng=0)
+    (far,), (near,) = (fit.plot("forecast", steps=steps).axes for steps in (300, 2))
+    assert daily.y.max() < far.get_ylim()[1] < 6 * daily.y.max() < far.dataLim.y1
+    assert near.get_ylim()[1] > near.dataLim.y1
+
+
 def test_a_total_counts_the_likeness_of_its_days(fit):
     forecast = fit.forecast(30, "outcome", rng=0)
     apart = np.sqrt(forecast.draws.var(axis=0).sum())

@@ -141,3 +141,12 @@ def test_curves_by_label_are_drawn_at_their_own_levels(terms):
         for g, (x, drawn) in zip("ab", lines, strict=True)
     ]
     assert np.ptp(np.concatenate(left)) < 0.03
+
+
+def test_the_report_says_when_it_leaves_curves_out(tmp_path):
+    data = DATA.assign(g=np.arange(len(DATA)) % 9)
+    fit = tl.fit("y ~ s(x, by=g, k=4)", data, family="poisson", ess=100, rng=0)
+    fit.report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert page.count("Along x where g is") == 7
+    assert "Those are the first 7 of 9" in page

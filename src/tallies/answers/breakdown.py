@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tallies.answers.observations import representatives
+from tallies.answers.presentation import measurement, spoken_time
 from tallies.arrays import Floats, Integers
 from tallies.design import Design
-from tallies.formula.dates import measured
+from tallies.formula.dates import YEAR, measured
 from tallies.formula.expressions import named
 from tallies.tables.times import holds_numbers
 
@@ -17,11 +18,22 @@ BINS = 12
 
 
 class Number(NamedTuple):
-    """Each merged row's rank among a variable's distinct values, its bin, and the bins' means."""
+    """Each merged row's rank among a variable's distinct values, its bin, and the bins' means.
+
+    Dates count in years since 1970. `is_whole` tells whether it could be the time of a series.
+    """
 
     ranks: Integers
     bins: Integers
     centres: Floats
+    is_date: bool
+    is_whole: bool
+
+    def spoken(self, at: int) -> str:
+        """A bin's mean."""
+        if not self.is_date:
+            return measurement(self.centres[at])
+        return spoken_time(np.datetime64(0, "s") + self.centres * YEAR, at)
 
     @property
     def repeats(self) -> bool:
@@ -58,13 +70,13 @@ class Breakdown:
                 continue
             numeric = variable.kind in ("numeric", "time")
             column = measured(named(name)).numbers(table, {}) if numeric else table.labels(name)[0]
-            if numeric and not holds_numbers(table, name):
-                column = column + 1970
             values, codes = np.unique(column, return_inverse=True)
             if numeric and len(values) > 2:
                 bins, centres = binned(codes, values.astype(float), rows.weights)
                 if len(centres) > 1:
-                    numbers[name] = Number(codes, bins, centres)
+                    is_date = not holds_numbers(table, name)
+                    is_whole = is_date or not (values % 1).any()
+                    numbers[name] = Number(codes, bins, centres, is_date, is_whole)
             elif len(values) > 1:
                 factors.setdefault(name, Labelled(name, codes, variable.kind == "index"))
         return cls(numbers, [each for each in factors.values() if each.name not in numbers])

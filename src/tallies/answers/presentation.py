@@ -6,6 +6,7 @@ from html import escape
 from textwrap import fill
 from typing import Any
 
+lazy import numpy as np
 lazy import pandas as pd
 
 from tallies.distributions import display
@@ -51,6 +52,12 @@ def in_a_row(phrases: Sequence[str]) -> str:
 def figure(value: float, digits: int = 3) -> str:
     """A number for a sentence: a few significant digits, or all those of a large one."""
     return display.number(value, digits, ",")
+
+
+def spoken_time(times: Any, at: int) -> str:
+    """One of some NumPy times: to the day, or to the minute if they span two weeks or less."""
+    unit = "D" if np.ptp(times) > np.timedelta64(14, "D") else "m"
+    return str(times[at].astype(f"datetime64[{unit}]")).replace("T", " ")
 
 
 def measurement(value: float) -> str:

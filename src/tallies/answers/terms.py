@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tallies.answers.intervals import band, thinned
 from tallies.answers.observations import representatives
-from tallies.answers.presentation import figure, measurement
+from tallies.answers.presentation import figure, measurement, spoken_time
 from tallies.answers.words import Words
 from tallies.arrays import Floats, Integers
 from tallies.regression.record import Fitted
@@ -19,7 +19,7 @@ from tallies.terms.base import Term
 from tallies.terms.matrices import TermDraws
 
 POINTS, DRAWS = 400, 1000
-MOST_SERIES, MOST_TOLD = 7, 4
+MOST_SERIES = 7
 MOST_RUNS = 4
 CLEAR = 3.0  # sds; more than 2, since a run's ends are chosen where the curve is most extreme
 
@@ -55,7 +55,7 @@ class Shape:
                 f"{self.change(sd)}."
             )
             return
-        for line in self.lines[:MOST_TOLD]:
+        for line in self.lines:
             within = (
                 f" where {words.name(by.title)} is {line.label}" if (by := self.term.by) else ""
             )
@@ -65,6 +65,8 @@ class Shape:
             course = ", then ".join(runs) or f"{self._verb('show')} no clear rise or fall"
             lead = "Apart from all else, along" if self.term.role == "time" else "Along"
             yield f"{lead} {subject}{within}, {self.multiplies or 'the ' + self.scale} {course}."
+        if self.count > len(self.lines):
+            yield f"Those are the first {len(self.lines)} of {self.count:,} in {self.term.text}."
 
     def change(self, draws: Floats) -> str:
         median, lower, upper = (figure(each, 3) for each in band(self._on_scale(draws)))
@@ -184,8 +186,7 @@ def _spoken(points: NDArray[Any], at: int) -> str:
     """A turn is not known more finely than to a hundredth of the range."""
     point = points[at]
     if points.dtype.kind == "M":
-        unit = "D" if np.ptp(points) > np.timedelta64(14, "D") else "m"
-        return str(point.astype(f"datetime64[{unit}]")).replace("T", " ")
+        return spoken_time(points, at)
     if points.dtype.kind != "f":
         return str(point)
     return measurement(round(point, 2 - math.ceil(math.log10(np.ptp(points)))) + 0.0)

@@ -33,6 +33,7 @@ from tallies.regression.record import Fitted
 
 HEIGHT = 3.2  # inches
 MOST_TICKS = 8
+HEADROOM = 4  # times the highest of the data, the fit and the forecast itself
 
 
 def plot_terms(fit: Fitted, variable: Any, words: Words, ax: Axes | None) -> Figure:
@@ -113,12 +114,22 @@ def draw_history(ax: Axes, fit: Fitted, history: History, words: Words) -> list[
     if (wide := history.outcomes) is not None:
         style: dict[str, Any] = {"color": PALETTE[1], "alpha": SHADE / 2, "linewidth": 0}
         entries.append((ax.fill_between(wide.times, *wide.band[1:], **style), "new outcomes"))
+    _keep_readable(ax, history)
     tick_along(ax, times)
     name_x_axis(ax, words.title(str(time_of(fit))))
     name_y_axis(ax, measure.noun(words))
     if measure.bounded and not fit.design.recipe.levels:
         ax.yaxis.set_major_formatter(as_percent)
     return entries
+
+
+def _keep_readable(ax: Axes, history: History) -> None:
+    """A walk's band widens without end, and runs off the top rather than flatten the data."""
+    ahead = None if history.ahead is None else history.ahead.band[0]
+    shown = history.fitted.band[2], history.observed, ahead
+    top = HEADROOM * max(np.nanmax(each) for each in shown if each is not None)
+    if 0 < top < ax.get_ylim()[1] and ax.dataLim.y0 >= 0:
+        ax.set_ylim(-top / 50, top)
 
 
 def _ranked(shape: Shape) -> GroupEffects:

@@ -38,12 +38,14 @@ class Subject(NamedTuple):
     remedy: str
 
 
-def _subject(rows: str, time: str | None, series: str) -> Subject:
+def _subject(rows: str, time: str | None, series: str, is_whole: bool = True) -> Subject:
     rows = rows.format(f" with the same {series}" if series else "")
     by = f", by={quoted(series)}" if series else ""
     if time is None:
         return Subject(rows, f"ar1(t{by}), where t is their time or their order")
-    return Subject(f"{rows} that are neighbours in {time}", f"ar1({quoted(time)}{by})")
+    counted = f"ar1(t{by}), where t counts {time} in whole steps"
+    remedy = f"ar1({quoted(time)}{by})" if is_whole else counted
+    return Subject(f"{rows} that are neighbours in {time}", remedy)
 
 
 def neighbours(
@@ -64,7 +66,9 @@ def neighbours(
         yield from strongest("neighbouring rows", TOPIC, chain(*leads))
     for name, number in cells.numbers.items():
         leads = [
-            _in_time(residuals, number.ranks, codes, _subject("Rows{}", name, within))
+            _in_time(
+                residuals, number.ranks, codes, _subject("Rows{}", name, within, number.is_whole)
+            )
             for within, codes in series.items()
             if not within or number.repeats
         ]

@@ -15,7 +15,6 @@ from tallies.answers.breakdown import Breakdown, Labelled, Number
 from tallies.answers.check.residuals import Residuals
 from tallies.answers.check.statistics import Lead, Result, strongest
 from tallies.answers.check.tail_areas import steadied
-from tallies.answers.presentation import measurement
 from tallies.arrays import Floats, Integers
 from tallies.families import Predictor
 from tallies.formula.expressions import quoted
@@ -43,7 +42,7 @@ def patterns(fit: Fitted, residuals: Residuals, cells: Breakdown) -> Iterator[Re
         sentence = (
             f"The outcome follows {name} in a way that the model misses: it is "
             f"{'higher' if scores[worst] > 0 else 'lower'} than fitted where {name} is about "
-            f"{measurement(number.centres[worst])}. Let the model bend in {name}: "
+            f"{number.spoken(int(worst))}. Let the model bend in {name}: "
             f"{_bend(fit, name)}."
         )
         yield from strongest(
