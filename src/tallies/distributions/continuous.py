@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +13,6 @@ from tallies.distributions.base import Distribution, Pieces, outside_tail, quiet
 from tallies.distributions.regions import densest_region, highest_point
 from tallies.special.patching import everywhere
 from tallies.special.roots import first_float
-lazy from tallies.distributions.mixture import Mixture
-lazy from tallies.distributions.worth import effective_size, robust
 
 # Tail probabilities from 1/2 to 1e-300, close together where the mass is.
 LADDER = expit(-np.r_[0:8:0.5, 8:20:1.5, 20:44:4, 44 * 1.32 ** np.arange(11)])
@@ -120,26 +117,6 @@ class Continuous(Distribution):
 
         lowest, highest = np.clip(self.support(), -_LARGEST, _LARGEST)
         return first_float(reached, np.full(target.shape, lowest), np.full(target.shape, highest))
-
-
-class Conjugate(Continuous):
-    """What a Beta, a Gamma and a mixture of either can do as priors."""
-
-    def effective_size(self) -> float:
-        """The trials or exposure that it is worth: a + b for a Beta, and the rate for a Gamma.
-
-        For a mixture it is the expected local information ratio (Neuenschwander et al., 2020).
-        """
-        return effective_size(self)
-
-    def robust(self, weight: float = 0.2, vague: Any = None) -> Mixture:
-        """This prior mixed with a vague one, which takes over if the data disagree with the rest.
-
-        Args:
-            weight: The probability that this prior is beside the point.
-            vague: By default Beta(1, 1), or a Gamma of the same mean that is worth one event.
-        """
-        return robust(self, weight, vague)
 
 
 class Prior(Continuous):

@@ -9,7 +9,8 @@ import numpy as np
 
 from tallies.distributions import checks, display
 from tallies.distributions.base import quietly
-from tallies.distributions.continuous import Conjugate, Prior
+from tallies.distributions.conjugate import Conjugate
+from tallies.distributions.continuous import Prior
 from tallies.distributions.matching import Pair, Solvable, match_mass, match_quantiles
 from tallies.errors import InputError
 from tallies.text import aligned, percent

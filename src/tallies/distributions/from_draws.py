@@ -12,7 +12,6 @@ from tallies.distributions import checks
 from tallies.distributions.base import quietly
 from tallies.distributions.beta import Beta
 from tallies.distributions.gamma import Gamma
-from tallies.distributions.mixture import Mixture
 from tallies.errors import InputError, unknown
 from tallies.special.sums import log_sum
 
@@ -32,8 +31,8 @@ class _Found(NamedTuple):
     logs: Floats
 
 
-def from_draws(draws: ArrayLike, family: str, components: int | None) -> Mixture:
-    """See `Mixture.from_draws`."""
+def from_draws(draws: ArrayLike, family: str, components: int | None) -> tuple[list[Any], Floats]:
+    """The components and the weights for `Mixture.from_draws`."""
     if not isinstance(family, str) or family.casefold() not in FAMILIES:
         raise unknown("family", family, FAMILIES)
     member = FAMILIES[family.casefold()]
@@ -55,7 +54,7 @@ def from_draws(draws: ArrayLike, family: str, components: int | None) -> Mixture
                 break
             best = larger
     weights, first, second = np.exp(best.logs[:, np.argsort(-best.logs[0])])
-    return Mixture([member(*pair) for pair in zip(first, second / unit, strict=True)], weights)
+    return [member(*pair) for pair in zip(first, second / unit, strict=True)], weights
 
 
 class _Bins:

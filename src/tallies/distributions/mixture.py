@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from tallies.arrays import Floats, frozen
 from tallies.distributions import checks
 from tallies.distributions.base import Distribution, quietly
-from tallies.distributions.continuous import Conjugate, Continuous
+from tallies.distributions.conjugate import Conjugate
+from tallies.distributions.continuous import Continuous
 from tallies.distributions.discrete import Discrete
+from tallies.distributions.from_draws import from_draws
 from tallies.distributions.prior_text import LONGEST_TEXT, NUMBER, parse_prior
 from tallies.errors import InputError
 from tallies.special.sums import log_sum
-lazy from tallies.distributions.from_draws import from_draws
 
 _MIXTURE = re.compile(
     rf"mixture\s*\(\s*\[([^][]*)\]\s*,\s*\[\s*({NUMBER}(?:\s*,\s*{NUMBER})*)\s*\]\s*\)",
@@ -129,7 +130,7 @@ class Mixture(_Weighted, Conjugate):
             family: `"beta"` for a chance, or `"gamma"` for a rate.
             components: How many to use. By default, up to four, while each clearly fits better.
         """
-        return from_draws(draws, family, components)
+        return Mixture(*from_draws(draws, family, components))
 
     def _log_density(self, x: Floats) -> Floats:
         return self._log_average(lambda part: part.logpdf(x))

@@ -1,13 +1,13 @@
-"""Where a density is highest: its peak, and the smallest region that holds a given mass."""
+"""Where a `Continuous` is highest: its peak, and the smallest region that holds a given mass."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions.base import Pieces, quietly
 from tallies.special.roots import find_root
-lazy from tallies.distributions.continuous import Continuous
 
 _NEWTON_STEPS = 10
 _ZOOM = np.linspace(0, 1, 65)
@@ -21,7 +21,7 @@ def subdivided(knots: Floats, parts: int) -> Floats:
     return np.unique(np.append(inner, knots[-1]))
 
 
-def highest_point(distribution: Continuous) -> Floats:
+def highest_point(distribution: Any) -> Floats:
     """The mode, by zooming in on the best point of a grid."""
     grid = subdivided(distribution.knots, 2)
     for _ in range(12):
@@ -44,7 +44,7 @@ def highest_point(distribution: Continuous) -> Floats:
     return grid[best]
 
 
-def densest_region(distribution: Continuous, mass: float) -> Pieces:
+def densest_region(distribution: Any, mass: float) -> Pieces:
     """The points whose density is above the level at which they hold `mass`."""
     grid = np.union1d(subdivided(distribution.knots, 2), highest_point(distribution))
     pieces = _level_set(distribution, distribution.logpdf, grid, mass)
@@ -61,7 +61,7 @@ def densest_region(distribution: Continuous, mass: float) -> Pieces:
 
 
 def region_by_newton(
-    distribution: Continuous, grid: Floats, heights: Floats, mass: float
+    distribution: Any, grid: Floats, heights: Floats, mass: float
 ) -> Pieces | None:
     """`densest_region` with few calls of a costly density; None unless its ends are plain slopes.
 
@@ -95,7 +95,7 @@ def region_by_newton(
 
 
 def _level_set(
-    distribution: Continuous, height: Callable[..., Floats], grid: Floats, mass: float
+    distribution: Any, height: Callable[..., Floats], grid: Floats, mass: float
 ) -> Pieces:
     heights = height(grid).clip(-_HIGHEST_LOG, _HIGHEST_LOG)
 
@@ -123,5 +123,5 @@ def _level_of(heights: Floats, cells: Floats, mass: float) -> float:
     return heights[order[np.searchsorted(cells[order][:-1].cumsum(), mass)]].item()
 
 
-def _mass_of(distribution: Continuous, pieces: Pieces) -> float:
+def _mass_of(distribution: Any, pieces: Pieces) -> float:
     return float(np.diff(distribution.cdf(np.reshape(pieces, (-1, 2)))).sum())

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tallies.experiments.numbers import Row
-from tallies.experiments.result import Experiment
 from tallies.experiments.sentences import Telling
 from tallies.plots import intervals, style
 from tallies.plots.labelling import add_legend, as_percent, fitted, name_x_axis
@@ -16,9 +15,8 @@ from tallies.text import percent
 MOST_SERIES = 4  # with more treatments, the segments are drawn for the leading one
 
 
-def plot_experiment(result: Experiment) -> Figure:
+def plot_experiment(told: Telling) -> Figure:
     """Draw the arms, and their lifts against the control."""
-    told = result.telling
     height = max(arms_height(told), lifts_height(told)) + 0.3
     figure, (left, right) = style.new_figure(1, 2, size=(10, height))
     draw_arms(left, told)

@@ -159,7 +159,7 @@ class Plan:
 
     def plot(self, ax: Axes | None = None) -> Figure:
         """Draw the power and the false wins against the size, at this threshold."""
-        return plot_plan(self, ax)
+        return plot_plan(self.curve(), self.rows, self.threshold, self.size_name, ax)
 
     def __repr__(self) -> str:
         trial = self._trial

@@ -5,18 +5,17 @@ from typing import Any
 
 from tallies.experiments import figure as figures
 from tallies.experiments.numbers import likelihood
-from tallies.experiments.result import Experiment
+from tallies.experiments.sentences import Telling
 from tallies.report import pictures
 from tallies.report.page import write_page
 
 
-def write_experiment(result: Experiment, path: str | os.PathLike[str], command: str | None) -> None:
-    """See `Experiment.report`."""
-    write_page("experiment.html", lambda: _sections(result) | {"command": command}, path)
+def write_experiment(told: Telling, path: str | os.PathLike[str], **shown: Any) -> None:
+    """See `Experiment.report`. `shown` has its notes and its command."""
+    write_page("experiment.html", lambda: _sections(told) | shown, path)
 
 
-def _sections(result: Experiment) -> dict[str, Any]:
-    told = result.telling
+def _sections(told: Telling) -> dict[str, Any]:
     arms, lifts = (
         pictures.panel(figures.arms_height(told)),
         pictures.panel(figures.lifts_height(told)),
@@ -26,7 +25,6 @@ def _sections(result: Experiment) -> dict[str, Any]:
     leader, contrast = told.overall[told.leader], told.scale.contrast
     return {
         "told": told,
-        "notes": result.notes,
         "leader": leader,
         "chance": likelihood(leader["p_better"]),
         "pictures": [

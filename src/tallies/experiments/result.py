@@ -108,7 +108,7 @@ class Experiment:
 
     def plot(self) -> Figure:
         """Draw the arms, and their lifts against the control, overall and by segment."""
-        return plot_experiment(self)
+        return plot_experiment(self.telling)
 
     def report(self, path: str | PathLike[str], *, command: str | None = None) -> None:
         """Write one self-contained HTML page, which opens with the decision and its risk.
@@ -117,7 +117,7 @@ class Experiment:
             path: The file to write. It is replaced only once the report is whole.
             command: What the report shows as the way to reproduce it.
         """
-        write_experiment(self, path, command)
+        write_experiment(self.telling, path, notes=self.notes, command=command)
 
     def __repr__(self) -> str:
         told = self.telling

@@ -14,14 +14,14 @@ from tallies.plots import intervals
 from tallies.plots.labelling import add_legend, as_percent, name_x_axis, name_y_axis
 from tallies.plots.panels import figure_of, grid
 from tallies.plots.style import INK, MUTED, PALETTE
-from tallies.shrinkage.shrink import Shrinkage
+from tallies.shrinkage.record import Shrunken
 from tallies.text import percent
 
 MOST_POINTS, MOST_LINES = 3000, 300
 POOLED: dict[str, Any] = {"color": INK, "linestyle": ":", "linewidth": 1.4}
 
 
-def plot_shrinkage(result: Shrinkage, ax: Axes | None = None) -> Figure:
+def plot_shrinkage(result: Shrunken, ax: Axes | None = None) -> Figure:
     """A labelled interval for each of a few rows; for many, the rates against their sizes."""
     known = result.table["mean"].notna().to_numpy()
     table, proportions = result.table[known], result.size_name == "trials"

@@ -9,18 +9,18 @@ from tallies.plots import intervals
 from tallies.report import pictures
 from tallies.report.page import write_page
 from tallies.shrinkage.figure import plot_shrinkage
-from tallies.shrinkage.shrink import Shrinkage
+from tallies.shrinkage.record import Shrunken
 from tallies.text import label, percent
 
 TOP, BOTTOM = 40, 10
 
 
-def write_ranking(result: Shrinkage, path: str | os.PathLike[str], command: str | None) -> None:
+def write_ranking(result: Shrunken, path: str | os.PathLike[str], command: str | None) -> None:
     """See `Shrinkage.report`."""
     write_page("ranking.html", lambda: _sections(result) | {"command": command}, path)
 
 
-def _sections(result: Shrinkage) -> dict[str, Any]:
+def _sections(result: Shrunken) -> dict[str, Any]:
     table = result.table.assign(size=result.sizes).dropna(subset="mean")
     if "rank" not in table:
         table = table.sort_values("mean", ascending=False, kind="stable")

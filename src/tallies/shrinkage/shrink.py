@@ -1,7 +1,6 @@
 """Many proportions or rates, each pulled towards what the others show."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
@@ -10,7 +9,7 @@ lazy from matplotlib.axes import Axes
 lazy from matplotlib.figure import Figure
 
 from tallies.answers.presentation import Shown, figure
-from tallies.arrays import Floats, Seed, frozen
+from tallies.arrays import Seed, frozen
 from tallies.design import Table, columns_used
 from tallies.distributions import checks
 from tallies.errors import InputError, unknown
@@ -19,6 +18,7 @@ from tallies.fitting.result import Fit
 from tallies.regression.notes import NO_OVERDISPERSION
 from tallies.shrinkage.items import Items, by_item
 from tallies.shrinkage.rates import Counted
+from tallies.shrinkage.record import Shrunken
 from tallies.tables.inputs import is_dask, notes_on
 from tallies.terms import parse_model
 from tallies.text import equal_tailed
@@ -28,8 +28,7 @@ lazy from tallies.shrinkage.report import write_ranking
 ITEM_FORMS = ("successes", "rating", "rating, weights")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Shrinkage(Shown):
+class Shrinkage(Shrunken, Shown):
     """Each row's rate, given its own data and a prior learned from all rows.
 
     Attributes:
@@ -44,15 +43,6 @@ class Shrinkage(Shown):
         notes: What a reader must know, in plain sentences.
         size_name: What the sizes are.
     """
-
-    table: pd.DataFrame
-    fit: Fit
-    sizes: Floats
-    pooled: float
-    quantity: str
-    mass: float
-    notes: tuple[str, ...]
-    size_name: str
 
     def plot(self, ax: Axes | None = None) -> Figure:
         """Draw the raw and the shrunken rates."""
