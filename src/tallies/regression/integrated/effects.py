@@ -33,6 +33,9 @@ from tallies.regression.parameters import Parameters, linear_predictors
 GRIDS = {1: (7, 0.25), 2: (5, 0.5)}  # the reach and the step, in sds, for one effect and for two
 STRATUM, MOST_STRATA = 0.04, 12  # draws share a shape over this range of the log sd
 FEWEST_NODES, MOST_SQUARED = 5, 16
+SAVING = 5  # times as many draws as a regression takes, below which it saves little
+HELD = np.array([0.02, 0.2, 0.4, 0.6, 0.8, 0.98, 0.001, 0.999])  # quantiles of the sds, in a check
+FAR = 7  # times the tolerance at the last two, which so few draws resemble
 CHUNK_CELLS = 500_000
 
 
@@ -166,9 +169,8 @@ class ConditionalEffects(Sequence[Floats]):
                 x /= math.sqrt(1 + step**2 / 12)
                 yield span, draws, _placed(moments.of(own, draws), x)
 
-    @cached_property
-    def _features(self) -> list[Floats]:
-        """What conditional moments are nearly linear in: fewer products of parameters, and more."""
+    def _features(self) -> Iterator[tuple[Floats, int]]:
+        """What conditional moments are nearly linear in, and how many draws to take for each."""
         root, top = joint_root(self.top.factors), self.top
         own = np.hstack([np.log(root.diagonal(0, 1, 2)), root[:, 1:, 0]])
         cutpoints = [] if top.cutpoints is None else [top.cutpoints]
@@ -181,34 +183,67 @@ class ConditionalEffects(Sequence[Floats]):
         cubes = [
             sds[:, [k]] * each[:, 1:] for k in range(sds.shape[1]) for each in squares[: k + 1]
         ]
-        return [first, np.hstack([first, *squares[sds.shape[1] :], *cubes, sds**4])]
+        yield first, 1
+        richer = np.hstack([first, *squares[sds.shape[1] :], *cubes, sds**4])
+        yield from ((richer, 1), (richer, 5))
+
+    @cached_property
+    def _regressions(self) -> list[tuple[Floats, Integers]]:
+        """Each set of features that is worth trying, and the draws on which to fit it.
+
+        Those are spread over the sds, and include the most extreme, so that none lies beyond them.
+        """
+        found, order = [], self._by_sd
+        for features, surplus in self._features():
+            if SAVING * (count := surplus * features.shape[1]) > len(order):
+                break
+            root = np.linalg.qr(features).Q
+            extreme = np.argsort(np.vecdot(root, root))[-features.shape[1] // 2 :]
+            even = order[np.linspace(0, len(order) - 1, count + 4).astype(int)]
+            found.append((features, np.union1d(even, extreme)))
+        return found
 
     def _moments(self, bundle: Bundle) -> EffectMoments:
         """A regression on a few draws will do, if it proves right on others."""
         order = self._by_sd
-        for features in self._features:
-            if 3 * (count := features.shape[1] * 3 // 2 + 4) > len(order):
-                break
-            used = order[np.linspace(0, len(order) - 1, count).astype(int)]
-            held = order[np.linspace(3, len(order) - 4, 4).astype(int) + 1]
+        for features, used in self._regressions:
+            others = order[~np.isin(order, used)]
+            held = others[(HELD * len(others)).astype(int)]
             exact = self._exact(bundle, self.top[np.append(used, held)])
-            coefficients = np.linalg.pinv(features[used]) @ exact[:, :count]
-            errors = features[held] @ coefficients - exact[:, count:]
-            width = self._root.shape[1]
-            errors[:width] /= np.exp(exact[width : 2 * width, count:])
-            if np.square(errors).mean(axis=1).max() < self.tolerance**2:
+            coefficients = np.linalg.pinv(features[used]) @ exact[:, : len(used)]
+            both = np.array([features[held] @ coefficients, exact[:, len(used) :]])
+            error = max(self._error(*both[:, :, :-2]), self._error(*both[:, :, -2:]) / FAR)
+            if error < self.tolerance:
                 return EffectMoments(features.astype(np.float32), coefficients.astype(np.float32))
-        return EffectMoments(None, self._exact(bundle, self.top).astype(np.float32))
+        few = self.top[order[[0, len(order) // 2, -1]]]
+        rough = (
+            self._error(self._exact(bundle, few, True), self._exact(bundle, few))
+            < self.tolerance / 10
+        )
+        if not np.isfinite(exact := self._exact(bundle, self.top, rough)).all() and rough:
+            exact = self._exact(bundle, self.top)
+        return EffectMoments(None, exact.astype(np.float32, copy=False))
 
-    def _on_nodes(self, bundle: Any, top: Parameters) -> Iterator[tuple[Floats, Floats]]:
+    def _error(self, moments: Floats, exact: Floats) -> float:
+        """The worst pattern's, as a root mean square over the draws, in sds."""
+        errors, width = moments - exact, self._root.shape[1]
+        errors[:width] /= np.exp(exact[width : 2 * width])
+        return float(np.sqrt(np.square(errors).mean(axis=1).max()))
+
+    def _on_nodes(
+        self, bundle: Any, top: Parameters, rough: bool
+    ) -> Iterator[tuple[Floats, Floats]]:
         """The effects (column, draw, node, pattern) and their shares, for some draws at a time."""
         middle = self._amid(self._by_sd)
         anchor = anchored(bundle, middle, self._root_of(middle), None)
         rule = hermite_rule(max(self.nodes, FEWEST_NODES), self._root.shape[1])
         for span in batches(bundle, rule, len(top)):
             root = self._root_of(some := top[span])
-            nodes = on_nodes(bundle, anchor, rule, some, root)
-            yield np.einsum("dij,jdqg->idqg", root, np.array(nodes.innovations)), nodes.shares
+            nodes = on_nodes(bundle, anchor, rule, some, root, rough=rough)
+            yield (
+                np.einsum("dij,jdqg->idqg", root.astype(nodes.shares.dtype), nodes.innovations),
+                nodes.shares,
+            )
 
     def _log_likelihood(self, bundle: Any, point: Parameters, effects: Floats) -> Floats:
         """At effects (column, node, pattern), as (node, pattern)."""
@@ -218,10 +253,10 @@ class ConditionalEffects(Sequence[Floats]):
             logs.append(bundle.by_group(terms.value()))
         return np.vstack(logs)
 
-    def _exact(self, bundle: Bundle, top: Parameters) -> Floats:
+    def _exact(self, bundle: Bundle, top: Parameters, rough: bool = False) -> Floats:
         """The means, the logs of L's diagonal, and any L₂₁ / L₂₂; (entry, draw, pattern)."""
         parts = []
-        for effects, shares in self._on_nodes(bundle, top):
+        for effects, shares in self._on_nodes(bundle, top, rough):
             means = (effects * shares).sum(axis=2)
             effects -= means[:, :, None]
             covariance = np.einsum("idqg,jdqg->ijdg", effects * shares, effects)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats, Integers
+from tallies.inference.target import VALUE
 from tallies.regression.integrated.bundles import Patterns
 from tallies.regression.integrated.effects import FEWEST_NODES, ConditionalEffects
 from tallies.regression.integrated.nested import Nested, inner_patterns, integrated
@@ -49,8 +50,11 @@ class NestedEffects(ConditionalEffects):
     def _root_of(self, top: Parameters) -> Floats:
         return np.abs(top.factors[self.outer])
 
-    def _on_nodes(self, bundle: Nested, top: Parameters) -> Iterator[tuple[Floats, Floats]]:
-        _, innovations, shares, _ = bundle.on_outer_nodes(top, joint_root(top.factors))
+    def _on_nodes(
+        self, bundle: Nested, top: Parameters, rough: bool
+    ) -> Iterator[tuple[Floats, Floats]]:
+        need = VALUE._replace(rough=rough)
+        _, innovations, shares, _ = bundle.on_outer_nodes(top, joint_root(top.factors), need)
         yield (self._root_of(top) * innovations)[None], shares
 
     def _log_likelihood(self, bundle: Nested, point: Parameters, effects: Floats) -> Floats:
@@ -70,10 +74,9 @@ class _InnerEffects(ConditionalEffects):
     def _root_of(self, top: Parameters) -> Floats:
         return np.abs(top.factors[1 - self.outer])
 
-    @cached_property
-    def _features(self) -> list[Floats]:
+    def _features(self) -> Iterator[tuple[Floats, int]]:
         """None will do, as each group has an outer effect of its own."""
-        return []
+        return iter(())
 
     def _amid(self, draws: Integers) -> Parameters:
         typical = self.top.effects[0][draws].mean(axis=0, keepdims=True)
