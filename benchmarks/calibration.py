@@ -57,7 +57,8 @@ FORMS = {
     "single-row groups": Form(50, "(1 | g)", 50),
     "seventy slopes": Form(420, "(1 + x | g)", 70),
     "nested": Form(72, "(1 | g/h)", 6),
-    "forty nests": Form(240, "(1 | g/h)", 40),
+    "ninety nests": Form(360, "(1 | g/h)", 90),
+    "seventy slopes, crossed": Form(120, "(1 + x | g) + (1 | h)", 70),
     "crossed": Form(72, "(1 | g) + (1 | h)", 8),
     "correlated slopes": Form(90, "(1 + x | g)", 10),
     "uncorrelated slopes": Form(90, "(1 + x || g)", 10),
@@ -126,7 +127,7 @@ def group_effects(form, data, truth, rng):
         total += effects("g:h", 3 * g + h)
     elif "| h" in form.terms:
         total += effects("h", h)
-    elif "||" in form.terms:
+    if "||" in form.terms:
         total += effects("g", g, "x") * data["x"]
     elif "x" in form.terms:
         rho = truth["cor(Intercept,x|g)"] = 2 * rng.beta(2, 2) - 1

@@ -34,7 +34,7 @@ GRIDS = {1: (7, 0.25), 2: (5, 0.5)}  # the reach and the step, in sds, for one e
 STRATUM, MOST_STRATA = 0.04, 12  # draws share a shape over this range of the log sd
 FEWEST_NODES, MOST_SQUARED = 5, 16
 SAVING = 5  # times as many draws as a regression takes, below which it saves little
-HELD = np.array([0.02, 0.2, 0.4, 0.6, 0.8, 0.98, 0.001, 0.999])  # quantiles of the sds, in a check
+HELD = np.append(np.arange(0.5, 6) / 6, [0.001, 0.999])  # quantiles of the sds, in a check
 FAR = 7  # times the tolerance at the last two, which so few draws resemble
 CHUNK_CELLS = 500_000
 
