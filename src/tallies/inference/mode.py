@@ -7,12 +7,14 @@ import numpy as np
 lazy from scipy.linalg.lapack import dposv
 
 from tallies.arrays import Booleans, Floats
-from tallies.inference.target import BOTH, Density
+from tallies.inference.target import BOTH, VALUE, Density
 
 LAST_STEP = 3.0  # sds; a curvature that is a little off leaves a small part of it
 DIFFERENCE, ROUGH_DIFFERENCE = 1e-6, 1e-3
 MAX_EVALUATIONS = 200
 CHOLESKY_SIZE = 100  # above this, it pays to try whether the curvature needs no reflecting
+LONG_STEP = 0.45  # along an exponential slope, Newton's steps stay at least this long
+STRIDES = np.arange(11)[:, None]
 
 
 class Curvature(NamedTuple):
@@ -49,13 +51,15 @@ def find_mode(
     tolerance: float = 0.3,
     is_known: Callable[[Floats], bool] | None = None,
     evaluations: int = MAX_EVALUATIONS,
+    density: Density | None = None,
 ) -> tuple[Floats, Floats]:
     """The mode and the precision there, or the best point found in bounded effort.
 
     It stops after a step shorter than `tolerance` posterior sds, which leaves a far smaller
     error if steps are shrinking fast; down an exponential slope they are short but many. Steps
     stay within a radius that grows while they succeed, as a straight tail has no curvature.
-    It also stops at a point that `is_known` to lead to an earlier result.
+    It also stops at a point that `is_known` to lead to an earlier result. From a far start it pays to
+    give the `density`, so that long steps are `extended`.
     """
     point, here, radius = start, curvature(start), 3.0
     if not _is_finite(here):
@@ -68,6 +72,8 @@ def find_mode(
             return point + step, here.precision
         if length > radius:
             step, length = step * (radius / length), radius
+        if density and not (is_known and is_known(point + step)):
+            step = extended(density, point, step)
         if is_known and is_known(point + step):
             return point + step, here.precision
         there = curvature(point + step)
@@ -77,6 +83,18 @@ def find_mode(
         elif (radius := length / 4) < 1e-12:
             break
     return point, here.precision
+
+
+def extended(density: Density, point: Floats, step: Floats) -> Floats:
+    """A long step, carried on along its leading axes for as long as the density rises.
+
+    The strides are evaluated together, and are too short to pass over a valley.
+    """
+    if not (length := np.abs(step).max(initial=0)) > LONG_STEP:
+        return step
+    steps = step + STRIDES * np.where(np.abs(step) > length / 2, step / length, 0)
+    rises = np.diff(density(point + steps, VALUE)[0], append=-np.inf) > 0
+    return steps[rises.argmin()]
 
 
 def _newton_step(here: Curvature) -> tuple[Floats, float]:
