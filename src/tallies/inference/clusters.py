@@ -1,114 +1,79 @@
-"""A proposal for posteriors of few dimensions that bend, fork or narrow to a funnel.
+"""A mixture of multivariate t's in a few dimensions, fitted to weighted points by EM."""
 
-It is a mixture of multivariate t's, fitted by weighted EM to all that has been proposed so far
-(Cappé, Douc, Guillin, Marin and Robert, 2008). A wide component bounds the weights in the tails.
-"""
-
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.inference.importance import efficiency, resample
-from tallies.inference.target import VALUE, Density, Target
-from tallies.inference.whitening import Whitening
-from tallies.special.sums import log_sum
+from tallies.inference.importance import resample, student
 
-MAX_SIZE = 14  # with more dimensions, too many proposals are needed to learn from
-DF = 3
-MOST_COMPONENTS, POINTS_PER_AXIS = 12, 25  # a component needs this many effective points
-PILOT, ROUNDS, EM_STEPS = 2000, 8, 8
-WIDE_SHARE, WIDE_SCALE = 0.08, 1.6
-GOOD, PASSABLE = 0.6, 0.25  # effective shares of the weights: early on, and in the last rounds
+DF = 4
+MOST_COMPONENTS, POINTS_PER_AXIS = 14, 10  # a component needs this many effective points
+EM_STEPS = 5
+SCALE = 0.9  # of a component's sds, since a t spreads further than its scale
+# The points show only the near end of a long arm. So a component's variance grows by this share of
+# its squared distance from the origin, once in that direction and once among all.
+OUTWARD = 0.3
+WIDE_SHARE, WIDE_SCALE = 0.1, 2.0
 
 
-@dataclass(frozen=True)
-class Clusters:
-    """In whitened coordinates: each component's log share, centre and root of its scale matrix."""
+class Clusters(NamedTuple):
+    """Each component's log share, centre and root of its scale matrix."""
 
-    density: Density
-    whitening: Whitening
     log_shares: Floats
     centres: Floats
     roots: Floats
 
-    def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Whitened points, and their log weights."""
-        white, values = self.evaluated(count, rng)
-        return white, values - log_sum(self.by_component(white), axis=0)
-
-    def evaluated(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Whitened points, and the posterior's log density there."""
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
         which = rng.permutation(resample(self.log_shares, count, rng))
-        scores = rng.standard_normal((count, self.centres.shape[1]))
-        scores *= np.sqrt(DF / rng.chisquare(DF, (count, 1)))
-        white = self.centres[which] + np.vecdot(self.roots[which], scores[:, None])
-        values = self.density(self.whitening.points(white), VALUE)[0]
-        return white, np.where(np.isfinite(values), values, -np.inf)
+        scores = student(DF, count, self.centres.shape[1], rng)[0]
+        return self.centres[which] + np.einsum("pij,pj->pi", self.roots[which], scores)
 
-    def by_component(self, white: Floats) -> Floats:
-        """Each component's part of the log density, (component, point)."""
-        scores = (white - self.centres[:, None]) @ np.linalg.inv(self.roots).mT
+    def at(self, points: Floats) -> tuple[Floats, Floats]:
+        """The log density up to a constant, and each component's share as (component, point)."""
+        inverses = np.linalg.inv(self.roots)
+        scores = inverses @ points.T
+        scores -= inverses @ self.centres[..., None]
         heights = self.log_shares - np.log(self.roots.diagonal(0, 1, 2)).sum(axis=1)
-        distances = np.einsum("kpi,kpi->kp", scores, scores)
-        return heights[:, None] - (DF + white.shape[1]) / 2 * np.log1p(distances / DF)
+        distances = np.einsum("kip,kip->kp", scores, scores)
+        logs = heights[:, None] - (DF + points.shape[1]) / 2 * np.log(DF + distances)
+        parts = np.exp(logs - (top := logs.max(axis=0)))
+        return top + np.log(total := parts.sum(axis=0)), parts / total
 
-    def fitted(self, white: Floats, log_weights: Floats, rng: np.random.Generator) -> Clusters:
-        size = white.shape[1]
-        # No few points may dominate, and those that would are the ones to learn from.
-        capped = np.minimum(log_weights, np.sort(log_weights)[-3 * size])
-        chosen, repeats = np.unique(resample(capped, 2 * PILOT, rng), return_counts=True)
-        white, weights = white[chosen], repeats / repeats.sum()
-        mean = weights @ white
-        whole = (white - mean).T * weights @ (white - mean) + 1e-9 * np.eye(size)
-        root = np.linalg.cholesky(whole)
-        count = int(np.clip(1 / (weights @ weights) / size / POINTS_PER_AXIS, 2, MOST_COMPONENTS))
-        centres = white[rng.choice(len(white), count, p=weights)]
-        log_shares, roots = np.zeros(count), np.array([root / 2] * count)
+    @classmethod
+    def fitted(cls, points: Floats, weights: Floats, rng: np.random.Generator) -> Clusters:
+        """To points that are about standard. One more component is wider than them all."""
+        size, each = points.shape[1], weights @ weights
+        count = int(np.clip(1 / each / size / POINTS_PER_AXIS, 2, MOST_COMPONENTS))
+        identity, centres = np.eye(size), _far_apart(points, weights, count, rng)
+        found = cls(np.zeros(count), centres, np.array([identity] * count))
+        products = (points[:, :, None] * points[:, None]).reshape(len(points), -1)
         for _ in range(EM_STEPS):
-            logs = Clusters(self.density, self.whitening, log_shares, centres, roots).by_component(
-                white
-            )
-            own = np.exp(logs - log_sum(logs, axis=0)) * weights + 1e-12
-            totals = own.sum(axis=1, keepdims=True)
-            centres = own @ white / totals
-            away = white - centres[:, None]
+            own = found.at(points)[1] * weights + 1e-12
+            totals = own.sum(axis=1)[:, None, None]
+            centres = own @ points / totals[:, 0]
+            outward = centres[:, :, None] * centres[:, None]
+            squares = (own @ products).reshape(count, size, size) - totals * outward
             # A component with few points borrows from the others' typical shape.
-            squares = away.mT * own[:, None] @ away
-            borrowed = size * (weights @ weights)
-            spreads = (squares + borrowed * squares.sum(axis=0)) / (totals[..., None] + borrowed)
-            roots = np.linalg.cholesky(spreads + 1e-9 * whole)
-            log_shares = np.log(totals[:, 0])
-        return Clusters(
-            self.density,
-            self.whitening,
-            np.append(log_shares + np.log1p(-WIDE_SHARE), np.log(WIDE_SHARE)),
+            spreads = (squares + size * each * squares.sum(axis=0)) / (totals + size * each)
+            roots = SCALE * np.linalg.cholesky(spreads + 1e-9 * identity)
+            found = cls(np.log(totals.ravel()), centres, roots)
+        spreads += OUTWARD * (outward + np.square(centres).mean(axis=1)[:, None, None] * identity)
+        mean = weights @ points
+        whole = (points - mean).T * weights @ (points - mean)
+        return cls(
+            np.append(found.log_shares + np.log1p(-WIDE_SHARE), np.log(WIDE_SHARE)),
             np.vstack([centres, mean]),
-            np.concatenate([roots, [WIDE_SCALE * root]]),
+            np.linalg.cholesky([*SCALE**2 * spreads, WIDE_SCALE**2 * whole]),
         )
 
 
-def find_clusters(
-    target: Target, whitening: Whitening, rng: np.random.Generator
-) -> tuple[Clusters, Floats, Floats] | None:
-    """As `find_proposal`."""
-    size = len(whitening.centre)
-    if size > MAX_SIZE:
-        return None
-    roots = np.eye(size) * np.array([1, 2])[:, None, None]
-    used = [Clusters(target.density, whitening, np.log([0.7, 0.3]), np.zeros((2, size)), roots)]
-    white, values, proposed = np.empty((0, size)), np.empty(0), np.empty(0)
-    for remaining in reversed(range(ROUNDS)):
-        new, new_values = used[-1].evaluated(PILOT, rng)
-        logs = np.array([log_sum(each.by_component(new), axis=0) for each in used])
-        found = efficiency(new_values - logs[-1])
-        if found > (GOOD if remaining > 2 else PASSABLE):
-            return used[-1], new, new_values - logs[-1]
-        if np.isfinite(new_values).sum() < PILOT / 4 or (len(used) > 3 and found < 0.02):
-            break
-        # Each point is weighed against all the rounds' proposals together.
-        proposed = np.logaddexp(proposed, log_sum(used[-1].by_component(white), axis=0))
-        proposed = np.append(proposed, log_sum(logs, axis=0))
-        white, values = np.vstack([white, new]), np.append(values, new_values)
-        used.append(used[-1].fitted(white, values - proposed, rng))
-    return None
+def _far_apart(points: Floats, weights: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """First centres, of which thin arms get some (Arthur and Vassilvitskii, 2007)."""
+    centres, distances = np.empty((count, points.shape[1])), np.ones(len(points))
+    for k in range(count):
+        totals = (weights * distances).cumsum()
+        centres[k] = points[totals.searchsorted(rng.random() * totals[-1])]
+        squares = np.vecdot(away := points - centres[k], away)
+        distances = np.minimum(distances, squares) if k else squares
+    return centres

@@ -7,12 +7,14 @@ region that they seldom reach, which shows as large weights.
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from tallies.arrays import Floats, Integers, spans
 from tallies.inference.bending import bend, bends_for, drops
-from tallies.inference.target import GRADIENT, VALUE, Density, Target
+from tallies.inference.target import GRADIENT
+from tallies.inference.weighing import Weigher
 from tallies.inference.whitening import Whitening, beyond_noise
 
 PILOT = 600
@@ -25,35 +27,53 @@ GLANCE = 64  # draws that tell a hopeless proposal, or how far off centre one is
 MANY_AXES = 40
 
 
+class Proposer(Protocol):
+    """A distribution to draw from, in whitened coordinates."""
+
+    @property
+    def whitening(self) -> Whitening: ...
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Whitened points, and their log weights."""
+
+
+class Candidate(NamedTuple):
+    """A proposal that is good enough, and the draws that showed it to be."""
+
+    proposal: Proposer
+    white: Floats
+    log_weights: Floats
+
+
 @dataclass(frozen=True)
 class Proposal:
     """A multivariate Student t, bent along each axis and then unwhitened."""
 
-    density: Density
+    weigher: Weigher
     whitening: Whitening
     bends: Floats
+
+    @classmethod
+    def around(cls, weigher: Weigher, whitening: Whitening) -> Proposal:
+        found = drops(weigher.target, whitening, len(whitening.centre))
+        return cls(weigher, whitening, bends_for(found))
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Whitened points, and their log weights."""
         size = len(self.whitening.centre)
-        white, log_weights = np.empty((count, size)), np.empty(count)
+        white, log_proposal = np.empty((count, size)), np.empty(count)
         df = 4 + 1.2 * size  # heavier tails cost more efficiency than they save in large weights
         for span in spans(count, max(BATCH_CELLS // size, 256)):
-            normal = rng.standard_normal((span.stop - span.start, size))
-            normal *= np.sqrt(df / rng.chisquare(df, (len(normal), 1)))
-            white[span], slopes, _ = bend(normal, self.bends)
-            log_jacobian = np.log(np.prod(slopes, axis=1))
-            values = self.density(self.whitening.points(white[span]), VALUE)[0]
-            log_weights[span] = (
-                values + log_jacobian + (df + size) / 2 * np.log1p(np.vecdot(normal, normal) / df)
-            )
-        return white, np.where(np.isfinite(log_weights), log_weights, -np.inf)
+            straight, log_density = student(df, span.stop - span.start, size, rng)
+            white[span], slopes, _ = bend(straight, self.bends)
+            log_proposal[span] = log_density - np.log(np.prod(slopes, axis=1))
+        return white, self.weigher.log_weights(self.whitening.points(white), log_proposal)
 
     def recentred(self, rng: np.random.Generator) -> Proposal:
         """Shift it to where the mean gradient is zero, as it is under the posterior itself."""
         normal = rng.standard_normal((GLANCE, len(self.whitening.centre)))
         white = bend(np.vstack([normal, -normal]), self.bends)[0]
-        shift = self.whitening.pull(self.density)(white, GRADIENT)[1].mean(axis=0)
+        shift = self.whitening.pull(self.weigher.target.density)(white, GRADIENT)[1].mean(axis=0)
         centre = self.whitening.points(shift[None])[0]
         return replace(self, whitening=replace(self.whitening, centre=centre))
 
@@ -81,6 +101,13 @@ class Proposal:
         return replace(self, whitening=self.whitening.after(centre, matrix))
 
 
+def student(df: float, count: int, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Draws of a standard multivariate t, and their log densities up to a constant."""
+    points = rng.standard_normal((count, size))
+    points *= np.sqrt(df / rng.chisquare(df, (count, 1)))
+    return points, -(df + size) / 2 * np.log1p(np.vecdot(points, points) / df)
+
+
 def shares(log_weights: Floats) -> Floats:
     weights = np.exp(log_weights - log_weights.max())
     return weights / weights.sum()
@@ -93,15 +120,13 @@ def efficiency(log_weights: Floats) -> float:
 
 
 def find_proposal(
-    target: Target,
+    weigher: Weigher,
     whitening: Whitening,
     rng: np.random.Generator,
     enough: tuple[float, ...] = EFFICIENCIES,
-) -> tuple[Proposal, Floats, Floats] | None:
-    """A proposal that is good enough, and the draws that showed it to be."""
-    proposal = Proposal(
-        target.density, whitening, bends_for(drops(target, whitening, len(whitening.centre)))
-    )
+) -> Candidate | None:
+    """The bent t, if some rounds of adapting make it good enough."""
+    proposal = Proposal.around(weigher, whitening)
     spread = proposal.spread(rng)
     if len(whitening.centre) > MANY_AXES:
         other = proposal.recentred(rng)
@@ -113,7 +138,7 @@ def find_proposal(
         white, log_weights = proposal.draw(PILOT, rng)
         found = efficiency(log_weights)
         if found > wanted:
-            return proposal, white, log_weights
+            return Candidate(proposal, white, log_weights)
         if found < 0.02:
             break
         proposal = proposal.moved(white, log_weights)

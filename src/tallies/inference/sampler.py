@@ -1,22 +1,22 @@
 """Choosing the cheapest way to draw that proves accurate enough."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from tallies.inference.approximation import approximate
-from tallies.inference.clusters import find_clusters
 from tallies.inference.convergence import judge, missable_mass
-from tallies.inference.importance import efficiency, find_proposal, resample, shares
+from tallies.inference.importance import Candidate, efficiency, find_proposal, resample, shares
+from tallies.inference.mixture import MAX_SIZE, find_mixtures
 from tallies.inference.record import CHAINS, Draws, Record
 from tallies.inference.target import Progress, Suspects, Target
 from tallies.inference.trajectories import Run
+from tallies.inference.weighing import Weigher
 from tallies.inference.whitening import Whitening
 
 MAX_PROPOSAL_SIZE = 400  # beyond this, no independent proposal is close to group effects
-CLUSTER_TRIES, FEW_AXES = 3, 8
+PATIENCE = 2.0  # times the planned proposals; where more are needed, a better proposal is cheaper
+PATIENCES = (PATIENCE,) * 3 + (math.inf,) * 2
 MAX_PROPOSALS_PER_ESS = 12
 
 
@@ -44,8 +44,7 @@ def sample(
     with np.errstate(all="ignore"):  # an overflow is a rejected proposal
         return (
             _from_approximation(target, whitening, ess, rng, suspects)
-            or _from_proposals(find_proposal, target, whitening, ess, rng, progress)
-            or _from_clusters(target, whitening, ess, rng, progress)
+            or _from_proposals(target, whitening, ess, rng, progress)
             or Run(target, whitening, ess, rng, progress).draws()
         )
 
@@ -74,34 +73,41 @@ def _from_approximation(
     return None
 
 
-def _from_clusters(
+def _from_proposals(
     target: Target, whitening: Whitening, ess: int, rng: np.random.Generator, progress: Progress
 ) -> Draws | None:
-    """With few dimensions a failure is mostly bad luck, and costs far less than trajectories."""
-    tries = range(CLUSTER_TRIES if len(whitening.centre) <= FEW_AXES else 1)
-    found = (_from_proposals(find_clusters, target, whitening, ess, rng, progress) for _ in tries)
-    return next(filter(None, found), None)
+    """Large weights show where a proposal is too light, and the next one learns from them."""
+    size = len(whitening.centre)
+    if len(whitening.scales) and size > MAX_PROPOSAL_SIZE:
+        return None
+    weigher = Weigher(target, ess)
+    if first := find_proposal(weigher, whitening, rng):
+        patience = PATIENCE if size <= MAX_SIZE else math.inf
+        if draws := _resampled(target, first, ess, patience, rng, progress):
+            return draws
+    for patience, found in zip(PATIENCES, find_mixtures(weigher, whitening, rng), strict=False):
+        if draws := _resampled(target, found, ess, patience, rng, progress):
+            return draws
+    return None
 
 
-def _from_proposals(
-    find: Callable[..., Any],
+def _resampled(
     target: Target,
-    whitening: Whitening,
+    candidate: Candidate,
     ess: int,
+    patience: float,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Draws | None:
-    if len(whitening.scales) and len(whitening.centre) > MAX_PROPOSAL_SIZE:
-        return None
-    if (found := find(target, whitening, rng)) is None:
-        return None
-    proposal, white, log_weights = found
+    """Add to its draws until the checks pass, unless that takes `patience` times the plan."""
+    proposal, white, log_weights = candidate
     # The largest weight's share is about the mass of what proposals have not reached. Enough of
     # them keep it low, and let a light tail be told from a heavy one.
     missable, most = missable_mass(ess), MAX_PROPOSALS_PER_ESS * max(ess, 1000)
     planned = max(ess * (0.3 + 1.25 / efficiency(log_weights)), 4 / missable)
     # The least of many estimates of the ESS is lower, and judging them twice costs more than draws.
     planned *= 1 + 0.06 * math.log(max(len(target.names) / 100, 1))
+    most = min(most, patience * planned)
     parts, drawn, spread = [(white, log_weights)], len(white), 1.8
     while planned <= most:
         while drawn < planned:
@@ -111,6 +117,7 @@ def _from_proposals(
             drawn += count
         white, log_weights = map(np.concatenate, zip(*parts, strict=True))
         shortfall = float(shares(log_weights).max()) / missable
+        if __import__("os").environ.get("D"): print(type(proposal).__name__, drawn, round(efficiency(log_weights),2), round(shortfall,2))
         if shortfall <= 1:
             worth = max(spread * ess, 1.3 * efficiency(log_weights) * drawn)
             length = min(drawn, math.ceil(worth)) // CHAINS

@@ -9,12 +9,13 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.inference import Curvature, Whitening, difference_curvature, find_mode
 from tallies.inference.approximation import MAX_SKEWED_SIZE, REACH
-from tallies.inference.clusters import find_clusters
 from tallies.inference.importance import find_proposal, resample
 from tallies.inference.mixing import Peak
+from tallies.inference.mixture import find_mixtures
 from tallies.inference.mode import approach, covariance_factor
 from tallies.inference.record import Draws, local_draws
 from tallies.inference.target import GRADIENT, ROUGH, VALUE, Progress
+from tallies.inference.weighing import Weigher
 from tallies.regression.density.packing import unpack
 from tallies.regression.integrated.effects import ConditionalEffects
 from tallies.regression.integrated.evidence import CHECKS, Evidence, error_size
@@ -270,9 +271,9 @@ class Integration:
 
     def _draws_near(self, peak: Peak, rng: np.random.Generator) -> Floats:
         """A few hundred, which need not be accurate."""
-        target, whitening = peak.target, peak.whitening
-        pilot = find_proposal(target, whitening, rng, (0.3, 0.2, 0.1)) or find_clusters(
-            target, whitening, rng
+        weigher, whitening = Weigher(peak.target, CLOUD), peak.whitening
+        pilot = find_proposal(weigher, whitening, rng, (0.3, 0.2, 0.1)) or next(
+            find_mixtures(weigher, whitening, rng), None
         )
         if pilot is None:
             raise TooRough

@@ -1,0 +1,67 @@
+"""Importance weights in single precision, for as long as double precision agrees with them.
+
+Most of a weight's cost is in exponentials and logs, which take a third of the time in single
+precision. Its rounding is usually about 1e-4 in the log density, but grows with the counts.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tallies.arrays import Floats, spans
+from tallies.inference.target import ROUGH, VALUE, Need, Target
+
+CHEAP = 60  # a `Target.cost` below which checking takes longer than single precision saves
+CHECKED = 8  # points of each kind
+BATCH_CELLS = 30_000
+
+
+class Batch(NamedTuple):
+    """Proposals, with the posterior's log density and their log weights."""
+
+    points: Floats
+    values: Floats
+    log_weights: Floats
+
+
+class Weigher:
+    """Weighs proposals. Once single precision has failed a check, it is not used again.
+
+    Attributes:
+        seen: All that it has weighed.
+    """
+
+    def __init__(self, target: Target, ess: int) -> None:
+        self.target, self.ess, self._is_rough = target, ess, target.cost > CHEAP
+        self._tolerance = 0.5 / ess**0.5  # half the Monte Carlo error of a mean, in sds
+        self.seen: list[Batch] = []
+
+    def log_weights(self, points: Floats, log_proposal: Floats) -> Floats:
+        values = self._values(points, ROUGH if self._is_rough else VALUE)
+        if self._is_rough:
+            if (lost := ~np.isfinite(values)).any():
+                values[lost] = self._values(points[lost], VALUE)
+            if not self._agrees(points, values, values - log_proposal):
+                self._is_rough, values = False, self._values(points, VALUE)
+        log_weights = np.where(np.isfinite(values), values - log_proposal, -np.inf)
+        self.seen.append(Batch(points, values, log_weights))
+        return log_weights
+
+    def gradients(self, points: Floats) -> Floats:
+        """They only shape proposals, so they go unchecked."""
+        found = self.target.density(points, Need(False, True, self._is_rough))[1]
+        return np.nan_to_num(found, posinf=0, neginf=0)
+
+    def _values(self, points: Floats, need: Need) -> Floats:
+        parts = spans(len(points), max(BATCH_CELLS // points.shape[1], 256))
+        return np.concatenate([self.target.density(points[span], need)[0] for span in parts])
+
+    def _agrees(self, points: Floats, values: Floats, log_weights: Floats) -> bool:
+        """At the heaviest points, at typical ones, and at the furthest that have any say."""
+        log_weights = np.nan_to_num(log_weights, nan=-np.inf)
+        ranked = np.argsort(-log_weights)
+        counted = np.flatnonzero(log_weights > log_weights[ranked[len(ranked) // 10]] - 5)
+        furthest = counted[np.argsort(values[counted])[:CHECKED]]
+        at = np.concatenate([ranked[:CHECKED], counted[:CHECKED], furthest])
+        errors = self._values(points[at], VALUE) - values[at]
+        return bool(np.abs(errors - errors.mean()).max() < self._tolerance)
