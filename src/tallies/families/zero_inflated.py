@@ -55,26 +55,21 @@ class ZeroInflated(Wrapper):
 
     def kernel(self, observed: Observed) -> Kernel:
         base = self.base.kernel(observed)
-        zeros = np.flatnonzero(observed.outcome == 0)
+        is_zero = (observed.outcome == 0).astype(observed.outcome.dtype)
 
         def evaluate(linear: Linear) -> Terms:
             terms = base(linear)
             log_base = terms.value()
             odds = np.exp(np.minimum(linear.zero_inflation, MAX_LOG_ODDS))
-            total = 1 + odds
-            sampled = np.exp(log_base.take(zeros, axis=1))
-            either = sampled + (odds.take(zeros, axis=1) if odds.shape[1] > 1 else odds)
-
-            def value() -> Floats:
-                log_base[:, zeros] = np.log(either)
-                return log_base - np.log(total)
+            total, of_zeros = 1 + odds, is_zero * log_base
+            sampled = np.exp(of_zeros)
+            either = sampled + is_zero * odds  # 1 for any other outcome
 
             def slopes() -> Linear:
-                share = np.ones_like(log_base)  # the chance that the base gave this outcome
-                share[:, zeros] = sampled / either
+                share = sampled / either  # the chance that the base gave this outcome
                 shared = {name: slopes * share for name, slopes in terms.slopes().items()}
                 return Linear(**shared, zero_inflation=1 / total - share)
 
-            return Terms(value, slopes)
+            return Terms(lambda: log_base - of_zeros + np.log(either / total), slopes)
 
         return evaluate

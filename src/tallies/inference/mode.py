@@ -7,7 +7,7 @@ import numpy as np
 lazy from scipy.linalg.lapack import dposv
 
 from tallies.arrays import Booleans, Floats
-from tallies.inference.target import BOTH, VALUE, Density
+from tallies.inference.target import BOTH, ROUGH, Density
 
 LAST_STEP = 3.0  # sds; a curvature that is a little off leaves a small part of it
 DIFFERENCE, ROUGH_DIFFERENCE = 1e-6, 1e-3
@@ -93,7 +93,7 @@ def extended(density: Density, point: Floats, step: Floats) -> Floats:
     if not (length := np.abs(step).max(initial=0)) > LONG_STEP:
         return step
     steps = step + STRIDES * np.where(np.abs(step) > length / 2, step / length, 0)
-    rises = np.diff(density(point + steps, VALUE)[0], append=-np.inf) > 0
+    rises = np.diff(density(point + steps, ROUGH)[0], append=-np.inf) > 0
     return steps[rises.argmin()]
 
 
