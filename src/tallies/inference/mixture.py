@@ -95,7 +95,6 @@ def find_mixtures(
             points, values, _ = weigher.seen[-1]
             if last and found > PASSABLE:
                 missed = shares(log_weights) @ (values - last[0].log_density(points) > last[1])
-                if __import__("os").environ.get("D"): print("   ", mixture.clusters.centres.shape, round(found,2), round(100*missed,2))
                 if missed < allowance * missable_mass(weigher.ess):
                     yield Candidate(mixture, white, log_weights)
             last = mixture, log_sum(_capped(log_weights)) + math.log(REACHED / count)

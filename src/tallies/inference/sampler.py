@@ -117,7 +117,6 @@ def _resampled(
             drawn += count
         white, log_weights = map(np.concatenate, zip(*parts, strict=True))
         shortfall = float(shares(log_weights).max()) / missable
-        if __import__("os").environ.get("D"): print(type(proposal).__name__, drawn, round(efficiency(log_weights),2), round(shortfall,2))
         if shortfall <= 1:
             worth = max(spread * ess, 1.3 * efficiency(log_weights) * drawn)
             length = min(drawn, math.ceil(worth)) // CHAINS

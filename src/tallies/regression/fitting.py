@@ -46,9 +46,12 @@ def posterior(make_model: Callable[[], Model], ess: int, rng: np.random.Generato
             plain.add(climb(model.posterior, peak, known=plain.known))
         remarks: list[str] = []
         try:
-            modes, integration = _modes(model, plain, ess, rng, progress)
-            remarks += notes.on_identification(model, flags, prior_share(model, modes[0]))
-            draws, shares = sample_modes([each.peak for each in modes], ess, rng, progress)
+            for may_abridge in (True, False):
+                modes, integration = _modes(model, plain, ess, rng, progress, may_abridge)
+                remarks = [*notes.on_identification(model, flags, prior_share(model, modes[0]))]
+                draws, shares = sample_modes([each.peak for each in modes], ess, rng, progress)
+                if not integration or integration.confirms(draws):
+                    break
         except ConvergenceError as error:
             raise ConvergenceError(f"{error} {likely_cause(model, remarks)}", error.draws) from None
         except np.linalg.LinAlgError:
@@ -73,13 +76,18 @@ def posterior(make_model: Callable[[], Model], ess: int, rng: np.random.Generato
 
 
 def _modes(
-    model: Model, plain: Modes, ess: int, rng: np.random.Generator, progress: Progress
+    model: Model,
+    plain: Modes,
+    ess: int,
+    rng: np.random.Generator,
+    progress: Progress,
+    may_abridge: bool,
 ) -> tuple[list[Approximation], Integration | None]:
     """Many independent groups are integrated out, unless that fails its checks."""
     if model.covariances and isinstance(model.blocks, ClusterBlocks):
         spread = SpreadIntegration(model, model.blocks, ess, progress)
         try:
-            return spread.refined(all_modes(model, plain, spread.climb), rng), spread
+            return spread.refined(all_modes(model, plain, spread.climb), rng, may_abridge), spread
         except TooRough:
             raise InputError(
                 "The group effects cannot be integrated out accurately, so they cannot be spread "
@@ -89,7 +97,8 @@ def _modes(
     if can_integrate(model):
         with suppress(TooRough, np.linalg.LinAlgError):
             integration = Integration(model, ess, progress)
-            return integration.refined(all_modes(model, plain, integration.climb), rng), integration
+            modes = all_modes(model, plain, integration.climb)
+            return integration.refined(modes, rng, may_abridge), integration
     return all_modes(model, plain, partial(climb_groups, model)), None
 
 

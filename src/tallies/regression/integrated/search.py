@@ -16,7 +16,7 @@ from tallies.inference.mode import approach, covariance_factor
 from tallies.inference.record import Draws, local_draws
 from tallies.inference.target import GRADIENT, ROUGH, VALUE, Progress
 from tallies.inference.weighing import Weigher
-from tallies.regression.density.packing import unpack
+from tallies.regression.density.packing import unpack, unpack_shared
 from tallies.regression.integrated.effects import ConditionalEffects
 from tallies.regression.integrated.evidence import CHECKS, Evidence, error_size
 from tallies.regression.integrated.nested import inner_patterns, integrated, outer_term, some_nests
@@ -38,6 +38,7 @@ COUNTS = {
 FIRST_COUNT = {1: 7, 2: 3}
 SKETCH_ROWS, SKETCH_GROUPS = 2500, 300
 CLOUD = 400
+ENDS, FALSE_PEAK = np.array([0.003, 0.5, 0.997]), 1.0  # quantiles, and an error in the log density
 ROUNDING, NUDGE = 0.05, 1e-3  # a share of the tolerance; a move that changes how numbers round
 
 
@@ -60,6 +61,9 @@ def can_integrate(model: Model) -> bool:
 class Integration:
     """The search runs on a sketch of the groups. Only the last steps see them all."""
 
+    _surrogate: Surrogate | None = None
+    _has_arms = False
+
     def __init__(self, model: Model, ess: int, progress: Progress) -> None:
         self.model, self._tolerance, self._progress = model, ess**-0.5, progress
         self._outer = outer = outer_term(model.design)
@@ -81,8 +85,10 @@ class Integration:
         point, precision = self._mode(point, known)
         return None if known(point) else self._approximation(self._sketch, point, precision)
 
-    def refined(self, modes: list[Approximation], rng: np.random.Generator) -> list[Approximation]:
-        """The posterior of all the groups, near each mode of the sketch.
+    def refined(
+        self, modes: list[Approximation], rng: np.random.Generator, may_abridge: bool
+    ) -> list[Approximation]:
+        """The posterior of all the groups near each mode of the sketch, abridged if it may be.
 
         Raises:
             TooRough: If no rule is accurate enough, or sampling the effects would be quicker.
@@ -94,7 +100,7 @@ class Integration:
             exact, point, factor = self._settled(found.peak.centre, found.peak.factor)
             for count in [each for each in COUNTS[self._width][:-2] if each >= exact.count][::2]:
                 self.exact, most = replace(exact, count=count), max(count, most)
-                if cheap := self._cheapest(point, factor, len(modes) == 1, rng):
+                if cheap := self._cheapest(point, factor, len(modes) == 1, may_abridge, rng):
                     refined.append(cheap)
                     break
             else:
@@ -112,6 +118,19 @@ class Integration:
         if self._every == 1:
             return replace(self._sketch, count=count), point, factor
         return self._mode_of_all(replace(self._of_all(), count=count), point, factor)
+
+    def confirms(self, draws: Draws) -> bool:
+        """Whether the sampler found no false peak of a polynomial, beyond where that was checked."""
+        if not (surrogate := self._surrogate) or draws.method in ("normal", "skewed"):
+            return True
+        natural, factors = unpack_shared(draws.shared, self.model.layout, self._covariances)
+        root = joint_root(factors)
+        ranked = surrogate.variables(natural, root)[:, : surrogate.variables.spreads].argsort(0)
+        at = ranked[(ENDS * len(ranked)).astype(int)].ravel()
+        exact, abridged = (
+            each(natural[at], root[at], VALUE)[0] for each in (self.exact, surrogate)
+        )
+        return bool(np.ptp(exact - abridged) < FALSE_PEAK)
 
     def parameters(
         self, draws: Draws, rng: np.random.Generator
@@ -228,16 +247,23 @@ class Integration:
         )
 
     def _cheapest(
-        self, point: Floats, factor: Floats, is_alone: bool, rng: np.random.Generator
+        self,
+        point: Floats,
+        factor: Floats,
+        is_alone: bool,
+        may_abridge: bool,
+        rng: np.random.Generator,
     ) -> Approximation | None:
         """Ever richer polynomials are fitted to the draws that failed the one before.
 
         The result is None if those draws show that the rule has too few nodes.
         """
-        exact = self._target(self.exact)
+        exact, self._surrogate = self._target(self.exact), None
         evidence = Evidence(exact, self._variables(), self._tolerance, self._is_rough)
         cloud: Floats = point + rng.standard_normal((CLOUD, len(point))) @ factor.T
-        for terms, surplus in evidence.attempts() if is_alone else ():
+        for terms, surplus in (
+            evidence.attempts() if is_alone and may_abridge and not self._has_arms else ()
+        ):
             try:
                 surrogate = evidence.fitted(terms, surplus, cloud, rng)
                 found = self._peak_of(surrogate, point)
@@ -246,6 +272,7 @@ class Integration:
                 continue
             points = self._check_points(found.peak, cloud, CHECKS)
             if evidence.bears_out(surrogate, points):
+                self._surrogate = surrogate
                 return found if self._rule_holds(points, CHECKS) else None
         if evidence.is_near and not self._rule_holds(points, CHECKS):
             return None
@@ -261,7 +288,9 @@ class Integration:
         found, typical = self._peak_of(self.exact, point), CHECKS
         if is_cheap and is_alone:
             # A posterior that no polynomial fits may have an arm that a few draws would miss.
-            cloud, typical = self._draws_near(found.peak, rng), CLOUD
+            # Too few nodes would cut it off, so the draws are from the rule that checks this one.
+            richer = replace(found.peak, target=self._target(self._richer(self.exact)))
+            cloud, typical, self._has_arms = self._draws_near(richer, rng, ()), CLOUD, True
         points = self._check_points(found.peak, cloud, typical)
         return found if self._rule_holds(points, typical) else None
 
@@ -269,10 +298,12 @@ class Integration:
         curvature = partial(difference_curvature, self._target(likelihood).density)
         return self._approximation(likelihood, *find_mode(curvature, start, evaluations=9))
 
-    def _draws_near(self, peak: Peak, rng: np.random.Generator) -> Floats:
-        """A few hundred, which need not be accurate."""
+    def _draws_near(
+        self, peak: Peak, rng: np.random.Generator, enough: tuple[float, ...] = (0.3, 0.2, 0.1)
+    ) -> Floats:
+        """A few hundred, which need not be accurate. `enough` is as for `find_proposal`."""
         weigher, whitening = Weigher(peak.target, CLOUD), peak.whitening
-        pilot = find_proposal(weigher, whitening, rng, (0.3, 0.2, 0.1)) or next(
+        pilot = find_proposal(weigher, whitening, rng, enough) or next(
             find_mixtures(weigher, whitening, rng), None
         )
         if pilot is None:
@@ -288,12 +319,15 @@ class Integration:
         steps = REACH * loose.reshape(-1, len(peak.centre))
         return np.vstack([cloud[:typical], ends, peak.whitening.points(np.vstack([steps, -steps]))])
 
+    def _richer(self, rule: Integrated) -> Integrated:
+        counts = COUNTS[self._width]
+        return replace(rule, count=counts[counts.index(rule.count) + 2])
+
     def _rule_holds(self, points: Floats, typical: int) -> bool:
         """Whether more nodes change the density by next to a constant."""
-        counts, arguments = COUNTS[self._width], self._target(self.exact).arguments(points)
-        at = counts.index(self.exact.count)
-        rules = (replace(self._sketch, count=counts[i]) for i in (at, at + 2))
-        fewer, more = (each(*arguments, VALUE)[0] for each in rules)
+        arguments = self._target(self.exact).arguments(points)
+        rule = replace(self._sketch, count=self.exact.count)
+        fewer, more = (each(*arguments, VALUE)[0] for each in (rule, self._richer(rule)))
         is_enough = error_size(fewer - more, typical, self._tolerance) < self._tolerance
         return is_enough and self._rounding_holds(points[:typical:2])
 
