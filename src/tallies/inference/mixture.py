@@ -2,10 +2,10 @@
 
 They do so in a few *hard* directions: those in which the gradient is least like a straight line.
 There the proposal is a mixture, learned from all that has been proposed so far (Cappé, Douc,
-Guillin, Marin and Robert, 2008). The other directions are nearly normal, around a mean that follows.
+Guillin, Marin and Robert, 2008). The others are nearly normal, around a mean that follows.
 
-Each round reaches further along the posterior's arms than the last, and a round's own weights cannot
-show what lies beyond it. So the rounds end only when one finds next to nothing that the last missed.
+Each round reaches further along the posterior's arms, and its own weights cannot show what lies
+beyond it. So the rounds end only when one finds next to nothing that the last had missed.
 """
 
 import math
@@ -32,6 +32,7 @@ LARGEST_SHARE = 0.01  # of one batch's weight, when it is learned from
 TAIL_SHARE, FAR_TAIL = 0.1, 0.002  # what each e-fold of the tail gains, and the last that does
 PASSABLE = 0.15  # the effective share of the weights, below which trajectories are faster
 HOPELESS = 0.015  # the least effective share, for each round after the first
+ALLOWANCE = 2  # times the missable mass, for the round before; a round about halves what is missed
 REACHED = 25  # times the mean weight; points that would weigh more are hardly ever proposed
 
 
@@ -73,12 +74,9 @@ class Mixture:
 
 
 def find_mixtures(
-    weigher: Weigher, whitening: Whitening, rng: np.random.Generator, allowance: float = 2
+    weigher: Weigher, whitening: Whitening, rng: np.random.Generator
 ) -> Iterator[Candidate]:
-    """Mixtures that are good enough, each learned from all that the weigher has seen by then.
-
-    The one before each may have missed `allowance` times the `missable_mass`.
-    """
+    """Mixtures that are good enough, each learned from all that the weigher has seen by then."""
     if len(whitening.centre) > MAX_SIZE:
         return
     count = round(PILOT * math.sqrt(max(weigher.ess / 2000, 1)))
@@ -95,7 +93,7 @@ def find_mixtures(
             points, values, _ = weigher.seen[-1]
             if last and found > PASSABLE:
                 missed = shares(log_weights) @ (values - last[0].log_density(points) > last[1])
-                if missed < allowance * missable_mass(weigher.ess):
+                if missed < ALLOWANCE * missable_mass(weigher.ess):
                     yield Candidate(mixture, white, log_weights)
             last = mixture, log_sum(_capped(log_weights)) + math.log(REACHED / count)
 

@@ -58,8 +58,8 @@ def find_mode(
     It stops after a step shorter than `tolerance` posterior sds, which leaves a far smaller
     error if steps are shrinking fast; down an exponential slope they are short but many. Steps
     stay within a radius that grows while they succeed, as a straight tail has no curvature.
-    It also stops at a point that `is_known` to lead to an earlier result. From a far start it pays to
-    give the `density`, so that long steps are `extended`.
+    It also stops at a point that `is_known` to lead to an earlier result. From a far start it
+    pays to give the `density`, so that long steps are `extended`.
     """
     point, here, radius = start, curvature(start), 3.0
     if not _is_finite(here):

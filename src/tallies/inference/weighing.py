@@ -28,13 +28,13 @@ class Weigher:
     """Weighs proposals. Once single precision has failed a check, it is not used again.
 
     Attributes:
-        seen: All that it has weighed.
+        seen: All that it has weighed, after any batches that were given.
     """
 
-    def __init__(self, target: Target, ess: int) -> None:
+    def __init__(self, target: Target, ess: int, seen: list[Batch] | None = None) -> None:
         self.target, self.ess, self._is_rough = target, ess, target.cost > CHEAP
         self._tolerance = 0.5 / ess**0.5  # half the Monte Carlo error of a mean, in sds
-        self.seen: list[Batch] = []
+        self.seen = [] if seen is None else seen
 
     def log_weights(self, points: Floats, log_proposal: Floats) -> Floats:
         values = self._values(points, ROUGH if self._is_rough else VALUE)

@@ -9,13 +9,13 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.inference import Curvature, Whitening, difference_curvature, find_mode
 from tallies.inference.approximation import MAX_SKEWED_SIZE, REACH
-from tallies.inference.importance import find_proposal, resample
+from tallies.inference.importance import Candidate, find_proposal, resample
 from tallies.inference.mixing import Peak
 from tallies.inference.mixture import find_mixtures
 from tallies.inference.mode import approach, covariance_factor
 from tallies.inference.record import Draws, local_draws
 from tallies.inference.target import GRADIENT, ROUGH, VALUE, Progress
-from tallies.inference.weighing import Weigher
+from tallies.inference.weighing import Batch, Weigher
 from tallies.regression.density.packing import unpack, unpack_shared
 from tallies.regression.integrated.effects import ConditionalEffects
 from tallies.regression.integrated.evidence import CHECKS, Evidence, error_size
@@ -62,10 +62,10 @@ class Integration:
     """The search runs on a sketch of the groups. Only the last steps see them all."""
 
     _surrogate: Surrogate | None = None
-    _has_arms = False
 
     def __init__(self, model: Model, ess: int, progress: Progress) -> None:
         self.model, self._tolerance, self._progress = model, ess**-0.5, progress
+        self._ess, self._arms = ess, list[Batch]()
         self._outer = outer = outer_term(model.design)
         self.patterns = inner_patterns(model.design.rows, outer)
         self._covariances = [each for each in model.covariances if isinstance(each, Covariance)]
@@ -120,7 +120,7 @@ class Integration:
         return self._mode_of_all(replace(self._of_all(), count=count), point, factor)
 
     def confirms(self, draws: Draws) -> bool:
-        """Whether the sampler found no false peak of a polynomial, beyond where that was checked."""
+        """Whether the draws show no false peak of a polynomial, beyond where it was checked."""
         if not (surrogate := self._surrogate) or draws.method in ("normal", "skewed"):
             return True
         natural, factors = unpack_shared(draws.shared, self.model.layout, self._covariances)
@@ -262,7 +262,7 @@ class Integration:
         evidence = Evidence(exact, self._variables(), self._tolerance, self._is_rough)
         cloud: Floats = point + rng.standard_normal((CLOUD, len(point))) @ factor.T
         for terms, surplus in (
-            evidence.attempts() if is_alone and may_abridge and not self._has_arms else ()
+            evidence.attempts() if is_alone and may_abridge and not self._arms else ()
         ):
             try:
                 surrogate = evidence.fitted(terms, surplus, cloud, rng)
@@ -289,8 +289,9 @@ class Integration:
         if is_cheap and is_alone:
             # A posterior that no polynomial fits may have an arm that a few draws would miss.
             # Too few nodes would cut it off, so the draws are from the rule that checks this one.
-            richer = replace(found.peak, target=self._target(self._richer(self.exact)))
-            cloud, typical, self._has_arms = self._draws_near(richer, rng, ()), CLOUD, True
+            weigher = Weigher(self._target(self._richer(self.exact)), self._ess, self._arms)
+            mixtures = find_mixtures(weigher, found.peak.whitening, rng)
+            cloud, typical = _cloud(next(mixtures, None), rng), CLOUD
         points = self._check_points(found.peak, cloud, typical)
         return found if self._rule_holds(points, typical) else None
 
@@ -298,18 +299,11 @@ class Integration:
         curvature = partial(difference_curvature, self._target(likelihood).density)
         return self._approximation(likelihood, *find_mode(curvature, start, evaluations=9))
 
-    def _draws_near(
-        self, peak: Peak, rng: np.random.Generator, enough: tuple[float, ...] = (0.3, 0.2, 0.1)
-    ) -> Floats:
-        """A few hundred, which need not be accurate. `enough` is as for `find_proposal`."""
-        weigher, whitening = Weigher(peak.target, CLOUD), peak.whitening
-        pilot = find_proposal(weigher, whitening, rng, enough) or next(
-            find_mixtures(weigher, whitening, rng), None
-        )
-        if pilot is None:
-            raise TooRough
-        proposal, white, log_weights = pilot
-        return proposal.whitening.points(white[rng.permutation(resample(log_weights, CLOUD, rng))])
+    def _draws_near(self, peak: Peak, rng: np.random.Generator) -> Floats:
+        """A few hundred, which need not be accurate."""
+        arguments = Weigher(peak.target, CLOUD), peak.whitening, rng
+        found = find_proposal(*arguments, (0.3, 0.2, 0.1)) or next(find_mixtures(*arguments), None)
+        return _cloud(found, rng)
 
     def _check_points(self, peak: Peak, cloud: Floats, typical: int) -> Floats:
         """Typical draws; the ends of each sd's range; and where a far row may raise a wall."""
@@ -340,3 +334,10 @@ class Integration:
         # The errors of all the groups add up more slowly than a sketch's are scaled up.
         self._is_rough = bool(errors.std() / math.sqrt(self._every) < ROUNDING * self._tolerance)
         return self._is_rough
+
+
+def _cloud(found: Candidate | None, rng: np.random.Generator) -> Floats:
+    if found is None:
+        raise TooRough
+    proposal, white, log_weights = found
+    return proposal.whitening.points(white[rng.permutation(resample(log_weights, CLOUD, rng))])
