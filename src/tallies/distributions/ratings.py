@@ -147,7 +147,7 @@ class AdjacentCategory(_WithCutpoints):
 
 def running_sums(steps: Floats) -> Floats:
     """0, and then the sums along the first axis. A loop is quicker there than `cumsum`."""
-    sums = np.zeros((len(steps) + 1, *steps.shape[1:]))
+    sums = np.zeros((len(steps) + 1, *steps.shape[1:]), steps.dtype)
     for at, step in enumerate(steps):
         np.add(sums[at], step, out=sums[at + 1, ...])
     return sums

@@ -21,6 +21,7 @@ class Unordered(Family):
     """log P(counts) = Σ count × log p + constant, where one label is a count of 1."""
 
     link = LOGIT
+    allows_single = True
     direction = "more of that level against the first"
     less_spread = f"Try one level's share {AS_A_SHARE}"
 
@@ -147,7 +148,8 @@ class DirichletMultinomialFamily(Unordered):
 def scores_of(linear: Linear) -> Floats:
     """(level, draw, row)."""
     keys = _keys(linear)
-    scores = np.zeros((len(keys) + 1, *np.broadcast_shapes(*(linear[key].shape for key in keys))))
+    shape = np.broadcast_shapes(*(linear[key].shape for key in keys))
+    scores = np.zeros((len(keys) + 1, *shape), np.result_type(linear.mean, np.float32))
     for level, key in enumerate(keys, 1):
         scores[level] = linear[key]
     return scores

@@ -9,7 +9,7 @@ from tallies.arrays import Floats
 
 def tallied(codes: Floats, levels: int) -> Floats:
     """(level, row): 1 at each row's level."""
-    return (codes == np.arange(levels)[:, None]) * 1.0
+    return (codes == np.arange(levels)[:, None]).astype(np.result_type(codes, np.float32))
 
 
 def softmax(scores: Floats) -> Floats:

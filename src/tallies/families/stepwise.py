@@ -22,6 +22,7 @@ class Stepwise(Ratings):
     """A function of each step's η + its `cs()` terms - its cutpoint."""
 
     support = StepSupport()
+    allows_single = True
 
     def freer_effect(self, term: str, spreads: bool) -> str:
         return f"Write cs({term}) in its place, which has a coefficient at each cutpoint."
@@ -65,8 +66,8 @@ class SequentialFamily(Stepwise):
         return self.link((counts / reached)[:-1]) + totals.offset / totals.observations
 
     def kernel(self, observed: Observed) -> Kernel:
-        steps = np.arange(observed.levels - 1)[:, None, None]
-        stopped, reached = (observed.outcome == steps) * 1.0, (observed.outcome >= steps) * 1.0
+        at_level = tallied(observed.outcome, observed.levels)[:, None]
+        stopped, reached = at_level[:-1], at_level[::-1].cumsum(axis=0)[:0:-1]
         binomial = BinomialFamily().configured(self.link.name, {})
         stopping = binomial.kernel(observed._replace(outcome=stopped, trials=reached))
 
