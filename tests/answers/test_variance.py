@@ -35,3 +35,16 @@ def test_icc_of_counts_with_two_factors(table):
 def test_icc_needs_groups(fits):
     with pytest.raises(tl.InputError, match="needs a group term"):
         fits["gamma_poisson"].icc()
+
+
+def test_r2_of_a_large_table_has_every_draw_and_is_that_of_all_rows():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2, 100_000))
+    data = {"a": x[0], "b": x[1], "y": rng.poisson(np.exp(0.3 * x[0]))}
+    fit = tl.fit("y ~ a + b", data, family="poisson", rng=0)
+    found = fit.r2().draws[:, 0]
+    intercept, *slopes = (fit.draws[name].ravel() for name in ("Intercept", "a", "b"))
+    assert len(found) == len(intercept)
+    means = np.exp(intercept[:20, None] + np.transpose(slopes)[:20] @ x)
+    exact = means.var(axis=1) / (means.var(axis=1) + means.mean(axis=1))
+    np.testing.assert_allclose(found[:20], exact, atol=0.03 * found.std())

@@ -23,6 +23,7 @@ from tallies.regression.record import Fitted
 # Draws × rows. A larger table has a narrower posterior, so fewer draws describe it as well.
 CELLS, FEWEST_DRAWS, MOST_DRAWS = 2**21, 16, 1000
 TINY = 1e-300
+CANCELLED = 1e-7  # what is left of 1 has lost half its digits
 QUANTILES, SHARES = 400, np.array([0.5, 0.025, 0.975])
 
 
@@ -140,8 +141,8 @@ def _tails(fit: Fitted, predictors: Linear, rows: Rows) -> Floats:
     below = distribution.cdf(just_below)
     highest = rows.extras.get("upto", rows.outcome)
     above = distribution.sf(highest)
-    # The mass between them is taken from the nearer end, so that a tiny one keeps its digits.
-    at = np.where(
-        below < above, distribution.cdf(highest) - below, distribution.sf(just_below) - above
-    )
+    if (at := 1 - below - above).min() < CANCELLED:  # then it is taken from the nearer end
+        at = np.where(
+            below < above, distribution.cdf(highest) - below, distribution.sf(just_below) - above
+        )
     return np.array([below, at.clip(0), above])

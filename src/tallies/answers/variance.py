@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tallies.answers import linear
+from tallies.answers import linear, row_sample
 from tallies.answers.estimates.contrasts import Cell
 from tallies.answers.estimates.result import Estimates
 from tallies.answers.estimates.sentences import Speaker
@@ -30,22 +30,21 @@ def r2(fit: Fitted) -> Estimates:
     This is the Bayesian R² of Gelman, Goodrich, Gabry and Vehtari (2019).
     """
     parameters, rows, shares = _job(fit)
-    quantity = leading(fit, Asked())
-    first: Floats = np.zeros(())
-    centre, second, residual = None, np.zeros(len(parameters)), np.zeros(len(parameters))
-    for span in spans(len(rows), BLOCK_CELLS // len(parameters)):
-        block = rows[span]
-        expected, variance = _moments(quantity, linear.in_own_groups(parameters, block, 0), block)
-        centre = expected[:, :1] if centre is None else centre  # so that no digits cancel
-        first = first + shares[span] @ (expected - centre)
-        second += np.square(expected - centre).sum(axis=-1) @ shares[span]
-        residual += variance @ shares[span]
-    explained = (second - np.square(first).sum(axis=-1)).clip(0)
+    quantity, every, found = leading(fit, Asked()), fit.parameters, None
+    if len(rows) * len(every) > MANY_CELLS and not (every.effects or every.terms):
+        picks, stood_for = row_sample.spread_evenly(linear.typical(every[:1], rows).mean[0], shares)
+        found = row_sample.corrected(
+            every,
+            lambda: _explained(quantity, every, rows[picks], stood_for),
+            lambda chosen: _explained(quantity, every[chosen], rows, shares),
+        )
+    if found is None:
+        found = _explained(quantity, parameters, rows, shares)
     words = words_for(fit)
     outcome = words.name(fit.design.recipe.outcome_name)
     cell = Cell(subject=f"the share of the variance of {outcome} that the model explains")
     speaker = Speaker(Measure("Bayesian R²", bounded=True), words, averaged=False)
-    return Estimates((explained / (explained + residual))[:, None], "r2", [cell], speaker)
+    return Estimates(found, "r2", [cell], speaker)
 
 
 @one_blas_thread()
@@ -88,6 +87,21 @@ def _job(fit: Fitted) -> tuple[Parameters, Rows, Floats]:
     rows = pool_for_sums(fit.design.rows)
     parameters = thinned(fit.parameters, max(MANY_CELLS // len(rows), FEWEST_DRAWS))
     return parameters, rows, rows.weights / rows.weights.sum()
+
+
+def _explained(quantity: Quantity, parameters: Parameters, rows: Rows, shares: Floats) -> Floats:
+    """Each draw's R² on these rows, as a column."""
+    first: Floats = np.zeros(())
+    centre, second, residual = None, np.zeros(len(parameters)), np.zeros(len(parameters))
+    for span in spans(len(rows), BLOCK_CELLS // len(parameters)):
+        block = rows[span]
+        expected, variance = _moments(quantity, linear.in_own_groups(parameters, block, 0), block)
+        centre = expected[:, :1] if centre is None else centre  # so that no digits cancel
+        first = first + shares[span] @ (expected - centre)
+        second += np.square(expected - centre).sum(axis=-1) @ shares[span]
+        residual += variance @ shares[span]
+    explained = (second - np.square(first).sum(axis=-1)).clip(0)
+    return (explained / (explained + residual))[:, None]
 
 
 def _moments(quantity: Quantity, predictors: Linear, rows: Rows) -> tuple[Floats, Floats]:

@@ -11,11 +11,13 @@ from tallies.design.sheet import Sheet
 from tallies.distributions import Mixture, checks
 from tallies.errors import InputError
 from tallies.fitting.fit import fit
+from tallies.parallel.threads import one_blas_thread
 
 BETWEEN_STUDIES = "HalfNormal(1)"  # on the log-odds or log scale, where 1 is very large
 _NEW_STUDIES = 16  # for each draw of the posterior
 
 
+@one_blas_thread()  # the mixture's many small steps would each wake every thread
 def historical_prior(
     data: Any,
     *,

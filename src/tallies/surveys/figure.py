@@ -20,7 +20,9 @@ SMALLEST_LABELLED = 0.06  # of the axis
 
 def draw_survey(table: pd.DataFrame, levels: Sequence[str], ax: Axes | None) -> Figure:
     """From `Survey.summary`. The middle of the scale lies at zero."""
-    questions = [": ".join(map(str, key)) for key in table.index.to_frame().to_numpy(object)]
+    questions, by = list(table.index), table.index.names[1:]
+    if by:  # a number says nothing without its column
+        questions = [f"{x}: {y if isinstance(y, str) else f'{by[0]} {y}'}" for x, y in questions]
     shares = table.iloc[:, 4:].to_numpy()
     height = intervals.rows_height(questions, 2, QUESTION_LETTERS) + intervals.MARGIN
     (panel,) = grid(1, (WIDTH, height), ax)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import gammaincinv, ndtr
 lazy from matplotlib.axes import Axes
 lazy from matplotlib.figure import Figure
 
@@ -173,8 +172,8 @@ def _posterior(
     """The counts, and draws of the shares.
 
     A Dirichlet's shares are independent gammas over their sum. With a gamma weight for each person,
-    two cells' gammas have the number of people in both as their covariance. Correlated normal
-    scores give them nearly that, and leave each question's own posterior exact.
+    two cells' gammas have the number of people in both as their covariance. Put in the order of
+    correlated normal scores they have nearly that, and each question's own posterior stays exact.
     """
     size = shape[0] * shape[1]
     chose = csr_array((np.ones(len(cells)), (people, cells)), (people.max() + 1, size))
@@ -182,6 +181,8 @@ def _posterior(
     counts = together.diagonal().copy()
     shapes = counts + min(1, PRIOR_RATINGS / shape[1])
     np.fill_diagonal(together, shapes)
-    scores = rng.standard_normal((DRAWS, size)) @ np.linalg.cholesky(together).T / np.sqrt(shapes)
-    gammas = gammaincinv(shapes, ndtr(scores)).reshape(DRAWS, *shape)
+    scores = np.linalg.cholesky(together) @ rng.standard_normal((size, DRAWS))
+    gammas = np.sort(rng.gamma(shapes[:, None], size=scores.shape))
+    np.put_along_axis(scores, scores.argsort(), gammas, axis=1)
+    gammas = scores.T.reshape(DRAWS, *shape)
     return counts.reshape(shape), gammas / gammas.sum(axis=-1, keepdims=True)

@@ -184,4 +184,5 @@ def test_holidays_that_a_series_absorbs_are_named(term):
         return tl.fit(f"y ~ {term}(day)", data, family="poisson", ess=200, rng=0).check()
 
     assert not checked(0).table.loc[f"jumps in {term}(day)", "misfit"]
-    assert any("usual step, at 2024-03-29" in each for each in checked(0.6).findings)
+    said = " ".join(checked(0.6).findings).replace(" and 2024-03-30", "")
+    assert "usual step, at 2024-03-29. " in said

@@ -162,3 +162,10 @@ def test_a_label_for_no_column_is_refused(daily, tmp_path):
         daily.report(tmp_path / "calls.html", **slip)
     monthly = daily.forecast(3).total(by="month")
     assert monthly.sentences(labels={"month": "period"})[0].startswith("Where period is")
+
+
+def test_a_period_that_is_cut_short_is_named(daily):
+    assert not daily.forecast(21).total(by="week").notes  # from a Monday
+    assert daily.forecast(23).total(by="week").notes[-1].endswith("part of 2024-06-10/2024-06-16.")
+    assert daily.forecast(45).total(by="month").notes[-1].endswith("of 2024-05 and 2024-07.")
+    assert not daily.forecast(45).average(by="month").notes

@@ -6,6 +6,7 @@ A series with a value for each row absorbs any outlier, so the outcomes' own res
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
 from tallies.answers.check.statistics import Lead, Result, strongest
@@ -34,7 +35,7 @@ def jumps(recipe: Recipe, parameters: Parameters) -> Iterator[Result]:
         sizes = np.abs(np.median(steps / steps.std(axis=1, keepdims=True), axis=0))
         chances = (2 * len(sizes) * ndtr(-sizes)).clip(max=1)
         largest = np.argsort(-sizes)[: np.clip((chances < 0.05).sum(), 1, MOST_NAMED)]
-        named = (str(each).removesuffix("T00:00:00") for each in np.unique(times[largest]))
+        named = pd.Index(np.unique(times[largest])).astype(str)
         sentence = (
             f"{term.name} jumps by up to {sizes.max():.1f} times its usual step, at "
             f"{in_a_row(list(named))}. A forecast expects no such times, and is too wide for the "

@@ -3,18 +3,31 @@
 import numpy as np
 import pandas as pd
 
+from tallies.answers.presentation import in_a_row
 from tallies.design import Table
 from tallies.regression.record import Fitted
 from tallies.tables.column import Column
 from tallies.tables.times import times_of
 
 PERIODS = {"year": "Y", "quarter": "Q", "month": "M", "week": "W", "day": "D"}
+FULL = 20 / 23  # February's working days, over those of the longest month
 
 
 def time_of(fit: Fitted) -> str | None:
     """The column that holds the model's time, if one does."""
     variables = fit.design.recipe.variables
     return next((name for name, each in variables.items() if each.kind == "time"), None)
+
+
+def cut_short(period: str, table: Table, time: str) -> list[str]:
+    """A note if the first or the last period has fewer days than any between them."""
+    table = table.complete()
+    codes, labels = period_column(period, table, time).coded
+    days = times_of(table, time).local.astype("datetime64[D]")
+    counts = pd.Series(days).groupby(codes).nunique().to_numpy()
+    full = counts[1:-1].min() if len(counts) > 2 else FULL * counts.max()
+    short = [labels[at] for at in dict.fromkeys([0, len(counts) - 1]) if counts[at] < full]
+    return [f"The rows cover only a part of {in_a_row(short)}."] if short else []
 
 
 def period_column(period: str, table: Table, time: str) -> Column:

@@ -13,7 +13,7 @@ from tallies.answers.estimates.contrasts import MAX_CELLS, Cell
 from tallies.answers.estimates.result import Estimates, by_level
 from tallies.answers.estimates.sentences import Speaker
 from tallies.answers.ordering import in_natural_order
-from tallies.answers.predict.periods import PERIODS, period_column, time_of
+from tallies.answers.predict.periods import PERIODS, cut_short, period_column, time_of
 from tallies.answers.predict.predictands import Means, Source
 from tallies.answers.presentation import names_in
 from tallies.answers.quantity import words_for
@@ -48,7 +48,7 @@ class Summation:
 
     def estimates(self, by: Any, weights: Any, average: bool) -> Estimates:
         """See `Prediction.total`."""
-        source, (names, table) = self.source, self._labels(by)
+        source, (names, table, partial) = self.source, self._labels(by)
         weight, unlabelled = self._weights(weights), table.incomplete()
         used = np.flatnonzero((self.position >= 0) & ~unlabelled)
         if not len(used):
@@ -74,7 +74,7 @@ class Summation:
         speaker = Speaker(measure, words_for(fit, *names), whom, averaged=False)
         name = "average" if average else "total"
         found = by_level(fit, quantity, self._sums(matrix), name, cells, speaker, lead=average)
-        notes = [*self.notes]
+        notes = [*self.notes, *partial * (not average)]
         if lacking := int((self.position < 0).sum()):
             notes.append(f"The {name} leaves out {plural(lacking, 'row')} with no prediction.")
         if lacking := int((unlabelled & (self.position >= 0)).sum()):
@@ -83,23 +83,24 @@ class Summation:
             notes.append(f"Each row counts once. For the fit's own, give weights={column!r}.")
         return found.noted(*notes)
 
-    def _labels(self, by: Any) -> tuple[list[str], Table]:
-        """The columns that `by` names; or itself, if it is an array with a label for each row."""
+    def _labels(self, by: Any) -> tuple[list[str], Table, list[str]]:
+        """The columns that `by` names, or itself if it has a label for each row; and notes."""
         if getattr(by, "shape", None) != (len(self.index),):
-            return names_in(by), self._with_periods(names_in(by))
+            return names_in(by), *self._with_periods(names_in(by))
         name = str(getattr(by, "name", None) or "by")
-        return [name], self._given("by", name, by)
+        return [name], self._given("by", name, by), []
 
-    def _with_periods(self, names: Sequence[str]) -> Table:
+    def _with_periods(self, names: Sequence[str]) -> tuple[Table, list[str]]:
         """A name such as "month" that is no column stands for that period of the model's dates."""
         present = self.data.names if isinstance(self.data, Table) else column_names(self.data)
         periods = [name for name in names if name in PERIODS and name not in present]
         time = time_of(self.source.fit)
         if not periods or time is None or holds_numbers(times := self._columns([time]), time):
-            return self._columns(names)
+            return self._columns(names), []
         table = self._columns([name for name in names if name not in periods])
         made = {name: period_column(name, times, time) for name in periods}
-        return replace(table, columns={**table.columns, **made})
+        partial = [note for name in periods for note in cut_short(name, times, time)]
+        return replace(table, columns={**table.columns, **made}), partial
 
     def _given(self, argument: str, name: str, values: Any) -> Table:
         if isinstance(values, pd.Series) and not values.index.equals(self.index):
