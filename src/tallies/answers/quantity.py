@@ -21,6 +21,7 @@ from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 
 QUANTITIES = ("mean", "link", "zero", "score")
+MANY_LEVELS = 10  # whose probabilities cost more than the polynomials that can stand in for them
 # The trapezoid rule over a normal score, whose error about squares when its step is halved.
 REACH, FINEST_STEP, SETTLED = 6, 1 / 128, 1e-4
 
@@ -53,6 +54,11 @@ class Quantity:
     def needs_trials(self) -> bool:
         """Whether it is of a row's whole outcome, and not of each trial."""
         return False
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether it takes many times as long as a plain mean."""
+        return len(self.levels) >= MANY_LEVELS
 
     def needed(self, parameters: Parameters) -> Parameters:
         """The parameters that it depends on."""
@@ -101,6 +107,10 @@ class Scored(Quantity):
 
     scores: Floats
 
+    @property
+    def is_costly(self) -> bool:
+        return len(self.scores) >= MANY_LEVELS
+
     def mean(self, linear: Linear) -> Floats:
         return self.family.mean(linear) @ self.scores
 
@@ -127,6 +137,10 @@ class Tail(Quantity):
     @property
     def needs_trials(self) -> bool:
         return self.family.support.has_trials
+
+    @property
+    def is_costly(self) -> bool:
+        return True
 
     def needed(self, parameters: Parameters) -> Parameters:
         return parameters

@@ -27,6 +27,8 @@ def table():
     [
         ("count ~ 0 + x + f", {"family": "poisson"}, 72),
         ("rating ~ f + x", {"family": "ordinal"}, 72),
+        ("rating ~ x + (1 | f)", {"family": "ordinal"}, 72),
+        ("count ~ x + (1 + x | f)", {"family": "poisson"}, 0),
         ("count ~ f * x", {"family": "poisson"}, 0),
         ("count ~ f + x", {"family": "gamma_poisson", "zero_inflation": "x"}, 72),
     ],

@@ -10,6 +10,7 @@ from tallies.answers.linear import in_own_groups, mean_over_new_groups
 from tallies.answers.marginal import shifts
 from tallies.answers.marginal.population import Population
 from tallies.answers.marginal.scenarios import Scenario
+from tallies.answers.marginal.sums import Summed
 from tallies.answers.observations import pool_for_sums
 from tallies.answers.quantity import Quantity
 from tallies.answers.scope import Scope
@@ -21,7 +22,6 @@ from tallies.regression.record import Fitted
 
 ENCODED_ROWS = 2**17
 BLOCK_CELLS, BLOCK_ROWS = 2**16, 2**11
-CACHED_LEVELS = 25  # for each so many levels, a block has that many fewer draws
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,14 +94,13 @@ class Averages:
         """The weighted sum of the rows' means, (draw, level)."""
         rows = pool_for_sums(rows)
         total: Floats = np.zeros(())
-        width = len(self.fit.design.recipe.levels or ()) // CACHED_LEVELS + 1
         for span in spans(len(rows), BLOCK_ROWS):
             block = rows[span]
-            quantity = self.quantity.on(block)
+            summed = Summed(self.quantity, block)
             with np.errstate(over="ignore"):
-                means = (
-                    mean_over_new_groups(quantity, parameters[draws], block)
-                    for draws in spans(len(parameters), BLOCK_CELLS // (len(block) * width))
-                )
-                total = total + np.vstack([block.weights @ np.atleast_3d(mean) for mean in means])
+                sums = [
+                    mean_over_new_groups(summed, parameters[draws], block)
+                    for draws in spans(len(parameters), BLOCK_CELLS // len(block))
+                ]
+            total = total + np.vstack(sums)
         return total

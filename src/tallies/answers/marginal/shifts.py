@@ -1,15 +1,18 @@
 """Sums over the rows under very many scenarios, where those only shift the linear predictor.
 
-Setting a variable that is in no interaction adds the same to every row. Each draw's sum is then a
-smooth function of that shift, which a few values pin down, however many levels the variable has.
+Setting a variable that is in no interaction, or a group whose intercept alone varies, adds the same
+to every row. Each draw's sum is then a smooth function of that shift, which a few values pin down,
+however many levels the variable has.
 """
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
+from tallies.answers.linear import in_own_groups
 from tallies.arrays import BLOCK_CELLS, Floats, spans
 from tallies.design import Rows
 from tallies.design.matrices import combined
@@ -37,15 +40,16 @@ def _interpolated(
     total: Total, parameters: Parameters, base: Rows, scenarios: Iterable[Rows]
 ) -> dict[int, Floats]:
     """The totals of those scenarios that are shifts of the base, if that saves work."""
-    coefficients, likeness = parameters.coefficients["mean"], _likeness(base)
+    coefficients, likeness = parameters.coefficients["mean"], _likeness(base, parameters)
     if (lever := _lever(base)) is None:
         return {}
+    same = partial(np.allclose, rtol=0, atol=1e-9)
     columns = {
-        at: rows[:1].matrix()[:, 0]
+        at: in_own_groups(parameters, rows[:1], 0).mean
         for at, rows in enumerate(scenarios)
-        if all(np.allclose(a, b, 0, 1e-9) for a, b in zip(_likeness(rows), likeness, strict=True))
+        if all(map(same, _likeness(rows, parameters), likeness, strict=True))
     }
-    shifts = coefficients @ (np.array(list(columns.values())) - columns[0]).T
+    shifts = np.hstack(list(columns.values())) - columns[0]
     if not shifts.any():
         return dict.fromkeys(columns, total(parameters, base))
     low, width = shifts.min(axis=1, keepdims=True), np.ptp(shifts, axis=1, keepdims=True)
@@ -61,9 +65,17 @@ def _interpolated(
     return {} if values is None else dict(zip(columns, values.swapaxes(0, 1), strict=True))
 
 
-def _likeness(rows: Rows) -> list[Floats]:
+def _likeness(rows: Rows, parameters: Parameters) -> list[Floats]:
     """All that the rows hold, but for a shift of the mean. Random weights stand for columns."""
-    rng, arrays = np.random.default_rng(0), [rows.trials, *rows.known()]
+    groups = tuple(
+        replace(group, index=np.full_like(group.index, -1))
+        if group.loadings.keys() == {"mean"}
+        and group.index.min() == group.index.max() < effects.shape[-1]
+        and not np.ptp(group.matrix, axis=1).any()
+        else group
+        for group, effects in zip(rows.groups, parameters.effects, strict=True)
+    )
+    rng, arrays = np.random.default_rng(0), [rows.trials, *replace(rows, groups=groups).known()]
     for name, matrix in rows.compact.items():
         probed = combined(rng.uniform(1, 2, (1, len(matrix))), matrix)
         arrays.append(probed - probed[0, 0] * (name == "mean"))
