@@ -431,3 +431,25 @@ def test_a_column_whose_values_are_mostly_in_two_arms_is_no_user():
     assert noted(tl.experiment(data, arm="v", successes="y", user="village"), "2 users")
     with pytest.raises(tl.InputError, match="2 of the 3 values of 'village' are in two arms"):
         tl.experiment(data | {"village": list("aabbcb")}, arm="v", successes="y", user="village")
+
+
+@pytest.mark.parametrize(("name", "taken"), [("user_pseudo_id", True), ("device", False)])
+def test_the_ids_of_analytics_tools_name_users(name, taken):
+    user = np.arange(400) // 10
+    found = tl.experiment({"v": user % 2, name: user, "y": user % 3 == 0}, arm="v", successes="y")
+    assert noted(found, "is taken to name the users") == taken
+
+
+@pytest.mark.parametrize(("swing", "mixed"), [(0.3, True), (0, False)])
+def test_a_drift_too_slight_to_prove_counts_only_if_it_follows_the_outcome(swing, mixed):
+    trend = np.linspace(-1, 1, 14)
+    n = np.rint(110 + np.outer(trend, [-11, 11]))
+    assert stats.chi2_contingency(n).pvalue > 0.3
+    k = np.rint(n * (0.4 + swing * trend[:, None]))
+    sums = pd.DataFrame({"day": np.arange(28) // 2, "v": ["a", "b"] * 14, "n": n.ravel()})
+    sums["k"] = k.ravel()
+    rows = sums.loc[sums.index.repeat(sums["n"])]
+    rows = rows.assign(k=rows.groupby(level=0).cumcount().to_numpy() < rows["k"].to_numpy())
+    for found in from_sums(sums), tl.experiment(rows, arm="v", successes="k"):
+        assert noted(found, "same mix") == mixed
+        assert abs(found.table.loc["b", "difference"]) < 0.005

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallies.arrays import Floats, Integers
-from tallies.experiments.sums import common_mix, divided, split_changed
+from tallies.experiments.sums import Units, common_mix, divided, split_changed
 from tallies.experiments.users import as_arrow
 from tallies.io.tables.request import MISSING_NUMBERS
 from tallies.tables.dates import CLOCK, DATE
@@ -67,23 +67,22 @@ def day_numbers(data: Any, name: str) -> Floats:
     return np.append(places, np.nan)[texts.indices.fill_null(-1).to_numpy()]
 
 
-def ramp_of(
-    days: Floats, cells: Integers, arms: int, users: Integers | None, copies: Floats | None
-) -> Ramp | None:
+def ramp_of(days: Floats, units: Units, arms: int, users: Integers | None) -> Ramp | None:
     """None if the split held within each segment. A user belongs to the first of their days.
 
     Rows without a day keep their share of their arm, since the outcome may be why they have none.
     """
-    sizes = np.ones(len(days)) if copies is None else copies
+    cells, sizes = units.cells, np.ones(len(days)) if units.copies is None else units.copies
+    rates = units.totals * 1.0 if units.sizes is None else divided(units.totals, units.sizes)
     if users is not None:
         first = np.full(users.max() + 1, np.nan)
         np.fmin.at(first, users, days)
         days, sizes = first[users], 1 / np.bincount(users)[users]
     if (dated := ~np.isnan(days)).all():
-        return _ramp(days, cells, arms, sizes)
+        return _ramp(days, cells, arms, sizes, rates)
     if 2 * dated.sum() < len(days):  # then it is no day of entry
         return None
-    if (ramp := _ramp(days[dated], cells[dated], arms, sizes[dated])) is None:
+    if (ramp := _ramp(days[dated], cells[dated], arms, sizes[dated], rates[dated])) is None:
         return None
     counted, present = (
         np.bincount(cells[dated], sizes[dated] * each, int(cells.max()) + 1) * 1.0
@@ -94,7 +93,7 @@ def ramp_of(
     return ramp._replace(weights=weights)
 
 
-def _ramp(days: Floats, cells: Integers, arms: int, sizes: Floats) -> Ramp | None:
+def _ramp(days: Floats, cells: Integers, arms: int, sizes: Floats, rates: Floats) -> Ramp | None:
     day, distinct = pd.factorize(days, sort=True)
     by_day = np.bincount(day, sizes)
     segments = int(cells.max()) // arms + 1
@@ -102,8 +101,12 @@ def _ramp(days: Floats, cells: Integers, arms: int, sizes: Floats) -> Ramp | Non
     periods = np.unique((by_day.cumsum() - by_day / 2) // least, return_inverse=True)[1]
     shape = int(periods[-1]) + 1, segments, arms
     place = periods[day] * (segments * arms) + cells
-    grid = np.bincount(place, sizes, np.prod(shape)).reshape(shape) * 1.0
-    if len(distinct) < 2 or not split_changed(grid.swapaxes(0, 1)):
+    grid, totals = (
+        np.bincount(place, each, np.prod(shape)).reshape(shape) * 1.0
+        for each in (sizes, sizes * rates)
+    )
+    variance = float(sizes @ (rates - totals.sum() / grid.sum()) ** 2 / grid.sum())
+    if len(distinct) < 2 or not split_changed(grid.swapaxes(0, 1), totals.swapaxes(0, 1), variance):
         return None
     weights = np.zeros(shape)
     for at in np.flatnonzero(grid.all(axis=2).any(axis=0)):

@@ -123,7 +123,7 @@ def _mix(
         if given:
             raise
         return None  # a column that was not asked for causes no error
-    if (ramp := ramp_of(days, units.cells, arms, users, units.copies)) is None:
+    if (ramp := ramp_of(days, units, arms, users)) is None:
         return None
     if not ramp.weights.any():
         sheet.notes.append(

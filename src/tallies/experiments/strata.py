@@ -71,7 +71,8 @@ class Strata:
             if not (whole := sizes.all(axis=1)).any():
                 continue
             scatter[at], freedom[at] = _interaction(counts[whole], sizes[whole], conversions)
-            if not conversions or split_changed(sizes):
+            rate = counts.sum() / sizes.sum()
+            if not conversions or split_changed(sizes, counts, rate * (1 - rate)):
                 total[at], size[at] = (common_mix(sizes) * [counts, sizes]).sum(axis=1)
         if conversions and not self.numbered:
             freedom[:] = 0  # the trials were randomised within strata

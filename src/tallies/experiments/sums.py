@@ -8,9 +8,10 @@ from scipy.special import chdtrc
 
 from tallies.arrays import Floats, Integers
 
-# The p-value below which a split has changed. One that has not makes plain totals right, and one
-# that changed by no more than this lets through can bias them by little.
-CLEAR = 1e-2
+CLEAR = 1e-2  # the p-value below which a split has changed. One that has not makes totals right.
+# A slighter drift counts if it follows the outcome by so many sds of chance, and moves an arm by so
+# many of its standard errors. What that lets through adds under a point to 2.5% of false wins.
+DRIFT, BIAS = 1.5, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,13 +115,25 @@ def common_mix(sizes: Floats) -> Floats:
     return per_unit / (per_unit**2 * sizes).sum(axis=0)
 
 
-def split_changed(sizes: Floats) -> bool:
-    """Whether the arms' shares differ between groups, from sizes (..., group, arm)."""
+def split_changed(sizes: Floats, totals: Floats, variance: float) -> bool:
+    """Whether the arms' shares differ between groups, or lean towards those with higher outcomes.
+
+    `sizes` and `totals` are (..., group, arm), and `variance` is that of one outcome.
+    """
     by_group, by_arm = sizes.sum(axis=-1, keepdims=True), sizes.sum(axis=-2, keepdims=True)
     expected = divided(by_group * by_arm, by_arm.sum(axis=-1, keepdims=True))
     groups, arms = ((np.count_nonzero(x, axis=(-2, -1)) - 1).clip(0) for x in (by_group, by_arm))
     freedom, distance = np.sum(groups * arms), divided((sizes - expected) ** 2, expected).sum()
-    return bool(freedom and chdtrc(freedom, distance) < CLEAR)
+    if freedom and chdtrc(freedom, distance) < CLEAR:
+        return True
+    residuals = totals - sizes * divided(totals.sum(axis=-2, keepdims=True), by_arm)
+    levels = divided(residuals.sum(axis=-1, keepdims=True), by_group)
+    spread = expected * (1 - divided(expected, by_group))
+    lean, by_chance, error = (
+        each.reshape(-1, sizes.shape[-1]).sum(axis=0)
+        for each in ((sizes - expected) * levels, spread * levels**2, spread * variance)
+    )
+    return bool((lean**2 > np.maximum(DRIFT**2 * by_chance, BIAS**2 * error))[error > 0].any())
 
 
 def divided(top: Floats, bottom: Floats) -> Floats:

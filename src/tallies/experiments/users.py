@@ -20,7 +20,8 @@ from tallies.tables.table import Table
 from tallies.text import plural
 
 _PEOPLE = "user|visitor|customer|client|member|subject|patient|participant|respondent"
-_NAMES = re.compile(rf"({_PEOPLE})([ _.-]?id)?|uid", re.IGNORECASE)
+_WITH_ID = "account|anonymous|cookie|device|distinct|person|player|user_pseudo"  # alone, traits
+_NAMES = re.compile(rf"({_PEOPLE})|({_PEOPLE}|{_WITH_ID})[ _.-]?id|uid", re.IGNORECASE)
 _NOBODY = ["", "None", *sorted(MISSING_NUMBERS)]
 
 
