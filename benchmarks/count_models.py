@@ -149,7 +149,8 @@ def from_the_prior(model, form, data, group_effects, inverse_link, rng):
             log, priors[key] = rng.normal(2.5, 1), f"{'Normal' if varies else 'LogNormal'}(2.5, 1)"
         truth[key] = log if varies else np.exp(log)
         if varies:
-            truth[f"log_{name}:x"], options["dispersion"] = rng.standard_t(4), "x"
+            truth[f"log_{name}:x"], options["dispersion"] = rng.normal(), "x"
+            priors[f"log_{name}:x"] = "Normal(0, 1)"
         spread = np.exp(log + truth.get(f"log_{name}:x", 0) * x)
     if kind == "hurdle":
         truth |= {"hurdle:Intercept": rng.logistic(), "hurdle:x": 2.5 * rng.standard_t(4)}

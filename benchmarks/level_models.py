@@ -124,7 +124,7 @@ def _softmax(family, form, data, group_effects, truth, rng):
             truth |= {f"{prefix}Intercept": intercepts[at], f"{prefix}x": slopes[at]}
     options, log = {"levels": LEVELS, "priors": {"Intercept": "Normal(0, 1.5)"}}, rng.normal(2, 1.5)
     if form.options:
-        slope = rng.standard_t(4)
+        slope = 2.5 * rng.standard_t(4)
         truth |= {"log_concentration:Intercept": log, "log_concentration:x": slope}
         options["priors"]["log_concentration:Intercept"] = "Normal(2, 1.5)"
         options["dispersion"], log = "x", log + slope * data["x"]

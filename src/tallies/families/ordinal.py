@@ -24,7 +24,7 @@ MAX_LOG_SCALE = 100.0
 LOG_SCALE = Predictor(
     "dispersion",
     None,
-    slope_scale=0.5,  # of a log sd, as other dispersions have 1 for a log variance
+    slope_scale=0.5,  # of a log sd, which divides every effect and cutpoint
     prefix="log_scale:",
     meaning="A positive log_scale term means ratings that spread further towards both ends.",
     block="dispersion",
