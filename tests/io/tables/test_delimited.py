@@ -95,6 +95,47 @@ def test_cells_that_may_have_slipped_between_spaces_are_refused(read):
         read("   a  b  c\n0     2  3\n1  4     6\n", columns=["a", "b"])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "site      zone  n\nnorth     a     10\nfar east        20\n",
+        "site      zone  n\nab        a     10\nlong east       20\n",
+        "     site  zone   n\n    north     a  10\n far east        20\n",
+        "site      n  zone\nnorth    10  a\nfar east 20\n",
+        "site      zone  n\n\nfar east        20\nfar west        30\n",
+        "site zone n\nnorth a 10\nfarthest east  20\n",
+        "site zone n\nnorth a 10\nfarthest east 20 \n",
+        "       site zone   n\n0     north    a  10\n1  far east       20\n",
+    ],
+)
+def test_a_value_of_two_words_beside_a_blank_cell_is_refused(read, text):
+    with pytest.raises(InputError, match=r"line 3 .* may hold a space, or a cell be blank"):
+        read(text, columns=["site", "zone", "n"])
+
+
+def test_the_first_of_two_words_is_not_taken_for_the_name_of_its_row(read):
+    with pytest.raises(InputError, match="Every row has 3 cells"):
+        read("    site   n\nfar east   1\nold town 200\n", columns=["site", "n"])
+
+
+def test_two_words_and_a_blank_are_refused_far_down_a_file(read):
+    with pytest.raises(InputError, match="Line 302 has 4 cells"):
+        read("site zone n\n" + "north a 10\n" * 300 + "far east 20 \n", columns=["site", "n"])
+
+
+@pytest.mark.parametrize(
+    ("text", "keep"),
+    [
+        ("site  n\nnorthern  10\nb  2\n", ()),
+        ("site n\nnorthern 10\nb 2\n\nSource: ours\n", ()),
+        ("site    n\nÅÅÅÅÅÅ 10\nb       2\n", ()),
+        ("site n\nnorthern 10\nb         2\n", (2, 3)),
+    ],
+)
+def test_words_that_are_evenly_spaced_lined_up_or_kept_are_cells(read, text, keep):
+    assert read(text, columns=["site", "n"], keep=keep)["n"].tolist() == [10, 2]
+
+
 def test_row_names_without_quotes_are_asked_about(read):
     with pytest.raises(InputError, match=r"Every row has 4 cells.*row names"):
         read("id,n,dose\n1,9,2,5\n2,9,3,5\n")

@@ -28,6 +28,8 @@ _NOT_PROSE = re.compile(r"[\t;|]\S|,\S")
 _QUOTED = rb'"(?:[^"]++|"")*+"'
 _WORD = re.compile(r'"(?:[^"]++|"")*+"|[^ \n]+')
 _PADDING = re.compile(rb"(%b)|(?<![^ \n]) +| +(?=\n)" % _QUOTED)
+_AS_SHAPE = re.sub(rb"[^ \n]", b"x", bytes(range(256)))
+_CONTINUATIONS = bytes(range(0x80, 0xC0))  # in UTF-8, the bytes that start no character
 
 
 def read_delimited(data: bytes, request: Request) -> FileGrid:
@@ -39,9 +41,10 @@ def read_delimited(data: bytes, request: Request) -> FileGrid:
     rows = _unquoted("".join(texts[start:])).removesuffix("\n").split("\n")
     widths = [row.count(separator) + 1 for row in rows]
     named = _has_quoted_row_names(texts, separator, widths)
+    shapes: list[bytes] = []
     if separator == " " and (len(set(widths[named:])) > 1 or "  " in texts[start]):  # lined up
         named |= _has_indented_header(texts)
-        data = _PADDING.sub(rb"\1", data)
+        shapes, data = _shapes(data), _PADDING.sub(rb"\1", data)
         widths = [len(_WORD.findall(text)) for text in texts[start:]]
     if named and not start and 1 not in request.skip:  # an empty heading for the row names
         data = separator.encode() + data
@@ -70,7 +73,7 @@ def read_delimited(data: bytes, request: Request) -> FileGrid:
             table = table.append_column(str(position), pa.repeat("", len(table)))
         table = pa.concat_tables([table, _split(b"".join(padded), mark.decode(), width)[0]])
         table = table.take(np.where(odd, (~odd).sum() + np.cumsum(odd), np.cumsum(~odd)) - 1)
-    return FileGrid(table, pd.Index(lines, name="line"), lengths, request, separator)
+    return FileGrid(table, pd.Index(lines, name="line"), lengths, request, separator, shapes)
 
 
 def _split(data: bytes, mark: str, width: int) -> tuple[pa.Table, list[Any]]:
@@ -121,7 +124,8 @@ def _spaced(lines: list[str], names: Collection[str]) -> int | None:
             return None
         below = [each for each in rows[at + 1 :] if len(each) == size]
         numeric = any(all(map(is_number, column)) for column in zip(*below, strict=True))
-        if (names and numeric) or (len(row) > 1 and all(word[0] == '"' for word in row)):
+        in_quotes = len(row) > 1 and all(word[0] == '"' for word in row)
+        if len(names) > 1 or (names and numeric) or in_quotes:  # one column cannot have two names
             return at
         if numeric:
             raise InputError(
@@ -130,6 +134,12 @@ def _spaced(lines: list[str], names: Collection[str]) -> int | None:
             )
         return None
     return None
+
+
+def _shapes(data: bytes) -> list[bytes]:
+    """Each line with an x for every character of a word, or of a value in quotes."""
+    joined = re.sub(_QUOTED, lambda quoted: quoted[0].replace(b" ", b"x"), data)
+    return joined.translate(_AS_SHAPE, _CONTINUATIONS).split(b"\n")
 
 
 def _unquoted(text: str) -> str:
@@ -144,9 +154,10 @@ def _has_quoted_row_names(lines: list[str], mark: str, widths: list[int]) -> boo
 
 
 def _has_indented_header(lines: list[str]) -> bool:
-    """Whether the first word of every row ends before the first heading starts."""
+    """Whether each row has a number of its own, which ends before the first heading starts."""
     words = list(filter(None, map(_WORD.search, lines)))
-    return len(words) > 1 and all(word.end() < words[0].start() for word in words[1:])
+    numbers = {x[0] for x in words[1:] if x[0].isdecimal() and x.end() < words[0].start()}
+    return len(numbers) == len(words) - 1 > 0
 
 
 def _check_quotes(data: bytes, mark: bytes, lines: Integers, heights: Integers) -> None:

@@ -29,6 +29,7 @@ class FileGrid:
     lengths: Integers  # how many cells each row had before it was padded
     request: Request
     separator: str | None = None
+    shapes: Sequence[bytes] = ()  # where each line has words, if runs of spaces were taken as one
     names: Mapping[int, str] = field(default_factory=dict)  # the columns to read, by position
     notes: tuple[str, ...] = ()
     _cells: dict[int, Cells] = field(default_factory=dict, init=False)

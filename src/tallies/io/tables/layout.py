@@ -63,6 +63,8 @@ def find_table(grid: FileGrid) -> FileGrid:
     if not len(grid):
         raise InputError("There are no rows under the header.")
     _check_lengths(grid, width)
+    if grid.shapes:
+        _check_alignment(grid, top)
     unused = (at for at in grid.names if not header[at] and grid.holding({at: ""}).all())
     names = {at: grid.names[at] for at in sorted(grid.names.keys() - unused)}
     return _without_row_of_units(replace(grid, names=names))
@@ -117,7 +119,7 @@ def _check_lengths(grid: FileGrid, width: int) -> None:
         usual = 2 * np.bincount(grid.lengths)[grid.lengths] > len(grid)
         ends_full = not (grid.holding({width - 1: ""}) & (grid.lengths == width)).any()
         nothing_more = grid.holding(dict.fromkeys(range(width, grid.table.num_columns), ""))
-        long &= ~(nothing_more & (usual | ends_full | grid.kept))
+        long &= ~(nothing_more & (usual | (ends_full and grid.separator != " ") | grid.kept))
     if len(grid) > 1 and (long & (grid.lengths == width + 1)).all():
         raise InputError(
             f"Every row has {width + 1} cells, but the header has {width}. If the first cells are "
@@ -129,3 +131,28 @@ def _check_lengths(grid: FileGrid, width: int) -> None:
         fix = "Put quotes around a value that holds the separator, name the extra column"
         fix = fix if long[row] else "Give every column a cell, even an empty one"
         raise InputError(f"{found} has {width}. {fix}, or give --skip {grid.index[row]}.")
+
+
+def _check_alignment(grid: FileGrid, header: int) -> None:
+    """Where spaces pad the cells, a value of two words and a blank cell make up for each other.
+
+    So a count of the words proves nothing, and each must stand under its heading.
+    """
+    heading, lines = grid.shapes[header - 1], grid.index[~grid.kept].tolist()
+    shapes = dict.fromkeys(grid.shapes[line - 1] for line in lines)
+    between = (re.split(b"x+", shape) for shape in (heading, *shapes))
+    spacings = {(first, gap, last) for first, *gaps, last in between for gap in gaps}
+    if len(spacings) == 1:  # evenly spaced, and so not padded
+        return
+    headings = [word.span() for word in re.finditer(b"x+", heading)]
+    for shape in sorted(shapes, key=lambda x: x.count(b" ") == heading.count(b" ")):  # odd first
+        words = reversed(list(re.finditer(b"x+", shape)))  # a row's name has no heading
+        pairs = zip(words, reversed(headings), strict=False)
+        if not all(word.start() < end and start < word.end() for word, (start, end) in pairs):
+            line = next(line for line in lines if grid.shapes[line - 1] == shape)
+            raise InputError(
+                f"Spaces separate the cells, but the words on line {line} do not stand under their "
+                "headings, so a value may hold a space, or a cell be blank. Put quotes around such "
+                f"a value and NA in such a cell; or give --keep {lines[0]}-{lines[-1]} if those "
+                "lines are all data, with a word in each cell."
+            )
