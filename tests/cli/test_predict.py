@@ -10,7 +10,9 @@ def test_exposure_and_other_columns_carry_through(tallies):
     assert (short["id"], short["mean (input)"], long["id"]) == ("007", "x", "'=1+1")
     assert float(long["mean"]) == pytest.approx(10 * float(short["mean"]))
     assert lacking["mean"] == ""
-    assert "line 4" in tallies.json("predict model -", stdin=rows)["notes"][0]
+    document = tallies.json("predict model -", stdin=rows)
+    assert "line 4" in document["notes"][0]
+    assert [(x["id"], x["days"]) for x in document["predictions"][::2]] == [("007", 0.5), ("9", 1)]
     assert "Unknown column 'days'" in tallies.refusal("predict model -", stdin="promotion\nno\n")
     assert "'maybe'" in tallies.refusal("predict model -", stdin="promotion,days\nmaybe,1\n")
 
