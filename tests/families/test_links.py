@@ -3,9 +3,10 @@
 import mpmath as mp
 import numpy as np
 import pytest
+from scipy import stats
 
 import tallies as tl
-from tallies.special.links import LINKS
+from tallies.special.links import LINKS, ChanceLink
 
 EXACT = {
     "logit": lambda x: 1 / (1 + mp.exp(-x)),
@@ -59,6 +60,37 @@ def test_a_population_mean_follows_the_link():
     fit = tl.fit("y | trials(20) ~ (1 | g)", data, family="binomial", link="probit", ess=200, rng=0)
     mean = fit.predict({"any": [0]}, groups="population").draws.mean()
     assert mean == pytest.approx(y.mean() / 20, abs=0.01)
+
+
+class FromNoise(ChanceLink):
+    """No more than the manual asks of a new link."""
+
+    name = scale = "new"
+
+    def __init__(self, noise):
+        self.noise, self.moments = noise, noise.stats()
+
+    def __call__(self, mean):
+        return self.noise.ppf(mean)
+
+    def log_density(self, eta):
+        return self.noise.logpdf(eta)
+
+    def log_tails(self, eta):
+        return self.noise.logcdf(eta), self.noise.logsf(eta)
+
+
+def test_a_new_link_need_not_be_symmetric():
+    noise = stats.gumbel_r()
+    lower, upper = np.array([[-np.inf, -2, -1, 1, 40], [0, -1, 3, np.inf, 41]])
+    exact = np.append(noise.cdf(upper[:4]) - noise.cdf(lower[:4]), noise.sf(40) - noise.sf(41))
+    assert FromNoise(noise).between(lower, upper) == pytest.approx(exact, rel=1e-12, abs=0)
+
+
+def test_a_new_link_may_have_heavy_tails():
+    exact = stats.norm(3, 2).expect(stats.cauchy.cdf)
+    found = FromNoise(stats.cauchy()).average(np.array([3.0]), np.array([4.0]))
+    assert found == pytest.approx(exact, rel=1e-5)
 
 
 def test_a_link_that_does_not_suit_the_family_is_refused():

@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import tallies as tl
+from tallies.answers.check.tail_areas import total_as_if_refitted
 from tallies.families import FAMILIES
 
 MANUAL = (Path(__file__).parents[2] / "docs/contributing.md").read_text("utf-8")
@@ -57,6 +58,12 @@ def test_it_is_fitted_answered_and_saved(family, tmp_path):
 def test_its_check_finds_a_misfit(family):
     fit = tl.fit("wait ~ x", waits(shape=5), family="exponential", ess=500, rng=0)
     assert "vary less than the model expects" in fit.check(rng=0).findings[0]
+
+
+def test_the_mean_of_an_outcome_with_a_sign_is_checked():
+    expected = np.full(4, -50.0)
+    replicated = expected + np.array([-2, -1, 1, 2])
+    assert total_as_if_refitted(replicated, expected, np.ones(4)) == pytest.approx(replicated)
 
 
 def test_its_refusals_name_the_row(family):

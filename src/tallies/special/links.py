@@ -102,8 +102,10 @@ class ChanceLink(Link):
         return np.exp(density - below), -np.exp(density - above)
 
     def between(self, lower: Floats, upper: Floats) -> Floats:
-        """F(upper) - F(lower), from the nearer tail. This form needs symmetric noise."""
-        return self.inverse(np.minimum(upper, -lower)) - self.inverse(np.minimum(lower, -upper))
+        """F(upper) - F(lower), from the nearer tail."""
+        (below_lower, above_lower), (below_upper, above_upper) = map(self.tails, (lower, upper))
+        is_left = below_upper < above_lower
+        return np.where(is_left, below_upper - below_lower, above_lower - above_upper)
 
     def log_between(self, lower: Floats, upper: Floats, gap: Floats) -> Floats:
         """The log of `between`, however small. `gap` is upper - lower, without its rounding."""
@@ -131,12 +133,21 @@ class ChanceLink(Link):
         if np.all(sd <= 1):
             return narrow
         weights = STEP * np.exp(self.log_density(NOISE))
+        below, above = self.tails(NOISE[[0, -1]] + [-STEP / 2, STEP / 2])
+        weights[[0, -1]] += below[0], above[1]  # what heavy tails hold beyond the rule
         pairs = zip(weights[weights > 0], NOISE[weights > 0], strict=True)
         wide = sum(weight * ndtr((eta - noise) / np.maximum(sd, 1)) for weight, noise in pairs)
         return np.where(sd <= 1, narrow, wide)
 
 
-class Logit(ChanceLink):
+class SymmetricLink(ChanceLink):
+    """F(-η) = 1 - F(η), so one tail serves for both."""
+
+    def between(self, lower: Floats, upper: Floats) -> Floats:
+        return self.inverse(np.minimum(upper, -lower)) - self.inverse(np.minimum(lower, -upper))
+
+
+class Logit(SymmetricLink):
     name, scale = "logit", "log odds"
     gives_ratios, multiplies = True, "the odds"
     moments = 0, math.pi**2 / 3
@@ -166,7 +177,7 @@ class Logit(ChanceLink):
         return logit_normal_mean(eta, variance)
 
 
-class Probit(ChanceLink):
+class Probit(SymmetricLink):
     name, scale = "probit", "probit"
     moments = 0, 1
 

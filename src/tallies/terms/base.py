@@ -69,9 +69,9 @@ class Term(ABC):
     def __init__(self, subject: Expression) -> None:
         self.subject = subject
 
-    @abstractmethod
     def learn(self, data: Training) -> State:
         """Sentences under the key "notes" are shown with the fit."""
+        return {}
 
     @property
     @abstractmethod

@@ -49,6 +49,8 @@ def as_if_refitted(replicated: Floats, expected: Floats, variance: Floats) -> Fl
 
 def total_as_if_refitted(replicated: Floats, expected: Floats, variance: Floats) -> Floats:
     """`as_if_refitted` for a total, on the log scale, since a few rows can hold most of it."""
+    if min(replicated.min(), expected.min()) < 0:  # an outcome with a sign has no such scale
+        return as_if_refitted(replicated, expected, variance)
     logs = as_if_refitted(np.log1p(replicated), np.log1p(expected), variance / (1 + expected) ** 2)
     return np.maximum(np.expm1(logs), 0)
 
