@@ -75,7 +75,7 @@ def predict(
     Examples:
       tallies predict visits.tallies next_month.csv
       tallies predict visits.tallies next_month.csv --kind outcome --output forecast.csv
-      tallies predict daily.tallies --ahead 30 --plot month.png
+      tallies predict daily.tallies --ahead 30 --kind outcome --plot month.png
       tallies predict daily.tallies --ahead 90 --kind outcome --total --by month
       tallies predict visits.tallies next_month.csv --kind outcome --total --by region
       tallies predict survey.tallies customers.xlsx --groups population

@@ -81,3 +81,10 @@ def test_a_forecast_adds_up_by_labels_of_its_dates():
         found = forecast.total(by=months)
         np.testing.assert_allclose(found.draws, np.add.reduceat(forecast.draws, [0, 3], axis=1))
     assert found.index.tolist() == ["2024-01", "2024-02"]
+
+
+def test_the_fitted_table_counts_by_its_frequency_weights():
+    data = {"y": [1, 9, 4, 2], "x": [0, 1, None, 1], "w": [90, 10, 5, None]}
+    fit = tl.fit("y | weights(w) ~ x", data, family="poisson", ess=100, rng=0)
+    np.testing.assert_allclose(fit.predict().average().draws, fit.means().draws)
+    assert fit.predict().total().draws.mean() == pytest.approx(180, rel=0.03)

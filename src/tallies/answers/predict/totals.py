@@ -49,6 +49,10 @@ class Summation:
     def estimates(self, by: Any, weights: Any, average: bool) -> Estimates:
         """See `Prediction.total`."""
         source, (names, table, partial) = self.source, self._labels(by)
+        fit, column = source.fit, source.fit.design.recipe.weights_name
+        own = column and self.data is fit.design.table and isinstance(source, Means)
+        if weights is None and own:
+            weights = np.nan_to_num(fit.design.recipe.weights_of(self.data))
         weight, unlabelled = self._weights(weights), table.incomplete()
         used = np.flatnonzero((self.position >= 0) & ~unlabelled)
         if not len(used):
@@ -63,7 +67,7 @@ class Summation:
             weight = weight / sizes[part]
         matrix = csc_array((weight, (part, self.position[used])), (len(cells), len(source.rows)))
 
-        fit, quantity = source.fit, source.summed_quantity
+        quantity = source.summed_quantity
         # Where each row has one label, the average of a level's count is its share.
         if average and quantity.levels and not fit.family.support.has_vectors:
             quantity = source.quantity
@@ -79,7 +83,7 @@ class Summation:
             notes.append(f"The {name} leaves out {plural(lacking, 'row')} with no prediction.")
         if lacking := int((unlabelled & (self.position >= 0)).sum()):
             notes.append(f"The {name} leaves out {plural(lacking, 'row')} with no value for by.")
-        if weights is None and (column := fit.design.recipe.weights_name):
+        if weights is None and column:
             notes.append(f"Each row counts once. For the fit's own, give weights={column!r}.")
         return found.noted(*notes)
 
