@@ -14,7 +14,7 @@ from tallies.inference.whitening import Whitening
 
 PROBE = 3.0  # sds from the centre, where a normal log density has dropped by 4.5
 NEAR = 0.3
-LOPSIDED = 3.0  # one side's drop, as a multiple of the other's
+LOPSIDED = 1.6  # one side's drop, as a multiple of the other's
 
 
 def drops(target: Target, whitening: Whitening, axes: int, reach: float = PROBE) -> Floats:
@@ -47,7 +47,7 @@ def straightened(target: Target, whitening: Whitening) -> tuple[Target, Whitenin
     found, near = (drops(target, whitening, dense, reach) for reach in (PROBE, NEAR))
     found -= (near - near[::-1]) / 2 * PROBE / NEAR  # a centre that is a little off is not skew
     less, more = np.sort(found, axis=0)
-    axes = np.flatnonzero((less > 0.3) & (less < 3) & (more > LOPSIDED * less))
+    axes = np.flatnonzero((less > 0.3) & (less < 4) & (more > LOPSIDED * less))
     if not len(axes):
         return target, whitening
     identity = Whitening.from_precision(np.zeros(len(whitening.centre)), np.eye(dense))

@@ -18,6 +18,7 @@ from tallies.inference.whitening import Whitening
 STUCK = 12  # transitions in a row with a large error
 ATTEMPTS = 7
 EASY_STEPS = 5
+MOST_GROWTH = 1.5  # of the draws between verdicts; the worst of many estimates overstates the need
 REBUILD_DRAWS = 64
 GRADIENTS_PER_ESS = 1500  # the bound on effort; an easy posterior takes 2 to 10
 CALL_COST = 4000  # Python's overhead for one batch, in the units of `Target.cost`
@@ -124,8 +125,9 @@ class Run:
                 return Trouble(False, cause)
             if shortfall <= 1:
                 return draws
-            planned = math.ceil(record.iterations * min(1.12 * shortfall, 3))
-            if chains.gradients + (planned - record.iterations) * chains.steps > self._budget:
+            planned = math.ceil(record.iterations * min(1.08 * shortfall, MOST_GROWTH))
+            more = record.iterations * (min(shortfall, 3) - 1)
+            if chains.gradients + more * chains.steps > self._budget:
                 self._cause = cause
                 raise self._failure()
 

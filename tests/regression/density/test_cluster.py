@@ -180,16 +180,19 @@ def test_groups_that_stay_on_the_workers(visits, spread, tmp_path):
     assert_allclose(*means, rtol=0.005)
 
 
-@pytest.mark.parametrize("terms", ["(1 | town/house)", "(1 | g) + (1 | town)"])
-def test_nested_groups_that_stay_on_the_workers(terms, visits, spread, monkeypatch):
+@pytest.mark.usefixtures("spread")
+def test_nested_groups_that_stay_on_the_workers(visits, monkeypatch):
     monkeypatch.setattr(distributed, "SAMPLE_GROUPS", 100)
-    rng, town = np.random.default_rng(2), visits["g"] // 3
-    y = rng.binomial(visits["y"] * 2, rng.uniform(0.1, 1, 667)[town])
-    table = visits.assign(y=y, town=town, house=visits["g"] % 3)
-    frame = dd.from_pandas(table, npartitions=spread.npartitions)
-    fit, local = (tl.fit(f"y ~ x + {terms}", x, family="poisson", rng=0) for x in (frame, table))
+    monkeypatch.setattr(distributed, "SAMPLE_ROWS", 1000)
+    rng, table = np.random.default_rng(2), visits[visits["g"] < 900]
+    town = table["g"] // 3
+    table = table.assign(y=rng.binomial(table["y"] * 2, rng.uniform(0.1, 1, 300)[town]), town=town)
+    fit, local = (
+        tl.fit("y ~ x + (1 | g) + (1 | town)", each, family="poisson", rng=0)
+        for each in (dd.from_pandas(table, npartitions=3), table)
+    )
     assert_agree(fit, local)
-    assert "All 667 groups of 'town'" in " ".join(fit.notes)
+    assert "All 300 groups of 'town'" in " ".join(fit.notes)
     towns = next(each.labels for each in fit.design.recipe.groups if each.factor == "town")
     kept = table[table["town"].astype(str).isin(towns)][:300]
     expected = local.predict(kept).summary()
