@@ -41,14 +41,10 @@ class Grouping:
         parts = [map(known.__getitem__, positions) for known, positions in pairs]
         return tuple(map(":".join, zip(*parts, strict=True)))
 
-    def cells_in(self, table: Table, states: States) -> Integers:
-        """The distinct combinations in a part of the training data."""
-        return distinct_cells(self._positions(table, states))
-
     def locate(self, table: Table, states: States) -> Integers:
         """Each row's group. New groups are numbered after the known ones, as they turn up."""
         known = self.cells.shape[1]
-        both = np.concatenate([self.cells, self._positions(table, states)], axis=1)
+        both = np.concatenate([self.cells, self.positions(table, states)], axis=1)
         number, first = distinct_rows(list(both), both.shape[1])
         new = np.flatnonzero(first >= known)
         new = new[np.argsort(first[new])]
@@ -56,7 +52,7 @@ class Grouping:
         group[new] = known + np.arange(len(new))
         return group[number[known:]]
 
-    def _positions(self, table: Table, states: States) -> Integers:
+    def positions(self, table: Table, states: States) -> Integers:
         """(part, row): positions among each part's levels, to which unseen labels are added."""
         positions = []
         for part, known in zip(self.parts, self.levels, strict=True):

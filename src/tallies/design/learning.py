@@ -97,7 +97,7 @@ def _learn_cells(group: Varying, learned: Learned, gather: Gather) -> None:
     if len(group.by) == 1:
         learned.cells[group.factor] = np.arange(len(grouping.levels[0]))[None]
     else:
-        parts = gather(lambda sample: grouping.cells_in(sample.table, learned.states))
+        parts = gather(lambda part: distinct_cells(grouping.positions(part.table, learned.states)))
         learned.cells[group.factor] = distinct_cells(np.concatenate(parts, axis=1))
     if learned.cells[group.factor].shape[1] == 1:
         raise InputError(

@@ -1,7 +1,7 @@
 """The arrays that a likelihood sees, and what their columns mean."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -88,8 +88,8 @@ class Rows:
     offset: Floats | None
     compact: Mapping[str, Matrix]
     groups: tuple[TermRows, ...]
-    extras: Mapping[str, Floats] = field(default_factory=dict)
-    conditions: Mapping[str, Floats] = field(default_factory=dict)
+    extras: Mapping[str, Floats] = frozendict()
+    conditions: Mapping[str, Floats] = frozendict()
     terms: tuple[TermRows, ...] = ()
 
     def __len__(self) -> int:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import accumulate
 from typing import Any
@@ -131,22 +131,23 @@ def expand(node: Node, depth: int = 0) -> list[Term]:
     return _distinct([*parents, *_products([every_parent], nested)])
 
 
-def squared(tree: Node) -> list[Factor]:
-    """The factors that a formula multiplies by themselves, as x ** 2 and x:x do."""
-    found: list[Factor] = []
+def nodes_of(tree: Node) -> Iterator[Node]:
+    """Every operator and token. A long sum is too deep for recursion."""
     nodes = [tree]
     while nodes:
-        node = nodes.pop()
-        symbol = symbol_of(node)
-        if symbol in ("*", ":"):
+        yield (node := nodes.pop())
+        nodes += node.args if symbol_of(node) else ()
+
+
+def squared(tree: Node) -> Iterator[Factor]:
+    """The factors that a formula multiplies by themselves, as x ** 2 and x:x do."""
+    for node in nodes_of(tree):
+        if (symbol := symbol_of(node)) in ("*", ":"):
             left, right = ([each for term in expand(arg) for each in term] for arg in node.args)
-            found += filter(set(right).__contains__, left)
+            yield from filter(set(right).__contains__, left)
         elif symbol in ("**", "^") and _exponent(node.args[1]) > 1:
             terms = [term for term in expand(node.args[0]) if term]
-            found += terms[0] if len(terms) == 1 else ()
-        if symbol is not None:
-            nodes += node.args[:1] if symbol in BARS else node.args
-    return found
+            yield from terms[0] if len(terms) == 1 else ()
 
 
 def factor_of(token: Token) -> Factor:

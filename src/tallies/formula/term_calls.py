@@ -1,12 +1,12 @@
 """Calls that stand for terms with a prior of their own, such as s(x). `tallies.terms` has them."""
 
 import ast
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal, Protocol
 
 from tallies.errors import FormulaError
-from tallies.formula.algebra import Node, Term, symbol_of, tree_of
+from tallies.formula.algebra import Node, Term, nodes_of, tree_of
 from tallies.formula.calls import read_expression, subject_of, with_options
 from tallies.formula.expressions import Expression
 
@@ -33,7 +33,8 @@ type Kinds = Mapping[str, Callable[..., Any]]
 def read_latent(node: Node, kinds: Kinds) -> Latent | None:
     """The term that a node calls for, if it is one. Nowhere else in it may one stand."""
     call = tree_of(node)
-    for inner in _calls(node):
+    parts = (each for code in filter(None, map(tree_of, nodes_of(node))) for each in ast.walk(code))
+    for inner in (each for each in parts if isinstance(each, ast.Call)):
         if ast.unparse(inner.func) in kinds and (not call or ast.dump(inner) != ast.dump(call)):
             raise FormulaError(
                 f"{ast.unparse(inner)} is out of place: it is added as a term of its own, and "
@@ -54,13 +55,3 @@ def _column(node: ast.expr) -> Expression:
     if isinstance(node, ast.Constant):
         raise FormulaError(f"by={node.value!r} must name a column without quotes, as in by=g.")
     return read_expression(node)
-
-
-def _calls(tree: Node) -> Iterator[ast.Call]:
-    nodes = [tree]
-    while nodes:
-        node = nodes.pop()
-        if symbol_of(node) is not None:
-            nodes += node.args
-        elif (code := tree_of(node)) is not None:
-            yield from (each for each in ast.walk(code) if isinstance(each, ast.Call))

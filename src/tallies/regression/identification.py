@@ -6,7 +6,6 @@ import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.distributions import Normal
-from tallies.inference import Curvature
 from tallies.regression.density import likelihood
 from tallies.regression.layout import Layout
 from tallies.regression.model import Approximation, Model, climb, covariance_at
@@ -30,8 +29,7 @@ class Undetermined(NamedTuple):
 def undetermined(model: Model, plain: Approximation) -> Undetermined:
     layout = model.layout
     # A heavy tail has no curvature where it turns from concave to convex, but pulls hardest there.
-    prior = model.posterior.prior.curvature(plain.mode)
-    share, pull = _share_and_pull(layout, plain.covariance, prior)
+    share, pull = _share_and_pull(model, plain)
     leans_on_prior = np.maximum(np.abs(share), pull**2) > 0.02
     is_loose = layout.own @ plain.covariance.diagonal() > 4  # as it may be under a vague prior
     if not (layout.is_coefficient & (leans_on_prior | is_loose)).any():
@@ -41,13 +39,13 @@ def undetermined(model: Model, plain: Approximation) -> Undetermined:
 
 def prior_share(model: Model, found: Approximation) -> Floats:
     """How much of each parameter's precision comes from the prior."""
-    prior = model.posterior.prior.curvature(found.mode)
-    return _share_and_pull(model.layout, found.covariance, prior)[0]
+    return _share_and_pull(model, found)[0]
 
 
-def _share_and_pull(layout: Layout, covariance: Floats, prior: Curvature) -> tuple[Floats, Floats]:
+def _share_and_pull(model: Model, found: Approximation) -> tuple[Floats, Floats]:
     """`prior_share`, and how far the prior's slope moves each parameter, in posterior sds."""
-    shared = layout.in_user_terms.forward(covariance).T
+    layout, prior = model.layout, model.posterior.prior.curvature(found.mode)
+    shared = layout.in_user_terms.forward(found.covariance).T
     variances = np.vecdot(shared, layout.to_user)
     share = np.vecdot(shared @ prior.precision, shared) / variances
     return share, shared @ prior.gradient / np.sqrt(variances)

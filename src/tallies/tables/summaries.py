@@ -45,8 +45,6 @@ class Moments:
 
     @classmethod
     def combine(cls, parts: Sequence[Moments]) -> Moments:
-        if len(parts) == 1:
-            return parts[0]
         weight = sum(part.weight for part in parts)
         start = parts[0].mean
         mean = start + sum(part.weight * (part.mean - start) for part in parts) / weight

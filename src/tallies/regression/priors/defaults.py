@@ -5,7 +5,6 @@ Defaults are Student's t, whose tails give way wherever the data are clear.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -139,9 +138,4 @@ def _of_slopes(rows: Floats, centre: float, predictor: Predictor) -> Choice:
 def _student(rows: Floats, centre: float, scale: float) -> Choice:
     """All are stated as one standard distribution, so that they are evaluated together."""
     shifts = np.full(len(rows), -centre / scale)
-    return Statement(STANDARD, rows / scale, shifts), _text(float(centre), scale)
-
-
-@lru_cache(maxsize=32)
-def _text(centre: float, scale: float) -> str:
-    return repr(StudentT(DF, centre, scale))
+    return Statement(STANDARD, rows / scale, shifts), repr(StudentT(DF, centre, scale))
