@@ -13,7 +13,7 @@ LAST_STEP = 3.0  # sds; a curvature that is a little off leaves a small part of 
 DIFFERENCE, ROUGH_DIFFERENCE = 1e-6, 1e-3
 MAX_EVALUATIONS = 200
 CHOLESKY_SIZE = 100  # above this, it pays to try whether the curvature needs no reflecting
-LONG_STEP = 0.45  # along an exponential slope, Newton's steps stay at least this long
+LONG_STEP = 0.9  # along an exponential slope, Newton's steps stay about this long
 STRIDES = np.arange(11)[:, None]
 
 
@@ -86,13 +86,14 @@ def find_mode(
 
 
 def extended(density: Density, point: Floats, step: Floats) -> Floats:
-    """A long step, carried on along its leading axes for as long as the density rises.
+    """A long step along one axis, carried on for as long as the density rises.
 
     The strides are evaluated together, and are too short to pass over a valley.
     """
-    if not (length := np.abs(step).max(initial=0)) > LONG_STEP:
+    length = np.abs(step).max(initial=0)
+    if not length > LONG_STEP or (leading := np.abs(step) > length / 8).sum() > 1:
         return step
-    steps = step + STRIDES * np.where(np.abs(step) > length / 2, step / length, 0)
+    steps = step + STRIDES * np.sign(step) * leading
     rises = np.diff(density(point + steps, ROUGH)[0], append=-np.inf) > 0
     return steps[rises.argmin()]
 

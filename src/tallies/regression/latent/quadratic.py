@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 lazy from scipy.sparse import csr_array
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, Integers
 from tallies.design import Rows
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.latent.order import Order
@@ -58,9 +58,9 @@ def expand_around(
         if term_blocks[first] != term_blocks[second]:
             return np.zeros(len(rows))
         found = loaded(by_nudge, terms[second].loadings)
-        # A negative weight would leave a group with no usable scale.
-        alike = terms[first].loadings == terms[second].loadings
-        return np.maximum(found, 0) if alike else found
+        if terms[first].loadings != terms[second].loadings or found.min() >= 0:
+            return found
+        return _positive(found, terms[first].index if first < len(rows.groups) else None)
 
     def with_top(term: int) -> Iterator[Floats]:
         nudges = shared[term].copy()
@@ -108,3 +108,15 @@ def expand_around(
 
     gradient = order.slopes(expansion.top.gradient[None], expansion.effect_slopes)[0]
     return Quadratic(values, gradient, core, diagonals, links)
+
+
+def _positive(weights: Floats, groups: Integers | None) -> Floats:
+    """A negative weight would leave a group with no usable scale.
+
+    Each group keeps its total, or its effect would seem better known than the intercept beside it.
+    """
+    positive = np.maximum(weights, 0)
+    if groups is None:
+        return positive
+    kept = np.bincount(groups, weights).clip(0) / np.bincount(groups, positive).clip(1e-300)
+    return positive * kept[groups]

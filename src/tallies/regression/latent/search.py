@@ -9,6 +9,7 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.design import Rows
 from tallies.inference import Whitening, difference_curvature, find_mode
+from tallies.inference.mode import extended
 from tallies.inference.target import VALUE, Need
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.latent.order import Order
@@ -17,6 +18,7 @@ from tallies.regression.priors.hyperprior import TermPrior
 
 MAX_ROUNDS = 60
 MAX_MOVE = 2.0  # of any value in one round; the expansion says little of what lies further
+SETTLED = 0.3  # a move of the effects, after which the next is slight
 SIGN_PAIRS = 2
 FRACTIONS = np.array([[1], [0.5], [0.2], [0.05], [0]])
 
@@ -43,12 +45,15 @@ def approximate_groups(
         # The sds can be judged only once the expansion is near the right place.
         moved = np.abs((values - posterior.estimate) * order.scales).max()
         if moved < 0.7 or gain < 0.5 or not remaining:
-            marginal = partial(difference_curvature, partial(_marginal, posterior, _probes(order)))
-            old, (hyper, precision) = hyper, find_mode(marginal, hyper, tolerance=1)
+            marginal, old = partial(_marginal, posterior, _probes(order)), hyper
+            curvature = partial(difference_curvature, marginal)
+            hyper, precision = find_mode(curvature, hyper, 1, density=marginal)
             change = abs((hyper - old) @ precision @ (hyper - old))
             if change < 0.5 and gain < 0.3 + order.size / 1000:
                 break
             values = _toward(posterior, hyper, values)[1][0]
+        else:
+            values = _slid(posterior, values)
         free, effects = values[order.top], [term[0] for term in order.effects(values[None])]
         if is_known and is_known(np.append(hyper, free)):
             return None
@@ -75,6 +80,21 @@ def _newton_step(posterior: GroupPosterior, hyper: Floats, values: Floats) -> tu
     return tried[best], value[best] - value[-1]
 
 
+def _slid(posterior: GroupPosterior, values: Floats) -> Floats:
+    """Once the effects have settled, a long step of the top level is `extended`."""
+    order, step = posterior.order, values - posterior.estimate
+    if np.abs(np.delete(step * order.scales, order.top)).max() > SETTLED:
+        return values
+
+    def density(free: Floats, need: Need) -> tuple[Any, Any]:
+        effects = order.effects(np.tile(values, (len(free), 1)))
+        return posterior.top.given(effects, free, need, posterior.variance)[:2]
+
+    slid, start = values.copy(), posterior.estimate[order.top]
+    slid[order.top] = start + extended(density, start, step[order.top])
+    return slid
+
+
 def _probes(order: Order) -> Floats:
     """The values of z over which `_marginal` averages.
 
@@ -94,5 +114,7 @@ def _marginal(
 ) -> tuple[Any, Any]:
     points = np.hstack([hyper.repeat(len(probes), axis=0), np.tile(probes, (len(hyper), 1))])
     value, gradient = posterior.density(points, need)
-    by_hyper = gradient[:, : posterior.hyper].reshape(len(hyper), len(probes), -1)
-    return value.reshape(len(hyper), -1).mean(axis=1), by_hyper.mean(axis=1)
+    value = value.reshape(len(hyper), -1).mean(axis=1)
+    if not need.gradient:
+        return value, None
+    return value, gradient[:, : posterior.hyper].reshape(len(hyper), len(probes), -1).mean(axis=1)
