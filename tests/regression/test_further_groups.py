@@ -46,3 +46,19 @@ def test_it_is_checked_reported_and_saved(simulated, tmp_path):
     assert fit.check().passed
     fit.report(tmp_path / "page.html")
     assert "zero_inflation:Intercept" in (tmp_path / "page.html").read_text()
+
+
+def test_three_groups_with_rare_events_get_the_shapes_that_they_would_get_alone():
+    """A row's own information on the shape is often negative, though a group's is not."""
+    rng, group = np.random.default_rng(0), np.arange(9000) % 3
+    shape = np.array([0.3, 0.6, 1.5])[group]
+    data = {"y": rng.poisson(rng.gamma(shape, 0.5 / shape)), "g": [f"g{k}" for k in group]}
+    pooled, apart = (
+        tl.fit("y ~ g", data, family="gamma_poisson", dispersion=each, rng=0)
+        for each in ("(1 | g)", "0 + g")
+    )
+    assert pooled.method == "importance resampling"
+    effects = pooled.parameters.effects[0][:, 0].T + pooled.draws["log_shape:Intercept"].ravel()
+    for k, own in enumerate(effects):
+        alone = apart.draws[f"log_shape:g[g{k}]"]
+        assert np.median(own) == pytest.approx(np.median(alone), abs=0.6 * alone.std())

@@ -33,18 +33,21 @@ class Rising:
         by_factors: Callable[[Floats, Integers], Floats],
         base: Floats,
     ) -> Floats:
-        kind, base = base.dtype, np.maximum(base, SMALLEST_BASE, dtype=float)
+        def generally(base: Floats, counts: Floats) -> Floats:
+            wide = np.maximum(base, SMALLEST_BASE, dtype=float)
+            return in_general(wide, counts).astype(base.dtype, copy=False)
+
         if base.shape[1] == 1:  # all rows share the base: once per distinct count
             counts, position = self._distinct
-            return in_general(base, counts).astype(kind, copy=False).take(position, axis=1)
+            return generally(base, counts).take(position, axis=1)
         order, back, starts, small = self._by_count
         if small * len(base) < LOOP_CELLS or not base.max() < LARGEST_FACTOR:
-            return in_general(base, self.counts)
-        by_row = base.T.take(order, axis=0)
+            return generally(base, self.counts)
+        by_row = np.maximum(base.T.take(order, axis=0), SMALLEST_BASE)
         by_row[:small] = by_factors(by_row[:small], starts)
         if small < len(order):
-            by_row[small:] = in_general(by_row[small:], self.counts[order[small:], None])
-        return by_row.astype(kind, copy=False).take(back, axis=0).T
+            by_row[small:] = generally(by_row[small:], self.counts[order[small:], None])
+        return by_row.take(back, axis=0).T
 
     @cached_property
     def _distinct(self) -> tuple[Floats, Integers]:
@@ -63,10 +66,19 @@ class Rising:
 
 
 def _log_of_factors(base: Floats, starts: Integers) -> Floats:
+    """Single precision would overflow, so there each factor is divided by a typical one."""
     product = np.ones_like(base)
-    for step, start in enumerate(starts):
-        product[start:] *= base[start:] + step
-    return np.log(product)
+    if base.dtype == float:
+        for step, start in enumerate(starts):
+            product[start:] *= base[start:] + step
+        return np.log(product)
+    typical = base + MAX_FACTORS / 4
+    factor, step = base / typical, 1 / typical
+    for start in starts:
+        product[start:] *= factor[start:]
+        factor[start:] += step[start:]
+    counts = starts.searchsorted(np.arange(len(base)), side="right").astype(base.dtype)
+    return np.log(product) + counts[:, None] * np.log(typical)
 
 
 def _slope_of_factors(base: Floats, starts: Integers) -> Floats:

@@ -170,6 +170,8 @@ def climb(
     free = posterior.coordinates.free(start)
     if held is not None:
         free = find_mode(holding(posterior.curvature, held[: len(free)]), free, 3)[0]
+    elif known and known(free):
+        return None
     density = posterior.density if known else None
     mode, precision = find_mode(posterior.curvature, free, tolerance, known, density=density)
     if known and known(mode):

@@ -47,8 +47,11 @@ def approximate_groups(
         if moved < 0.7 or gain < 0.5 or not remaining:
             marginal, old = partial(_marginal, posterior, _probes(order)), hyper
             curvature = partial(difference_curvature, marginal)
-            hyper, precision = find_mode(curvature, hyper, 1, density=marginal)
+            known = is_known and (lambda at, free=free: is_known(np.append(at, free)))
+            hyper, precision = find_mode(curvature, hyper, 1, known, density=marginal)
             change = abs((hyper - old) @ precision @ (hyper - old))
+            if known and known(hyper):
+                return None
             if change < 0.5 and gain < 0.3 + order.size / 1000:
                 break
             values = _toward(posterior, hyper, values)[1][0]
