@@ -8,7 +8,7 @@ from tallies.design import build_design
 from tallies.design.columns import basis
 from tallies.design.matrices import Indexed, combined, crossed
 from tallies.families import get_family
-from tallies.inference.target import BOTH
+from tallies.inference.density import BOTH
 from tallies.regression.model import Model
 
 

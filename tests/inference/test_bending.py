@@ -5,7 +5,7 @@ import pytest
 
 from tallies.inference import Whitening
 from tallies.inference.bending import straightened
-from tallies.inference.target import BOTH
+from tallies.inference.density import BOTH
 
 
 def wall_and_normal(x, need):

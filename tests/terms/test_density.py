@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 
 from tallies.design import build_design
 from tallies.families import get_family
-from tallies.inference.target import BOTH, VALUE
+from tallies.inference.density import BOTH, VALUE
 from tallies.regression.model import Model, climb_groups
 
 TIMES, AREAS, GROUPS = 12, 9, 70

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallies.arrays import Floats, spans
-from tallies.inference.target import BOTH, GRADIENT, VALUE, Density
+from tallies.inference.density import BOTH, GRADIENT, VALUE, Density
 
 PILOT = 16
 REACH = 3.3  # sds; a wall further out cuts off under 0.05% of the mass

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.inference.target import VALUE, Need, Target
+from tallies.inference.density import VALUE, Need
+from tallies.inference.target import Target
 from tallies.inference.whitening import Whitening
 
 PROBE = 3.0  # sds from the centre, where a normal log density has dropped by 4.5

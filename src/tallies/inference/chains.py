@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Booleans, Floats
+from tallies.inference.density import VALUE, Density, Need
 from tallies.inference.kernel import State, state_at, transition
-from tallies.inference.target import VALUE, Density, Need
 from tallies.inference.whitening import Whitening
 
 QUARTER_TURN = math.pi / 2

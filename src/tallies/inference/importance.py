@@ -13,7 +13,7 @@ import numpy as np
 
 from tallies.arrays import Floats, Integers, spans
 from tallies.inference.bending import bend, bends_for, drops
-from tallies.inference.target import GRADIENT
+from tallies.inference.density import GRADIENT
 from tallies.inference.weighing import Weigher
 from tallies.inference.whitening import Whitening, beyond_noise
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.inference.target import BOTH, GRADIENT, Density
+from tallies.inference.density import BOTH, GRADIENT, Density
 
 # The first and last steps, as a share of the others. At 0.79 the rule is of fourth order; a little
 # more suits large steps, and leaves a fifth to a tenth of the squared error of equal ones.

@@ -18,9 +18,10 @@ from scipy.special import expit, gammaln
 from tallies.arrays import Floats, spans
 from tallies.errors import ConvergenceError
 from tallies.inference.convergence import judge
+from tallies.inference.density import VALUE, Need
 from tallies.inference.record import CHAINS, Draws
 from tallies.inference.sampler import sample
-from tallies.inference.target import VALUE, Need, Progress, Suspects, Target
+from tallies.inference.target import Progress, Suspects, Target
 from tallies.inference.whitening import Whitening
 from tallies.special.sums import log_sum
 

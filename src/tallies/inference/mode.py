@@ -7,7 +7,7 @@ import numpy as np
 lazy from scipy.linalg.lapack import dposv
 
 from tallies.arrays import Booleans, Floats
-from tallies.inference.target import BOTH, ROUGH, Density
+from tallies.inference.density import BOTH, ROUGH, Density
 
 LAST_STEP = 3.0  # sds; a curvature that is a little off leaves a small part of it
 DIFFERENCE, ROUGH_DIFFERENCE = 1e-6, 1e-3

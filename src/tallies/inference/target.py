@@ -1,32 +1,11 @@
 """What the sampler needs to know of a posterior."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from tallies.arrays import Floats
-lazy from tallies.inference.whitening import Whitening
-
-
-class Need(NamedTuple):
-    """What is wanted of a density. Most of a trajectory needs no value; a proposal, no gradient.
-
-    Attributes:
-        rough: Whether single precision will do. The caller then checks the result.
-    """
-
-    value: bool
-    gradient: bool
-    rough: bool = False
-
-
-VALUE, GRADIENT, BOTH = Need(True, False), Need(False, True), Need(True, True)
-ROUGH = Need(True, False, rough=True)
-
-type Density = Callable[[Floats, Need], tuple[Any, Any]]
-"""`density(points, need)` gives the log density (point,) and its gradient (point, axis).
-
-Either may be None if it is not needed. Where the value cannot be computed it is NaN or -inf.
-"""
+from tallies.inference.density import Need
+from tallies.inference.whitening import Whitening
 
 type Suspects = Callable[[Floats], Floats]
 """Given a whitening's factor, the whitened unit vectors along which there may be a wall."""

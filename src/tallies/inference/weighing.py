@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tallies.arrays import Floats, spans
-from tallies.inference.target import ROUGH, VALUE, Need, Target
+from tallies.inference.density import ROUGH, VALUE, Need
+from tallies.inference.target import Target
 
 CHEAP = 60  # a `Target.cost` below which checking takes longer than single precision saves
 CHECKED = 8  # points of each kind

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats
+from tallies.inference.density import Density, Need
 from tallies.inference.mode import covariance_factor
-from tallies.inference.target import Density, Need
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from tallies.arrays import Booleans, Floats
 from tallies.design import Design
 from tallies.families import Family, Totals, as_recorded
 from tallies.inference import Whitening, find_mode
+from tallies.inference.density import VALUE
 from tallies.inference.mixing import Peak
 from tallies.inference.mode import covariance_factor, holding
-from tallies.inference.target import VALUE
 from tallies.regression.density import likelihood
 from tallies.regression.density.blocks import Blocks, LocalBlocks
 from tallies.regression.density.coordinates import Cutpoints, FreeCoordinates

@@ -18,8 +18,8 @@ import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.families.predictors import TIGHT, Predictor
+from tallies.inference.density import GRADIENT
 from tallies.inference.mode import approach
-from tallies.inference.target import GRADIENT
 from tallies.regression.density.blocks import LocalBlocks
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.model import Approximation, Model, climb

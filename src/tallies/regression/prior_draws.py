@@ -6,9 +6,9 @@ import numpy as np
 
 from tallies.arrays import BLOCK_CELLS, Floats, spans
 from tallies.errors import InputError
+from tallies.inference.density import Need
 from tallies.inference.kernel import state_at, transition
 from tallies.inference.record import CHAINS, Draws, local_draws
-from tallies.inference.target import Need
 from tallies.regression.density.packing import pack_local, pack_shared
 from tallies.regression.model import Model
 from tallies.regression.priors.covariance import added_variance

@@ -6,7 +6,7 @@ import pytest
 from tallies.design import build_design
 from tallies.families import FAMILIES, get_family
 from tallies.inference import difference_curvature
-from tallies.inference.target import BOTH, GRADIENT, VALUE
+from tallies.inference.density import BOTH, GRADIENT, VALUE
 from tallies.regression.density import blocks
 from tallies.regression.model import Model, climb, climb_groups
 

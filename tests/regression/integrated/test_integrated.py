@@ -11,7 +11,7 @@ from scipy.special import expit, log_expit, logsumexp, softmax
 import tallies as tl
 from tallies.design import build_design
 from tallies.families import get_family
-from tallies.inference.target import GRADIENT, VALUE
+from tallies.inference.density import GRADIENT, VALUE
 from tallies.regression.integrated import search
 from tallies.regression.integrated.bundles import Patterns
 from tallies.regression.integrated.posterior import Integrated, MarginalPosterior

@@ -10,7 +10,7 @@ from scipy import stats
 from tallies.design import build_design
 from tallies.families import get_family
 from tallies.families.supports import CountSupport
-from tallies.inference.target import BOTH, VALUE
+from tallies.inference.density import BOTH, VALUE
 from tallies.regression.model import Model, climb_groups
 
 PRIORS = {

@@ -10,7 +10,7 @@ import tallies as tl
 from tallies.design import build_design
 from tallies.families import get_family
 from tallies.families.supports import CountSupport
-from tallies.inference.target import VALUE
+from tallies.inference.density import VALUE
 from tallies.regression.model import Model
 
 FLAT = "Normal(0, 1000)"

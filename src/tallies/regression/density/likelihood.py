@@ -8,7 +8,7 @@ import numpy as np
 from tallies.arrays import Floats, over_rows, spans
 from tallies.design.matrices import combined, crossed, scaled
 from tallies.families import Linear
-from tallies.inference.target import Need
+from tallies.inference.density import Need
 from tallies.regression.density.blocks import Block, joined
 from tallies.regression.parameters import Parameters, add_loaded, linear_predictors, loaded
 

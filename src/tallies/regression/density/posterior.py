@@ -7,8 +7,8 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference import Curvature
+from tallies.inference.density import Need
 from tallies.inference.mixing import Factor
-from tallies.inference.target import Need
 from tallies.regression.density import likelihood
 from tallies.regression.density.blocks import Blocks
 from tallies.regression.density.coordinates import FreeCoordinates

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tallies.arrays import Floats, Integers
-from tallies.inference.target import BOTH
+from tallies.inference.density import BOTH
 from tallies.regression.integrated.posterior import MarginalPosterior
 from tallies.regression.integrated.surrogate import Surrogate, Variables, shapes
 

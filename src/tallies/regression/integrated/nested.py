@@ -13,7 +13,7 @@ import numpy as np
 from tallies.arrays import Floats, spans
 from tallies.design import Design, Rows
 from tallies.families.membership import Membership
-from tallies.inference.target import VALUE, Need
+from tallies.inference.density import VALUE, Need
 from tallies.regression.density.blocks import add_up, joined
 from tallies.regression.integrated.bundles import Bundle, Patterns
 from tallies.regression.integrated.posterior import Integrated

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats, Integers
-from tallies.inference.target import VALUE
+from tallies.inference.density import VALUE
 from tallies.regression.integrated.bundles import Patterns
 from tallies.regression.integrated.effects import FEWEST_NODES, ConditionalEffects
 from tallies.regression.integrated.nested import Nested, inner_patterns, integrated

@@ -9,8 +9,8 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from tallies.arrays import Floats
+from tallies.inference.density import Need
 from tallies.inference.mixing import Factor
-from tallies.inference.target import Need
 from tallies.parallel.threads import quiet_map
 from tallies.regression.density.blocks import add_up
 from tallies.regression.density.packing import pack_local, pack_shared

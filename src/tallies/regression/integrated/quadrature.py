@@ -16,7 +16,7 @@ import numpy as np
 from tallies.arrays import Floats, over_rows, spans
 from tallies.design.matrices import in_single
 from tallies.families import Linear
-from tallies.inference.target import Need
+from tallies.inference.density import Need
 from tallies.regression.density.blocks import joined
 from tallies.regression.integrated.bundles import Bundle
 from tallies.regression.parameters import Parameters, linear_predictors, loaded

@@ -9,12 +9,13 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.inference import Curvature, Whitening, difference_curvature, find_mode
 from tallies.inference.approximation import MAX_SKEWED_SIZE, REACH
+from tallies.inference.density import GRADIENT, ROUGH, VALUE
 from tallies.inference.importance import Candidate, find_proposal, resample
 from tallies.inference.mixing import Peak
 from tallies.inference.mixture import find_mixtures
 from tallies.inference.mode import approach, covariance_factor
 from tallies.inference.record import Draws, local_draws
-from tallies.inference.target import GRADIENT, ROUGH, VALUE, Progress
+from tallies.inference.target import Progress
 from tallies.inference.weighing import Batch, Weigher
 from tallies.regression.density.packing import unpack, unpack_shared
 from tallies.regression.integrated.effects import ConditionalEffects

@@ -9,7 +9,8 @@ from typing import Any, Self
 from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.inference.approximation import MAX_SKEWED_SIZE
-from tallies.inference.target import Need, Progress
+from tallies.inference.density import Need
+from tallies.inference.target import Progress
 from tallies.regression.density.blocks import add_up
 from tallies.regression.density.cluster import ClusterBlocks, Partition, alone
 from tallies.regression.integrated.nested import (

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallies.arrays import Booleans, Floats, Integers, spans
-from tallies.inference.target import Need
+from tallies.inference.density import Need
 
 MOST_TERMS = 1600
 BATCH_CELLS = 100_000

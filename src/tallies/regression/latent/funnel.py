@@ -15,7 +15,7 @@ import numpy as np
 
 from tallies.arrays import Floats, Integers
 from tallies.inference import difference_curvature, find_mode
-from tallies.inference.target import GRADIENT, Density, Need
+from tallies.inference.density import GRADIENT, Density, Need
 
 # The grids, in a driver's own unit, which is a log of a variance. Widths change over all of a
 # long tail; centres change faster, and only while the spread is a good part of the variance.

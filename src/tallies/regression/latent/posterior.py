@@ -10,9 +10,9 @@ import numpy as np
 from tallies.arrays import Floats, times
 from tallies.design import Rows
 from tallies.inference import Whitening
+from tallies.inference.density import GRADIENT, Density, Need
 from tallies.inference.mixing import Factor
 from tallies.inference.mode import covariance_factor
-from tallies.inference.target import GRADIENT, Density, Need
 from tallies.regression.density.packing import pack_local, pack_shared
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.latent.dilution import FAR, Dilution

@@ -9,8 +9,8 @@ import numpy as np
 from tallies.arrays import Floats
 from tallies.design import Rows
 from tallies.inference import Whitening, difference_curvature, find_mode
+from tallies.inference.density import VALUE, Need
 from tallies.inference.mode import extended
-from tallies.inference.target import VALUE, Need
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.latent.order import Order
 from tallies.regression.latent.posterior import GroupPosterior

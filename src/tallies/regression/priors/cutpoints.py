@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from tallies.arrays import Floats, Integers
-from tallies.inference.target import Need
+from tallies.inference.density import Need
 
 NOISE_VARIANCE = math.pi**2 / 3
 SMALLEST_GAP = 1e-9  # between neighbours whose level is too rare for floating point

@@ -8,8 +8,8 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.inference import Curvature, difference_curvature
+from tallies.inference.density import Need
 from tallies.inference.mode import DIFFERENCE
-from tallies.inference.target import Need
 from tallies.regression.priors.cutpoints import LevelShares
 from tallies.special.operators import LARGE, Operator
 
