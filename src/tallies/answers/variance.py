@@ -31,7 +31,8 @@ def r2(fit: Fitted) -> Estimates:
     """
     parameters, rows, shares = _job(fit)
     quantity, every, found = leading(fit, Asked()), fit.parameters, None
-    if len(rows) * len(every) > MANY_CELLS and not (every.effects or every.terms):
+    cells = len(rows) * len(every) * len(fit.design.recipe.levels or [0])
+    if cells > MANY_CELLS and not (every.effects or every.terms):
         picks, stood_for = row_sample.spread_evenly(linear.typical(every[:1], rows).mean[0], shares)
         found = row_sample.corrected(
             every,
