@@ -10,7 +10,7 @@ from tallies.arrays import Floats
 from tallies.distributions import checks
 from tallies.errors import InputError
 from tallies.experiments.measures import ArmMeasure, Conversions, CountMeasure
-from tallies.experiments.numbers import percentage
+from tallies.experiments.numbers import amount
 from tallies.experiments.reading import Readings, position_of
 from tallies.experiments.sums import Sums
 
@@ -40,7 +40,7 @@ def balance_notes(seen: Readings, shares: Floats) -> list[str]:
             odds = f"once in {1 / chance:,.0f} tests" if chance > 1e-6 else "next to never"
             return [
                 f"The split is lopsided: {str(arms[worst])!r} has "
-                f"{percentage(amounts[worst] / amounts.sum(), 4)} of the {what}, not "
+                f"{amount(100 * amounts[worst] / amounts.sum(), 4)}% of the {what}, not "
                 f"{100 * shares[worst]:.4g}%, which chance does {odds}. If that was planned, give "
                 f"split{if_ramped}. If not, users went missing from an arm, and the result may be "
                 "biased."

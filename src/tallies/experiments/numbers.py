@@ -10,10 +10,6 @@ from tallies.distributions import Continuous, display
 Row = Mapping[str, float]
 
 
-def percentage(share: float, digits: int = 3, signed: bool = False) -> str:
-    return f"{amount(100 * share, digits, signed)}%"
-
-
 def amount(value: float, digits: int = 3, signed: bool = False) -> str:
     """A number to so many significant digits, with no exponent unless it is tiny or huge."""
     size, sign = abs(value), "+" if signed and value > 0 else ""
