@@ -109,3 +109,7 @@ def test_groups_have_the_posteriors_of_their_own_rows(codes):
     gaps = found.score.contrast(within="question")
     assert gaps.index.tolist() == [("pay", "south - north"), ("hours", "south - north")]
     assert found.plot().axes[0].get_yticklabels()[1].get_text() == "pay: south"
+
+
+def test_yes_is_above_no():
+    assert tl.survey({"a": ["Yes", "No", "Not sure"]}, "a").levels == ("No", "Yes")

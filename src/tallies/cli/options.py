@@ -28,7 +28,7 @@ COUNTED_FORMS = ({"successes", "trials"}, {"events", "exposure"}, {"events"})
 
 def _checked_mass(ctx: click.Context, parameter: click.Parameter, value: float) -> float:
     if not 0 < value < 1:
-        raise click.BadParameter(f"{value:g} is not between 0 and 1; write 0.95 or 95%.")
+        raise click.BadParameter(f"{value:g} is not between 0 and 1; write 95% as 0.95.")
     return value
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from tallies.design import Table
 from tallies.errors import InputError, listing
 from tallies.families.supports import RatingSupport
+from tallies.families.supports.labels import PLAIN_ANSWERS
 from tallies.families.supports.scales import in_standard_order
 from tallies.formula.expressions import named
 from tallies.formula.matching import gist
@@ -74,7 +75,9 @@ def scale_of(answers: Mapping[str, Table]) -> tuple[Scale, list[str]]:
     used = list(dict.fromkeys(label for labels in given.values() for label in labels))
     if are_numbers(used):
         _refuse_strays({name: np.array(labels, float) for name, labels in given.items()})
-    elif not (in_standard_order(used) or set(used) <= {"False", "True"}):
+    elif pair := next((x for x in PLAIN_ANSWERS if sorted(map(gist, used)) == sorted(x)), None):
+        return tuple(sorted(used, key=lambda label: pair.index(gist(label)))), []
+    elif not in_standard_order(used):
         raise _no_order(given, used)
     pooled = in_one_part(Table.read({"the questions": used}, ["the questions"]))
     learned, notes = support.learn(named("the questions"), pooled)

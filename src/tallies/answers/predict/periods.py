@@ -20,11 +20,10 @@ def time_of(fit: Fitted) -> str | None:
 
 
 def cut_short(period: str, table: Table, time: str) -> list[str]:
-    """A note if the first or the last period has fewer days than any between them."""
+    """A note if the first or the last period has fewer times than any between them."""
     table = table.complete()
     codes, labels = period_column(period, table, time).coded
-    days = times_of(table, time).local.astype("datetime64[D]")
-    counts = pd.Series(days).groupby(codes).nunique().to_numpy()
+    counts = pd.Series(times_of(table, time).local).groupby(codes).nunique().to_numpy()
     full = counts[1:-1].min() if len(counts) > 2 else FULL * counts.max()
     short = [labels[at] for at in dict.fromkeys([0, len(counts) - 1]) if counts[at] < full]
     return [f"The rows cover only a part of {in_a_row(short)}."] if short else []

@@ -13,11 +13,15 @@ MISSING_NUMBERS = MISSING_LABELS | {"na", "n.a.", "NAN", "null", "Null", "."}
 
 
 class Request:
-    """The arguments of `read_table`, checked. No `roles` means all columns."""
+    """The arguments of `read_table`, checked. No `roles` means all columns.
+
+    Those are read as labels if `columns` is an empty dict, so that none can be unclear.
+    """
 
     def __init__(self, columns: Any, keep_others: bool = False, **given: Any) -> None:
         named = isinstance(columns, Mapping)
         self.roles = dict(columns) if named else dict.fromkeys(map(str, _listed(columns)), "either")
+        self.others = "verbatim" if self.roles else "label" if named else "either"
         self.reads_all = keep_others or not self.roles
         self.sheet, self.encoding, self.decimal = map(given.get, ("sheet", "encoding", "decimal"))
         self.separator, self.date_order = given.get("separator"), given.get("date_order")
@@ -41,7 +45,7 @@ class Request:
 
     def role(self, name: str) -> str:
         """How to read a column. One that is only carried along stays as it is written."""
-        return self.roles.get(name, "verbatim" if self.roles else "either")
+        return self.roles.get(name, self.others)
 
 
 def _listed(items: Any) -> list[Any]:
