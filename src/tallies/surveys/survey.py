@@ -144,7 +144,8 @@ def survey(
     index = pd.Index(list(map(words.title, names)), name=QUESTION)
     if index.has_duplicates:
         raise InputError(f"Two questions would be called {index[index.duplicated()][0]!r}.")
-    group, count = np.zeros(len(table), np.intp), 1
+    group: Integers = np.zeros(len(table), np.intp)
+    count = 1
     if by is not None:
         group, groups = Sheet.read(data, {"by": by}).labels("by")
         index = pd.MultiIndex.from_product([index, groups], names=[QUESTION, by])
