@@ -14,7 +14,7 @@ from tallies.inference.trajectories import Run
 from tallies.inference.weighing import Weigher
 from tallies.inference.whitening import Whitening
 
-MAX_PROPOSAL_SIZE = 400  # beyond this, no independent proposal is close to group effects
+MAX_PROPOSAL_SIZE = 280  # among more group effects, trajectories are the quicker
 PATIENCE = 2.0  # times the planned proposals; where more are needed, a better proposal is cheaper
 PATIENCES = (PATIENCE,) * 3 + (math.inf,) * 2
 MAX_PROPOSALS_PER_ESS = 12

@@ -1,6 +1,7 @@
 """Groups that are integrated out, against dense grids and against sampling their effects."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from tallies.inference.density import GRADIENT, VALUE
 from tallies.regression.integrated import search
 from tallies.regression.integrated.bundles import Patterns
 from tallies.regression.integrated.posterior import Integrated, MarginalPosterior
+from tallies.regression.integrated.surrogate import Surrogate, Variables, shapes
 from tallies.regression.model import Model
 
 
@@ -43,7 +45,7 @@ def marginal(formula, table, name, **options):
     likelihood = Integrated(model.layout, bundles, 16, [None] * len(bundles))
     target = MarginalPosterior(model.posterior, model.covariances, likelihood)
     anchored = likelihood.anchored_at(*target.arguments(point[None]))
-    return MarginalPosterior(model.posterior, model.covariances, anchored), point
+    return MarginalPosterior(model.posterior, model.covariances, anchored), point, model
 
 
 @pytest.mark.parametrize(
@@ -57,12 +59,20 @@ def marginal(formula, table, name, **options):
     ],
 )
 def test_the_slopes_are_the_derivatives(formula, name, options, table):
-    target, point = marginal(formula, table, name, **options)
+    target, point, model = marginal(formula, table, name, **options)
     rng = np.random.default_rng(0)
     points, direction = point + rng.normal(0, 0.1, (3, len(point))), rng.normal(size=len(point))
-    up, down = (target.density(points + step * direction, VALUE)[0] for step in (1e-5, -1e-5))
-    along = target.density(points, GRADIENT)[1] @ direction
-    assert (up - down) / 2e-5 == pytest.approx(along, rel=2e-3, abs=0.05)
+    variables = Variables.of(model, model.covariances)
+    x, terms = variables(*target.arguments(points)), next(shapes(variables))
+    polynomial = Surrogate(
+        variables, x[0], np.eye(len(x[0])), 9, terms, rng.normal(size=len(terms))
+    )
+    for each, slack in (target, 0.05), (replace(target, likelihood=polynomial), 1e-5):
+        up, down = (each.density(points + step * direction, VALUE)[0] for step in (1e-5, -1e-5))
+        along = each.density(points, GRADIENT)[1] @ direction
+        assert (up - down) / 2e-5 == pytest.approx(along, rel=2e-3, abs=slack)
+    slopes = rng.normal(size=x.shape)
+    assert variables.slopes(x, *variables.pullback(x, slopes)) == pytest.approx(slopes)
 
 
 @pytest.mark.parametrize("sd", [0.1, 1, 5])
@@ -126,12 +136,30 @@ def test_very_many_groups_are_summarised_exactly_and_saved_whole(tmp_path):
         np.testing.assert_array_equal(other.predict().draws, small.predict().draws)
 
 
-def test_a_sketch_of_the_groups_leads_to_the_same_posterior(monkeypatch):
-    data = users(3000, 1.5)
+@pytest.mark.parametrize(("mean", "is_rough"), [(3, True), (3e6, False)])
+def test_single_precision_is_used_only_where_it_is_accurate(mean, is_rough, monkeypatch):
+    rng, g, verdicts = np.random.default_rng(0), np.arange(120) // 3, []
+    x = rng.normal(size=120)
+    data = {"g": g, "x": x, "y": rng.poisson(mean * np.exp(0.2 * x + rng.normal(0, 0.5, 40)[g]))}
+    holds = search.Integration._rounding_holds
+    monkeypatch.setattr(
+        search.Integration, "_rounding_holds", lambda *x: verdicts.append(holds(*x)) or verdicts[-1]
+    )
+    fit = tl.fit("y ~ x + (1 | g)", data, family="poisson", rng=0)
+    assert fit.nodes
+    assert all(verdicts) == is_rough
+    slope = fit.summary().loc["x"]
+    assert abs(slope["median"] - 0.2) < 3 * slope["sd"] < 0.5 / mean**0.5
+
+
+@pytest.mark.parametrize("terms", ["(1 | g)", "(1 | g) + (1 | nest)"])
+def test_a_sketch_of_the_groups_leads_to_the_same_posterior(terms, monkeypatch):
+    data = users(3000 if terms == "(1 | g)" else 1000, 1.5).eval("nest = g // 4")
+    monkeypatch.setattr(search, "SKETCH_GROUPS", 50)
     data["x"] += np.random.default_rng(0).normal(size=len(data))
     summaries = []
     for rows in (500, 10**9):
         monkeypatch.setattr(search, "SKETCH_ROWS", rows)
-        summaries.append(tl.fit("y ~ x + (1 | g)", data, family="binomial", rng=0).summary())
+        summaries.append(tl.fit(f"y ~ x + {terms}", data, family="binomial", rng=0).summary())
     off = (summaries[0] - summaries[1])[["median", "sd"]].div(summaries[1]["sd"], axis=0)
     assert off.abs().max(axis=None) < 0.1

@@ -233,20 +233,6 @@ class Integration:
         point, precision = find_mode(curvature, point, 1)
         return self._anchored(exact, point), point, covariance_factor(precision)
 
-    def _variables(self) -> Variables:
-        layout, spread = self.model.layout, self.model.family.dispersion
-        logged = np.array([name.is_positive for name in layout.names], bool)
-        # Cutpoints that the sampler leaves out sit on their neighbours, and are no variables.
-        matrix = self.model.posterior.coordinates.matrix
-        kept = np.unique(matrix @ layout.own.T, axis=1, return_index=True)[1]
-        logs = layout.own[logged].T * (spread.power if spread else 1)
-        others = layout.own[np.isin(np.arange(len(logged)), kept) & ~logged].T
-        entries = np.tri if len(self._covariances) == 1 else np.eye
-        moves = np.linalg.solve(matrix @ np.hstack([logs, others]), matrix)
-        return Variables(
-            logs, others, entries(self._width + self.patterns.known, dtype=bool), moves
-        )
-
     def _cheapest(
         self,
         point: Floats,
@@ -260,7 +246,8 @@ class Integration:
         The result is None if those draws show that the rule has too few nodes.
         """
         exact, self._surrogate = self._target(self.exact), None
-        evidence = Evidence(exact, self._variables(), self._tolerance, self._is_rough)
+        variables = Variables.of(self.model, self._covariances)
+        evidence = Evidence(exact, variables, self._tolerance, self._is_rough)
         cloud: Floats = point + rng.standard_normal((CLOUD, len(point))) @ factor.T
         for terms, surplus in (
             evidence.attempts() if is_alone and may_abridge and not self._arms else ()

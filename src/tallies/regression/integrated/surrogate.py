@@ -5,7 +5,7 @@ the *spreads*: the entries of F, and any dispersion's extra spread. The likeliho
 those down to zero, while the long tails of their logs belong to the prior, which stays exact.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations_with_replacement
@@ -16,6 +16,9 @@ import numpy as np
 
 from tallies.arrays import Booleans, Floats, Integers, spans
 from tallies.inference.density import Need
+from tallies.regression.model import Model
+from tallies.regression.priors.covariance import Covariance
+from tallies.special.links import ChanceLink
 
 MOST_TERMS = 1600
 BATCH_CELLS = 100_000
@@ -32,39 +35,73 @@ DEGREES = (
 
 
 class Variables(NamedTuple):
-    """x = (the `entries` of F, exp(natural @ logs), natural @ others).
+    """x = (the `entries` of F, exp(natural @ logs), natural @ others), with some divided by t.
+
+    A chance averaged over groups depends on the coefficients over t = √(1 + `blur` Σ F²), so
+    the likelihood of small groups is far closer to a normal in those.
 
     Attributes:
         moves: (variable, natural): how a natural vector changes with each of the last two kinds.
+        is_scaled: Which variables are divided by t.
     """
 
     logs: Floats
     others: Floats
     entries: Booleans
     moves: Floats
+    blur: float
+    is_scaled: Booleans
+
+    @classmethod
+    def of(cls, model: Model, covariances: Sequence[Covariance]) -> Variables:
+        layout, spread, link = model.layout, model.family.dispersion, model.family.link
+        logged = np.array([name.is_positive for name in layout.names], bool)
+        # Cutpoints that the sampler leaves out sit on their neighbours, and are no variables.
+        matrix = model.posterior.coordinates.matrix
+        kept = np.unique(matrix @ layout.own.T, axis=1, return_index=True)[1]
+        is_other = np.isin(np.arange(len(logged)), kept) & ~logged
+        logs = layout.own[logged].T * (spread.power if spread else 1)
+        others = layout.own[is_other].T
+        moves = np.linalg.solve(matrix @ np.hstack([logs, others]), matrix)
+        width = sum(each.width for each in covariances)
+        entries = (np.tri if len(covariances) == 1 else np.eye)(width, dtype=bool)
+        in_mean = all("mean" in each.term.loadings for each in covariances)
+        blur = 1 / link.moments[1] if in_mean and isinstance(link, ChanceLink) else 0.0
+        of_mean = np.array([name.predictor in ("mean", "cutpoints") for name in layout.names], bool)
+        is_scaled = np.append(np.zeros(entries.sum() + logged.sum(), bool), of_mean[is_other])
+        return cls(logs, others, entries, moves, blur, is_scaled)
 
     @property
     def spreads(self) -> int:
         return int(self.entries.sum()) + self.logs.shape[1]
 
     def __call__(self, natural: Floats, root: Floats) -> Floats:
-        return np.hstack(
-            [root[:, self.entries], np.exp(natural @ self.logs), natural @ self.others]
-        )
+        x = np.hstack([root[:, self.entries], np.exp(natural @ self.logs), natural @ self.others])
+        x[:, self.is_scaled] /= self._scale(x)[0]
+        return x
 
     def slopes(self, x: Floats, by_natural: Floats, by_root: Floats) -> Floats:
         """Slopes in x, from those in the likelihood's arguments."""
+        first, (t, rise) = self.entries.sum(), self._scale(x)
         slopes = np.hstack([by_root[:, self.entries], by_natural @ self.moves.T])
-        logged = slice(self.entries.sum(), self.spreads)
-        slopes[:, logged] /= x[:, logged]
+        slopes[:, first : self.spreads] /= x[:, first : self.spreads]
+        slopes[:, self.is_scaled] *= t
+        slopes[:, :first] += ((slopes * x) @ self.is_scaled)[:, None] * rise
         return slopes
 
     def pullback(self, x: Floats, slopes: Floats) -> tuple[Floats, Floats]:
         """The inverse of `slopes`."""
         first, by_root = self.entries.sum(), np.zeros((len(x), *self.entries.shape))
-        by_root[:, self.entries] = slopes[:, :first]
-        by_logs = (slopes * x)[:, first : self.spreads]
-        return by_logs @ self.logs.T + slopes[:, self.spreads :] @ self.others.T, by_root
+        (t, rise), by_log = self._scale(x), slopes * x
+        by_root[:, self.entries] = slopes[:, :first] - (by_log @ self.is_scaled)[:, None] * rise
+        by_others = np.where(self.is_scaled, slopes / t, slopes)[:, self.spreads :]
+        return by_log[:, first : self.spreads] @ self.logs.T + by_others @ self.others.T, by_root
+
+    def _scale(self, x: Floats) -> tuple[Floats, Floats]:
+        """t, and the slopes of its log in the entries of F."""
+        own = x[:, : self.entries.sum()]
+        square = 1 + self.blur * np.vecdot(own, own)[:, None]
+        return np.sqrt(square), self.blur * own / square
 
 
 def shapes(variables: Variables) -> Iterator[Integers]:
