@@ -135,3 +135,12 @@ def test_each_new_row_is_predicted_within_its_own_bounds(table):
 def test_what_cannot_be_meant_is_refused(left, columns, options, message):
     with pytest.raises(tl.InputError, match=message):
         tl.fit(f"{left} ~ 1", pd.DataFrame(columns), **{"family": "poisson"} | options)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_open_bound_does_not_trouble_groups_that_are_integrated_out():
+    rng, groups = np.random.default_rng(0), np.arange(400) % 50
+    counts = tl.Truncated(tl.Poisson(np.exp(rng.normal(1, 0.5, 50))[groups]), 1).rvs(rng=rng)
+    data = {"y": counts, "g": groups}
+    fit = tl.fit("y | trunc(lb=1) ~ (1 | g)", data, family="poisson", ess=100, rng=0)
+    assert fit.predict().draws.mean() == pytest.approx(counts.mean(), rel=0.02)

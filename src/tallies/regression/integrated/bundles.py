@@ -140,7 +140,7 @@ def _fingerprints(rows: Rows, known: int) -> np.ndarray:
     arrays += [group.index.astype(float) for group in rows.groups[:known]]
     prints = np.ones(len(rows), np.uint64)
     for column in (c for a in (*arrays, *matrices) if a is not None for c in np.atleast_2d(a)):
-        if column.strides[0] and np.ptp(column):
+        if column.strides[0] and column.min() < column.max():  # a bound may be infinite
             prints ^= np.ascontiguousarray(column, float).view(np.uint64)
             for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's
                 prints ^= prints >> np.uint64(32)
