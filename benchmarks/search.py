@@ -4,8 +4,9 @@ Each awkward data set is fitted, and must pass three tests:
 
 - **modes**: every mode to which `benchmarks.optimiser` gives over 1% of the mass has draws near it.
 - **same**: with its rows repeated in place of weights, shuffled and relabelled, it agrees.
-- **more**: with more events in one level, that level's prediction is no lower. A dispersion formula
-  is exempt: there the likelihood itself may answer with another slope and a lower mean.
+- **more**: with more events in one level, that level's prediction is no lower, unless it is under
+  wide priors too. The likelihood itself may answer with another slope and a lower mean, and with a
+  dispersion formula it does so often enough that such models are exempt.
 
 A fit may be refused only rarely, unless `is_unbounded` says that it must be.
 """
@@ -29,6 +30,7 @@ ESS = 1000
 SOURCES = {model: each for each in (count_models, level_models) for model in each.MODELS}
 MODELS = [*FAMILIES, *SOURCES]
 SHIFT = 0.11  # in the share of draws below a median: about five Monte Carlo errors
+WIDE = {"coefficients": "Normal(0, 30)"}
 GROUPS = ["(1 | g)", "(1 | g)", "(1 | g/h)", "(1 | g) + (1 | h)", "(1 + x | g)", "(1 + x || g)"]
 
 
@@ -148,6 +150,10 @@ def examine(model, seed):
         draws = draws @ np.arange(4) if "ordinal" in model else draws
         return draws @ np.eye(data["k"].max() + 1)[data["k"]]
 
+    def falls(before, after):
+        medians = np.median(predicted(before, data), axis=0)
+        return (predicted(after, data) < medians)[:, 1].mean() > 0.5 + SHIFT
+
     relabelled = data.assign(**{c: rng.permutation(data[c].max() + 1)[data[c]] for c in "kgh"})
     repeated = relabelled.loc[rng.permutation(data.index.repeat(data["w"]))].assign(w=1)
     higher = raised(model, data, options)
@@ -162,7 +168,8 @@ def examine(model, seed):
     try:
         first = fit(data)
         same = fit(repeated, **{"levels": options["levels"][::-1]} if is_unordered else {})
-        more = fit(higher)
+        is_lower = falls(first, fit(higher)) and "dispersion" not in options
+        is_lower = is_lower and not falls(fit(data, priors=WIDE), fit(higher, priors=WIDE))
     except tl.ConvergenceError:
         return 0, ["refused"]
 
@@ -174,8 +181,7 @@ def examine(model, seed):
     faults = {
         "modes": modes and missed_mass(posterior, modes, first) > 0.01,
         "same": np.abs((predicted(same, relabelled) < medians).mean(axis=0) - 0.5).max() > SHIFT,
-        "more": "dispersion" not in options
-        and (predicted(more, data) < medians)[:, 1].mean() > 0.5 + SHIFT,
+        "more": is_lower,
     }
     count = sum(mode.log_mass > modes[0].log_mass + np.log(0.01) for mode in modes)
     return count, [name for name, failed in faults.items() if failed]
