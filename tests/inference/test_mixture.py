@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import expit, log_expit
 
-from tallies.inference import Whitening, sample
+from tallies.inference import Whitening, difference_curvature, find_mode, sample
 from tallies.inference.importance import find_proposal
 from tallies.inference.weighing import Weigher
 
@@ -33,3 +34,36 @@ def test_a_bent_posterior_needs_no_trajectories():
         for share in (0.01, 0.2, 0.5, 0.99):
             error = np.sqrt(share * (1 - share) / 2000)
             assert np.mean(scores < stats.norm.ppf(share)) == pytest.approx(share, abs=4 * error)
+
+
+class Plateaus:
+    """Three heavy-tailed values that the data bound on one side, and ten that follow them a way."""
+
+    names, cost = tuple(f"x{i}" for i in range(13)), 10.0
+    follow = np.random.default_rng(0).normal(size=(3, 10))
+
+    @staticmethod
+    def log_marginal(x):
+        return np.log(0.02 + np.exp(-x * x / 2)) + log_expit(6 - 2 * x) - 2.5 * np.log1p(x * x / 100)
+
+    def density(self, points, need):
+        x, rest = np.hsplit(points, [3])
+        off, peak = rest - np.tanh(x / 2) @ self.follow, np.exp(-x * x / 2)
+        by_x = -x * peak / (0.02 + peak) - 2 * expit(2 * x - 6) - 5 * x / (100 + x * x)
+        by_x += off @ self.follow.T * (1 - np.tanh(x / 2) ** 2) / 2
+        value = self.log_marginal(x).sum(axis=1) - np.vecdot(off, off) / 2
+        return value, np.hstack([by_x, -off])
+
+    report = Banana.report
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_long_arms_get_their_mass(seed):
+    target, grid = Plateaus(), np.arange(-300, 20, 0.01)
+    mode = find_mode(lambda x: difference_curvature(target.density, x), np.zeros(13))
+    draws = sample(target, Whitening.from_precision(*mode), 2000, np.random.default_rng(seed))
+    assert draws.method == "proposals"
+    below = np.exp(target.log_marginal(grid)).cumsum()
+    for share in (0.003, 0.01, 0.03, 0.5):
+        edge, error = grid[below.searchsorted(share * below[-1])], np.sqrt(share / 3 / 2000)
+        assert np.mean(draws.shared[:3] < edge) == pytest.approx(share, abs=3.5 * error)

@@ -4,6 +4,7 @@ An axis w becomes w (1 + t / (1 - 2 min(t, 0))), where t = bend·|w| and each si
 A positive bend gives that side an exponential tail; a negative one narrows it, to half at most.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,14 @@ NEAR = 0.3
 LOPSIDED = 1.6  # one side's drop, as a multiple of the other's
 
 
-def drops(target: Target, whitening: Whitening, axes: int, reach: float = PROBE) -> Floats:
+def drops(
+    log_density: Callable[[Floats], Floats], whitening: Whitening, axes: int, reach: float = PROBE
+) -> Floats:
     """How far the log density falls along each of the first axes: (below or above, axis)."""
     dense, steps = len(whitening.factor), np.zeros((axes, len(whitening.centre)))
     steps[:dense, :dense] = reach * whitening.factor.T[:axes]
     np.fill_diagonal(steps[dense:, dense:], reach * whitening.scales)
-    values = target.density(whitening.centre + np.vstack([0 * steps[:1], -steps, steps]), VALUE)[0]
+    values = log_density(whitening.centre + np.vstack([0 * steps[:1], -steps, steps]))
     return np.nan_to_num(values[0] - values[1:], nan=np.inf).reshape(2, axes)
 
 
@@ -45,7 +48,10 @@ def bend(straight: Floats, bends: Floats) -> tuple[Floats, Floats, Floats]:
 def straightened(target: Target, whitening: Whitening) -> tuple[Target, Whitening]:
     """The target with its lopsided leading axes bent, as is the log of an sd that may be zero."""
     dense = len(whitening.factor)
-    found, near = (drops(target, whitening, dense, reach) for reach in (PROBE, NEAR))
+    found, near = (
+        drops(lambda points: target.density(points, VALUE)[0], whitening, dense, reach)
+        for reach in (PROBE, NEAR)
+    )
     found -= (near - near[::-1]) / 2 * PROBE / NEAR  # a centre that is a little off is not skew
     less, more = np.sort(found, axis=0)
     axes = np.flatnonzero((less > 0.3) & (less < 4) & (more > LOPSIDED * less))

@@ -6,15 +6,16 @@ region that they seldom reach, which shows as large weights.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from tallies.arrays import Floats, Integers, spans
 from tallies.inference.bending import bend, bends_for, drops
 from tallies.inference.density import GRADIENT
-from tallies.inference.weighing import Weigher
+from tallies.inference.weighing import Batch, Weigher
 from tallies.inference.whitening import Whitening, beyond_noise
 
 PILOT = 600
@@ -27,22 +28,11 @@ GLANCE = 64  # draws that tell a hopeless proposal, or how far off centre one is
 MANY_AXES = 40
 
 
-class Proposer(Protocol):
-    """A distribution to draw from, in whitened coordinates."""
-
-    @property
-    def whitening(self) -> Whitening: ...
-
-    def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Whitened points, and their log weights."""
-
-
 class Candidate(NamedTuple):
-    """A proposal that is good enough, and the draws that showed it to be."""
+    """A way to draw so many proposals, and those that showed it to be good enough."""
 
-    proposal: Proposer
-    white: Floats
-    log_weights: Floats
+    draw: Callable[[int, np.random.Generator], Batch]
+    pilot: Batch
 
 
 @dataclass(frozen=True)
@@ -55,11 +45,14 @@ class Proposal:
 
     @classmethod
     def around(cls, weigher: Weigher, whitening: Whitening) -> Proposal:
-        found = drops(weigher.target, whitening, len(whitening.centre))
+        found = drops(weigher.values, whitening, len(whitening.centre))
         return cls(weigher, whitening, bends_for(found))
 
-    def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Whitened points, and their log weights."""
+    def draw(self, count: int, rng: np.random.Generator) -> Batch:
+        return self.draw_white(count, rng)[1]
+
+    def draw_white(self, count: int, rng: np.random.Generator) -> tuple[Floats, Batch]:
+        """The whitened points too."""
         size = len(self.whitening.centre)
         white, log_proposal = np.empty((count, size)), np.empty(count)
         df = 4 + 1.2 * size  # heavier tails cost more efficiency than they save in large weights
@@ -67,7 +60,7 @@ class Proposal:
             straight, log_density = student(df, span.stop - span.start, size, rng)
             white[span], slopes, _ = bend(straight, self.bends)
             log_proposal[span] = log_density - np.log(np.prod(slopes, axis=1))
-        return white, self.weigher.log_weights(self.whitening.points(white), log_proposal)
+        return white, self.weigher.weigh(self.whitening.points(white), log_proposal)
 
     def recentred(self, rng: np.random.Generator) -> Proposal:
         """Shift it to where the mean gradient is zero, as it is under the posterior itself."""
@@ -79,7 +72,7 @@ class Proposal:
 
     def spread(self, rng: np.random.Generator) -> float:
         """About the sd of the log weights."""
-        lower, upper = np.sort(self.draw(GLANCE, rng)[1])[[GLANCE // 2, GLANCE * 27 // 32]]
+        lower, upper = np.sort(self.draw(GLANCE, rng).log_weights)[[GLANCE // 2, GLANCE * 27 // 32]]
         return float(np.nan_to_num(upper - lower, nan=np.inf))
 
     def moved(self, white: Floats, log_weights: Floats) -> Proposal:
@@ -135,13 +128,13 @@ def find_proposal(
     if not spread < 2:
         return None
     for wanted in enough:
-        white, log_weights = proposal.draw(PILOT, rng)
-        found = efficiency(log_weights)
+        white, pilot = proposal.draw_white(PILOT, rng)
+        found = efficiency(pilot.log_weights)
         if found > wanted:
-            return Candidate(proposal, white, log_weights)
+            return Candidate(proposal.draw, pilot)
         if found < 0.02:
             break
-        proposal = proposal.moved(white, log_weights)
+        proposal = proposal.moved(white, pilot.log_weights)
     return None
 
 

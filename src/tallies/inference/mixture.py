@@ -19,7 +19,7 @@ from tallies.arrays import Floats, Integers
 from tallies.inference.clusters import DF, Clusters
 from tallies.inference.convergence import missable_mass
 from tallies.inference.importance import Candidate, Proposal, efficiency, resample, shares
-from tallies.inference.weighing import Weigher
+from tallies.inference.weighing import Batch, Weigher
 from tallies.inference.whitening import Whitening
 from tallies.special.sums import log_sum
 
@@ -53,14 +53,13 @@ class Mixture:
     root: Floats
     freedom: Floats
 
-    def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Whitened points, and their log weights."""
+    def draw(self, count: int, rng: np.random.Generator) -> Batch:
         hard = self.clusters.draw(count, rng)
         log_hard, parts = self.clusters.at(hard)
         scores = rng.standard_t(self.freedom, (count, len(self.freedom)))
         white = np.hstack([hard, np.hstack([hard, parts.T]) @ self.means + scores @ self.root])
         log_density = self._log_density(log_hard, scores)
-        return white, self.weigher.log_weights(self.whitening.points(white), log_density)
+        return self.weigher.weigh(self.whitening.points(white), log_density)
 
     def log_density(self, points: Floats) -> Floats:
         """Up to the constant that `draw` leaves out."""
@@ -86,15 +85,14 @@ def find_mixtures(
     with suppress(np.linalg.LinAlgError):  # too few points have any weight
         for done in range(ROUNDS):
             mixture = _fitted(weigher, rng)
-            white, log_weights = mixture.draw(count, rng)
+            points, values, log_weights = pilot = mixture.draw(count, rng)
             best = max(best, found := efficiency(log_weights))
             if best < HOPELESS * done or not found:
                 return
-            points, values, _ = weigher.seen[-1]
             if last and found > PASSABLE:
                 missed = shares(log_weights) @ (values - last[0].log_density(points) > last[1])
                 if missed < ALLOWANCE * missable_mass(weigher.ess):
-                    yield Candidate(mixture, white, log_weights)
+                    yield Candidate(mixture.draw, pilot)
             last = mixture, log_sum(_capped(log_weights)) + math.log(REACHED / count)
 
 

@@ -18,6 +18,7 @@ MAX_PROPOSAL_SIZE = 280  # among more group effects, trajectories are the quicke
 PATIENCE = 2.0  # times the planned proposals; where more are needed, a better proposal is cheaper
 PATIENCES = (PATIENCE,) * 3 + (math.inf,) * 2
 MAX_PROPOSALS_PER_ESS = 12
+BATCH_COST = 5e6  # of the proposals between looks at the largest weight
 
 
 def sample(
@@ -100,7 +101,7 @@ def _resampled(
     progress: Progress,
 ) -> Draws | None:
     """Add to its draws until the checks pass, unless that takes `patience` times the plan."""
-    proposal, white, log_weights = candidate
+    parts, log_weights = [candidate.pilot.points], candidate.pilot.log_weights
     # The largest weight's share is about the mass of what proposals have not reached. Enough of
     # them keep it low, and let a light tail be told from a heavy one.
     missable, most = missable_mass(ess), MAX_PROPOSALS_PER_ESS * max(ess, 1000)
@@ -108,21 +109,23 @@ def _resampled(
     # The least of many estimates of the ESS is lower, and judging them twice costs more than draws.
     planned *= 1 + 0.06 * math.log(max(len(target.names) / 100, 1))
     most = min(most, patience * planned)
-    parts, drawn, spread = [(white, log_weights)], len(white), 1.8
+    drawn, spread = len(log_weights), 1.8
     while planned <= most:
         while drawn < planned:
             progress(drawn / planned)
-            count = math.ceil(min(planned - drawn, max(1e7 / target.cost, 64)))
-            parts.append(proposal.draw(count, rng))
-            drawn += count
-        white, log_weights = map(np.concatenate, zip(*parts, strict=True))
+            count = math.ceil(min(planned - drawn, max(BATCH_COST / target.cost, planned / 10)))
+            batch = candidate.draw(count, rng)
+            parts.append(batch.points)
+            drawn, log_weights = drawn + count, np.append(log_weights, batch.log_weights)
+            if shares(log_weights).max() * drawn > missable * most:
+                return None
         shortfall = float(shares(log_weights).max()) / missable
         if shortfall <= 1:
             worth = max(spread * ess, 1.3 * efficiency(log_weights) * drawn)
             length = min(drawn, math.ceil(worth)) // CHAINS
             by_chain = resample(log_weights, CHAINS * length, rng).reshape(CHAINS, length)
             record = Record(target, CHAINS)
-            record.add(proposal.whitening.points(white[by_chain.T.ravel()]))
+            record.add(np.concatenate(parts)[by_chain.T.ravel()])
             draws = record.draws("proposals")
             shortfall = judge(draws, target.names, ess).shortfall
             if shortfall <= 1:

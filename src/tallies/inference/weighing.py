@@ -13,7 +13,7 @@ from tallies.inference.density import ROUGH, VALUE, Need
 from tallies.inference.target import Target
 
 CHEAP = 60  # a `Target.cost` below which checking takes longer than single precision saves
-CHECKED = 8  # points of each kind
+CHECKED, FEW_POINTS = 8, 80  # of each kind; and in all, up to which that would save nothing
 BATCH_CELLS = 30_000
 
 
@@ -37,16 +37,22 @@ class Weigher:
         self._tolerance = 0.5 / ess**0.5  # half the Monte Carlo error of a mean, in sds
         self.seen = [] if seen is None else seen
 
-    def log_weights(self, points: Floats, log_proposal: Floats) -> Floats:
-        values = self._values(points, ROUGH if self._is_rough else VALUE)
-        if self._is_rough:
-            if (lost := ~np.isfinite(values)).any():
-                values[lost] = self._values(points[lost], VALUE)
-            if not self._agrees(points, values, values - log_proposal):
-                self._is_rough, values = False, self._values(points, VALUE)
+    def weigh(self, points: Floats, log_proposal: Floats) -> Batch:
+        values = self.values(points, log_proposal)
         log_weights = np.where(np.isfinite(values), values - log_proposal, -np.inf)
         self.seen.append(Batch(points, values, log_weights))
-        return log_weights
+        return self.seen[-1]
+
+    def values(self, points: Floats, log_proposal: Floats | float = 0.0) -> Floats:
+        """The log density. What overflows in single precision is worked out again in double."""
+        if self._is_rough and len(points) > FEW_POINTS:
+            values = self._values(points, ROUGH)
+            if (lost := ~np.isfinite(values)).any():
+                values[lost] = self._values(points[lost], VALUE)
+            if self._agrees(points, values, values - log_proposal):
+                return values
+            self._is_rough = False
+        return self._values(points, VALUE)
 
     def gradients(self, points: Floats) -> Floats:
         """They only shape proposals, so they go unchecked."""

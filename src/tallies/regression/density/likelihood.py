@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats, over_rows, spans
-from tallies.design.matrices import combined, crossed, scaled
+from tallies.design.matrices import Indexed, combined, crossed, scaled
 from tallies.families import Linear
 from tallies.inference.density import Need
 from tallies.regression.density.blocks import Block, joined
@@ -53,7 +53,12 @@ def spreads(block: Block) -> tuple[Floats, ...]:
 
 def loose_rows(block: Block, name: str, root: Floats) -> tuple[list[Floats]]:
     """`root @ columns` for the few rows where that is longest, if it is not short."""
-    loadings = combined(root, block.rows.narrow[name])
+    matrix = block.rows.narrow[name]
+    if not isinstance(matrix, Indexed):  # in a large table, the columns' ranges mostly settle it
+        reach = np.maximum(matrix.max(axis=1), -matrix.min(axis=1))
+        if np.linalg.norm(root, axis=0) @ reach < LOOSE_SD:
+            return ([],)
+    loadings = combined(root, matrix)
     variances = np.einsum("ij,ij->j", loadings, loadings)
     loose = np.flatnonzero(variances > LOOSE_SD**2)
     return (list(loadings.T[loose[np.argsort(variances[loose])[-LOOSE_ROWS:]]]),)

@@ -327,5 +327,4 @@ class Integration:
 def _cloud(found: Candidate | None, rng: np.random.Generator) -> Floats:
     if found is None:
         raise TooRough
-    proposal, white, log_weights = found
-    return proposal.whitening.points(white[rng.permutation(resample(log_weights, CLOUD, rng))])
+    return found.pilot.points[rng.permutation(resample(found.pilot.log_weights, CLOUD, rng))]
