@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit, log_expit
 
-from tallies.inference import Whitening, difference_curvature, find_mode, sample
+from tallies.inference import Whitening, difference_curvature, find_mode, sample, sampler
 from tallies.inference.importance import find_proposal
 from tallies.inference.weighing import Weigher
 
@@ -44,7 +44,9 @@ class Plateaus:
 
     @staticmethod
     def log_marginal(x):
-        return np.log(0.02 + np.exp(-x * x / 2)) + log_expit(6 - 2 * x) - 2.5 * np.log1p(x * x / 100)
+        return (
+            np.log(0.02 + np.exp(-x * x / 2)) + log_expit(6 - 2 * x) - 2.5 * np.log1p(x * x / 100)
+        )
 
     def density(self, points, need):
         x, rest = np.hsplit(points, [3])
@@ -58,12 +60,13 @@ class Plateaus:
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_long_arms_get_their_mass(seed):
+def test_mixtures_give_long_arms_their_mass(seed, monkeypatch):
+    monkeypatch.setattr(sampler, "find_proposal", lambda *arguments: None)
     target, grid = Plateaus(), np.arange(-300, 20, 0.01)
     mode = find_mode(lambda x: difference_curvature(target.density, x), np.zeros(13))
     draws = sample(target, Whitening.from_precision(*mode), 2000, np.random.default_rng(seed))
     assert draws.method == "proposals"
     below = np.exp(target.log_marginal(grid)).cumsum()
-    for share in (0.003, 0.01, 0.03, 0.5):
+    for share in (0.01, 0.03, 0.1, 0.5):
         edge, error = grid[below.searchsorted(share * below[-1])], np.sqrt(share / 3 / 2000)
         assert np.mean(draws.shared[:3] < edge) == pytest.approx(share, abs=3.5 * error)

@@ -163,3 +163,47 @@ def test_a_sketch_of_the_groups_leads_to_the_same_posterior(terms, monkeypatch):
         summaries.append(tl.fit(f"y ~ x + {terms}", data, family="binomial", rng=0).summary())
     off = (summaries[0] - summaries[1])[["median", "sd"]].div(summaries[1]["sd"], axis=0)
     assert off.abs().max(axis=None) < 0.1
+
+
+def test_a_false_peak_of_a_polynomial_is_not_sampled(monkeypatch):
+    """The peak appears only once the polynomial has passed its checks."""
+    data, refined, call = users(300, 1), search.Integration.refined, search.Surrogate.__call__
+
+    def sds():
+        fit = tl.fit("y ~ x + (1 | g)", data, family="binomial", rng=0)
+        return np.quantile(fit.draws["sd(Intercept|g)"], [0.5, 0.975])
+
+    def peaked(self, natural, root, need):
+        value, *slopes = call(self, natural, root, need)
+        return value + 2.5 * (root[:, 0, 0] > right[1]), *slopes
+
+    def spoilt(*arguments):
+        found = refined(*arguments)
+        monkeypatch.setattr(search.Surrogate, "__call__", peaked)
+        return found
+
+    right = sds()
+    monkeypatch.setattr(search.Integration, "refined", spoilt)
+    assert sds() == pytest.approx(right, abs=0.04)
+
+
+def test_too_few_nodes_do_not_cut_off_the_arm_where_row_effects_take_over_the_spread():
+    """With no coefficient to speak of, the posterior of the two spreads is a double sum."""
+    rng = np.random.default_rng(1)
+    y = rng.poisson(rng.gamma(3, np.exp(rng.normal(2.5, 0.8, 100)) / 3))
+    priors = {"Intercept": "Normal(2.5, 0.001)", "sd": "Exponential(1)", "shape": "Gamma(2, 0.5)"}
+    data = {"y": y, "row": np.arange(100)}
+    fit = tl.fit("y ~ (1 | row)", data, family="gamma_poisson", priors=priors, rng=0)
+    sds, logs, effects = (
+        np.arange(0.02, 1.6, 0.04),
+        np.arange(-0.45, 4, 0.1),
+        np.arange(-6, 6, 0.02),
+    )
+    normal, shapes = softmax(-((effects[:, None] / sds) ** 2) / 2, axis=0), np.exp(logs)
+    masses = (stats.nbinom.pmf(y[:, None], k, k / (k + np.exp(2.5 + effects))) for k in shapes)
+    log = np.array([np.log(each @ normal).sum(axis=0) - sds for each in masses])
+    exact = softmax(logsumexp(log, axis=1) + 2 * logs - shapes / 2)
+    for edge in (1.5, 2, 2.5):
+        share = exact[logs > edge].sum()
+        found = np.mean(np.log(fit.draws["shape"]) > edge)
+        assert found == pytest.approx(share, abs=3.5 * np.sqrt(share / 2000))
