@@ -187,7 +187,7 @@ def test_a_false_peak_of_a_polynomial_is_not_sampled(monkeypatch):
     assert sds() == pytest.approx(right, abs=0.04)
 
 
-def test_too_few_nodes_do_not_cut_off_the_arm_where_row_effects_take_over_the_spread():
+def test_the_arm_where_row_effects_take_over_the_spread_has_its_mass():
     """With no coefficient to speak of, the posterior of the two spreads is a double sum."""
     rng = np.random.default_rng(1)
     y = rng.poisson(rng.gamma(3, np.exp(rng.normal(2.5, 0.8, 100)) / 3))
