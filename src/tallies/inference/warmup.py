@@ -110,7 +110,10 @@ def warm_up(chains: Chains, effort: int, max_step: float) -> int:
             lengthen(chains, min(stretch, 2))
         if stretch < 1.8 or chains.angle == MAX_ANGLE:
             break
+    proven = chains.step
     run(3, 48)
+    if chains.steps == 1:  # a single step errs far more than the errors of two foretell
+        chains.step = min(chains.step, proven)
     return spent
 
 
