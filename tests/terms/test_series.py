@@ -40,7 +40,7 @@ def test_noise_is_stationary_before_within_and_after_the_data_and_in_new_series(
 
 
 def test_a_future_time_has_the_same_draws_in_any_company():
-    fit = prior("y ~ rw(t) + ar1(t)", {"t": [0, 5]})
+    fit = prior("y ~ rw(t) + ar1(t)", {"t": [0, 1, 5]})
     together = on_link(fit, {"t": range(200)})
     assert on_link(fit, {"t": [150, 7]}) == pytest.approx(together[:, [150, 7]])
     assert on_link(fit, {"t": [7]}, rng=1) != pytest.approx(together[:, [7]])
@@ -66,6 +66,62 @@ def test_a_future_time_has_the_same_draws_in_any_company():
 def test_dates_step_by_their_own_spacing(times, following):
     fit = tl.simulate_prior("y ~ rw(t)", {"t": pd.Series(times)}, family="poisson", ess=100, rng=0)
     assert list(fit.forecast(2).index) == list(pd.to_datetime(following))
+
+
+def walk(times):
+    return tl.simulate_prior("y ~ rw(t)", {"t": pd.Series(times)}, family="poisson", ess=100, rng=0)
+
+
+@pytest.mark.parametrize(("first", "step"), [(1952, 5), (1_700_000_000, 3600), (200_001, 1)])
+def test_numbers_step_by_their_own_spacing(first, step):
+    counted = np.delete(np.arange(20), 3)
+    plain, spaced = walk(counted), walk(first + step * counted)
+    ahead = spaced.forecast(2, rng=0)
+    assert list(ahead.index) == [first + 20 * step, first + 21 * step]
+    assert np.array_equal(ahead.draws, plain.forecast(2, rng=0).draws, equal_nan=True)
+    if step > 1:
+        assert f"every {step:,} from {first}" in spaced.notes[0]
+        with pytest.raises(tl.InputError, match="no value between"):
+            spaced.predict({"t": [first + 1]})
+
+
+SUNDAYS = pd.date_range("2024-01-07", periods=10, freq="W")
+SECONDS = pd.to_timedelta([9, 0, 0, 3, -4, 0, 70, 0, 1, 2], unit="s")
+
+
+@pytest.mark.parametrize(
+    ("times", "following"),
+    [
+        (SUNDAYS + pd.to_timedelta([1, 0, 0, -1, *[0] * 6], unit="D"), "2024-03-17"),
+        (pd.date_range("2024-03-01", periods=10, freq="BMS"), "2025-01-01"),
+        (pd.date_range("2024-03-01", periods=10, freq="BME"), "2025-01-31"),
+        (pd.date_range("2024-03-25", periods=10, tz="Europe/Paris").tz_convert(None), None),
+        (pd.date_range("2024-01-01", periods=10, freq="h") + SECONDS, "2024-01-01 10:00"),
+    ],
+)
+def test_times_a_little_off_their_rhythm_keep_it(times, following, tmp_path):
+    walk(times).save(tmp_path / "fit")
+    fit = tl.load(tmp_path / "fit")
+    assert "a little off" in fit.notes[0]
+    even = on_link(walk(range(10)), {"t": range(10)})
+    assert on_link(fit, {"t": times}) == pytest.approx(even, rel=1e-4, abs=1e-4)
+    assert fit.forecast(1).index[0] == pd.Timestamp(following or "2024-04-03 23:00")
+
+
+def test_times_far_off_any_rhythm_step_by_what_they_share():
+    fit = walk(SUNDAYS + pd.to_timedelta([0, 0, 0, 3, *[0] * 6], unit="D"))
+    ahead = fit.forecast(2)
+    assert list(ahead.index.day_name()) == ["Wednesday", "Sunday"]
+    assert "moves on every day" in ahead.notes[0]
+
+
+@pytest.mark.parametrize("zone", [None, "America/New_York"])
+def test_a_forecast_keeps_to_opening_hours(zone):
+    times = pd.date_range("2024-02-01 09:00", periods=8 * 40, freq="bh").tz_localize(zone)
+    ahead = walk(times[:200]).forecast(120)
+    assert list(ahead.index) == list(times[200:])
+    assert "skips the weekdays and hours" in ahead.notes[0]
+    assert walk(times[:16]).forecast(1).index[0].hour == 17
 
 
 def hours(start, end, step="h", zone="Europe/Paris"):
@@ -234,14 +290,16 @@ def test_what_a_forecast_lacks_is_named(daily):
     [
         ("y ~ rw(t)", [1, 2.5], "2.5 in row 1, but a series needs whole numbers"),
         ("y ~ rw(t)", [4, 4], "two times or more"),
-        ("y ~ ar1(t)", [0, 10**7], "the limit is 200,000"),
+        ("y ~ ar1(t)", [0, 1, 10**7], "the limit is 200,000"),
         ("y ~ ar1(t)", ["01/02/2024", "02/02/2024"], "must be a date"),
+        ("y ~ rw(t)", [202311, 202312, 202401], "dates as numbers, such as 202311"),
+        ("y ~ rw(t)", [20240130, 20240131, 20240201], "Write them as 2024-01-30"),
         ("y ~ weekday(t)", [20240101, 20240102], "must be a date"),
     ],
 )
 def test_times_that_cannot_be_used_are_named(formula, times, message):
     with pytest.raises(tl.InputError, match=message):
-        tl.fit(formula, {"t": times, "y": [1, 2]}, family="poisson")
+        tl.fit(formula, {"t": times, "y": range(len(times))}, family="poisson")
 
 
 def test_a_time_between_steps_is_refused(fit):
@@ -257,10 +315,10 @@ def test_huge_counts_leave_a_walk_and_the_extra_spread_to_share_the_variance():
     priors = {"sd": "HalfNormal(0.1)", "Intercept": "Normal(16, 10)"}
     fit = tl.fit("y ~ rw(year)", data, family="gamma_poisson", priors=priors, ess=600, rng=0)
 
-    noise, step = np.meshgrid(np.linspace(0, 0.04, 200), np.linspace(2e-4, 0.03, 200))
+    noise, step = np.meshgrid(np.linspace(0, 0.04, 200), np.linspace(5e-4, 0.07, 200))
     between = np.diff(np.eye(size), axis=0)
     values, vectors = np.linalg.eigh(between @ between.T)
-    variances = 5 * step[..., None] ** 2 + (noise[..., None] ** 2 + np.exp(-16)) * values
+    variances = step[..., None] ** 2 + (noise[..., None] ** 2 + np.exp(-16)) * values
     twice = (np.log(variances) + (np.diff(logs) @ vectors) ** 2 / variances).sum(axis=2)
     weights = np.exp(-(twice + (step / 0.1) ** 2) / 2)
     for draws, grid in (fit.draws["shape"] ** -0.5, noise), (fit.draws["sd(rw(year))"], step):

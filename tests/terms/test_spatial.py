@@ -47,6 +47,7 @@ def test_a_map_that_cannot_be_used_is_named():
         ((DATA, None), "needs `neighbours`"),
         ((DATA, LINE.assign(c=1)), "3 columns"),
         ((DATA, [(1, 2)]), "No area"),
+        (({"area": ["09", "10", "11"]}, [(9, 10), (10, 11)]), "'9' where the data have '09'"),
         ((DATA, LINE, "y ~ 1"), "no term reads it"),
         (({"area": many}, {"a": many[1:], "b": many[:-1]}), "the limit is 4,000"),
     ]:

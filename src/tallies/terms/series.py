@@ -52,7 +52,15 @@ class Series(Term):
         spans = {"first": first.tolist(), "lengths": lengths.tolist()}
         seen = len(np.unique(series.astype(np.int64) * FURTHEST + steps))
         gap = (lengths - 1).sum() / max(seen - len(labels), 1)  # the mean, between times with rows
-        return {"series": labels, "clock": list(clock), "gap": float(gap), **spans}
+        notes = list(self._notes(clock))
+        return {"series": labels, "clock": list(clock), "gap": float(gap), "notes": notes, **spans}
+
+    def _notes(self, clock: Clock) -> Iterator[str]:
+        moves = f"{self.text} moves on every {clock.interval} from {clock.label(0)}"
+        if clock.slack:
+            yield f"{moves}. Times that are a little off those steps count as the nearest."
+        elif clock.unit == "number" and clock.step > 1:
+            yield f"{moves}, as its times do."
 
     @cached_property
     def clock(self) -> Clock:

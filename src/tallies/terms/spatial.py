@@ -58,6 +58,13 @@ class Spatial(Term):
                 f"`neighbours` has {slip!r} where the data have {meant!r}, which differs only in "
                 f"{SLIPS}. Spell them alike."
             )
+        codes = {label.lstrip("0"): label for label in observed if label.isdigit()}
+        for slip in sorted(set(mapped).difference(observed)):
+            if meant := codes.get(slip.lstrip("0")):
+                raise InputError(
+                    f"`neighbours` has {slip!r} where the data have {meant!r}, which differs only "
+                    "in its leading zeros. Read both columns as text."
+                )
         if twins := near_twins(sorted(set(mapped).difference(observed))):
             raise InputError(f"`neighbours` has {twins}. Spell them alike.")
         if set(mapped).isdisjoint(observed):

@@ -14,17 +14,18 @@ from tallies.answers.quantity import Asked
 from tallies.arrays import Integers, Seed
 from tallies.design import Table
 from tallies.errors import InputError, listing
-from tallies.formula.dates import weekdays
+from tallies.formula.dates import CYCLES
 from tallies.formula.expressions import named
 from tallies.regression.record import Fitted
 from tallies.tables.inputs import notes_on
 from tallies.tables.merging import distinct_rows
-from tallies.tables.times import times_of
+from tallies.tables.times import Times, times_of
 from tallies.tables.zones import on_same_clock
-from tallies.terms.clock import Clock
+from tallies.terms.clock import LENGTHS, Clock
 
 MOST_ROWS = 1_000_000
-WEEKS = 4  # of daily rows, after which a weekday that never came is taken not to count
+# A weekday or an hour that never came in so many weeks or days of rows is taken not to count.
+ROUNDS = {"weekday": 4, "hour": 7}
 
 
 def forecast(
@@ -75,16 +76,10 @@ def future_rows(fit: Fitted, steps: int, needed: list[str]) -> pd.DataFrame:
             "fewer steps, or give `predict` a part of the rows at a time."
         )
     first = first[np.lexsort([each[first] for each in codes[::-1]])] if keys else first
-    times, is_sure = _next_times(clock, past, int(steps)), True
-    if clock.unit == "universal":
-        times, is_sure = on_same_clock(times, times_of(table, time), table.columns[time].zone)
+    times, notes = _next_times(clock, table, time, past, int(steps))
     labels = {name: np.repeat(table.columns[name].take(first).to_list(), steps) for name in keys}
     rows = pd.DataFrame({**labels, time: times[np.tile(np.arange(steps), len(first))]})
-    if not is_sure:
-        rows.attrs["notes"] = [
-            f"{time!r} names no time zone, so the forecast stays at {times.tz}, though some places "
-            "with that offset change their clocks. Give the times a zone, as .dt.tz_convert does."
-        ]
+    rows.attrs["notes"] = notes
     return rows
 
 
@@ -95,8 +90,47 @@ def _recurs(table: Table, name: str, steps: Integers) -> bool:
     return bool(len(spans) == 1 or lengths.sum() > steps.max() + 1)
 
 
-def _next_times(clock: Clock, past: Integers, count: int) -> Any:
-    if clock.interval == "day" and past.max() >= 7 * WEEKS:
-        days = clock.times(past.max() + 1 + np.arange(7 * count))
-        return days[np.isin(weekdays(days), weekdays(clock.times(past)))][:count]
-    return clock.times(past.max() + 1 + np.arange(count))
+def _next_times(
+    clock: Clock, table: Table, time: str, past: Integers, count: int
+) -> tuple[Any, list[str]]:
+    """The times, and notes on what they assume."""
+    notes, last = [], past.max()
+    if (gaps := np.diff(np.unique(past))).size and gaps.min() > 1:
+        notes.append(
+            f"The times in {time!r} are unevenly spaced, and the forecast moves on every "
+            f"{clock.interval}. For other times, give `predict` the rows."
+        )
+    if clock.unit in ("number", "month"):
+        return clock.times(last + 1 + np.arange(count)), notes
+    seen = times_of(table, time)
+    usual, tried = _usual_places(clock, seen), count
+    while True:
+        times, is_sure = pd.DatetimeIndex(clock.times(last + 1 + np.arange(tried))), True
+        if clock.unit == "universal":
+            times, is_sure = on_same_clock(times.to_numpy(), seen, table.columns[time].zone)
+        local, is_kept = times.tz_localize(None).to_numpy(), np.ones(tried, bool)
+        for name, places in usual.items():
+            is_kept &= np.isin(CYCLES[name].place(local), places)
+        if len(kept := np.flatnonzero(is_kept)[:count]) == count:
+            break
+        tried *= 2
+    if kept[-1] >= count:
+        skipped = " and ".join(f"{name}s" for name in usual)
+        notes.append(f"The forecast skips the {skipped} that the data never have.")
+    if not is_sure:
+        notes.append(
+            f"{time!r} names no time zone, so the forecast stays at {times.tz}, though some places "
+            "with that offset change their clocks. Give the times a zone, as .dt.tz_convert does."
+        )
+    return times[kept], notes
+
+
+def _usual_places(clock: Clock, seen: Times) -> dict[str, Integers]:
+    """The weekdays and the hours that the data keep to, as a shop does to its opening times."""
+    span, usual = np.ptp(seen.local).astype(np.int64), {}
+    for name, part, whole in ("weekday", "day", "week"), ("hour", "hour", "day"):
+        if not LENGTHS[part] % clock.step and span >= ROUNDS[name] * LENGTHS[whole]:
+            places = np.unique(CYCLES[name].place(seen.local))
+            if len(places) < len(CYCLES[name].labels):
+                usual[name] = places
+    return usual
