@@ -22,6 +22,7 @@ from tallies.inference.density import VALUE, Need
 from tallies.inference.record import CHAINS, Draws
 from tallies.inference.sampler import sample
 from tallies.inference.target import Progress, Suspects, Target
+from tallies.inference.weighing import Weigher
 from tallies.inference.whitening import Whitening
 from tallies.special.sums import log_sum
 
@@ -82,7 +83,7 @@ def sample_modes(
     if len(peaks) == 1:
         return sample(first.target, first.whitening, ess, rng, progress, first.suspects), np.ones(1)
     shares = _normalised(np.array([peak.log_mass for peak in peaks]))
-    pieces = [_Piece(peaks, index) for index in range(len(peaks))]
+    pieces = [_Piece(peaks, index, ess) for index in range(len(peaks))]
     for effort in (1.5, 4):
         draws = [
             sample(
@@ -116,11 +117,12 @@ def sample_modes(
 class _Piece:
     """A `Target` for one mode's part. Its last shared quantity is what bridge sampling needs."""
 
-    def __init__(self, peaks: Sequence[Peak], index: int) -> None:
+    def __init__(self, peaks: Sequence[Peak], index: int, ess: int) -> None:
         self._peaks, self._index, self._whitening = peaks, index, peaks[index].whitening
         self._heights = np.array([p.log_mass + np.linalg.slogdet(p.inverse)[1] for p in peaks])
         self._target = peaks[index].target.times(self._log_weight)
         self.names, self.cost = self._target.names, self._target.cost
+        self._weigher = Weigher(self._target, ess)
 
     def density(self, points: Floats, need: Need) -> tuple[Any, Any]:
         return self._target.density(points, need)
@@ -154,10 +156,10 @@ class _Piece:
     def _log_ratio(self, white: Floats) -> Floats:
         """Of the piece to a density that is t in the leading coordinates and normal in the rest."""
         whitening, dense = self._whitening, len(self._whitening.factor)
-        value = self.density(whitening.points(white), VALUE)[0]
         leading, rest = white[:, :dense], white[:, dense:]
         reference = -(DF + dense) / 2 * np.log1p(np.vecdot(leading, leading) / DF)
         reference += gammaln((DF + dense) / 2) - np.vecdot(rest, rest) / 2
+        value = self._weigher.values(whitening.points(white), reference)
         volume = np.linalg.slogdet(whitening.factor)[1] + np.log(whitening.scales).sum()
         return np.nan_to_num(value + volume - reference, nan=-np.inf)
 
