@@ -57,11 +57,16 @@ def test_bad_input_is_explained(data, options, message):
         tl.survey(data, list(data), **options)
 
 
-@pytest.mark.parametrize("code", [99, -9])
+@pytest.mark.parametrize("scale", [[-2, -1, 1, 2], [0, 3, 4, 7, 8, 9, 10], [1, 3, 5, 7, 9]])
+def test_a_gap_alone_makes_no_code(scale):
+    assert len(tl.survey({"a": scale}, ["a"]).levels) == len(scale)
+
+
+@pytest.mark.parametrize("code", [99, 55, 9, 8, -1, -9])
 def test_a_code_for_no_answer_does_not_join_the_scale(codes, code):
     data = (codes + 1).astype(float)
     data.loc[5, "team"] = code
-    with pytest.raises(tl.InputError, match=f"'team' holds {code}, far from"):
+    with pytest.raises(tl.InputError, match=f"'team' holds {code}, apart from"):
         tl.survey(data, list(data))
     assert len(tl.survey(data, list(data), levels=sorted([*range(1, 6), code])).levels) == 6
     assert len(tl.survey(codes * 25, list(codes)).levels) == 5

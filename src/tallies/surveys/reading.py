@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tallies.arrays import Floats
 from tallies.design import Table
 from tallies.errors import InputError, listing
 from tallies.families.supports import RatingSupport
@@ -18,6 +19,7 @@ from tallies.tables.inputs import column_names
 from tallies.tables.sample import in_one_part
 
 FAR = 10  # a gap between numbers on a scale, such as parts the code -9 from 1
+CODES = 7, 8, 9, 77, 88, 97, 98, 99  # for "don't know" and the like, as are negative numbers
 NO_OPINION = {
     *("don't know", "dont know", "do not know", "i don't know", "not sure", "unsure", "can't say"),
     *("no opinion", "no answer", "refused", "prefer not to say", "prefer not to answer"),
@@ -116,12 +118,10 @@ def _no_order(given: Mapping[str, list[str]], used: list[str]) -> InputError:
 def _refuse_strays(numbers: Mapping[str, Any]) -> None:
     """A code such as 99, or a column of ages, would join the scale and move every score."""
     values = np.unique(np.hstack(list(numbers.values())))
-    gaps = np.diff(values)
-    if len(values) > 3 and gaps.max() >= FAR and 2 * gaps.max() > gaps.sum():
-        stray = min(np.split(values, [gaps.argmax() + 1])[::-1], key=len)[0]
+    if (stray := _stray(values)) is not None:
         name = next(name for name, own in numbers.items() if stray in own)
         raise InputError(
-            f"{name!r} holds {stray:g}, far from the other answers. If that is a code for no "
+            f"{name!r} holds {stray:g}, apart from the other answers. If that is a code for no "
             f"answer, make it missing (in a file, --missing {stray:g}). If it is on the scale, "
             "give levels."
         )
@@ -132,3 +132,19 @@ def _refuse_strays(numbers: Mapping[str, Any]) -> None:
             f"{numbers[short].max():g}. Name the questions of one scale; or, if these are one, "
             "give its levels."
         )
+
+
+def _stray(values: Floats) -> float | None:
+    """Among rising values, one that is far from the rest, or a usual code beyond any gap."""
+    if len(values) <= 3:
+        return None
+    gaps = np.diff(values)
+    if gaps.max() >= FAR and 2 * gaps.max() > gaps.sum():
+        return float(min(np.split(values, [gaps.argmax() + 1])[::-1], key=len)[0])
+    for at in np.flatnonzero(gaps > max(gaps.min(), 1)) + 1:
+        below, above = values[:at], values[at:]
+        if np.isin(above, CODES).all():
+            return float(above[0])
+        if below[-1] < 0 and above[0] >= 0 and -below[0] != above[-1]:  # unlike -2, -1, 1, 2
+            return float(below[0])
+    return None
