@@ -433,7 +433,23 @@ def test_a_column_whose_values_are_mostly_in_two_arms_is_no_user():
         tl.experiment(data | {"village": list("aabbcb")}, arm="v", successes="y", user="village")
 
 
-@pytest.mark.parametrize(("name", "taken"), [("user_pseudo_id", True), ("device", False)])
+@pytest.mark.parametrize(
+    ("outcome", "ids"),
+    [
+        ({"successes": "y"}, [*range(4), *range(12)]),
+        ({"successes": "k", "trials": "n"}, range(16)),
+    ],
+)
+def test_an_id_that_numbers_the_rows_changes_nothing(outcome, ids):
+    data = {"v": [0] * 4 + [1] * 12, "y": [0, 1] * 8, "k": range(16), "n": [40] * 16}
+    data = {name: data[name] for name in ("v", *outcome.values())}
+    plain, found = (tl.experiment(x, arm="v", **outcome) for x in (data, data | {"id": ids}))
+    assert str(found) == str(plain)
+
+
+@pytest.mark.parametrize(
+    ("name", "taken"), [("user_pseudo_id", True), ("ID", True), ("device", False)]
+)
 def test_the_ids_of_analytics_tools_name_users(name, taken):
     user = np.arange(400) // 10
     found = tl.experiment({"v": user % 2, name: user, "y": user % 3 == 0}, arm="v", successes="y")
@@ -453,3 +469,20 @@ def test_a_drift_too_slight_to_prove_counts_only_if_it_follows_the_outcome(swing
     for found in from_sums(sums), tl.experiment(rows, arm="v", successes="k"):
         assert noted(found, "same mix") == mixed
         assert abs(found.table.loc["b", "difference"]) < 0.005
+
+
+def test_sums_whose_day_lacks_an_arm_are_said_to_be_left_out():
+    data = {"v": [0] * 4 + [1] * 5, "day": [*range(4), *range(5)], "k": [5] * 8 + [500]}
+    found = tl.experiment(data, arm="v", events="k")
+    assert noted(found, "Left out because their 'day' lacks an arm: 1 row.")
+    assert found.table["lift"][1] == pytest.approx(0, abs=0.01)
+    whole = tl.experiment({name: x[:8] for name, x in data.items()}, arm="v", events="k")
+    assert not noted(whole, "Left out")
+
+
+def test_a_report_does_not_call_an_arm_better_for_being_within_a_margin(tmp_path):
+    data = {"v": ["old", "new"], "k": [500, 480], "n": [10_000] * 2}
+    tl.experiment(data, arm="v", successes="k", trials="n", margin=-0.02).report(tmp_path / "a")
+    page = (tmp_path / "a").read_text()
+    assert page.count("not worse than old by more than 2.00 points") == 3
+    assert "is better" not in page

@@ -152,7 +152,10 @@ def _strata(
 
 def _within(strata: Strata, measure: ArmMeasure, units: Units, sheet: Sheet) -> ArmMeasure:
     conversions, plain = isinstance(measure, Conversions), measure.sums
-    sums, names = strata.compared(units, plain, conversions), listing(strata.names)
+    (sums, left_out), names = strata.compared(units, plain, conversions), listing(strata.names)
+    if left_out:
+        rows = plural(left_out, "row")
+        sheet.notes.append(f"Left out because their {names} lacks an arm: {rows}.")
     if (sums.size < plain.size * (1 if conversions else _STEADY)).any():
         sheet.notes.append(SAME_MIX.format(names))
     elif sums.dispersion(measure.variance())[1].any():

@@ -57,12 +57,17 @@ class Telling:
         return f"Keep {self.names[0]}." if hopeless else "No winner yet."
 
     @property
-    def evidence(self) -> str:
-        row, name, margin = self.overall[self.leader], self.names[self.leader], self.aim.margin
-        better = "better than" if margin >= 0 else "not worse than"
+    def claim(self) -> str:
+        """What `p_better` is the probability of being."""
+        margin = self.aim.margin
         by = f" by more than {self.scale.gap(abs(margin))}" if margin else ""
+        return f"{'better' if margin >= 0 else 'not worse'} than {self.names[0]}{by}"
+
+    @property
+    def evidence(self) -> str:
+        row = self.overall[self.leader]
         return (
-            f"The probability that {name} is {better} {self.names[0]}{by} is "
+            f"The probability that {self.names[self.leader]} is {self.claim} is "
             f"{likelihood(row['p_better'])}, {'above' if self.winner else 'short of'} the "
             f"threshold of {percent(self.aim.threshold)}. The {self.scale.contrast} is "
             f"{self.scale.change(row)} ({percent(self.aim.mass)} interval {self.scale.range(row)})."
@@ -88,10 +93,11 @@ class Telling:
         at, bar = self.leader, 1 - self.aim.threshold
         ahead = [name for name, rows in named if self._passes(rows[at])]
         behind = [name for name, rows in named if rows[at]["p_better"] < bar]
+        short = f"is clearly {'short of the margin' if self.aim.margin else 'no better'}"
         where = "every segment" if len(ahead) == len(named) else listing(ahead) or "no segment"
         return (
             f"By {' and '.join(self.by)}, {self.names[at]} passes the threshold in {where}"
-            f"{f', and is clearly no better in {listing(behind)}' if behind else ''}. Segments "
+            f"{f', and {short} in {listing(behind)}' if behind else ''}. Segments "
             "borrow from one another, so a fluke in one is pulled towards the rest."
         )
 

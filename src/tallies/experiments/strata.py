@@ -54,10 +54,11 @@ class Strata:
                     return cls(names, codes, all(_only_counts(x, others[x]) for x in names))
         return None
 
-    def compared(self, units: Units, sums: Sums, conversions: bool) -> Sums:
+    def compared(self, units: Units, sums: Sums, conversions: bool) -> tuple[Sums, int]:
         """`sums` with the spread that is left within strata, and with like set against like.
 
         Strata of conversions are added up as they are, unless the split changed between them.
+        Otherwise those that lack an arm are left out, and the number of their rows comes second.
         """
         arms, count = sums.size.shape[1], self.codes.max() + 1
         segment, arm = np.divmod(units.cells, arms)
@@ -66,6 +67,7 @@ class Strata:
         segments[self.codes] = segment
         total, size = sums.total.copy(), sums.size.copy()
         scatter, freedom = np.zeros((2, len(total)))
+        left_out = 0
         for at in range(len(total)):
             counts, sizes = grid.total[segments == at], grid.size[segments == at]
             if not (whole := sizes.all(axis=1)).any():
@@ -74,9 +76,10 @@ class Strata:
             rate = counts.sum() / sizes.sum()
             if not conversions or split_changed(sizes, counts, rate * (1 - rate)):
                 total[at], size[at] = (common_mix(sizes) * [counts, sizes]).sum(axis=1)
+                left_out += int(np.count_nonzero(sizes[~whole]))
         if conversions and not self.numbered:
             freedom[:] = 0  # the trials were randomised within strata
-        return replace(sums, total=total, size=size, within_strata=(scatter, freedom))
+        return replace(sums, total=total, size=size, within_strata=(scatter, freedom)), left_out
 
 
 def _only_counts(name: str, column: Column) -> bool:

@@ -1,7 +1,7 @@
 """Who was randomised: the column that names them, and those who saw two arms."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -21,13 +21,18 @@ from tallies.text import plural
 
 _PEOPLE = "user|visitor|customer|client|member|subject|patient|participant|respondent"
 _WITH_ID = "account|anonymous|cookie|device|distinct|person|player|user_pseudo"  # alone, traits
-_NAMES = re.compile(rf"({_PEOPLE})|({_PEOPLE}|{_WITH_ID})[ _.-]?id|uid", re.IGNORECASE)
+_BARE_ID = re.compile("id", re.IGNORECASE)
+_NAMES = (
+    re.compile(rf"({_PEOPLE})|({_PEOPLE}|{_WITH_ID})[ _.-]?id|uid|u?subjid", re.IGNORECASE),
+    _BARE_ID,
+)
 _NOBODY = ["", "None", *sorted(MISSING_NUMBERS)]
 
 
-def likely_user(names: Iterable[str]) -> str | None:
-    """The first column with a name such as `user_id`."""
-    return next((name for name in names if _NAMES.fullmatch(name.strip())), None)
+def likely_user(names: Sequence[str]) -> str | None:
+    """The first column with a name such as `user_id`; or else `id`."""
+    found = (name for pattern in _NAMES for name in names if pattern.fullmatch(name.strip()))
+    return next(found, None)
 
 
 def numbered(data: Any, name: str) -> tuple[Integers, Any]:
@@ -82,13 +87,15 @@ def without_crossovers(
     """The rows of users who saw one arm, and their users.
 
     A column that was only guessed names no users if most of its values are in two arms, as `new`
-    and `returning` are, or if it only tells the arms apart.
+    and `returning` are, or if it only tells the arms apart. A bare `id` may number the rows, of the
+    table or of each arm, so it must repeat, and never in two arms.
     """
     arms, labels = sheet.table.labels(sheet.names["arm"])
     number = np.count_nonzero(np.bincount(users))
     crossed = _crossed(users, arms) if number < users.size else np.zeros(1, bool)
     mostly = 2 * crossed.sum() > number
-    if guessed and (mostly or number <= len(labels)):
+    of_rows = _BARE_ID.fullmatch(name.strip()) and (number == users.size or crossed.any())
+    if guessed and (mostly or of_rows or number <= len(labels)):
         return sheet, None
     if guessed and number < users.size:
         sheet.notes.append(f"{name!r} is taken to name the users, of whom some have several rows.")
