@@ -4,7 +4,7 @@ import pytest
 
 
 def test_a_range_and_a_mode(tallies):
-    command = "elicit --lower 0.05 --upper 0.45 --mode 0.25"
+    command = "elicit --lower 5% --upper 0.45 --mode 25%"
     assert sum(tallies.json(command)["parameters"].values()) == pytest.approx(19.772, abs=1e-3)
     assert "Beta(5.443, 14.33)" in tallies(f"{command} --plot prior.svg").stdout
     assert b"<svg" in Path("prior.svg").read_bytes()

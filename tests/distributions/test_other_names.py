@@ -72,3 +72,8 @@ def test_text_gets_the_same_advice():
 def test_other_mistakes_are_left_to_python():
     with pytest.raises(TypeError, match="missing 1 required"):
         tl.Binomial(trials=3)
+
+
+def test_a_log_normals_mean_is_not_passed_off_as_its_meanlog():
+    with pytest.raises(tl.InputError, match="mean of the logarithm, not of the value"):
+        tl.LogNormal(mean=5, sdlog=1)

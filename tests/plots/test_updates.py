@@ -38,3 +38,12 @@ def test_a_likelihood_that_cannot_be_drawn_is_refused():
         tl.plot_likelihood(successes=0, trials=0)
     with pytest.raises(tl.InputError, match="Give their totals"):
         tl.plot_likelihood(successes=[0, 1] * 1000, trials=1)
+
+
+def test_the_title_says_when_the_likelihood_is_of_several_rows():
+    rows, totals = (
+        tl.plot_likelihood(successes=k, trials=n).axes[0].get_title("left")
+        for k, n in [([1, 6], [5, 15]), (7, 20)]
+    )
+    assert "among the rows" in rows
+    assert "rows" not in totals

@@ -5,7 +5,7 @@ from typing import Any
 
 import tallies as tl
 from tallies.cli import options
-lazy from tallies.beliefs.observations import Events
+lazy from tallies.beliefs.observations import Events, Successes
 lazy from tallies.beliefs.priors import vague_prior
 lazy from tallies.distributions import parse_belief
 
@@ -18,7 +18,7 @@ def prior_of_rate(text: str | None, exposure: float) -> Any:
 
 
 def prior_of_proportion(text: str | None) -> Any:
-    return tl.Beta(1, 1) if text is None else parse_belief(text)
+    return vague_prior(Successes) if text is None else parse_belief(text)
 
 
 def prior_of_shares(text: str | None, categories: int) -> Any:
@@ -26,7 +26,7 @@ def prior_of_shares(text: str | None, categories: int) -> Any:
         return tl.Dirichlet([1] * categories)
     if call := _DIRICHLET.fullmatch(text):
         return tl.Dirichlet(options.by_category(call[1], "--prior"))
-    raise tl.InputError(f'--prior is {text!r}; with --counts write it like "Dirichlet(2, 1, 1)".')
+    raise tl.InputError(f'--prior is {text!r}; for categories write it like "Dirichlet(2, 1, 1)".')
 
 
 def remark(prior: str | None) -> str:

@@ -5,17 +5,20 @@ import click
 import tallies as tl
 from tallies.cli import beliefs, options
 from tallies.cli.command import Command
+from tallies.cli.deciding import ShareType
 from tallies.cli.output import Answer, Output, save_figure
 from tallies.cli.table import OutputTable
 
 
 @click.command(cls=Command, short_help="Turn what you believe into a prior.")
 @click.argument("distribution", type=click.Choice(["beta", "gamma"], False), default="beta")
-@click.option("--lower", type=float, help="The lower end of the plausible range.")
-@click.option("--upper", type=float, help="Its upper end.")
+@click.option(
+    "--lower", type=ShareType(), metavar="X", help="The lower end of the plausible range."
+)
+@click.option("--upper", type=ShareType(), metavar="X", help="Its upper end.")
 @options.mass
-@click.option("--mode", type=float, help="The likeliest value.")
-@click.option("--mean", type=float, help="The mean, in place of the mode.")
+@click.option("--mode", type=ShareType(), metavar="X", help="The likeliest value.")
+@click.option("--mean", type=ShareType(), metavar="X", help="The mean, in place of the mode.")
 @click.option("--quantiles", metavar="P=X,P=X", help="Quantiles, in place of a range.")
 @options.plot
 @options.output

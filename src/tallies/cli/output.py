@@ -34,7 +34,7 @@ class Answer:
     Attributes:
         text: The sections to read.
         table: The rows for CSV and workbooks.
-        document: The fields for JSON, in which a `OutputTable` becomes a list of rows.
+        document: The fields for JSON, in which an `OutputTable` becomes a list of rows.
         notes: What a reader must know. They are in the text already; JSON gets them as a field,
             and CSV has no place for them, so they go to standard error.
     """

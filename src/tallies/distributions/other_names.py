@@ -52,7 +52,8 @@ _SPECIAL = {
     "HalfNormal": {"sd": "scale=", "tau": "scale=1 / sqrt(tau)"},
     "Hurdle": {"psi": "zero=1 - psi", "hu": "zero="},
     "LKJ": {"concentration": "eta="},
-    "LogNormal": {"scale": "meanlog=log(scale) for SciPy's scale, or sdlog= for NumPyro's"},
+    "LogNormal": {"scale": "meanlog=log(scale) for SciPy's scale, or sdlog= for NumPyro's"}
+    | dict.fromkeys(["mean", "sd"], "{0}log=, which is the {0} of the logarithm, not of the value"),
     "Normal": dict.fromkeys(["precision", "tau"], _PRECISION)
     | dict.fromkeys(["var", "variance"], "sd=sqrt({})"),
     "Poisson": dict.fromkeys(["mean", "mu"], "rate=") | {"beta": None},

@@ -128,7 +128,8 @@ def draw_with_ends(ax: Axes, distribution: Any, color: str) -> None:
         ax.annotate(
             f"P({end:g}) = {mass:.3g}",
             (end, mass),
-            xytext=(0, 4),
+            xytext=(0, 6),
+            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1},
             textcoords="offset points",
             ha=side,
             fontsize=9,

@@ -99,7 +99,8 @@ def plot_likelihood(
     finish_axes(ax, limits)
     ax.set(xlabel=tally.unknown, ylabel="probability of the data")
     peak = f"{display.number(heights.max(), 3)} at {display.number(best)}"
-    style.title(ax, f"The likelihood of {tally}\nIts peak is {peak}")
+    rows = ", as split among the rows" if tally.log_split else ""
+    style.title(ax, f"The likelihood of {tally}{rows}\nIts peak is {peak}")
     return figure
 
 
