@@ -271,6 +271,8 @@ def test_many_series_are_each_carried_on(daily):
     fit = tl.simulate_prior(formula, data, family="poisson", ess=100, rng=0)
     days = pd.to_datetime(["2024-05-30", "2024-05-31"])
     assert list(fit.forecast(2).index) == [(store, day) for store in "ab" for day in days]
+    assert "averaged" in fit.plot("forecast").axes[0].get_xlabel()
+    assert "averaged" not in fit.plot("forecast", by="store").axes[0].get_xlabel()
 
 
 def test_what_a_forecast_lacks_is_named(daily):

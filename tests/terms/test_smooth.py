@@ -150,3 +150,13 @@ def test_the_report_says_when_it_leaves_curves_out(tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert page.count("Along x where g is") == 7
     assert "Those are the first 7 of 9" in page
+
+
+def test_a_curve_that_repeats_is_drawn_for_one_period():
+    hours = pd.date_range("2024-03-01", periods=24 * 60, freq="h")
+    truth = np.sin(hours.hour.to_numpy() * np.pi / 12)
+    data = {"t": hours, "n": range(len(hours)), "y": np.exp(4 + truth).round()}
+    for term in "s(t, period=1, k=6)", "s(n, period=24, k=6)":
+        fit = tl.fit(f"y ~ {term}", data, family="poisson", ess=100, rng=0)
+        curve = fit.plot("terms").axes[0].lines[0]
+        assert curve.get_ydata() == pytest.approx(truth[:24], abs=0.03)

@@ -116,7 +116,8 @@ def draw_history(ax: Axes, fit: Fitted, history: History, words: Words) -> list[
         entries.append((ax.fill_between(wide.times, *wide.band[1:], **style), "new outcomes"))
     _keep_readable(ax, history)
     tick_along(ax, times)
-    name_x_axis(ax, words.title(str(time_of(fit))))
+    averaged = " (each time's rows are averaged)" * history.is_average
+    name_x_axis(ax, words.title(str(time_of(fit))) + averaged)
     name_y_axis(ax, measure.noun(words))
     if measure.bounded and not fit.design.recipe.levels:
         ax.yaxis.set_major_formatter(as_percent)

@@ -9,8 +9,10 @@ scaled so that the weights' sd is the typical distance of the curve from its lin
 import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tallies.arrays import Floats, Integers
 from tallies.errors import InputError, listing
@@ -117,6 +119,16 @@ class Smooth(Term):
         x, knots = self._x(table, self.state["dated"]), self._knots
         columns = self._raw(x, knots) - np.array(self.state["line"]) @ self._line(x, knots)
         return series, columns / self.state["scale"]
+
+    def positions(self, table: Table) -> NDArray[Any]:
+        """A curve that repeats is shown for its first period."""
+        along = super().positions(table)
+        if not self.period:
+            return along
+        period: Any = self.period
+        if self.state["dated"]:
+            period = np.timedelta64(round(period * (DAY / np.timedelta64(1, "us"))), "us")
+        return along.min() + (along - along.min()) % period
 
     @cached_property
     def _knots(self) -> Floats:

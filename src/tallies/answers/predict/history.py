@@ -37,6 +37,7 @@ class History(NamedTuple):
     """One series. `outcomes` bound single future outcomes, where those can be simulated."""
 
     label: str
+    is_average: bool
     observed: Floats | None
     fitted: Period
     ahead: Period | None
@@ -102,7 +103,8 @@ def histories(fit: Fitted, by: str | None, steps: int | None) -> Iterator[Histor
         sums = sizes.groupby(clock.steps(when, own, {})).sum()
         shown = is_plain and design.recipe.support.observed and "upto" not in rows.extras
         observed = (sums["y"] / sums["n"]).to_numpy() if shown else None
-        yield History(str(label), observed, stretch(rows, own), future, outcomes)
+        is_average = rows.weights.sum() > len(sums)
+        yield History(str(label), bool(is_average), observed, stretch(rows, own), future, outcomes)
 
 
 def _by_time(fit: Fitted, quantity: Quantity, rows: Rows, place: Any, simulated: bool) -> Floats:
