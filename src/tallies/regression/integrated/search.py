@@ -25,6 +25,7 @@ from tallies.regression.integrated.nested_effects import NestedEffects
 from tallies.regression.integrated.posterior import Integrated, MarginalPosterior, joint_root
 from tallies.regression.integrated.surrogate import Surrogate, Variables
 from tallies.regression.model import Approximation, Known, Model
+from tallies.regression.modes import SAME
 from tallies.regression.parameters import Parameters
 from tallies.regression.priors.covariance import Covariance
 
@@ -94,14 +95,18 @@ class Integration:
         Raises:
             TooRough: If no rule is accurate enough, or sampling the effects would be quicker.
         """
-        if len(modes) > 1 and self._every > 1:
+        settled: list[tuple[Integrated, Floats, Floats]] = []
+        for found in modes:  # too few nodes can make two of one
+            exact, point, factor = self._settled(found.peak.centre, found.peak.factor)
+            if all(np.linalg.norm(np.linalg.solve(f, point - x)) > SAME for _, x, f in settled):
+                settled.append((exact, point, factor))
+        if len(settled) > 1 and self._every > 1:
             raise TooRough
         refined, most = [], 0
-        for found in reversed(modes):
-            exact, point, factor = self._settled(found.peak.centre, found.peak.factor)
+        for exact, point, factor in reversed(settled):
             for count in [each for each in COUNTS[self._width][:-2] if each >= exact.count][::2]:
                 self.exact, most = replace(exact, count=count), max(count, most)
-                if cheap := self._cheapest(point, factor, len(modes) == 1, may_abridge, rng):
+                if cheap := self._cheapest(point, factor, len(settled) == 1, may_abridge, rng):
                     refined.append(cheap)
                     break
             else:
@@ -112,8 +117,9 @@ class Integration:
     def _settled(self, point: Floats, factor: Floats) -> tuple[Integrated, Floats, Floats]:
         """The likelihood of all the groups on enough nodes, its mode, and a covariance's root."""
         self._sketch = self._anchored(self._sketch, point)
-        while (count := self._enough_nodes(point, factor)) > self._sketch.count:
-            self._sketch = replace(self._sketch, count=count)
+        climbed_with = FIRST_COUNT[self._width]
+        while (count := self._enough_nodes(point, factor)) > climbed_with:
+            self._sketch, climbed_with = replace(self._sketch, count=count), count
             point, precision = self._mode(point)
             factor = covariance_factor(precision)
         if self._every == 1:
