@@ -118,3 +118,13 @@ def test_groups_have_the_posteriors_of_their_own_rows(codes):
 
 def test_yes_is_above_no():
     assert tl.survey({"a": ["Yes", "No", "Not sure"]}, "a").levels == ("No", "Yes")
+
+
+@pytest.mark.parametrize("declared", [False, True])
+def test_a_slip_of_the_pen_does_not_drop_a_question(declared):
+    scale = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    levels = scale if declared else None
+    data = {"pay": scale, "remarks": ["Agree", "ok", "too long", "fine", "none"]}
+    assert list(tl.survey(data, levels=levels).answers.index) == ["pay"]
+    with pytest.raises(tl.InputError, match=r"'team' mostly holds .* also 'Agre'"):
+        tl.survey(data | {"team": [*scale[:4], "Agre"]}, levels=levels)

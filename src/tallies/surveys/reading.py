@@ -30,19 +30,37 @@ type Scale = tuple[str, ...]
 
 def likely_questions(data: Any, levels: Scale | None) -> list[str]:
     """The columns whose answers are words of the scale. Numbers could be ages or codes."""
-    found = []
+    found, others, words = [], {}, set(map(gist, levels or ()))
     for name in column_names(data):
         with suppress(InputError):  # a column that was not asked for causes no error
-            answers = _opinions(_given(Table.read(data, [name]).columns[name]), levels)
-            known = set(map(gist, answers)) <= set(map(gist, levels)) if levels else False
-            if not are_numbers(answers) and (known or (not levels and in_standard_order(answers))):
+            column = Table.read(data, [name]).columns[name]
+            if are_numbers(answers := _opinions(_given(column), levels)):
+                continue
+            if words.issuperset(map(gist, answers)) if levels else in_standard_order(answers):
                 found.append(name)
+                words.update(map(gist, answers))
+            else:
+                others[name] = column
+    for name, column in others.items():
+        _refuse_near_miss(name, column, words, levels)
     if not found:
         raise InputError(
             "No column holds the words of a scale that is known. Name the columns that hold the "
             f"answers, among {listing(column_names(data))}."
         )
     return found
+
+
+def _refuse_near_miss(name: str, column: Column, words: set[str], levels: Scale | None) -> None:
+    """A column whose answers are mostly on the scale is a question, which a slip must not drop."""
+    codes, labels = column.coded
+    off = [label for label in _opinions(_given(column), levels) if gist(label) not in words]
+    on = np.array([gist(label) in words for label in labels])[codes[codes >= 0]]
+    if off and 2 * on.sum() > on.size:
+        raise InputError(
+            f"{name!r} mostly holds words of the scale, but also {listing(off)}. Correct that, "
+            "or make it missing (in a file, --missing), or name the questions without this one."
+        )
 
 
 def answered(
