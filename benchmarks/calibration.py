@@ -57,6 +57,7 @@ FORMS = {
     "single-row groups": Form(50, "(1 | g)", 50),
     "seventy slopes": Form(420, "(1 + x | g)", 70),
     "nested": Form(72, "(1 | g/h)", 6),
+    "forty nests": Form(240, "(1 | g/h)", 40),
     "ninety nests": Form(360, "(1 | g/h)", 90),
     "seventy slopes, crossed": Form(120, "(1 + x | g) + (1 | h)", 70),
     "crossed": Form(72, "(1 | g) + (1 | h)", 8),
