@@ -239,6 +239,9 @@ def test_a_saved_fit_forecasts_from_the_command_line(fit, tmp_path):
     )
     assert "2024-05-31" in ahead
     assert ahead == given
+    tail = ["--ahead", "2", "--at-least", "3", "--plot", str(tmp_path / "tail.png")]
+    refused = CliRunner().invoke(main, ["predict", str(tmp_path / "fit"), *tail])
+    assert "figure shows the outcome" in refused.output
 
 
 def test_a_forecast_adds_up_within_periods_of_the_calendar(fit, tmp_path):

@@ -92,6 +92,11 @@ def predict(
         )
     if plot and not (summed or ahead):
         raise click.UsageError("--plot draws a forecast, totals or averages; add one of those.")
+    if plot and not summed and (groups != "own" or given["at_least"] is not None):
+        raise click.UsageError(
+            "A forecast's figure shows the outcome in the fitted groups. With --groups or "
+            "--at-least, add --total or --average, or leave out --plot."
+        )
     further = dict.fromkeys(by, "either") | ({weights: "number"} if weights else {})
     if ahead is None:
         data = _read(source, fit, kind, groups, asked, further)
