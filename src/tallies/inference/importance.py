@@ -15,7 +15,7 @@ import numpy as np
 from tallies.arrays import Floats, Integers, spans
 from tallies.inference.bending import bend, bends_for, drops
 from tallies.inference.density import GRADIENT
-from tallies.inference.weighing import Batch, Weigher
+from tallies.inference.weighing import Weighed, Weigher
 from tallies.inference.whitening import Whitening, beyond_noise
 
 PILOT = 600
@@ -31,8 +31,8 @@ MANY_AXES = 40
 class Candidate(NamedTuple):
     """A way to draw so many proposals, and those that showed it to be good enough."""
 
-    draw: Callable[[int, np.random.Generator], Batch]
-    pilot: Batch
+    draw: Callable[[int, np.random.Generator], Weighed]
+    pilot: Weighed
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,10 @@ class Proposal:
         found = drops(weigher.values, whitening, len(whitening.centre))
         return cls(weigher, whitening, bends_for(found))
 
-    def draw(self, count: int, rng: np.random.Generator) -> Batch:
+    def draw(self, count: int, rng: np.random.Generator) -> Weighed:
         return self.draw_white(count, rng)[1]
 
-    def draw_white(self, count: int, rng: np.random.Generator) -> tuple[Floats, Batch]:
+    def draw_white(self, count: int, rng: np.random.Generator) -> tuple[Floats, Weighed]:
         """The whitened points too."""
         size = len(self.whitening.centre)
         white, log_proposal = np.empty((count, size)), np.empty(count)

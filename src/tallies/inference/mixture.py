@@ -19,7 +19,7 @@ from tallies.arrays import Floats, Integers
 from tallies.inference.clusters import DF, Clusters
 from tallies.inference.convergence import missable_mass
 from tallies.inference.importance import Candidate, Proposal, efficiency, resample, shares
-from tallies.inference.weighing import Batch, Weigher
+from tallies.inference.weighing import Weighed, Weigher
 from tallies.inference.whitening import Whitening
 from tallies.special.sums import log_sum
 
@@ -37,7 +37,7 @@ REACHED = 25  # times the mean weight; points that would weigh more are hardly e
 
 
 @dataclass(frozen=True)
-class Mixture:
+class MixtureProposal:
     """In whitened coordinates, of which the hard ones come first.
 
     Attributes:
@@ -53,7 +53,7 @@ class Mixture:
     root: Floats
     freedom: Floats
 
-    def draw(self, count: int, rng: np.random.Generator) -> Batch:
+    def draw(self, count: int, rng: np.random.Generator) -> Weighed:
         hard = self.clusters.draw(count, rng)
         log_hard, parts = self.clusters.at(hard)
         scores = rng.standard_t(self.freedom, (count, len(self.freedom)))
@@ -96,7 +96,7 @@ def find_mixtures(
             last = mixture, log_sum(_capped(log_weights)) + math.log(REACHED / count)
 
 
-def _fitted(weigher: Weigher, rng: np.random.Generator) -> Mixture:
+def _fitted(weigher: Weigher, rng: np.random.Generator) -> MixtureProposal:
     batches = [shares(_capped(each.log_weights)) for each in weigher.seen]
     worth = np.concatenate([np.nan_to_num(each / (each @ each)) for each in batches])
     at, weights = _thinned(worth, KEPT, rng)
@@ -125,7 +125,7 @@ def _fitted(weigher: Weigher, rng: np.random.Generator) -> Mixture:
     spread = vectors / np.sqrt(values.clip(0.25)) @ vectors.T
     freedom = np.clip(1.5 / np.sqrt(amounts[size:].clip(1e-9)), DF, 100)
     whitening = Whitening(mean, root @ axes, np.ones(0))
-    return Mixture(weigher, whitening, clusters, pulls @ spread @ spread, spread, freedom)
+    return MixtureProposal(weigher, whitening, clusters, pulls @ spread @ spread, spread, freedom)
 
 
 def _with_heavier_tails(points: Floats, weights: Floats, rng: np.random.Generator) -> Clusters:

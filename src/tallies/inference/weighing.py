@@ -17,7 +17,7 @@ CHECKED, FEW_POINTS = 8, 80  # of each kind; and in all, up to which that would 
 BATCH_CELLS = 30_000
 
 
-class Batch(NamedTuple):
+class Weighed(NamedTuple):
     """Proposals, with the posterior's log density and their log weights."""
 
     points: Floats
@@ -32,15 +32,15 @@ class Weigher:
         seen: All that it has weighed, after any batches that were given.
     """
 
-    def __init__(self, target: Target, ess: int, seen: list[Batch] | None = None) -> None:
+    def __init__(self, target: Target, ess: int, seen: list[Weighed] | None = None) -> None:
         self.target, self.ess, self._is_rough = target, ess, target.cost > CHEAP
         self._tolerance = 0.5 / ess**0.5  # half the Monte Carlo error of a mean, in sds
         self.seen = [] if seen is None else seen
 
-    def weigh(self, points: Floats, log_proposal: Floats) -> Batch:
+    def weigh(self, points: Floats, log_proposal: Floats) -> Weighed:
         values = self.values(points, log_proposal)
         log_weights = np.where(np.isfinite(values), values - log_proposal, -np.inf)
-        self.seen.append(Batch(points, values, log_weights))
+        self.seen.append(Weighed(points, values, log_weights))
         return self.seen[-1]
 
     def values(self, points: Floats, log_proposal: Floats | float = 0.0) -> Floats:

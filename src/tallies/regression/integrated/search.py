@@ -16,7 +16,7 @@ from tallies.inference.mixture import find_mixtures
 from tallies.inference.mode import approach, covariance_factor
 from tallies.inference.record import Draws, local_draws
 from tallies.inference.target import Progress
-from tallies.inference.weighing import Batch, Weigher
+from tallies.inference.weighing import Weighed, Weigher
 from tallies.regression.density.packing import unpack, unpack_shared
 from tallies.regression.integrated.effects import ConditionalEffects
 from tallies.regression.integrated.evidence import CHECKS, Evidence, error_size
@@ -67,7 +67,7 @@ class Integration:
 
     def __init__(self, model: Model, ess: int, progress: Progress) -> None:
         self.model, self._tolerance, self._progress = model, ess**-0.5, progress
-        self._ess, self._arms = ess, list[Batch]()
+        self._ess, self._arms = ess, list[Weighed]()
         self._outer = outer = outer_term(model.design)
         self.patterns = inner_patterns(model.design.rows, outer)
         self._covariances = [each for each in model.covariances if isinstance(each, Covariance)]
