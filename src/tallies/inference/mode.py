@@ -94,7 +94,8 @@ def extended(density: Density, point: Floats, step: Floats) -> Floats:
     if not length > LONG_STEP or (leading := np.abs(step) > length / 8).sum() > 1:
         return step
     steps = step + STRIDES * np.sign(step) * leading
-    rises = np.diff(density(point + steps, ROUGH)[0], append=-np.inf) > 0
+    with np.errstate(all="ignore"):  # an overflow ends the rise
+        rises = np.diff(density(point + steps, ROUGH)[0], append=-np.inf) > 0
     return steps[rises.argmin()]
 
 

@@ -18,7 +18,7 @@ FAR_ERROR = 0.25  # allowed in the log density where under 1 in 400 draws go
 TERM_COST = 4  # a polynomial of more terms than the integral has cells, over this, saves nothing
 
 
-class Evidence:
+class ExactEvidence:
     """All that has been seen of an exact posterior's likelihood.
 
     Attributes:

@@ -19,7 +19,7 @@ from tallies.inference.target import Progress
 from tallies.inference.weighing import Weighed, Weigher
 from tallies.regression.density.packing import unpack, unpack_shared
 from tallies.regression.integrated.effects import ConditionalEffects
-from tallies.regression.integrated.evidence import CHECKS, Evidence, error_size
+from tallies.regression.integrated.evidence import CHECKS, ExactEvidence, error_size
 from tallies.regression.integrated.nested import inner_patterns, integrated, outer_term, some_nests
 from tallies.regression.integrated.nested_effects import NestedEffects
 from tallies.regression.integrated.posterior import Integrated, MarginalPosterior, joint_root
@@ -253,7 +253,7 @@ class Integration:
         """
         exact, self._surrogate = self._target(self.exact), None
         variables = Variables.of(self.model, self._covariances)
-        evidence = Evidence(exact, variables, self._tolerance, self._is_rough)
+        evidence = ExactEvidence(exact, variables, self._tolerance, self._is_rough)
         cloud: Floats = point + rng.standard_normal((CLOUD, len(point))) @ factor.T
         for terms, surplus in (
             evidence.attempts() if is_alone and may_abridge and not self._arms else ()
