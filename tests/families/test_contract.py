@@ -15,6 +15,7 @@ ALL += [
     for name in ("binomial", "beta_binomial", "ordinal", "ordinal_sequential", "ordered_beta")
     for link in ("probit", "cloglog")
 ]
+ALL += [get_family("ordered_beta", link, hurdle="1") for link in ("logit", "cloglog")]
 ALL += [get_family("ordinal", link, dispersion="x") for link in ("logit", "probit")]
 # Unordered levels each have a predictor, and test_categories.py checks them.
 ALL = [each for each in ALL if each.support.ordered or not each.support.has_levels]

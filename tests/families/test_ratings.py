@@ -118,3 +118,21 @@ def test_the_mean_is_averaged_over_noise_in_the_scale_too():
 def test_errors_name_the_fix(polarised, formula, options, message):
     with pytest.raises(tl.InputError, match=message):
         tl.fit(formula, polarised, **options)
+
+
+def test_a_cloglog_coefficient_of_ratings_is_not_called_a_log_hazard_ratio():
+    x = np.arange(2000) % 2
+    years = np.random.default_rng(0).exponential(2 / (1 + x)).astype(int).clip(max=3)
+    fit = tl.fit("y ~ x", {"x": x, "y": years}, family="ordinal_sequential", link="cloglog", rng=0)
+    assert np.exp(-np.median(fit.draws["x"])) == pytest.approx(2, rel=0.1)
+    assert "on the negative log hazard scale" in str(fit)
+    assert "exp(-coefficient)" in str(fit)
+
+
+def test_bands_are_ratings_in_their_own_order():
+    bands = ["0", "1-4", "5-9", "10-19", "20+"]
+    fit = tl.fit("y ~ 1", {"y": bands[::-1] * 9}, family="ordinal", ess=100, rng=0)
+    assert " < ".join(bands) in str(fit)
+    for unclear in (["1-4", "3-9", "10+"], ["0", "1-4", "many"]):
+        with pytest.raises(tl.InputError, match="no order"):
+            tl.fit("y ~ 1", {"y": unclear * 9}, family="ordinal")

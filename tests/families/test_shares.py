@@ -2,7 +2,8 @@ import mpmath as mp
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate
+from scipy import integrate, stats
+from scipy.special import expit
 
 import tallies as tl
 from tallies.families import Linear, Noise, Observed, get_family
@@ -120,3 +121,21 @@ def test_the_prior_does_not_widen_shares_that_hardly_differ():
     shares = np.random.default_rng(0).normal(0.512, 0.0005, 20)
     drawn = tl.fit("y ~ 1", {"y": shares}, family="beta", rng=0).draws["concentration"]
     assert np.median(drawn) == pytest.approx(0.25 / shares.var(ddof=1), rel=0.05)
+
+
+def test_a_hurdle_takes_the_place_of_the_first_cutpoint():
+    family, one = get_family("ordered_beta", hurdle="1"), np.ones(1)
+    at = {"dispersion": np.log([[6.0]]), "hurdle": np.array([[0.4]]), "cutpoints": np.ones((1, 1))}
+    linear = Linear(np.array([[0.2]]), **at)
+    zero, p, whole = expit([0.4, 0.2, 0.2 - 1])
+    density = (1 - zero) * (1 - whole) * stats.beta.pdf(0.3, 6 * p, 6 * (1 - p))
+    found = np.exp(family.log_mass(linear, np.array([0, 0.3, 1]), one))[0]
+    assert found == pytest.approx([zero, density, (1 - zero) * whole])
+    assert family.mean(linear).item() == pytest.approx((1 - zero) * (whole + (1 - whole) * p))
+
+
+def test_small_shares_with_zeros_and_no_ones_are_sampled_from_the_cutpoint_that_they_show():
+    shares = tl.OrderedBeta([-5.5, 30], -4, concentration=50).rvs(1500, rng=1)
+    fit = tl.fit("y ~ 1", {"y": shares}, family="ordered_beta", rng=1)
+    assert "importance" in str(fit)
+    assert fit.draws["Intercept"].size < 8000

@@ -86,6 +86,8 @@ class Family(ABC):
             If not, a check uses the kernel's slopes.
         follows_exposure: Whether the mean is in proportion to an exposure, if there is one.
         has_zero: Whether an outcome of zero means that nothing happened.
+        ties_zeros: Whether the mean's terms set the chance of a zero too, though a share of zeros
+            is fitted freely. A check then looks for zeros that follow other terms.
         allows_single: Whether its kernel also works in single precision.
         formulas: The formula of each predictor beside the mean's.
     """
@@ -101,7 +103,7 @@ class Family(ABC):
     more_zeros = 'zero_inflation="~ 1"'
     fewer_zeros = "Check the priors."
     plain_residuals = follows_exposure = True
-    has_zero = allows_single = False
+    has_zero = ties_zeros = allows_single = False
     formulas: Mapping[str, str] = frozendict()
 
     def configured(self, link: str | None, formulas: Mapping[str, str]) -> Self:
@@ -164,6 +166,10 @@ class Family(ABC):
     def first_cutpoints(self, totals: Totals) -> Floats:
         """A first guess at them."""
         return self.pooled(totals)
+
+    def level_counts(self, totals: Totals) -> Floats:
+        """How many outcomes lie below, between and above them."""
+        return totals.levels
 
     def guide(self) -> list[str]:
         """Sentences on how to read its parameters, beside the mean's coefficients."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from tallies.arrays import Floats, Integers
+from tallies.arrays import Booleans, Floats, Integers
 from tallies.distributions import Hurdle, Truncated
 from tallies.errors import InputError
 from tallies.families.averaging import over_noise
@@ -53,7 +53,7 @@ class HurdleFamily(Wrapper):
     def __init__(self, base: Family, formula: str) -> None:
         if not isinstance(base, Counts | Wrapper):
             advice = "Use zero_inflation." if base.has_zero else base.support.for_zeros
-            raise InputError(f"hurdle is for counts, not for the {base.name} family. {advice}")
+            raise InputError(f"The {base.name} family takes no hurdle. {advice}")
         super().__init__(base, formula)
         self.fewer_zeros = Family.fewer_zeros
 
@@ -96,13 +96,18 @@ class HurdleFamily(Wrapper):
             above = range_kernel(base, np.ones(len(positives)), np.full(len(positives), np.inf))
             parts.append((positives, divided(base.kernel(some), above)))
         of_counts = in_parts(base, parts)
+        return with_hurdle(lambda linear: of_counts(held(linear)), is_zero)
 
-        def evaluate(linear: Linear) -> Terms:
-            counts, log_odds = of_counts(held(linear)), linear.hurdle
-            total = 1 + np.exp(np.minimum(log_odds, MAX_LOG_ODDS))
-            return Terms(
-                lambda: counts.value() + is_zero * log_odds - np.maximum(np.log(total), log_odds),
-                lambda: Linear(**counts.slopes(), hurdle=1 / total - ~is_zero),
-            )
 
-        return evaluate
+def with_hurdle(above_zero: Kernel, is_zero: Booleans) -> Kernel:
+    """Adds whether each outcome is a zero to a kernel in which the zeros count for nothing."""
+
+    def evaluate(linear: Linear) -> Terms:
+        others, log_odds = above_zero(linear), linear.hurdle
+        total = 1 + np.exp(np.minimum(log_odds, MAX_LOG_ODDS))
+        return Terms(
+            lambda: others.value() + is_zero * log_odds - np.maximum(np.log(total), log_odds),
+            lambda: Linear(**others.slopes(), hurdle=1 / total - ~is_zero),
+        )
+
+    return evaluate

@@ -33,7 +33,7 @@ ADDITIONS = {
     "hurdle": "hurdle='1'",
     "zerotruncated|truncated|zt|pos": "y | trunc(lb=1), or with hurdle='1' if there are zeros",
 }
-_WITH_ENDS = re.compile("(?:zero|one|zeroone)inflatedbeta|zibeta|zoib")
+_WITH_ENDS = re.compile("(?:zero|one|zeroone)inflatedbeta|zibeta|zoib|hurdlebeta")
 _TYPO = 0.85  # the likeness of a short name to itself with two letters swapped
 
 
@@ -49,7 +49,10 @@ def family_named(name: object, families: Collection[str]) -> str:
     if key in known:
         return known[key]
     if _WITH_ENDS.fullmatch(key):
-        raise InputError(f"tallies has no {name!r}. For shares with 0 or 1, use 'ordered_beta'.")
+        raise InputError(
+            f"tallies has no {name!r}. For shares with 0 or 1, use 'ordered_beta', and add "
+            "hurdle='1' if the zeros have a cause of their own."
+        )
     for start, addition in ADDITIONS.items():
         found = re.fullmatch(f"(?:{start})(.+)", key)
         if found and (base := (known | {"p": "poisson", "b": "binomial"}).get(found[1])):

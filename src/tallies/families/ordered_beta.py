@@ -1,10 +1,13 @@
 """Shares from 0 to 1, either end included."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 
 from tallies.arrays import Floats
+from tallies.distributions import Beta
 from tallies.distributions.ordered_beta import BetaWithEnds
 from tallies.families.averaging import over_noise
 from tallies.families.base import Family, Kernel, Linear, Observed, Terms
@@ -12,8 +15,6 @@ from tallies.families.beta import BetaFamily
 from tallies.families.ordinal import OrdinalFamily
 from tallies.families.predictors import Noise, Totals
 from tallies.families.supports.shares import ShareSupport
-
-KINDS = ("0", "between", "1")
 
 
 class OrderedBetaFamily(BetaFamily):
@@ -25,36 +26,62 @@ class OrderedBetaFamily(BetaFamily):
 
     name = "ordered_beta"
     support = ShareSupport()
+    ties_zeros = True
+    kinds: tuple[str, ...] = ("0", "between", "1")
+
+    def without_zeros(self) -> Self:
+        """That of the shares above a hurdle. A zero then counts for nothing in its kernel."""
+        family = copy(self)
+        family.kinds, family.has_zero = self.kinds[1:], True
+        return family
+
+    @property
+    def _gives_zeros(self) -> bool:
+        return "0" in self.kinds
 
     @property
     def _ends(self) -> Family:
         return OrdinalFamily().configured(self.link.name, {})
 
     def cutpoint_names(self, levels: Sequence[str]) -> list[str]:
-        return self._ends.cutpoint_names(KINDS)
+        return self._ends.cutpoint_names(self.kinds)
+
+    def level_counts(self, totals: Totals) -> Floats:
+        """Smoothed, since either end may be empty."""
+        between = totals.observations - totals.zeros - totals.ones
+        return np.array([totals.zeros, between, totals.ones])[-len(self.kinds) :] + 0.5
 
     def first_cutpoints(self, totals: Totals) -> Floats:
-        below = np.array([totals.zeros + 0.5, totals.observations - totals.ones + 1])
+        below = self.level_counts(totals).cumsum()
         centre = self.pooled(totals) + totals.offset / totals.observations
-        return centre + self.link(below / (totals.observations + 1.5))
+        return centre + self.link(below[:-1] / below[-1])
 
     def guide(self) -> list[str]:
+        ends = (
+            "the first cutpoint about half of all shares are 0, and at the second about half are 1"
+            if self._gives_zeros
+            else "the cutpoint about half of the shares above 0 are 1"
+        )
         return [
-            "The terms describe the shares between 0 and 1. Where their sum is at the first "
-            "cutpoint about half of all shares are 0, and at the second about half are 1.",
+            f"Where the terms' sum is at {ends}. The terms and the concentration describe the "
+            "shares between 0 and 1.",
             *super().guide(),
         ]
 
-    def distribution(self, linear: Linear, trials: Floats) -> BetaWithEnds:
+    def parts(self, linear: Linear, trials: Floats) -> tuple[Beta, list[Floats]]:
+        """The beta, and the log probability of each of the `kinds`."""
         ends = self._ends.distribution(_located(linear), trials)
-        return BetaWithEnds(self._between(linear), *(ends.logpmf(kind) for kind in (1, 2, 3)))
+        return self._between(linear), [ends.logpmf(at + 1) for at in range(len(self.kinds))]
+
+    def distribution(self, linear: Linear, trials: Floats) -> BetaWithEnds:
+        between, logs = self.parts(linear, trials)
+        zero = logs[0] if self._gives_zeros else np.full_like(logs[0], -np.inf)
+        return BetaWithEnds(between, zero, *logs[-2:])
 
     def mean(self, linear: Linear) -> Floats:
-        positive, whole = (
-            self.link.tails(cut - linear.mean)[1] for cut in linear.cutpoints.T[..., None]
-        )
+        above = [self.link.tails(cut - linear.mean)[1] for cut in linear.cutpoints.T[..., None]]
         p, q = self.link.tails(linear.mean)
-        return positive * p + whole * q
+        return (above[0] * p if self._gives_zeros else p) + above[-1] * q
 
     def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
         return over_noise(self.mean, linear, noise, ["mean"])
@@ -63,21 +90,27 @@ class OrderedBetaFamily(BetaFamily):
         return self.distribution(linear, trials).rvs(rng=rng)
 
     def kernel(self, observed: Observed) -> Kernel:
-        kinds = (observed.outcome > 0) + (observed.outcome == 1) * 1.0
-        of_ends = self._ends.kernel(observed._replace(outcome=kinds, levels=len(KINDS)))
-        rows = np.flatnonzero(kinds == 1)
-        of_between = super().kernel(observed.at(rows))
+        is_positive, is_one = observed.outcome > 0, observed.outcome == 1
+        counted = is_positive | self._gives_zeros
+        rating = observed._replace(
+            outcome=(is_positive & self._gives_zeros) + is_one * 1.0,
+            weights=observed.weights * counted,
+            levels=len(self.kinds),
+        )
+        rows = np.flatnonzero(is_positive & ~is_one)
+        of_ends, of_between = self._ends.kernel(rating), super().kernel(observed.at(rows))
 
         def evaluate(linear: Linear) -> Terms:
             ends, between = of_ends(_located(linear)), of_between(linear.at(rows))
 
             def value() -> Floats:
-                value = ends.value().copy()
+                value = ends.value() * counted
                 value[:, rows] += between.value()
                 return value
 
             def slopes() -> Linear:
                 slopes, inner = ends.slopes(), between.slopes()
+                slopes["mean"] *= counted
                 slopes["dispersion"] = np.zeros(slopes.mean.shape)
                 for name, each in inner.items():
                     slopes[name][:, rows] += each

@@ -40,6 +40,19 @@ class Ratings(Family):
     link: ChanceLink = LOGIT
     direction = "higher ratings"
 
+    @property
+    def scale(self) -> str:
+        """η is taken from the cutpoints, so it turns the sign of a link that is not symmetric."""
+        return "negative " * self._is_skewed + self.link.scale
+
+    @property
+    def _is_skewed(self) -> bool:
+        return bool(self.link.moments[0])
+
+    def guide(self) -> list[str]:
+        hazards = "The hazard of stopping at a level is multiplied by exp(-coefficient)."
+        return [hazards] * self._is_skewed + super().guide()
+
     def predictors(self) -> list[Predictor]:
         return [replace(super().predictors()[0], intercept=None)]
 
@@ -83,7 +96,7 @@ class OrdinalFamily(Ratings):
         return super().predictors() + [LOG_SCALE] * ("dispersion" in self.formulas)
 
     def guide(self) -> list[str]:
-        cutpoint = f"A cutpoint is the {self.scale} of a rating below it"
+        cutpoint = f"A cutpoint is the {self.link.scale} of a rating below it"
         return [f"{cutpoint}, with all predictors at zero.", *super().guide()]
 
     def freer_effect(self, term: str, spreads: bool) -> str:
@@ -112,7 +125,7 @@ class OrdinalFamily(Ratings):
         return normal_average(at_scale, noise.variance("dispersion"), 0.35)
 
     def _averaged(self, edges: Floats, variance: Floats) -> Floats:
-        if self.link.moments[0]:  # the noise is skewed
+        if self._is_skewed:
             below = self.link.average(edges, variance)
             return np.maximum(np.diff(below, prepend=0, append=1), 0)
         tail = self.link.average(-np.abs(edges), variance)

@@ -50,8 +50,9 @@ class SequentialFamily(Stepwise):
 
     def guide(self) -> list[str]:
         return [
-            f"A cutpoint is the {self.scale} of stopping at the level below it, among ratings "
-            "that reach that level, with all predictors at zero."
+            f"A cutpoint is the {self.link.scale} of stopping at the level below it, among "
+            "ratings that reach that level, with all predictors at zero.",
+            *super().guide(),
         ]
 
     def distribution(self, linear: Linear, trials: Floats) -> Sequential:

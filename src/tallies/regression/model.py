@@ -110,7 +110,7 @@ class Model:
         given = (None if n.is_positive else self.given.find(n.text, n.kind) for n in names)
         positive = [at for at, each in enumerate(given) if each and each.support()[0] == 0]
         guess = self.start()[self.layout.spans["cutpoints"]]
-        counts = self.totals.levels if len(self.totals.levels) else np.ones(len(guess) + 1)
+        counts = self.family.level_counts(self.totals)
         shares = self.shares if prior.level_weight else None
         gaps = np.ones(len(guess) * self.layout.is_ordered)[1:]
         cutpoints = (

@@ -39,6 +39,16 @@ CASES = {
         {},
         {"family": "gamma_poisson"},
     ),
+    'try family="ordinal"': (
+        LABELS[np.minimum(np.where((COUNTS == 3) & (N > 10), 2, COUNTS), 4)],
+        {"family": "com_poisson"},
+        {"family": "ordinal"},
+    ),
+    'hurdle="~ x"': (
+        tl.Beta(mean=CHANCE, concentration=8).rvs(rng=1) * tl.Binomial(1, 1 - CHANCE).rvs(rng=2),
+        {"family": "ordered_beta"},
+        {"family": "ordered_beta", "hurdle": "~ x"},
+    ),
     'of successes as the outcome, with family="ordered_beta"': (
         STEADY,
         SUCCESSES,
@@ -84,3 +94,18 @@ def test_the_advice_mends_the_misfit(advice):
     plain = {"formula": "y ~ x", "data": data, "family": "poisson", "ess": 100, "rng": 0}
     assert advice in " ".join(tl.fit(**plain | wrong).check().findings)
     assert tl.fit(**plain | right).check().findings == ()
+
+
+def test_bands_that_spread_too_little_are_not_sent_to_a_wider_family():
+    steady = LABELS[np.minimum(tl.ComPoisson(MEAN, 4).rvs(rng=1), 4)]
+    fit = tl.fit("y ~ x", {"x": X, "y": steady}, family="poisson", ess=100, rng=0)
+    of_bands = [each for each in fit.check().findings if each.startswith("The rows with")]
+    assert of_bands
+    assert all("com_poisson" in each for each in of_bands)
+
+
+def test_zeros_that_follow_the_mean_need_no_hurdle():
+    data = {"x": X, "y": tl.OrderedBeta([-1, 2], X, concentration=8).rvs(rng=2)}
+    check = tl.fit("y ~ x", data, family="ordered_beta", ess=100, rng=0).check()
+    assert "chance of a zero by x" in check.table.index
+    assert check.passed

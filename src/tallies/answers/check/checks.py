@@ -12,13 +12,14 @@ from tallies.answers.check.discrepancies import Measures, measure
 from tallies.answers.check.findings import STATISTICS, Evidence
 from tallies.answers.check.jumps import jumps
 from tallies.answers.check.neighbours import neighbours, why_order_is_untested
-from tallies.answers.check.patterns import further_patterns, patterns
+from tallies.answers.check.patterns import further_patterns, patterns, zero_patterns
 from tallies.answers.check.replication import Replication, as_observed
 from tallies.answers.check.residuals import (
     Residuals,
     further_residuals_of,
     level_residuals_of,
     residuals_of,
+    zero_residuals_of,
 )
 from tallies.answers.check.statistics import Lead, Result, strongest
 from tallies.answers.observations import require_posterior
@@ -141,6 +142,8 @@ def _of_residuals(
         if each.governs and each.name in parameters.coefficients:
             pulls = further_residuals_of(fit, each.name, parameters, rng)
             yield from further_patterns(fit, each, pulls, cells)
+    if fit.family.ties_zeros:
+        yield from zero_patterns(zero_residuals_of(fit, parameters), cells)
     yield from _worst(views, lambda residuals: neighbours(fit.design, residuals, cells, in_order))
     yield from jumps(recipe, parameters)
 

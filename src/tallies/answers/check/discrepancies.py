@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallies.answers.check.replication import Batch
-from tallies.answers.check.residuals import expected_outcome
+from tallies.answers.check.residuals import chance_of_zero, expected_outcome
 from tallies.arrays import Floats
 from tallies.regression.record import Fitted
 
@@ -81,10 +81,7 @@ def expectations(fit: Fitted, batches: Iterable[Batch], draws: int) -> Expected:
     """Of the number of zeros, and of the sum of the outcomes."""
     family, sums = fit.family, np.zeros((4, draws))
     for batch in batches:
-        rows, linear = batch.rows, batch.linear
-        zeros = fit.design.recipe.observed(rows).exactly(np.zeros(len(rows)))
-        with np.errstate(all="ignore"):
-            chance = np.exp(np.minimum(family.kernel(zeros)(linear).value(), 0))
+        rows, linear, chance = batch.rows, batch.linear, chance_of_zero(fit, batch)
         mean = expected_outcome(family, linear, rows.trials)
         moments = chance, chance * (1 - chance), mean, family.variance(linear, rows.trials)
         sums[:, batch.draws] += [each @ rows.weights for each in moments]

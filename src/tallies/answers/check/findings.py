@@ -147,11 +147,15 @@ def _bands(seen: Evidence) -> Iterator[Statistic]:
         f"The data vary less than the model expects: {spread} {seen.narrower}",
         CONTINUOUS,
     )
+    least, most = np.quantile(variances[1:], [0.025, 0.975])
+    advice = seen.wider if variances[0] > most else seen.narrower
+    if least <= variances[0] <= most:  # the spread is right, and the shape is not
+        advice = 'To give each band a share of its own, try family="ordinal".'
     for at, band in enumerate(seen.bins):
         if band == "0":
             yield from _zeros(seen) if replicated[:, 0].any() or counts[0] else ()
             continue
-        rows = "The rows with a count of {subject} number " + f"{ZEROS} {seen.wider}"
+        rows = "The rows with a count of {subject} number " + f"{ZEROS} {advice}"
         numbers = counts[at], replicated[:, at]
         yield Statistic(f"rows with {band}", "the bands", *numbers, rows, rows, 1, band)
 

@@ -4,7 +4,7 @@ Every test is of sums of residuals, so it needs no simulated tables. Whatever a 
 bent to match makes those sums smaller than chance would, so the tests err towards silence.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -82,6 +82,24 @@ def further_patterns(
             f"are too narrow and others too wide. {remedy} the {further.name} formula."
         )
 
+    return _by_variable(subject, residuals, cells, sentence)
+
+
+def zero_patterns(residuals: Residuals, cells: Breakdown) -> Iterator[Result]:
+    """A result for each variable, where the zeros have no formula of their own."""
+
+    def sentence(name: str) -> str:
+        return (
+            f"The chance of a zero changes with {name} in a way that the model misses, so its "
+            f'effects may mislead. Give the zeros their own terms, with hurdle="~ {quoted(name)}".'
+        )
+
+    return _by_variable("chance of a zero", residuals, cells, sentence)
+
+
+def _by_variable(
+    subject: str, residuals: Residuals, cells: Breakdown, sentence: Callable[[str], str]
+) -> Iterator[Result]:
     leads = {name: _along(each, residuals, sentence(name)) for name, each in cells.numbers.items()}
     for factor in cells.factors:
         if not factor.is_group:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallies.answers.check.replication import BLOCK_CELLS, BLOCK_ROWS, observed_batches
+from tallies.answers.check.replication import BLOCK_CELLS, BLOCK_ROWS, Batch, observed_batches
 from tallies.arrays import Floats, spans
 from tallies.families import Family, Linear
 from tallies.regression.parameters import Parameters, linear_predictors
@@ -110,6 +110,24 @@ def further_residuals_of(
             slopes = family.kernel(observed.exactly(outcome))(linear).slopes()
             variances[span] += slopes[name][0] ** 2
     return Residuals(values, variances / len(parameters), weights)
+
+
+def zero_residuals_of(fit: Fitted, parameters: Parameters) -> Residuals:
+    """Whether the outcome is zero, less the chance of that."""
+    weights = fit.design.rows.weights
+    values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
+    for span, batch in observed_batches(fit, parameters):
+        chance = chance_of_zero(fit, batch)
+        values[batch.draws, span] = (batch.outcome == 0) - chance
+        variances[span] += (chance * (1 - chance)).sum(axis=0)
+    return Residuals(values, variances / len(parameters), weights)
+
+
+def chance_of_zero(fit: Fitted, batch: Batch) -> Floats:
+    """(draw, row). A kernel leaves nothing out at zero."""
+    zeros = fit.design.recipe.observed(batch.rows).exactly(np.zeros(len(batch.rows)))
+    with np.errstate(all="ignore"):
+        return np.exp(np.minimum(fit.family.kernel(zeros)(batch.linear).value(), 0))
 
 
 def expected_outcome(family: Family, linear: Linear, trials: Floats) -> Floats:

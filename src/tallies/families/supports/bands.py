@@ -50,6 +50,13 @@ def ends_of(label: str) -> Band:
     return read_band(label) or (np.nan, np.nan)
 
 
+def in_band_order(labels: Iterable[str]) -> tuple[str, ...] | None:
+    """The labels from lowest to highest, if each is a number or a band; bands may only touch."""
+    found = sorted((ends_of(label), label) for label in labels)
+    rising = all(a[1] <= b[0] and a != b for (a, _), (b, _) in pairwise(found))
+    return tuple(label for _, label in found) if rising and len(found) > 1 else None
+
+
 def refuse_overlap(name: str, labels: Iterable[str]) -> None:
     """Beside 5-10, the label 10+ may mean 10 or more, or more than 10."""
     spelt = {ends: label for label in labels if not np.isnan((ends := ends_of(label))[0])}

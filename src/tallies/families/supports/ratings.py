@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from tallies.arrays import Floats
 from tallies.errors import InputError, listing
+from tallies.families.supports.bands import in_band_order
 from tallies.families.supports.labels import (
     QUOTES,
     count_levels,
@@ -85,7 +86,7 @@ def _in_rising_order(name: str, levels: Levels) -> tuple[str, ...]:
         labels = levels.observed().labels
         if are_numbers(labels) or labels == ("False", "True"):
             labels = in_order(labels, "number")
-        elif standard := in_standard_order(labels):
+        elif standard := in_standard_order(labels) or in_band_order(labels):
             labels = standard
         else:
             raise InputError(

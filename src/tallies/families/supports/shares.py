@@ -22,7 +22,10 @@ class ShareSupport(Support):
 
     name = "shares"
     quantity = "mean share of {}"
-    for_zeros = 'For shares of exactly 0 or 1, use family="ordered_beta" alone.'
+    for_zeros = (
+        'For shares of exactly 0 or 1, use family="ordered_beta", with hurdle if the zeros have a '
+        "cause of their own."
+    )
     resolution = 1e-15
     has_ends: ClassVar[bool] = True
 

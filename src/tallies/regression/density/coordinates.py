@@ -60,10 +60,11 @@ class FreeCoordinates:
         for index in positive:
             self._logged[index], self._from_natural[index] = True, layout.to_user[index]
         self._tilt = self._logged * 1.0
-        # Gaps run outwards from the middle cutpoint. An outer one may be barely known, and would
-        # tie the rest to it along a curve.
+        # Gaps run outwards from the cutpoint that splits the data most evenly. An outer one may be
+        # barely known, and would tie the rest to it along a curve.
         gaps = np.arange(len(weights))
-        at = first + gaps + (gaps >= (np.abs(guess[kept]).argmin() if len(kept) else 0))
+        middle = np.abs(counts.cumsum()[kept] - counts.sum() / 2).argmin() if len(gaps) else 0
+        at = first + gaps + (gaps >= middle)
         self._from_natural[at] = np.diff(own[first:], axis=0)[gaps]
         self._logged[at], self._tilt[at] = True, weights
         self._tilt *= with_jacobian
