@@ -73,10 +73,10 @@ def _log_of_factors(base: Floats, starts: Integers) -> Floats:
             product[start:] *= base[start:] + step
         return np.log(product)
     typical = base + MAX_FACTORS / 4
-    factor, step = base / typical, 1 / typical
+    factor, rise = base / typical, 1 / typical
     for start in starts:
         product[start:] *= factor[start:]
-        factor[start:] += step[start:]
+        factor[start:] += rise[start:]
     counts = starts.searchsorted(np.arange(len(base)), side="right").astype(base.dtype)
     return np.log(product) + counts[:, None] * np.log(typical)
 
