@@ -157,6 +157,7 @@ def from_the_prior(model, form, data, group_effects, inverse_link, rng):
         zero, options["hurdle"] = truth["hurdle:Intercept"] + truth["hurdle:x"] * x, "x"
     if family == "ordered_beta":
         cutpoints = np.sort(2.5 * rng.standard_t(4, 2))
+        priors["cutpoints"] = "StudentT(4, 0, 2.5)"  # the default depends on which ends occur
         truth |= dict(zip(CUTPOINTS, cutpoints, strict=True))
     if "beta" in family:
         options["link"] = form.link
@@ -217,7 +218,8 @@ class CountPosterior(Posterior):
         return events, (self.y > 0) @ self.w + 0.5 if self.kind == "hurdle" else rows, trials
 
     def _of_location(self, p, eta, loadings):
-        of_ends = sum(log_t(p[name], 2.5) for name in self.rising)
+        centres = -10 * (self.y > 0).all(), 10 * (self.y < 1).all()
+        of_ends = sum(log_t(p[name] - centres[at], 2.5) for at, name in enumerate(self.rising))
         return super()._of_location(p, eta, loadings) + of_ends
 
     def _of_spread(self, p):

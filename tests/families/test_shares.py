@@ -139,3 +139,17 @@ def test_small_shares_with_zeros_and_no_ones_are_sampled_from_the_cutpoint_that_
     fit = tl.fit("y ~ 1", {"y": shares}, family="ordered_beta", rng=1)
     assert "importance" in str(fit)
     assert fit.draws["Intercept"].size < 8000
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_an_end_that_never_occurs_does_not_move_the_mean(mirrored):
+    small = tl.OrderedBeta([-8.5, 40], -7, concentration=2000).rvs(200, rng=1)
+    fit = tl.fit("y ~ 1", {"y": abs(mirrored - small)}, family="ordered_beta", rng=1)
+    found = np.sort(abs(mirrored - fit.means().summary()[["lower", "upper"]].to_numpy()[0]))
+    expected = small.mean() + np.array([-1.96, 1.96]) * stats.sem(small)
+    assert found == pytest.approx(expected, rel=0.1)
+
+
+def test_without_an_outcome_both_ends_are_expected():
+    prior = tl.simulate_prior("y ~ x", {"x": [0, 1, 2]}, family="ordered_beta", rng=1)
+    assert prior.priors["cutpoint[between|1]"].startswith("StudentT(4, 0, 2.5)")

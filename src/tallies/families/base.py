@@ -167,6 +167,10 @@ class Family(ABC):
         """A first guess at them."""
         return self.pooled(totals)
 
+    def cutpoint_centres(self, totals: Totals) -> Any:
+        """Those of their default priors, where each has its own."""
+        return totals.offset / totals.observations
+
     def level_counts(self, totals: Totals) -> Floats:
         """How many outcomes lie below, between and above them."""
         return totals.levels

@@ -16,6 +16,10 @@ from tallies.families.ordinal import OrdinalFamily
 from tallies.families.predictors import Noise, Totals
 from tallies.families.supports.shares import ShareSupport
 
+# Ones add about exp(-cutpoint) times a small mean to it, which no table without ones can refute.
+# With its prior centred this far out, 97.5% of that prior adds under 5%.
+UNSEEN = 10.0
+
 
 class OrderedBetaFamily(BetaFamily):
     """A rating of three levels says whether a share is 0, between or 1; the beta, where between.
@@ -55,6 +59,14 @@ class OrderedBetaFamily(BetaFamily):
         below = self.level_counts(totals).cumsum()
         centre = self.pooled(totals) + totals.offset / totals.observations
         return centre + self.link(below[:-1] / below[-1])
+
+    def cutpoint_centres(self, totals: Totals) -> Floats:
+        unseen = np.array([-UNSEEN * (totals.zeros == 0), UNSEEN * (totals.ones == 0)])
+        return unseen[1 - len(self.kinds) :] + 0.0
+
+    def without_outcome(self, totals: Totals) -> tuple[Totals, str]:
+        even, words = super().without_outcome(totals)
+        return even._replace(zeros=totals.observations / 4, ones=totals.observations / 4), words
 
     def guide(self) -> list[str]:
         ends = (

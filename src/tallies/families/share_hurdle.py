@@ -31,6 +31,12 @@ class ShareHurdle(Wrapper):
     def first_cutpoints(self, totals: Totals) -> Floats:
         return self.base.first_cutpoints(totals)
 
+    def cutpoint_centres(self, totals: Totals) -> Floats:
+        return self.base.cutpoint_centres(totals)
+
+    def level_counts(self, totals: Totals) -> Floats:
+        return self.base.level_counts(totals)
+
     def guide(self) -> list[str]:
         return [*self.base.guide(), "The hurdle terms add to the log odds of a zero."]
 

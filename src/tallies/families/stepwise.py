@@ -27,6 +27,9 @@ class Stepwise(Ratings):
     def freer_effect(self, term: str, spreads: bool) -> str:
         return f"Write cs({term}) in its place, which has a coefficient at each cutpoint."
 
+    def cutpoint_centres(self, totals: Totals) -> Floats:
+        return self.pooled(totals)
+
     @abstractmethod
     def _resolution(self, levels: int) -> float:
         """A change in η over which the probabilities are smooth."""

@@ -47,9 +47,8 @@ def choose_prior(
             statements.append(statement)
             texts |= dict.fromkeys(members, text)
     cutpoints = np.flatnonzero(layout.of("cutpoints"))
-    if not layout.is_ordered:
-        centres[layout.spans["cutpoints"]] = family.pooled(totals)
-    elif len(cutpoints) and len(totals.levels) and is_default[cutpoints].all():
+    centres[cutpoints] = family.cutpoint_centres(totals)
+    if layout.is_ordered and len(cutpoints) and len(totals.levels) and is_default[cutpoints].all():
         weight = min(1, PRIOR_RATINGS / len(totals.levels))
         texts |= dict.fromkeys(cutpoints, f"Dirichlet({weight:.3g}) on the levels' overall shares")
     for index, name in enumerate(layout.names):
@@ -112,8 +111,6 @@ def _of_the_outcomes_levels(
 
 def _default(name: Name, row: Floats, centre: float, layout: Layout, totals: Totals) -> Choice:
     if name.predictor == "cutpoints":  # in no order, or beside others that are given
-        for_intercept = layout.is_ordered and len(totals.levels)
-        centre = totals.offset / totals.observations if for_intercept else centre
         statement, text = _student(row, centre, CUTPOINT_SCALE)
         return statement, text + AT_MEANS
     predictor = layout.predictors[name.predictor]
