@@ -156,3 +156,10 @@ def test_cbind_gives_successes_and_failures(trips):
 def test_errors_name_the_fix(trips, formula, family, message):
     with pytest.raises(tl.InputError, match=message):
         tl.fit(formula, trips, family=family)
+
+
+def test_coefficients_are_explained_only_where_there_are_some():
+    data = {"y": list("abc") * 20, "x": np.arange(60) % 2}
+    for formula in ("y ~ x", "y ~ 1"):
+        text = " ".join(str(tl.fit(formula, data, family="categorical", ess=100, rng=0)).split())
+        assert ("Its own share" in text) == ("x" in formula)

@@ -144,3 +144,15 @@ def test_an_open_bound_does_not_trouble_groups_that_are_integrated_out():
     data = {"y": counts, "g": groups}
     fit = tl.fit("y | trunc(lb=1) ~ (1 | g)", data, family="poisson", ess=100, rng=0)
     assert fit.predict().draws.mean() == pytest.approx(counts.mean(), rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("two", "third"), [(["0", "1+"], ["0", "1", "2+"]), (["<5", "5+"], ["<3", "3-4", "5+"])]
+)
+def test_two_bands_show_no_spread(two, third):
+    for options in ({"family": "gamma_poisson"}, {"family": "poisson", "zero_inflation": "1"}):
+        with pytest.raises(tl.InputError, match="Two bands"):
+            tl.fit("y ~ 1", {"y": two * 50}, **options)
+    for bands, family in ((two, "poisson"), (two, "ordinal"), (third, "gamma_poisson")):
+        fit = tl.fit("y ~ 1", {"y": bands * 50}, family=family, ess=100, rng=0)
+        assert ("family's guess" in str(fit.notes)) == (family != "ordinal")

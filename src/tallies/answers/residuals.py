@@ -33,7 +33,12 @@ def residuals(fit: Fitted, rng: Seed) -> pd.Series:
     require_posterior(fit, "residuals()")
     require_all_rows(fit, "residuals()")
     design = fit.design
-    if design.rows.outcome.ndim > 1 or design.table.weights is not None:
+    if design.rows.outcome.ndim > 1:
+        raise InputError(
+            "A residual is a place in an order, and counts in several categories have none. Use "
+            'plot("calibration") or check(), which look at each category.'
+        )
+    if design.table.weights is not None:
         raise InputError(
             "residuals() needs one outcome in each row of the fitted table. Use check()."
         )

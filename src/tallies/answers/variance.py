@@ -57,7 +57,10 @@ def icc(fit: Fitted) -> Estimates:
     recipe, family = fit.design.recipe, fit.family
     factors = list(dict.fromkeys(term.factor for term in recipe.groups if "mean" in term.loadings))
     if recipe.levels and not family.support.ordered:
-        raise InputError("icc() needs one linear predictor, and unordered levels have one each.")
+        raise InputError(
+            "icc() needs one linear predictor, and unordered levels have one each. Read each "
+            "level's sd in summary(), or fit one level against the rest as successes."
+        )
     if not factors:
         raise InputError("icc() needs a group term in the main formula, such as (1 | group).")
     parameters, rows, shares = _job(fit)

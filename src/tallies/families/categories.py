@@ -22,7 +22,10 @@ class Unordered(Family):
 
     link = LOGIT
     allows_single = True
-    direction = "more of that level against the first"
+    direction = (
+        "more of that level against the first. Its own share may still fall, if other levels rise "
+        "more: effects show the shares"
+    )
     less_spread = f"Try one level's share {AS_A_SHARE}"
 
     def repeated(self, part: str, position: int) -> Predictor:
@@ -32,10 +35,6 @@ class Unordered(Family):
 
         declared = super().repeated(part, position)
         return replace(declared, intercept=intercept) if part == "mean" else declared
-
-    def guide(self) -> list[str]:
-        others = "Its own share may still fall, if other levels rise more: effects show the shares."
-        return [others, *super().guide()]
 
     def pooled(self, totals: Totals) -> Floats:
         logs = np.log(totals.smoothed_levels)

@@ -29,6 +29,12 @@ def as_recorded(family: Family, support: Support) -> Family:
             f"{family.added.name} models the zeros, but trunc() says that none could be recorded. "
             "Leave one of them out."
         )
+    if support.is_yes_or_no and len(family.predictors()) > 1:
+        raise InputError(
+            "Two bands say only whether a count reached some number, which shows neither a "
+            'spread nor extra zeros. Use family="ordinal" for the chance of that, or '
+            'family="poisson" alone.'
+        )
     family = BandedFamily(family) if support.is_banded else family
     return TruncatedFamily(family) if support.is_truncated else family
 

@@ -54,6 +54,14 @@ class CountSupport(Support):
     def is_banded(self) -> bool:
         return self.observed and (self.has_upto or bool(self.levels))
 
+    @property
+    def is_yes_or_no(self) -> bool:
+        """Whether the bands say only if a count reached some number."""
+        bands = sorted(map(ends_of, self.levels or ()))
+        if not bands or bands[-1][1] < np.inf:
+            return False
+        return bands[-1][0] == 1 or bands[0] == (0, bands[-1][0] - 1)
+
     def declare(self, model: Formulas, levels: Any, observed: bool = True) -> Self:
         low, high = (
             each.value if isinstance(each, Constant) else default
@@ -88,6 +96,8 @@ class CountSupport(Support):
         low, high = ends_of(bands[-1])
         meaning = f"{low:.0f} or more" if high == np.inf else f"{low:.0f} to {high:.0f}"
         note = f"{outcome.title!r} was read as bands of counts: {bands[-1]!r} is {meaning}."
+        if high == np.inf:
+            note += " How much more is the family's guess, which enters means and effects."
         return replace(self, levels=tuple(bands)), [note]
 
     def check_blanks(self, model: Formulas, table: Table) -> None:
