@@ -153,3 +153,18 @@ def test_an_end_that_never_occurs_does_not_move_the_mean(mirrored):
 def test_without_an_outcome_both_ends_are_expected():
     prior = tl.simulate_prior("y ~ x", {"x": [0, 1, 2]}, family="ordered_beta", rng=1)
     assert prior.priors["cutpoint[between|1]"].startswith("StudentT(4, 0, 2.5)")
+
+
+def test_the_beta_kernel_in_single_precision_is_near_that_in_double():
+    shares, ones = np.array([0.3, 0.5, 0.9]), np.ones(3)
+    linear = {"mean": np.tile([-0.8, 0, 2], (40, 1)), "dispersion": np.linspace(-9, 4, 40)[:, None]}
+    single, double = (
+        get_family("beta")
+        .kernel(Observed(shares.astype(kind), ones, ones, 0))(
+            Linear(**{name: each.astype(kind) for name, each in linear.items()})
+        )
+        .value()
+        for kind in (np.float32, np.float64)
+    )
+    assert single.dtype == np.float32
+    assert single == pytest.approx(double, abs=2e-5)

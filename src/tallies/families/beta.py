@@ -63,6 +63,7 @@ class BetaFamily(Family):
     link: ChanceLink = LOGIT
     link_kind = ChanceLink
     direction = "a larger share"
+    allows_single = True
     less_spread = "Try a dispersion formula."
     dispersion = Concentration(
         "concentration",
@@ -128,12 +129,16 @@ def _log_of(p: Floats, rest: Floats) -> Floats:
 
 
 def _remainder(x: Floats, log: Floats) -> Floats:
-    """S(x)."""
+    """S(x). In single precision the series is good from 2 on, so two steps of Γ lead to it."""
 
     def series(x: Floats, log: Floats) -> Floats:
         r = 1 / (x * x)
-        return (np.log(2 * np.pi) - log) / 2 + (1 / 12 - r * (1 / 360 - r / 1260)) / x
+        return (math.log(2 * math.pi) - log) / 2 + (1 / 12 - r * (1 / 360 - r / 1260)) / x
 
+    if x.itemsize < 8:
+        above = x + 2
+        log_above = np.log(above)
+        return series(above, log_above) + above * (log_above - log) + (log - np.log(x + 1) - 2)
     return patched(gammaln(x) - x * (log - 1), x > ASYMPTOTIC, series, x, log)
 
 

@@ -31,6 +31,7 @@ class OrderedBetaFamily(BetaFamily):
     name = "ordered_beta"
     support = ShareSupport()
     ties_zeros = True
+    allows_single = False  # which would round shares onto the ends
     kinds: tuple[str, ...] = ("0", "between", "1")
 
     def without_zeros(self) -> Self:
