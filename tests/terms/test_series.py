@@ -40,7 +40,7 @@ def test_noise_is_stationary_before_within_and_after_the_data_and_in_new_series(
 
 
 def test_a_future_time_has_the_same_draws_in_any_company():
-    fit = prior("y ~ rw(t) + ar1(t)", {"t": [0, 1, 5]})
+    fit = prior("y ~ rw(t) + ar1(t)", {"t": [0, 5]})
     together = on_link(fit, {"t": range(200)})
     assert on_link(fit, {"t": [150, 7]}) == pytest.approx(together[:, [150, 7]])
     assert on_link(fit, {"t": [7]}, rng=1) != pytest.approx(together[:, [7]])
@@ -72,17 +72,12 @@ def walk(times):
     return tl.simulate_prior("y ~ rw(t)", {"t": pd.Series(times)}, family="poisson", ess=100, rng=0)
 
 
-@pytest.mark.parametrize(("first", "step"), [(1952, 5), (1_700_000_000, 3600), (200_001, 1)])
-def test_numbers_step_by_their_own_spacing(first, step):
-    counted = np.delete(np.arange(20), 3)
-    plain, spaced = walk(counted), walk(first + step * counted)
-    ahead = spaced.forecast(2, rng=0)
-    assert list(ahead.index) == [first + 20 * step, first + 21 * step]
-    assert np.array_equal(ahead.draws, plain.forecast(2, rng=0).draws, equal_nan=True)
-    if step > 1:
-        assert f"every {step:,} from {first}" in spaced.notes[0]
-        with pytest.raises(tl.InputError, match="no value between"):
-            spaced.predict({"t": [first + 1]})
+def test_spaced_numbers_drift_in_each_unit_and_are_forecast_at_their_spacing():
+    spaced, yearly = walk([1952, 1957, 1967]), walk(range(1952, 1968))
+    assert list(spaced.forecast(2).index) == [1972, 1977]
+    between = spaced.predict({"t": [1953, 1970]}, rng=0)
+    assert between.draws.shape[1] == 2
+    assert spaced.design.recipe.terms[0].size == yearly.design.recipe.terms[0].size
 
 
 SUNDAYS = pd.date_range("2024-01-07", periods=10, freq="W")
@@ -320,10 +315,10 @@ def test_huge_counts_leave_a_walk_and_the_extra_spread_to_share_the_variance():
     priors = {"sd": "HalfNormal(0.1)", "Intercept": "Normal(16, 10)"}
     fit = tl.fit("y ~ rw(year)", data, family="gamma_poisson", priors=priors, ess=600, rng=0)
 
-    noise, step = np.meshgrid(np.linspace(0, 0.04, 200), np.linspace(5e-4, 0.07, 200))
+    noise, step = np.meshgrid(np.linspace(0, 0.04, 200), np.linspace(2e-4, 0.03, 200))
     between = np.diff(np.eye(size), axis=0)
     values, vectors = np.linalg.eigh(between @ between.T)
-    variances = step[..., None] ** 2 + (noise[..., None] ** 2 + np.exp(-16)) * values
+    variances = 5 * step[..., None] ** 2 + (noise[..., None] ** 2 + np.exp(-16)) * values
     twice = (np.log(variances) + (np.diff(logs) @ vectors) ** 2 / variances).sum(axis=2)
     weights = np.exp(-(twice + (step / 0.1) ** 2) / 2)
     for draws, grid in (fit.draws["shape"] ** -0.5, noise), (fit.draws["sd(rw(year))"], step):

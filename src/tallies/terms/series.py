@@ -35,6 +35,8 @@ class Series(Term):
 
     def learn(self, data: Training) -> State:
         labels, clock = self.series_in(data), Clock.of(self.subject, data.table, self.states)
+        if clock.unit == "number":  # the parameters are per unit, whichever times have rows
+            clock = clock._replace(step=1)
         series = self.series_of(data.table, labels)
         steps = clock.steps(self.subject, data.table, self.states)
         first, last = np.full(len(labels), FURTHEST), np.zeros(len(labels), int)
@@ -46,21 +48,16 @@ class Series(Term):
         if lengths.sum() > limits.STEPS:
             raise InputError(
                 f"{self.text} would have {lengths.sum():,} steps, one every {clock.interval} with "
-                f"the gaps; the limit is {limits.STEPS:,}. Round the times to days or weeks, or "
-                f"use s({self.subject.text})."
+                f"the gaps; the limit is {limits.STEPS:,}. Count time in larger units, such as "
+                f"days, or use s({self.subject.text})."
             )
         spans = {"first": first.tolist(), "lengths": lengths.tolist()}
         seen = len(np.unique(series.astype(np.int64) * FURTHEST + steps))
         gap = (lengths - 1).sum() / max(seen - len(labels), 1)  # the mean, between times with rows
-        notes = list(self._notes(clock))
+        moves = f"{self.text} moves on every {clock.interval} from {clock.label(0)}."
+        near = "Times that are a little off those steps count as the nearest."
+        notes = [f"{moves} {near}"] if clock.slack else []
         return {"series": labels, "clock": list(clock), "gap": float(gap), "notes": notes, **spans}
-
-    def _notes(self, clock: Clock) -> Iterator[str]:
-        moves = f"{self.text} moves on every {clock.interval} from {clock.label(0)}"
-        if clock.slack:
-            yield f"{moves}. Times that are a little off those steps count as the nearest."
-        elif clock.unit == "number" and clock.step > 1:
-            yield f"{moves}, as its times do."
 
     @cached_property
     def clock(self) -> Clock:
