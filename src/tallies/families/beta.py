@@ -125,6 +125,8 @@ class BetaFamily(Family):
 
 def _log_of(p: Floats, rest: Floats) -> Floats:
     """log p, with the digits that rounding took from 1 - rest put back."""
+    if p.itemsize < 8:  # the shares have lost those digits too
+        return np.log(p)
     return np.log(np.maximum(p, SMALLEST_SHAPE)) + ((1 - p) - rest) * (p > 0.5)
 
 
