@@ -104,11 +104,11 @@ def _resampled(
     parts, log_weights = [candidate.pilot.points], candidate.pilot.log_weights
     # The largest weight's share is about the mass of what proposals have not reached. Enough of
     # them keep it low, and let a light tail be told from a heavy one.
-    missable, most = missable_mass(ess), MAX_PROPOSALS_PER_ESS * max(ess, 1000)
+    missable = missable_mass(ess)
     planned = max(ess * (0.3 + 1.25 / efficiency(log_weights)), 4 / missable)
     # The least of many estimates of the ESS is lower, and judging them twice costs more than draws.
     planned *= 1 + 0.06 * math.log(max(len(target.names) / 100, 1))
-    most = min(most, patience * planned)
+    most = min(MAX_PROPOSALS_PER_ESS * max(ess, 1000), patience * planned)
     drawn, spread = len(log_weights), 1.8
     while planned <= most:
         while drawn < planned:

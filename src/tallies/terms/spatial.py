@@ -60,9 +60,9 @@ class Spatial(Term):
             )
         codes = {label.lstrip("0"): label for label in observed if label.isdigit()}
         for slip in sorted(set(mapped).difference(observed)):
-            if meant := codes.get(slip.lstrip("0")):
+            if code := codes.get(slip.lstrip("0")):
                 raise InputError(
-                    f"`neighbours` has {slip!r} where the data have {meant!r}, which differs only "
+                    f"`neighbours` has {slip!r} where the data have {code!r}, which differs only "
                     "in its leading zeros. Read both columns as text."
                 )
         if twins := near_twins(sorted(set(mapped).difference(observed))):
