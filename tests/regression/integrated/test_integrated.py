@@ -75,9 +75,9 @@ def test_the_slopes_are_the_derivatives(formula, name, options, table):
     assert variables.slopes(x, *variables.pullback(x, slopes)) == pytest.approx(slopes)
 
 
-@pytest.mark.parametrize("sd", [0.1, 1, 5])
-def test_the_posterior_is_that_on_a_dense_grid(sd, assert_quantiles):
-    data = users(400, sd).assign(x=0)
+@pytest.mark.parametrize(("sd", "groups"), [(0.1, 400), (1, 400), (5, 400), (16, 3000)])
+def test_the_posterior_is_that_on_a_dense_grid(sd, groups, assert_quantiles):
+    data = users(groups, sd).assign(x=0)
     priors = {"Intercept": "Normal(0, 3)", "sd": "HalfNormal(4)"}
     fit = tl.fit("y ~ (1 | g)", data, family="binomial", priors=priors, rng=0)
     assert fit.nodes

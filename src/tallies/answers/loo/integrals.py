@@ -17,11 +17,17 @@ from tallies.arrays import Floats, Integers, spans
 from tallies.design import Rows
 from tallies.regression.integrated.bundles import Bundle, Patterns
 from tallies.regression.integrated.posterior import joint_root
-from tallies.regression.integrated.quadrature import BATCH_CELLS, anchored, hermite_rule, on_nodes
+from tallies.regression.integrated.quadrature import (
+    BATCH_CELLS,
+    LONG_COUNTS,
+    anchored,
+    hermite_rule,
+    on_nodes,
+)
 from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
 
-COUNTS = {1: (5, 8, 12, 18, 28, 45, 75, 120, 170), 2: (3, 5, 7, 10, 15, 22, 32)}
+COUNTS = {1: (5, 8, 12, 18, 28, 45, 75, 120, 170, *LONG_COUNTS), 2: (3, 5, 7, 10, 15, 22, 32)}
 ERROR = 0.01  # of a rule, as the root of the sum of squares over all rows
 
 

@@ -12,6 +12,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import roots_hermitenorm
 
 from tallies.arrays import Floats, over_rows, spans
 from tallies.design.matrices import in_single
@@ -25,6 +26,9 @@ BATCH_CELLS = 60_000
 DIFFERENCE = 1e-5
 MAX_STEPS, MAX_MOVE, SETTLED = 40, 1.5, 0.02  # the last two on the link's scale
 NARROW, MISS = 10.0, 0.2  # an information, and twice a miss in sds, that more nodes cannot absorb
+# Under a large sd, a group at one extreme has a cliff that only close nodes resolve. Most of a long
+# rule's nodes have no weight and are dropped, so its cost grows as the root of its count.
+LONG_COUNTS = (300, 600, 1200, 2500, 5000, 10_000, 20_000)
 
 Normal = tuple[list[Floats], list[dict[int, Floats]]]
 """The mean of n, and the rows of an upper triangular root of P⁻¹; entries are (draw, group)."""
@@ -40,9 +44,9 @@ class HermiteRule(NamedTuple):
 @cache
 def hermite_rule(count: int, columns: int) -> HermiteRule:
     """The product rule, without the nodes that have no weight to speak of."""
-    nodes, weights = np.polynomial.hermite_e.hermegauss(count)
-    at = np.array(list(product(range(count), repeat=columns))).T
-    log_weights = np.log(weights / weights.sum())[at].sum(axis=0)
+    nodes, weights = roots_hermitenorm(count)
+    at = np.array(list(product(np.flatnonzero(weights > 1e-100), repeat=columns))).T
+    log_weights = np.log(weights[at] / weights.sum()).sum(axis=0)
     kept = log_weights > (-90 if columns == 1 else -20)
     return HermiteRule(nodes[at][:, kept], (log_weights + (nodes[at] ** 2).sum(axis=0) / 2)[kept])
 

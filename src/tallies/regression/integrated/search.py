@@ -23,6 +23,7 @@ from tallies.regression.integrated.evidence import CHECKS, ExactEvidence, error_
 from tallies.regression.integrated.nested import inner_patterns, integrated, outer_term, some_nests
 from tallies.regression.integrated.nested_effects import NestedEffects
 from tallies.regression.integrated.posterior import Integrated, MarginalPosterior, joint_root
+from tallies.regression.integrated.quadrature import LONG_COUNTS
 from tallies.regression.integrated.surrogate import Surrogate, Variables
 from tallies.regression.model import Approximation, Known, Model
 from tallies.regression.modes import SAME
@@ -33,8 +34,9 @@ FEW_GROUPS = 32  # for each effect; with no more, drawing the effects with the r
 NESTING = 8  # about how many times as much an outer rule makes the inner integrals cost
 # With this many groups, or no more cells than this, even the exact integral is quicker than that.
 MANY_GROUPS, CHEAP = 5000, 5000
+NESTED_COUNTS = (2, 3, 5, 7, 9, 12, 16, 22, 30, 42, 60, 85, 120, 170)
 COUNTS = {
-    1: (2, 3, 5, 7, 9, 12, 16, 22, 30, 42, 60, 85, 120, 170),
+    1: (*NESTED_COUNTS, *LONG_COUNTS),
     2: (2, 3, 4, 5, 7, 9, 12, 16, 22),
 }
 FIRST_COUNT = {1: 7, 2: 3}
@@ -72,6 +74,7 @@ class Integration:
         self.patterns = inner_patterns(model.design.rows, outer)
         self._covariances = [each for each in model.covariances if isinstance(each, Covariance)]
         self._width = sum(each.width for each in self._covariances) - self.patterns.known
+        self._counts = COUNTS[self._width] if outer is None else NESTED_COUNTS
         sizes, size = self.patterns.sizes, len(model.layout.names)
         units = len(sizes) if outer is None else len(model.design.recipe.groups[outer].labels)
         every = min(int(sizes.sum()) // max(SKETCH_ROWS, 100 * size), units // SKETCH_GROUPS)
@@ -104,7 +107,7 @@ class Integration:
             raise TooRough
         refined, most = [], 0
         for exact, point, factor in reversed(settled):
-            for count in [each for each in COUNTS[self._width][:-2] if each >= exact.count][::2]:
+            for count in [each for each in self._counts[:-2] if each >= exact.count][::2]:
                 self.exact, most = replace(exact, count=count), max(count, most)
                 if cheap := self._cheapest(point, factor, len(settled) == 1, may_abridge, rng):
                     refined.append(cheap)
@@ -205,7 +208,7 @@ class Integration:
 
     def _enough_nodes(self, point: Floats, factor: Floats) -> int:
         """The fewest at which more would move the mode by well under the tolerance."""
-        counts = COUNTS[self._width]
+        counts = self._counts
 
         def slopes(at: int) -> Floats:
             target = self._target(replace(self._sketch, count=counts[at]))
@@ -308,8 +311,7 @@ class Integration:
         return np.vstack([cloud[:typical], ends, peak.whitening.points(np.vstack([steps, -steps]))])
 
     def _richer(self, rule: Integrated) -> Integrated:
-        counts = COUNTS[self._width]
-        return replace(rule, count=counts[counts.index(rule.count) + 2])
+        return replace(rule, count=self._counts[self._counts.index(rule.count) + 2])
 
     def _rule_holds(self, points: Floats, typical: int) -> bool:
         """Whether more nodes change the density by next to a constant."""
