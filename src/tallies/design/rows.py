@@ -45,7 +45,8 @@ class Columns:
 
     @property
     def has_intercept(self) -> bool:
-        return self.names[:1] == ("Intercept",)
+        """A group term's names may start with a level or a predictor, as `hurdle:Intercept`."""
+        return bool(self.names) and self.names[0].rpartition(":")[2] == "Intercept"
 
 
 @dataclass(frozen=True, eq=False)

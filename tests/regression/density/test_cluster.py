@@ -218,6 +218,11 @@ def test_groups_that_cannot_be_spread(visits, spread, formula, message):
         tl.fit(formula, table, family="poisson")
 
 
+def test_spread_groups_of_one_label_are_named(spread):
+    with pytest.raises(tl.ConvergenceError, match="same throughout each sampled group of 'g'"):
+        tl.fit("odd ~ x + (1 | g)", spread.assign(odd=spread["g"] % 2), family="binomial")
+
+
 def test_shrink_knows_every_group(visits, monkeypatch):
     options = {"events": "y", "covariates": "(1 | g)", "ess": 100, "rng": 0}
     few = (each[each["g"] < 20] for each in (dd.from_pandas(visits, npartitions=2), visits))

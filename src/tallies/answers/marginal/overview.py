@@ -248,7 +248,9 @@ def _spreads(fit: Fitted, quantity: Quantity, population: Population) -> Iterato
     rows = fit.design.rows[population.merged]
     shares = population.weights / population.weights.sum()
     factors = dict.fromkeys(term.factor for term in recipe.groups)
-    varying = dict.fromkeys(term.factor for term in recipe.groups if term.columns.has_intercept)
+    varying = dict.fromkeys(
+        term.factor for term in recipe.groups if "Intercept" in term.columns.names
+    )
     for factor in () if quantity.levels else varying:
         others = Scope({each: "typical" if each == factor else "own" for each in factors})
         alone = Scope({each: "own" if each == factor else "typical" for each in factors})
