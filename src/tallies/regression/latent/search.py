@@ -47,7 +47,7 @@ def approximate_groups(
         if moved < 0.7 or gain < 0.5 or not remaining:
             marginal, old = partial(_marginal, posterior, _probes(order)), hyper
             curvature = partial(difference_curvature, marginal)
-            known = is_known and (lambda at, free=free: is_known(np.append(at, free)))
+            known = partial(_is_known_with, is_known, free) if is_known else None
             hyper, precision = find_mode(curvature, hyper, 1, known, density=marginal)
             change = abs((hyper - old) @ precision @ (hyper - old))
             if known and known(hyper):
@@ -70,6 +70,10 @@ def _toward(posterior: GroupPosterior, hyper: Floats, values: Floats) -> tuple[F
     return values + move.clip(-limits, limits), values + FRACTIONS * move / max(
         np.abs(move / limits).max(), 1
     )
+
+
+def _is_known_with(is_known: Callable[[Floats], bool], free: Floats, hyper: Floats) -> bool:
+    return is_known(np.append(hyper, free))
 
 
 def _newton_step(posterior: GroupPosterior, hyper: Floats, values: Floats) -> tuple[Floats, float]:
