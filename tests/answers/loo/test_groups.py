@@ -141,3 +141,10 @@ def test_few_points_agree_with_all_draws(monkeypatch):
     quick = fit.loo()
     assert np.isnan(quick.pareto_k).mean() > 0.8 > np.isnan(sampled.pareto_k).mean()
     assert quick.elpd == pytest.approx(sampled.elpd, abs=0.3)
+
+
+def test_identical_groups_keep_their_own_entries():
+    data = pd.concat([tanks([2] * 8, 0)] * 3, ignore_index=True)
+    data["g"] = np.arange(len(data)) // 2
+    found = fitted(data).loo("g").pointwise
+    np.testing.assert_allclose(found, exact(data, data.g.to_numpy()), atol=0.1)

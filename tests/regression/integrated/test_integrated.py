@@ -207,3 +207,10 @@ def test_the_arm_where_row_effects_take_over_the_spread_has_its_mass():
         share = exact[logs > edge].sum()
         found = np.mean(np.log(fit.draws["shape"]) > edge)
         assert found == pytest.approx(share, abs=3.5 * np.sqrt(share / 2000))
+
+
+@pytest.mark.parametrize(("term", "patterns"), [("1", 1), ("rw(t)", 8), ("s(t, k=5)", 8)])
+def test_groups_are_identical_only_if_their_other_terms_are(term, patterns):
+    data = {"y": np.ones(40), "g": np.arange(40), "t": np.arange(40) % 8}
+    design = build_design(f"y ~ {term} + (1 | g)", data, outcome=get_family("poisson").support)
+    assert len(Patterns.of(design.rows).sizes) == patterns

@@ -92,21 +92,16 @@ class Integral:
         return by_fold + folds.totals(constant(self.fit, rows[folds.rows]))
 
     def _integrals(self, given: Parameters, rows: Rows, sizes: Integers) -> Floats:
-        """log L of each run of rows, (draw, run)."""
-        rows = replace(rows, groups=tuple(rows.groups[at] for at in self.others + self.terms))
-        runs = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-        starts = sizes.cumsum() - sizes
-        patterns = Patterns(
-            rows,
-            np.arange(len(runs)),
-            np.arange(len(rows)),
-            starts[runs],
-            sizes[runs],
-            len(self.others),
-        )
+        """log L of each run of rows, (draw, run). Identical runs are integrated once."""
+        runs = np.flatnonzero(sizes)
+        index = np.arange(len(runs)).repeat(sizes[runs])
+        own = (replace(rows.groups[at], index=index) for at in self.terms)
+        rows = replace(rows, groups=(*(rows.groups[at] for at in self.others), *own))
+        patterns = Patterns.of(rows, len(self.others))
         bundles = patterns.bundles(self.fit.family, self.fit.design.recipe)
         values = np.zeros((len(given), len(sizes)))
-        values[:, runs] = np.hstack([self._on_nodes(given, bundle) for bundle in bundles])
+        by_pattern = np.hstack([self._on_nodes(given, bundle) for bundle in bundles])
+        values[:, runs] = by_pattern[:, patterns.of_group]
         return values
 
     def _on_nodes(self, given: Parameters, bundle: Bundle) -> Floats:

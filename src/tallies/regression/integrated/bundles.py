@@ -134,10 +134,13 @@ def _spans(sizes: Integers) -> Iterator[slice]:
 
 def _fingerprints(rows: Rows, known: int) -> np.ndarray:
     """64 well-mixed bits of all that a row holds but its group."""
-    matrices = [*map(rows.matrix, rows.compact), *(group.matrix for group in rows.groups)]
+    matrices = [
+        *map(rows.matrix, rows.compact),
+        *(each.matrix for each in rows.groups + rows.terms),
+    ]
     arrays = [rows.outcome.T, rows.trials, rows.weights, rows.offset]
     arrays += [*rows.extras.values(), *rows.conditions.values()]
-    arrays += [group.index.astype(float) for group in rows.groups[:known]]
+    arrays += [each.index.astype(float) for each in rows.groups[:known] + rows.terms]
     prints = np.ones(len(rows), np.uint64)
     for column in (c for a in (*arrays, *matrices) if a is not None for c in np.atleast_2d(a)):
         if column.strides[0] and column.min() < column.max():  # a bound may be infinite
