@@ -34,9 +34,9 @@ FEW_GROUPS = 32  # for each effect; with no more, drawing the effects with the r
 NESTING = 8  # about how many times as much an outer rule makes the inner integrals cost
 # With this many groups, or no more cells than this, even the exact integral is quicker than that.
 MANY_GROUPS, CHEAP = 5000, 5000
-NESTED_COUNTS = (2, 3, 5, 7, 9, 12, 16, 22, 30, 42, 60, 85, 120, 170)
+LONG_GROUPS = 200  # with no more, or nested ones, sampling is quicker than the long rules
 COUNTS = {
-    1: (*NESTED_COUNTS, *LONG_COUNTS),
+    1: (2, 3, 5, 7, 9, 12, 16, 22, 30, 42, 60, 85, 120, 170, *LONG_COUNTS),
     2: (2, 3, 4, 5, 7, 9, 12, 16, 22),
 }
 FIRST_COUNT = {1: 7, 2: 3}
@@ -74,7 +74,8 @@ class Integration:
         self.patterns = inner_patterns(model.design.rows, outer)
         self._covariances = [each for each in model.covariances if isinstance(each, Covariance)]
         self._width = sum(each.width for each in self._covariances) - self.patterns.known
-        self._counts = COUNTS[self._width] if outer is None else NESTED_COUNTS
+        is_long = outer is None and len(self.patterns.of_group) > LONG_GROUPS
+        self._counts = [x for x in COUNTS[self._width] if is_long or x not in LONG_COUNTS]
         sizes, size = self.patterns.sizes, len(model.layout.names)
         units = len(sizes) if outer is None else len(model.design.recipe.groups[outer].labels)
         every = min(int(sizes.sum()) // max(SKETCH_ROWS, 100 * size), units // SKETCH_GROUPS)
