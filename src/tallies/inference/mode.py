@@ -9,6 +9,7 @@ lazy from scipy.linalg.lapack import dposv
 from tallies.arrays import Booleans, Floats
 from tallies.inference.density import BOTH, ROUGH, Density
 
+SAME = 2.5  # sds from a mode, within which its own sampler will reach
 LAST_STEP = 3.0  # sds; a curvature that is a little off leaves a small part of it
 DIFFERENCE, ROUGH_DIFFERENCE = 1e-6, 1e-3
 MAX_EVALUATIONS = 200

@@ -19,14 +19,13 @@ import numpy as np
 from tallies.arrays import Booleans, Floats
 from tallies.families.predictors import TIGHT, Predictor
 from tallies.inference.density import GRADIENT
-from tallies.inference.mode import approach
+from tallies.inference.mode import SAME, approach
 from tallies.regression.density.blocks import LocalBlocks
 from tallies.regression.density.posterior import Posterior
 from tallies.regression.model import Approximation, Model, climb
 
 SKETCH_ROWS = 30_000  # a large table is searched on about this many rows
 STEEP = 3.0  # a standardised slope
-SAME = 2.5  # sds from a mode, within which its own sampler will reach
 NEGLIGIBLE = 10.0  # the log of a ratio of masses; well above the error of their estimates
 
 type Start = tuple[Floats, Booleans | None]

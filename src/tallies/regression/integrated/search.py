@@ -13,7 +13,7 @@ from tallies.inference.density import GRADIENT, ROUGH, VALUE
 from tallies.inference.importance import Candidate, find_proposal, resample
 from tallies.inference.mixing import Peak
 from tallies.inference.mixture import find_mixtures
-from tallies.inference.mode import approach, covariance_factor
+from tallies.inference.mode import SAME, approach, covariance_factor
 from tallies.inference.record import Draws, local_draws
 from tallies.inference.target import Progress
 from tallies.inference.weighing import Weighed, Weigher
@@ -26,7 +26,6 @@ from tallies.regression.integrated.posterior import Integrated, MarginalPosterio
 from tallies.regression.integrated.quadrature import LONG_COUNTS
 from tallies.regression.integrated.surrogate import Surrogate, Variables
 from tallies.regression.model import Approximation, Known, Model
-from tallies.regression.modes import SAME
 from tallies.regression.parameters import Parameters
 from tallies.regression.priors.covariance import Covariance
 
