@@ -8,7 +8,6 @@ default accuracy here, and estimates with standard errors there. It needs `Rscri
 import argparse
 import subprocess
 import tempfile
-import time
 from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
@@ -18,7 +17,7 @@ import pandas as pd
 from scipy.special import expit
 
 import tallies as tl
-from benchmarks.harness import duration, print_table, print_versions, ratio, use_cores
+from benchmarks.harness import duration, print_table, print_versions, ratio, timed, use_cores
 from benchmarks.levels import beside_bambi, ours
 
 TERMS = "x + z + k"
@@ -68,9 +67,7 @@ def simulated(rows):
 def compared(name, data, path, terms):
     """Both times, and how far glmmTMB's slope lies from the posterior's, in its sds."""
     left, options, family = MODELS[name]
-    start = time.process_time()
-    slope = tl.fit(f"{left} ~ {terms}", data, rng=0, **options).draws["x"]
-    mine = time.process_time() - start
+    mine, slope = timed(lambda: tl.fit(f"{left} ~ {terms}", data, rng=0, **options).draws["x"])
     program = R_PROGRAM.format(formula=f"{left.split()[0]} ~ {terms}", family=family)
     ran = subprocess.run(["Rscript", "-e", program, path], capture_output=True, check=True)
     theirs, estimate = map(float, ran.stdout.split())

@@ -1,7 +1,6 @@
 """Plans and experiments, beside what one would do without them. Times are CPU time, on one core."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 import tallies as tl
-from benchmarks.harness import duration, print_table, print_versions, ratio, use_cores
+from benchmarks.harness import duration, print_table, print_versions, ratio, timed, use_cores
 
 BORROWED = tl.Mixture(["Beta(39, 115)", "Beta(9, 26)", "Beta(2.5, 6)"], [0.45, 0.4, 0.15]).robust()
 FLAT = tl.Beta(1, 1)
@@ -18,12 +17,7 @@ LOOKS, PATHS, ACCURACY = 20, 200_000, 2e-4
 
 def cpu(call, repeats=3):
     """The least time of a call, and its result."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = call()
-        times.append(time.process_time() - start)
-    return min(times), result
+    return min((timed(call) for _ in range(repeats)), key=lambda run: run[0])
 
 
 def row(job, ours, peer, theirs):

@@ -8,7 +8,6 @@ import argparse
 import statistics
 import subprocess
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +17,7 @@ import pandas as pd
 import tallies as tl
 from benchmarks import level_models
 from benchmarks.compiled_peers import bambi_fit, bambi_sampling
-from benchmarks.harness import duration, print_table, print_versions, ratio, use_cores
+from benchmarks.harness import duration, print_table, print_versions, ratio, timed, use_cores
 from benchmarks.peers import smallest_ess
 
 TERMS = "x0 + x1 + x2 + x3"
@@ -65,15 +64,9 @@ def simulate(family, rows):
     return f"y ~ {TERMS}", data.assign(y=y)
 
 
-def cpu_timed(call):
-    start = time.process_time()
-    result = call()
-    return time.process_time() - start, result
-
-
 def ours(formula, data, options):
     """The seconds and the smallest ESS of the median of five seeds, after a first call."""
-    runs = [cpu_timed(lambda s=s: tl.fit(formula, data, **options, rng=s)) for s in range(6)]
+    runs = [timed(lambda s=s: tl.fit(formula, data, **options, rng=s)) for s in range(6)]
     elapsed, fit = sorted(runs[1:], key=lambda run: run[0])[2]
     return elapsed, smallest_ess(fit.draws.values())
 

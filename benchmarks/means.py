@@ -2,7 +2,6 @@
 
 import logging
 import statistics
-import time
 import tracemalloc
 import warnings
 from dataclasses import replace
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import tallies as tl
-from benchmarks.harness import duration, print_table, print_versions, ratio, use_cores
+from benchmarks.harness import duration, print_table, print_versions, ratio, timed, use_cores
 
 DRAWS, CHAINS = 4000, 4  # Bambi's default
 DOSES = list("abcd")
@@ -106,11 +105,8 @@ def their_tasks(fit, data):
 
 def cpu_seconds(call, repeats):
     """The median CPU time of the calls after the first, or else that of the first; and a result."""
-    times = []
-    for _ in range(1 + repeats):
-        start, result = time.process_time(), call()
-        times.append(time.process_time() - start)
-    return statistics.median(times[1:] or times), result
+    times, results = zip(*(timed(call) for _ in range(1 + repeats)), strict=True)
+    return statistics.median(times[1:] or times), results[-1]
 
 
 def peak_megabytes(call):

@@ -87,7 +87,7 @@ def numpyro_sampling(workload, data, *, centred=False, dense=True, merged=False,
     return numpyro_run(numpyro_model(workload, data, centred, merged), dense, draws)
 
 
-def numpyro_run(model, dense=True, draws=1000, timer=timed):
+def numpyro_run(model, dense=True, draws=1000):
     """Warm-up and sampling of four chains in one compiled loop, with compiling left out."""
     import jax
     import numpyro
@@ -113,7 +113,7 @@ def numpyro_run(model, dense=True, draws=1000, timer=timed):
         for seed in range(4)
     ]
     compiled = jax.jit(chain).lower(states[0]).compile()
-    elapsed, chains = timer(lambda: jax.block_until_ready([compiled(each) for each in states]))
+    elapsed, chains = timed(lambda: jax.block_until_ready([compiled(each) for each in states]))
     return elapsed, smallest_ess(np.array([c[name][warmup:] for c in chains]) for name in top)
 
 

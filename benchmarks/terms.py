@@ -7,7 +7,6 @@ import argparse
 import io
 import resource
 import subprocess
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 import tallies as tl
-from benchmarks.harness import duration, print_table, ratio, use_cores
+from benchmarks.harness import duration, print_table, ratio, timed, use_cores
 
 ROWS = 400
 CURVES = {
@@ -30,12 +29,6 @@ for (one in split(data <- read.csv(file("stdin")), data$set)) {
   cat(sum(seconds[1:2]), predict(fit), "\n")
 }
 """
-
-
-def cpu(call):
-    start = time.process_time()
-    result = call()
-    return time.process_time() - start, result
 
 
 def noise(count, correlation, sd, rng):
@@ -61,7 +54,7 @@ def curves(sets):
         tables = [pd.DataFrame({"x": x, "y": rng.poisson(np.exp(CURVES[name](x)))}) for x in xs]
         seconds, bands = [], []
         for table in tables:
-            elapsed, fit = cpu(lambda t=table: tl.fit("y ~ s(x)", t, family="poisson", rng=rng))
+            elapsed, fit = timed(lambda t=table: tl.fit("y ~ s(x)", t, family="poisson", rng=rng))
             seconds.append(elapsed)
             bands.append(fit.predict(quantity="link").summary()[["median", "lower", "upper"]])
         median, lower, upper = np.transpose(bands, (2, 0, 1))
@@ -114,7 +107,7 @@ def workload(term, size):
 
 def measured(term, size):
     tl.fit(**workload(term, 100), ess=100, rng=0)  # loads what a fit imports
-    seconds, fit = cpu(lambda: tl.fit(**workload(term, size), rng=0))
+    seconds, fit = timed(lambda: tl.fit(**workload(term, size), rng=0))
     return seconds, fit.summary()["ess"].min(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
@@ -185,10 +178,10 @@ def peers(_):
     def row(term, size):
         arguments = workload(term, size)
         tl.fit(**arguments, ess=100, rng=1)
-        seconds, fit = cpu(lambda: tl.fit(**arguments, rng=0))
+        seconds, fit = timed(lambda: tl.fit(**arguments, rng=0))
         ours = smallest_ess(fit.draws.values()) / seconds
         forms = (False,) if term == "mo" else (False, True)
-        runs = [numpyro_run(numpyro_model(term, arguments, form), timer=cpu) for form in forms]
+        runs = [numpyro_run(numpyro_model(term, arguments, form)) for form in forms]
         theirs = max(ess / elapsed for elapsed, ess in runs)
         rates = f"{ours:,.0f}", f"{theirs:,.0f}", ratio(ours / theirs)
         return f"`{term}`", f"{size:,}", duration(seconds), *rates
