@@ -31,6 +31,11 @@ def judge(draws: Draws, names: Sequence[str], ess: int) -> Verdict:
     )
 
 
+def rounding_tolerance(ess: int) -> float:
+    """The error that single precision may add to a log density: half that of a mean, in sds."""
+    return 0.5 / math.sqrt(ess)
+
+
 def missable_mass(ess: int) -> float:
     """The posterior mass that may go unexplored: the Monte Carlo error of a 1% tail."""
     return 0.1 / math.sqrt(ess)

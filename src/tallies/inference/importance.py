@@ -12,17 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallies.arrays import Floats, Integers, spans
+from tallies.arrays import Floats, Integers
 from tallies.inference.bending import bend, bends_for, drops
 from tallies.inference.density import GRADIENT
-from tallies.inference.weighing import Weighed, Weigher
+from tallies.inference.weighing import Weighed, Weigher, in_batches
 from tallies.inference.whitening import Whitening, beyond_noise
 
 PILOT = 600
 # The effective share of the weights that ends each round of adapting. Below the last,
 # trajectories are faster.
 EFFICIENCIES = (0.72, 0.6, 0.5, 0.4)
-BATCH_CELLS = 30_000
 GLANCE = 64  # draws that tell a hopeless proposal, or how far off centre one is
 # Among more axes, small errors of the centre add up, and a pilot's weights cannot show them.
 MANY_AXES = 40
@@ -56,7 +55,7 @@ class Proposal:
         size = len(self.whitening.centre)
         white, log_proposal = np.empty((count, size)), np.empty(count)
         df = 4 + 1.2 * size  # heavier tails cost more efficiency than they save in large weights
-        for span in spans(count, max(BATCH_CELLS // size, 256)):
+        for span in in_batches(count, size):
             straight, log_density = student(df, span.stop - span.start, size, rng)
             white[span], slopes, _ = bend(straight, self.bends)
             log_proposal[span] = log_density - np.log(np.prod(slopes, axis=1))

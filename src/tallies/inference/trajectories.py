@@ -9,7 +9,7 @@ from tallies.arrays import Floats, spans
 from tallies.errors import ConvergenceError
 from tallies.inference.bending import straightened
 from tallies.inference.chains import DIVERGENT_ERROR, QUARTER_TURN, Chains
-from tallies.inference.convergence import judge, missable_mass
+from tallies.inference.convergence import judge, missable_mass, rounding_tolerance
 from tallies.inference.record import CHAINS, Draws, Record
 from tallies.inference.target import Progress, Target
 from tallies.inference.warmup import ERROR_CAP, lengthen, warm_up
@@ -75,7 +75,7 @@ class Run:
 
     def _start(self, target: Target, whitening: Whitening) -> tuple[Target, Chains]:
         target, whitening = straightened(target, whitening)
-        settings = self._count, self._rng, self._after_iteration, self.ess**-0.5 / 2
+        settings = self._count, self._rng, self._after_iteration, rounding_tolerance(self.ess)
         return target, Chains(target.density, whitening, *settings)
 
     def _first_warm_up(self) -> int:

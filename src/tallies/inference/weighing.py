@@ -4,17 +4,24 @@ Most of a weight's cost is in exponentials and logs, which take a third of the t
 precision. Its rounding is usually about 1e-4 in the log density, but grows with the counts.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from tallies.arrays import Floats, spans
+from tallies.inference.convergence import rounding_tolerance
 from tallies.inference.density import ROUGH, VALUE, Need
 from tallies.inference.target import Target
 
 CHEAP = 60  # a `Target.cost` below which checking takes longer than single precision saves
 CHECKED, FEW_POINTS = 8, 80  # of each kind; and in all, up to which that would save nothing
 BATCH_CELLS = 30_000
+
+
+def in_batches(count: int, size: int) -> Iterator[slice]:
+    """Of so many points of this size, few enough at a time to stay in the cache."""
+    return spans(count, max(BATCH_CELLS // size, 256))
 
 
 class Weighed(NamedTuple):
@@ -34,7 +41,7 @@ class Weigher:
 
     def __init__(self, target: Target, ess: int, seen: list[Weighed] | None = None) -> None:
         self.target, self.ess, self._is_rough = target, ess, target.cost > CHEAP
-        self._tolerance = 0.5 / ess**0.5  # half the Monte Carlo error of a mean, in sds
+        self._tolerance = rounding_tolerance(ess)
         self.seen = [] if seen is None else seen
 
     def weigh(self, points: Floats, log_proposal: Floats) -> Weighed:
@@ -60,7 +67,7 @@ class Weigher:
         return np.nan_to_num(found, posinf=0, neginf=0)
 
     def _values(self, points: Floats, need: Need) -> Floats:
-        parts = spans(len(points), max(BATCH_CELLS // points.shape[1], 256))
+        parts = in_batches(*points.shape)
         return np.concatenate([self.target.density(points[span], need)[0] for span in parts])
 
     def _agrees(self, points: Floats, values: Floats, log_weights: Floats) -> bool:

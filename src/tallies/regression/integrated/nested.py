@@ -136,9 +136,8 @@ class Nested(Integrated):
             found = replace(
                 found, anchors=found.map(lambda b, old, at=at: anchored(b, at, inner, old))
             )
-            _, scores, information = found.given(point, inner, found.centres[None, None])[0][
-                :, 0, 0
-            ]
+            totals, _ = found.given(point, inner, found.centres[None, None])
+            _, scores, information = totals[:, 0, 0]
             information = information.clip(0)
             move = (scores - found.centres / sd[0] ** 2) / (information + sd[0] ** -2)
             move = np.nan_to_num(move).clip(-MAX_MOVE, MAX_MOVE)
@@ -183,9 +182,8 @@ class Nested(Integrated):
         effects = np.tile(self.centres, (len(root), 1))
         narrowness = np.sqrt(self.information) * (self.information > NARROW)
         for _ in range(MAX_STEPS):  # as for any group's nodes
-            scores = self.given(top, inner, effects[:, None], need._replace(gradient=False))[0][
-                1, :, 0
-            ]
+            totals, _ = self.given(top, inner, effects[:, None], need._replace(gradient=False))
+            scores = totals[1, :, 0]
             centre = variance * sd * (scores + self.information * effects)
             move = sd * centre - effects
             if not (missed := move**2 * narrowness > 4 * MISS).any():

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
 from typing import Any, Protocol, Self
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, consecutive
 from tallies.inference.density import Need
 from tallies.inference.mixing import Factor
 from tallies.parallel.threads import quiet_map
@@ -148,8 +147,7 @@ class MarginalPosterior:
 
     @cached_property
     def _columns(self) -> list[slice]:
-        edges = accumulate((each.width for each in self.covariances), initial=0)
-        return [slice(*edge) for edge in pairwise(edges)]
+        return consecutive(each.width for each in self.covariances)
 
     def _root(self, factors: Sequence[Floats]) -> Floats:
         pairs = zip(self.covariances, factors, strict=True)

@@ -37,7 +37,6 @@ class Factorised:
             both = np.concatenate([pivots, links, [0]]).reshape(2, *d.shape)
             return both * np.nan if failed else both
 
-        self._lapack = lapack
         self.pivots, self.links = _each_apart(factorise, diagonal, beside)
 
     def solve(self, *rights: Floats) -> Floats:
@@ -45,7 +44,7 @@ class Factorised:
 
         def solve(d: Floats, e: Floats, right: Floats) -> Floats:
             columns = right.reshape(len(right), -1).T
-            return self._lapack.dpttrs(d.ravel(), e.ravel()[:-1], columns)[0].T.reshape(right.shape)
+            return lapack.dpttrs(d.ravel(), e.ravel()[:-1], columns)[0].T.reshape(right.shape)
 
         return _each_apart(solve, self.pivots, self.links, np.array(rights))
 
@@ -55,7 +54,7 @@ class Factorised:
         def backwards(links: Floats, right: Floats) -> Floats:
             band = np.empty((links.size, 2))
             band[:, 1] = -np.square(links).ravel()
-            total = self._lapack.dtbtrs(band.T, right.reshape(-1, 1), "L", "T", "U")[0]
+            total = lapack.dtbtrs(band.T, right.reshape(-1, 1), "L", "T", "U")[0]
             return total.reshape(right.shape)
 
         by_beside = by_link / self.pivots

@@ -1,12 +1,11 @@
 """The coordinates of all the terms' priors, side by side at the start of a point."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, consecutive
 from tallies.inference.mixing import Factor
 from tallies.regression.priors.hyperprior import TermPrior
 
@@ -29,9 +28,8 @@ class TermPriors:
     """Some terms' priors, and the `spans` of their coordinates, which number `size`."""
 
     def __init__(self, priors: Sequence[TermPrior]) -> None:
-        edges = list(accumulate((each.size for each in priors), initial=0))
-        self._priors, self.size = priors, edges[-1]
-        self.spans = [slice(*edge) for edge in pairwise(edges)]
+        self._priors, self.size = priors, sum(each.size for each in priors)
+        self.spans = consecutive(each.size for each in priors)
         self.names = [name for each in priors for name in each.names]
 
     def factors(self, points: Floats) -> list[Floats]:
