@@ -1,7 +1,6 @@
 """Distributions of counts, which have no upper limit and can be cut down to a range."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -53,20 +52,14 @@ class Altered(Count):
 
     def _over(self, base: Discrete, **parameters: Floats) -> None:
         self._define(base=np.broadcast_to(0.0, base.batch_shape), **parameters)
-        self._set(base=base, _parameters=parameters)
+        self._set(base=base, _parts=(base,), _parameters=parameters)
 
     @property
     def parameters(self) -> dict[str, Any]:
         return {"base": self.base, **self._parameters}
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Altered) and super().__eq__(other) and self.base == other.base
 
-    def __hash__(self) -> int:
-        return hash((super().__hash__(), self.base))
 
-    def _call(self, show: Callable[[Floats], str]) -> str:
-        return super()._call(show).replace("(", f"({self.base._call(show)}, ", 1)
 
     def _at(self, chosen: Booleans) -> Self:
         return type(self)(**{"base": self.base._at(chosen), **self._parameters_at(chosen)})

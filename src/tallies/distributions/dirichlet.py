@@ -1,7 +1,7 @@
 """The Dirichlet distribution, and the counts that it predicts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -77,14 +77,16 @@ class OverCategories(Parametric, ABC):
         several = len(self._marginals.batch_shape) > 1
         return repr(self) if several else f"{self!r}\n{self.describe()}"
 
-    def __eq__(self, other: object) -> bool:
-        return super().__eq__(other) and self.categories == getattr(other, "categories", None)
 
-    __hash__ = Parametric.__hash__
 
-    def _call(self, show: Callable[[Floats], str]) -> str:
-        call = super()._call(show)
-        return f"{call[:-1]}, categories={list(self.categories)})" if self.categories else call
+    def _define(self, marginals: Any, names: tuple[Any, ...] | None, **parameters: Floats) -> None:
+        """Store the parameters, of which the last runs over the categories."""
+        self._set(_parameters=parameters, _marginals=marginals, categories=names, **parameters)
+        if names:
+            *_, last = parameters
+            if len(names) != (count := self._count):
+                raise InputError(f"There are {len(names)} categories, but {last} has {count}.")
+            self._set(_options={"categories": list(names)})
 
     @property
     def _count(self) -> int:
@@ -134,15 +136,11 @@ class Dirichlet(OverCategories):
         self, alpha: ArrayLike | Mapping[Any, float], categories: Iterable[Any] | None = None
     ) -> None:
         names = named.names_of(alpha, categories)
-        alpha = named.in_order("alpha", alpha, names)
-        alpha = checks.positive("alpha", alpha)
+        alpha = checks.positive("alpha", named.in_order("alpha", alpha, names))
         if alpha.ndim == 0 or alpha.shape[-1] < 2:
             raise InputError(f"alpha is {alpha}; give one number for each of 2 or more categories.")
-        if names and len(names) != alpha.shape[-1]:
-            raise InputError(f"There are {len(names)} categories, but alpha has {alpha.shape[-1]}.")
         before, after = sums_around(alpha)
-        self._set(categories=names)
-        self._set(_parameters={"alpha": alpha}, alpha=alpha, _marginals=Beta(alpha, before + after))
+        self._define(Beta(alpha, before + after), names, alpha=alpha)
 
     @staticmethod
     def elicit(
@@ -241,10 +239,7 @@ class DirichletMultinomial(OverCategories):
     ) -> None:
         trials, shares = checks.whole("trials", trials), Dirichlet(alpha, categories)
         marginals = BetaBinomial(trials[..., None], a=shares.alpha, b=shares._marginals.b)
-        parameters = {"trials": trials, "alpha": shares.alpha}
-        self._set(
-            _parameters=parameters, _marginals=marginals, categories=shares.categories, **parameters
-        )
+        self._define(marginals, shares.categories, trials=trials, alpha=shares.alpha)
 
     def marginal(self, i: Hashable) -> BetaBinomial:
         """The count in one category alone: by its name, or else counting from 0."""

@@ -43,8 +43,9 @@ class _Weighted(Distribution):
         shapes = {f"component {i}": part.mean() for i, part in enumerate(parts)}
         weights = frozen(weights / weights.sum())
         self._set(components=parts, weights=weights, batch_shape=checks.common_shape(**shapes))
+        self._set(_parts=parts, _parameters={"weights": weights})
         with quietly():
-            self._set(log_weights=frozen(np.log(weights)), _parameters={"weights": weights})
+            self._set(log_weights=frozen(np.log(weights)))
 
     @classmethod
     def from_log_weights(cls, components: Sequence[Distribution], log_weights: Floats) -> Self:
@@ -66,15 +67,7 @@ class _Weighted(Distribution):
         with quietly():
             return self._average(lambda part: part.var() + (part.mean() - mean) ** 2)
 
-    def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, _Weighted)
-            and super().__eq__(other)
-            and self.components == other.components
-        )
 
-    def __hash__(self) -> int:
-        return hash(self.components)
 
     def _call(self, show: Callable[[Floats], str]) -> str:
         parts = ", ".join(part._call(show) for part in self.components)

@@ -49,11 +49,8 @@ class Multinomial(OverCategories):
     ) -> None:
         trials, names = checks.whole("trials", trials), named.names_of(p, categories)
         p = _chances(named.in_order("p", p, names))
-        if names and len(names) != p.shape[-1]:
-            raise InputError(f"There are {len(names)} categories, but p has {p.shape[-1]}.")
         marginals = Binomial(trials[..., None], p / p.sum(axis=-1, keepdims=True))
-        parameters = {"trials": trials, "p": p}
-        self._set(_parameters=parameters, _marginals=marginals, categories=names, **parameters)
+        self._define(marginals, names, trials=trials, p=p)
 
     def marginal(self, i: Hashable) -> Binomial:
         """The count in one category alone: by its name, or else counting from 0."""

@@ -1,7 +1,6 @@
 """Ratings on the levels 1 to K: three ways from cutpoints and a predictor to the levels."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from tallies.arrays import Floats, Integers, frozen
 from tallies.distributions import checks
 from tallies.distributions.base import quietly
-from tallies.distributions.discrete import Discrete, Levelled
+from tallies.distributions.discrete import Levelled
 from tallies.errors import InputError, unknown
 from tallies.special.links import LINKS, ChanceLink
 from tallies.special.sums import log_shares
@@ -20,7 +19,6 @@ from tallies.special.sums import log_shares
 class OnLevels(Levelled):
     """A distribution on 1 to K that is known by the log probability of each level."""
 
-    _link: ChanceLink | None = None
 
     @abstractmethod
     def _by_level(self) -> Floats:
@@ -39,14 +37,8 @@ class OnLevels(Levelled):
     def support(self) -> tuple[float, float]:
         return 1.0, float(len(self._logs))
 
-    def __eq__(self, other: object) -> bool:
-        return super().__eq__(other) and self._link == getattr(other, "_link", None)
 
-    __hash__ = Discrete.__hash__
 
-    def _call(self, show: Callable[[Floats], str]) -> str:
-        call = super()._call(show)
-        return f"{call[:-1]}, link={self._link.name!r})" if self._link else call
 
     def _levels_first(self, values: Floats) -> Floats:
         """An array with the levels last, laid out to broadcast against the other parameters."""
@@ -72,6 +64,7 @@ class OnLevels(Levelled):
 class _WithCutpoints(OnLevels):
     cutpoints: Floats
     eta: Floats
+    _link: ChanceLink
     _keywords = ("eta", "scale")
 
     def _cut(self, cutpoints: ArrayLike, eta: ArrayLike, **others: Floats) -> None:
@@ -82,6 +75,12 @@ class _WithCutpoints(OnLevels):
         shape = checks.common_shape(cutpoints=cutpoints[..., 0], **others)
         parameters = {"cutpoints": cutpoints, **others}
         self._set(_parameters=parameters, batch_shape=shape, **parameters)
+
+    def _choose_link(self, name: Any) -> None:
+        links = {key: each for key, each in LINKS.items() if isinstance(each, ChanceLink)}
+        if not isinstance(name, str) or name not in links:
+            raise unknown("link", name, links)
+        self._set(_link=links[name], _options={"link": links[name].name})
 
     def support(self) -> tuple[float, float]:
         return 1.0, self.cutpoints.shape[-1] + 1.0
@@ -95,13 +94,12 @@ class Cumulative(_WithCutpoints):
     """
 
     scale: Floats
-    _link: ChanceLink
 
     def __init__(
         self, cutpoints: ArrayLike, eta: ArrayLike = 0, scale: ArrayLike = 1, link: str = "logit"
     ) -> None:
         self._cut(cutpoints, eta, scale=checks.positive("scale", scale))
-        self._set(_link=_link_named(link))
+        self._choose_link(link)
         rising = np.diff(self.cutpoints, prepend=-np.inf) > 0
         checks.require(rising, "cutpoints", self.cutpoints, "above the cutpoint before it")
 
@@ -119,11 +117,10 @@ class Sequential(_WithCutpoints):
     `cutpoints` runs over the K - 1 cutpoints, which need not increase.
     """
 
-    _link: ChanceLink
 
     def __init__(self, cutpoints: ArrayLike, eta: ArrayLike = 0, link: str = "logit") -> None:
         self._cut(cutpoints, eta)
-        self._set(_link=_link_named(link))
+        self._choose_link(link)
 
     def _by_level(self) -> Floats:
         stop, go_on = self._link.log_tails(self._levels_first(self.cutpoints) - self.eta)
@@ -159,8 +156,3 @@ def _at_level(by_level: Floats, level: Floats) -> Floats:
     return by_level.take((level.astype(np.intp) - 1) * size + places)
 
 
-def _link_named(name: Any) -> ChanceLink:
-    links = {key: each for key, each in LINKS.items() if isinstance(each, ChanceLink)}
-    if not isinstance(name, str) or name not in links:
-        raise unknown("link", name, links)
-    return links[name]
