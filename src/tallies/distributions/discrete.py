@@ -1,6 +1,5 @@
 """Distributions on the whole numbers."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
 
@@ -118,22 +117,3 @@ class Discrete(Distribution):
         return first_integer(reached, below, np.broadcast_to(above, target.shape)).astype(float)
 
 
-class Levelled(Discrete):
-    """A distribution on the levels 1 to K, whose moments follow from their `probabilities`."""
-
-    @property
-    @abstractmethod
-    def probabilities(self) -> Floats:
-        """The probability of each level, along the last axis."""
-
-    def mean(self) -> Floats:
-        return self.probabilities @ self._levels()
-
-    def var(self) -> Floats:
-        return (self.probabilities * (self._levels() - self.mean()[..., None]) ** 2).sum(axis=-1)
-
-    def mode(self) -> Floats:
-        return self._levels()[self.probabilities.argmax(axis=-1)]
-
-    def _levels(self) -> Floats:
-        return np.arange(1.0, self.support()[1] + 1)

@@ -11,35 +11,24 @@ lazy from matplotlib.figure import Figure
 
 from tallies.arrays import Floats, Integers, frozen
 from tallies.distributions import checks
-from tallies.distributions.discrete import Levelled
-from tallies.errors import InputError
+from tallies.distributions.ratings import Cumulative, at_level
+from tallies.special.links import LOGIT
 lazy from tallies.plots.ratings import plot_ordered_logit
 
 
-class OrderedLogit(Levelled):
+class OrderedLogit(Cumulative):
     """A rating on the levels 1 to K, with P(Y ≤ k) = logistic(cutpoints[k] - eta).
 
     A larger `eta` means higher ratings. The last axis of `cutpoints` runs over the K - 1
-    cutpoints, and its other axes broadcast with `eta`.
+    cutpoints, and its other axes broadcast with `eta`. It is the plainest `Cumulative`, whose
+    closed forms are several times quicker.
     """
 
-    cutpoints: Floats
-    eta: Floats
-    _keywords = ("eta",)
 
     def __init__(self, cutpoints: ArrayLike, eta: ArrayLike = 0) -> None:
-        cutpoints = np.atleast_1d(checks.finite("cutpoints", cutpoints))
-        eta = checks.finite("eta", eta)
-        if not cutpoints.shape[-1]:
-            raise InputError("cutpoints is empty; K levels need K - 1 cutpoints, and K ≥ 2.")
-        rising = np.diff(cutpoints, prepend=-np.inf) > 0
-        checks.require(rising, "cutpoints", cutpoints, "above the cutpoint before it")
-        self._set(
-            _parameters={"cutpoints": cutpoints, "eta": eta},
-            batch_shape=checks.common_shape(cutpoints=cutpoints[..., 0], eta=eta),
-            cutpoints=cutpoints,
-            eta=eta,
-        )
+        self._cut(cutpoints, eta)
+        self._set(scale=np.float64(1), _link=LOGIT)
+        self._require_rising()
 
     @staticmethod
     def from_probabilities(p: ArrayLike, eta: ArrayLike = 0) -> OrderedLogit:
@@ -78,8 +67,6 @@ class OrderedLogit(Levelled):
         result[..., -1] = reaching
         return frozen(result)
 
-    def support(self) -> tuple[float, float]:
-        return 1.0, self.cutpoints.shape[-1] + 1.0
 
     def plot(self, ax: Axes | None = None, *, cumulative: bool = False) -> Figure:
         """Draw the cutpoints on the log-odds axis, beside the probabilities of the levels.
@@ -91,21 +78,20 @@ class OrderedLogit(Levelled):
 
     @cached_property
     def _edges(self) -> Floats:
-        end = np.full((*self.cutpoints.shape[:-1], 1), np.inf)
-        return np.concatenate([-end, self.cutpoints, end], axis=-1)
+        """The lower edge of each level, and then infinity, with the levels first."""
+        cutpoints = self._levels_first(self.cutpoints)
+        end = np.full_like(cutpoints[:1], np.inf)
+        return np.concatenate([-end, cutpoints, end])
 
-    def _edge_above(self, level: Floats) -> Floats:
-        starts = np.arange(0, self._edges.size, self._edges.shape[-1])
-        return self._edges.take(starts.reshape(self._edges.shape[:-1]) + level.astype(np.intp))
 
     def _log_density(self, x: Floats) -> Floats:
         """The difference of two logistics, as a product that cannot cancel."""
-        lower, upper = self._edge_above(x - 1), self._edge_above(x)
+        lower, upper = at_level(self._edges, x), at_level(self._edges[1:], x)
         width = np.log(-np.expm1(lower - upper))
         return log_expit(upper - self.eta) + log_expit(self.eta - lower) + width
 
     def _log_tail(self, x: Floats, upper: bool) -> Floats:
-        log_odds = self._edge_above(x) - self.eta
+        log_odds = at_level(self._edges[1:], x) - self.eta
         return log_expit(-log_odds if upper else log_odds)
 
     def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Integers:

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 from tallies.arrays import Floats, Integers, frozen
 from tallies.distributions import checks
 from tallies.distributions.base import quietly
-from tallies.distributions.discrete import Levelled
+from tallies.distributions.discrete import Discrete
 from tallies.errors import InputError, unknown
 from tallies.special.links import LINKS, ChanceLink
 from tallies.special.sums import log_shares
 
 
-class OnLevels(Levelled):
+class OnLevels(Discrete):
     """A distribution on 1 to K that is known by the log probability of each level."""
 
 
@@ -40,18 +40,30 @@ class OnLevels(Levelled):
 
 
 
+    def mean(self) -> Floats:
+        return self.probabilities @ self._levels()
+
+    def var(self) -> Floats:
+        return (self.probabilities * (self._levels() - self.mean()[..., None]) ** 2).sum(axis=-1)
+
+    def mode(self) -> Floats:
+        return self._levels()[self.probabilities.argmax(axis=-1)]
+
+    def _levels(self) -> Floats:
+        return np.arange(1.0, self.support()[1] + 1)
+
     def _levels_first(self, values: Floats) -> Floats:
         """An array with the levels last, laid out to broadcast against the other parameters."""
         padding = (1,) * (len(self.batch_shape) + 1 - values.ndim)
         return np.moveaxis(values.reshape(padding + values.shape), -1, 0)
 
     def _log_density(self, x: Floats) -> Floats:
-        return _at_level(self._logs, x)
+        return at_level(self._logs, x)
 
     def _log_tail(self, x: Floats, upper: bool) -> Floats:
         if upper:
-            return np.minimum(_at_level(np.logaddexp.accumulate(self._logs[::-1])[-2::-1], x), 0)
-        return np.minimum(_at_level(np.logaddexp.accumulate(self._logs), x), 0)
+            return np.minimum(at_level(np.logaddexp.accumulate(self._logs[::-1])[-2::-1], x), 0)
+        return np.minimum(at_level(np.logaddexp.accumulate(self._logs), x), 0)
 
     def _draw(self, rng: np.random.Generator, size: tuple[int, ...]) -> Integers:
         left, levels = rng.random(size), np.ones(size, dtype=np.int64)
@@ -100,6 +112,9 @@ class Cumulative(_WithCutpoints):
     ) -> None:
         self._cut(cutpoints, eta, scale=checks.positive("scale", scale))
         self._choose_link(link)
+        self._require_rising()
+
+    def _require_rising(self) -> None:
         rising = np.diff(self.cutpoints, prepend=-np.inf) > 0
         checks.require(rising, "cutpoints", self.cutpoints, "above the cutpoint before it")
 
@@ -150,7 +165,8 @@ def running_sums(steps: Floats) -> Floats:
     return sums
 
 
-def _at_level(by_level: Floats, level: Floats) -> Floats:
+def at_level(by_level: Floats, level: Floats) -> Floats:
+    """The entry at each level, from 1, of an array that has the levels first."""
     size = by_level[0].size
     places = np.arange(size).reshape(by_level.shape[1:])
     return by_level.take((level.astype(np.intp) - 1) * size + places)
