@@ -58,8 +58,5 @@ class Altered(Count):
     def parameters(self) -> dict[str, Any]:
         return {"base": self.base, **self._parameters}
 
-
-
-
     def _at(self, chosen: Booleans) -> Self:
         return type(self)(**{"base": self.base._at(chosen), **self._parameters_at(chosen)})

@@ -77,8 +77,6 @@ class OverCategories(Parametric, ABC):
         several = len(self._marginals.batch_shape) > 1
         return repr(self) if several else f"{self!r}\n{self.describe()}"
 
-
-
     def _define(self, marginals: Any, names: tuple[Any, ...] | None, **parameters: Floats) -> None:
         """Store the parameters, of which the last runs over the categories."""
         self._set(_parameters=parameters, _marginals=marginals, categories=names, **parameters)

@@ -115,5 +115,3 @@ class Discrete(Distribution):
             above = np.where(short, 4 * above + 1, above)
         below = np.full(target.shape, lowest - 1, dtype=np.int64)
         return first_integer(reached, below, np.broadcast_to(above, target.shape)).astype(float)
-
-

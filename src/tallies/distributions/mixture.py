@@ -67,8 +67,6 @@ class _Weighted(Distribution):
         with quietly():
             return self._average(lambda part: part.var() + (part.mean() - mean) ** 2)
 
-
-
     def _call(self, show: Callable[[Floats], str]) -> str:
         parts = ", ".join(part._call(show) for part in self.components)
         return f"Mixture([{parts}], {show(self.weights)})"

@@ -24,7 +24,6 @@ class OrderedLogit(Cumulative):
     closed forms are several times quicker.
     """
 
-
     def __init__(self, cutpoints: ArrayLike, eta: ArrayLike = 0) -> None:
         self._cut(cutpoints, eta)
         self._set(scale=np.float64(1), _link=LOGIT)
@@ -67,7 +66,6 @@ class OrderedLogit(Cumulative):
         result[..., -1] = reaching
         return frozen(result)
 
-
     def plot(self, ax: Axes | None = None, *, cumulative: bool = False) -> Figure:
         """Draw the cutpoints on the log-odds axis, beside the probabilities of the levels.
 
@@ -82,7 +80,6 @@ class OrderedLogit(Cumulative):
         cutpoints = self._levels_first(self.cutpoints)
         end = np.full_like(cutpoints[:1], np.inf)
         return np.concatenate([-end, cutpoints, end])
-
 
     def _log_density(self, x: Floats) -> Floats:
         """The difference of two logistics, as a product that cannot cancel."""

@@ -19,7 +19,6 @@ from tallies.special.sums import log_shares
 class OnLevels(Discrete):
     """A distribution on 1 to K that is known by the log probability of each level."""
 
-
     @abstractmethod
     def _by_level(self) -> Floats:
         """The log probabilities, with the levels first so that operations run along long rows."""
@@ -36,9 +35,6 @@ class OnLevels(Discrete):
 
     def support(self) -> tuple[float, float]:
         return 1.0, float(len(self._logs))
-
-
-
 
     def mean(self) -> Floats:
         return self.probabilities @ self._levels()
@@ -132,7 +128,6 @@ class Sequential(_WithCutpoints):
     `cutpoints` runs over the K - 1 cutpoints, which need not increase.
     """
 
-
     def __init__(self, cutpoints: ArrayLike, eta: ArrayLike = 0, link: str = "logit") -> None:
         self._cut(cutpoints, eta)
         self._choose_link(link)
@@ -170,5 +165,3 @@ def at_level(by_level: Floats, level: Floats) -> Floats:
     size = by_level[0].size
     places = np.arange(size).reshape(by_level.shape[1:])
     return by_level.take((level.astype(np.intp) - 1) * size + places)
-
-

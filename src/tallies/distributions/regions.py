@@ -1,9 +1,10 @@
 """Where a `Continuous` is highest: its peak, and the smallest region that holds a given mass."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tallies.arrays import Floats
 from tallies.distributions.base import Pieces, quietly
@@ -15,13 +16,24 @@ _HIGHEST_LOG = 1e4  # stands for a pole or, negated, for zero density
 _FLAT_TILT = 1e-6  # breaks ties along a flat stretch in favour of the middle
 
 
+class WithDensity(Protocol):
+    """What these searches need of a `Continuous`, which calls them."""
+
+    @property
+    def knots(self) -> Floats: ...
+    def support(self) -> tuple[Any, Any]: ...
+    def logpdf(self, x: ArrayLike) -> Floats: ...
+    def cdf(self, x: ArrayLike) -> Floats: ...
+    def ppf(self, q: ArrayLike) -> Floats: ...
+
+
 def subdivided(knots: Floats, parts: int) -> Floats:
     """The knots, with each gap cut into equal parts."""
     inner = knots[:-1, None] + np.diff(knots)[:, None] * (np.arange(parts) / parts)
     return np.unique(np.append(inner, knots[-1]))
 
 
-def highest_point(distribution: Any) -> Floats:
+def highest_point(distribution: WithDensity) -> Floats:
     """The mode, by zooming in on the best point of a grid."""
     grid = subdivided(distribution.knots, 2)
     for _ in range(12):
@@ -44,7 +56,7 @@ def highest_point(distribution: Any) -> Floats:
     return grid[best]
 
 
-def densest_region(distribution: Any, mass: float) -> Pieces:
+def densest_region(distribution: WithDensity, mass: float) -> Pieces:
     """The points whose density is above the level at which they hold `mass`."""
     grid = np.union1d(subdivided(distribution.knots, 2), highest_point(distribution))
     pieces = _level_set(distribution, distribution.logpdf, grid, mass)
@@ -61,7 +73,7 @@ def densest_region(distribution: Any, mass: float) -> Pieces:
 
 
 def region_by_newton(
-    distribution: Any, grid: Floats, heights: Floats, mass: float
+    distribution: WithDensity, grid: Floats, heights: Floats, mass: float
 ) -> Pieces | None:
     """`densest_region` with few calls of a costly density; None unless its ends are plain slopes.
 
@@ -95,7 +107,7 @@ def region_by_newton(
 
 
 def _level_set(
-    distribution: Any, height: Callable[..., Floats], grid: Floats, mass: float
+    distribution: WithDensity, height: Callable[..., Floats], grid: Floats, mass: float
 ) -> Pieces:
     heights = height(grid).clip(-_HIGHEST_LOG, _HIGHEST_LOG)
 
@@ -123,5 +135,5 @@ def _level_of(heights: Floats, cells: Floats, mass: float) -> float:
     return heights[order[np.searchsorted(cells[order][:-1].cumsum(), mass)]].item()
 
 
-def _mass_of(distribution: Any, pieces: Pieces) -> float:
+def _mass_of(distribution: WithDensity, pieces: Pieces) -> float:
     return float(np.diff(distribution.cdf(np.reshape(pieces, (-1, 2)))).sum())
