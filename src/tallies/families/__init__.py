@@ -19,7 +19,6 @@ from tallies.families.hurdle import HurdleFamily
 from tallies.families.naming import family_named
 from tallies.families.predictors import Noise, Predictor, Totals
 from tallies.families.recording import as_recorded
-from tallies.families.share_hurdle import ShareHurdle
 from tallies.families.wrapper import Wrapper
 from tallies.families.zero_inflated import ZeroInflated
 
@@ -69,10 +68,6 @@ def get_family(name: str, link: str | None = None, **formulas: str | None) -> Fa
     own = {key: text for key, text in given.items() if key not in WRAPPERS}
     family = FAMILIES[family_named(name, FAMILIES)].configured(link, own)
     for key, wrapper in WRAPPERS.items():
-        if key not in given:
-            continue
-        if wrapper is HurdleFamily and isinstance(family, ordered_beta.OrderedBetaFamily):
-            family = ShareHurdle(family, given[key])
-        else:
-            family = wrapper(family, given[key])
+        if key in given:
+            family = family.own_wrappers.get(key, wrapper)(family, given[key])
     return family

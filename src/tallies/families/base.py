@@ -90,6 +90,7 @@ class Family(ABC):
             is fitted freely. A check then looks for zeros that follow other terms.
         allows_single: Whether its kernel also works in single precision.
         formulas: The formula of each predictor beside the mean's.
+        own_wrappers: What it takes in place of the usual wrapper, by the argument that adds that.
     """
 
     name: str
@@ -105,6 +106,7 @@ class Family(ABC):
     plain_residuals = follows_exposure = True
     has_zero = ties_zeros = allows_single = False
     formulas: Mapping[str, str] = frozendict()
+    own_wrappers: Mapping[str, Callable[[Any, str], Family]] = frozendict()
 
     def configured(self, link: str | None, formulas: Mapping[str, str]) -> Self:
         """A copy with the user's link, if any, and formulas. A dispersion has one by default."""

@@ -1,10 +1,11 @@
-"""Shares from 0 to 1, either end included."""
+"""Shares from 0 to 1, either end included, with or without a hurdle for the zeros."""
 
 from collections.abc import Sequence
 from copy import copy
 from typing import Self
 
 import numpy as np
+from scipy.special import expit, log_expit
 
 from tallies.arrays import Floats
 from tallies.distributions import Beta
@@ -12,13 +13,63 @@ from tallies.distributions.ordered_beta import BetaWithEnds
 from tallies.families.averaging import over_noise
 from tallies.families.base import Family, Kernel, Linear, Observed, Terms
 from tallies.families.beta import BetaFamily
+from tallies.families.hurdle import HurdleFamily, with_hurdle
 from tallies.families.ordinal import OrdinalFamily
 from tallies.families.predictors import Noise, Totals
 from tallies.families.supports.shares import ShareSupport
+from tallies.families.wrapper import Wrapper
+from tallies.special.links import LOGIT
 
 # Ones add about exp(-cutpoint) times a small mean to it, which no table without ones can refute.
 # With its prior centred this far out, 97.5% of that prior adds under 5%.
 UNSEEN = 10.0
+
+
+class ShareHurdle(Wrapper):
+    """P(0) = odds / (1 + odds). Other shares are from an ordered beta with one cutpoint."""
+
+    base: OrderedBetaFamily
+    added = HurdleFamily.added
+    plain_residuals = False
+
+    def __init__(self, base: OrderedBetaFamily, formula: str) -> None:
+        super().__init__(base.without_zeros(), formula)
+
+    def cutpoint_names(self, levels: Sequence[str]) -> list[str]:
+        return self.base.cutpoint_names(levels)
+
+    def first_cutpoints(self, totals: Totals) -> Floats:
+        return self.base.first_cutpoints(totals)
+
+    def cutpoint_centres(self, totals: Totals) -> Floats:
+        return self.base.cutpoint_centres(totals)
+
+    def level_counts(self, totals: Totals) -> Floats:
+        return self.base.level_counts(totals)
+
+    def guide(self) -> list[str]:
+        return [*self.base.guide(), "The hurdle terms add to the log odds of a zero."]
+
+    def distribution(self, linear: Linear, trials: Floats) -> BetaWithEnds:
+        between, (inner, one) = self.base.parts(linear, trials)
+        above = log_expit(-linear.hurdle)
+        return BetaWithEnds(between, log_expit(linear.hurdle), above + inner, above + one)
+
+    def log_mass(self, linear: Linear, outcome: Floats, trials: Floats) -> Floats:
+        return self.distribution(linear, trials).logpdf(outcome)
+
+    def mean(self, linear: Linear) -> Floats:
+        return self.base.mean(linear) * expit(-linear.hurdle)
+
+    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
+        above = LOGIT.average(-linear.hurdle, np.asarray(noise.variance("hurdle"), float))
+        return self.base.marginal_mean(linear, noise) * above
+
+    def noise_variance(self, linear: Linear, between: Floats) -> Floats:
+        return self.base.noise_variance(linear, between)
+
+    def kernel(self, observed: Observed) -> Kernel:
+        return with_hurdle(self.base.kernel(observed), observed.outcome == 0)
 
 
 class OrderedBetaFamily(BetaFamily):
@@ -32,6 +83,7 @@ class OrderedBetaFamily(BetaFamily):
     support = ShareSupport()
     ties_zeros = True
     allows_single = False  # which would round shares onto the ends
+    own_wrappers = frozendict(hurdle=ShareHurdle)
     kinds: tuple[str, ...] = ("0", "between", "1")
 
     def without_zeros(self) -> Self:
