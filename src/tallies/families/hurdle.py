@@ -5,18 +5,19 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from tallies.arrays import Booleans, Floats, Integers
-from tallies.distributions import Hurdle, Truncated
+from tallies.distributions import Hurdle
 from tallies.errors import InputError
-from tallies.families.averaging import over_noise
 from tallies.families.base import MEAN_SCALE, Counts, Family, Kernel, Linear, Observed, Terms
 from tallies.families.predictors import Intercept, Noise, Predictor, Totals, uniform_chance
 from tallies.families.ranges import certain, in_parts, range_kernel
-from tallies.families.recording import divided, held
+from tallies.families.recording import TruncatedFamily, divided, held
 from tallies.families.wrapper import Wrapper
-from tallies.special.links import LOGIT, MAX_LOG_ODDS
+from tallies.special.links import MAX_LOG_ODDS
+
+ABOVE_ZERO = frozendict(lowest=np.float64(1), highest=np.float64(np.inf))
 
 
 def _pooled_zeros(totals: Totals) -> Intercept:
@@ -55,12 +56,12 @@ class HurdleFamily(Wrapper):
             advice = "Use zero_inflation." if base.has_zero else base.support.for_zeros
             raise InputError(f"The {base.name} family takes no hurdle. {advice}")
         super().__init__(base, formula)
-        self.fewer_zeros = Family.fewer_zeros
+        self.fewer_zeros, self._cut_off = Family.fewer_zeros, TruncatedFamily(base)
 
     def predictors(self) -> list[Predictor]:
         of_counts = (
             replace(each, intercept=partial(_from_positives, each.intercept))
-            for each in self._all_moving_the_mean()
+            for each in self._cut_off.predictors()
         )
         return [*of_counts, self.added]
 
@@ -71,21 +72,11 @@ class HurdleFamily(Wrapper):
         return Hurdle(self.base.distribution(held(linear), trials), log_odds=linear.hurdle)
 
     def mean(self, linear: Linear) -> Floats:
-        return self._above_zero(linear) * expit(-linear.hurdle)
+        return self._cut_off.mean(linear._replace(**ABOVE_ZERO)) * self._spared(linear)
 
     def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
-        def gain(linear: Linear) -> Floats:
-            return self._above_zero(linear) - self.base.mean(held(linear))
-
-        names = [each.name for each in self.base.predictors()]
-        above = self.base.marginal_mean(linear, noise) + over_noise(gain, linear, noise, names)
-        return above * LOGIT.average(-linear.hurdle, np.asarray(noise.variance("hurdle"), float))
-
-    def noise_variance(self, linear: Linear, between: Floats) -> Any:
-        return self.base.noise_variance(linear, between)
-
-    def _above_zero(self, linear: Linear) -> Floats:
-        return Truncated(self.base.distribution(held(linear), np.ones(1)), lower=1).mean()
+        above = self._cut_off.marginal_mean(linear._replace(**ABOVE_ZERO), noise)
+        return above * self._spared(linear, noise)
 
     def kernel(self, observed: Observed) -> Kernel:
         is_zero = observed.outcome == 0

@@ -5,7 +5,7 @@ from copy import copy
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import log_expit
 
 from tallies.arrays import Floats
 from tallies.distributions import Beta
@@ -18,7 +18,6 @@ from tallies.families.ordinal import OrdinalFamily
 from tallies.families.predictors import Noise, Totals
 from tallies.families.supports.shares import ShareSupport
 from tallies.families.wrapper import Wrapper
-from tallies.special.links import LOGIT
 
 # Ones add about exp(-cutpoint) times a small mean to it, which no table without ones can refute.
 # With its prior centred this far out, 97.5% of that prior adds under 5%.
@@ -57,16 +56,6 @@ class ShareHurdle(Wrapper):
 
     def log_mass(self, linear: Linear, outcome: Floats, trials: Floats) -> Floats:
         return self.distribution(linear, trials).logpdf(outcome)
-
-    def mean(self, linear: Linear) -> Floats:
-        return self.base.mean(linear) * expit(-linear.hurdle)
-
-    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
-        above = LOGIT.average(-linear.hurdle, np.asarray(noise.variance("hurdle"), float))
-        return self.base.marginal_mean(linear, noise) * above
-
-    def noise_variance(self, linear: Linear, between: Floats) -> Floats:
-        return self.base.noise_variance(linear, between)
 
     def kernel(self, observed: Observed) -> Kernel:
         return with_hurdle(self.base.kernel(observed), observed.outcome == 0)

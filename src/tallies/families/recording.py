@@ -1,5 +1,6 @@
 """Counts that were recorded only in bands, or only within bounds. The formula asks for these."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,10 +64,6 @@ class Recorded(Derived):
     def __init__(self, base: Family) -> None:
         super().__init__(base)
         self.more_zeros, self.plain_residuals = base.more_zeros, base.plain_residuals
-        self.follows_exposure = base.follows_exposure and not isinstance(self, TruncatedFamily)
-
-    def noise_variance(self, linear: Linear, between: Floats) -> Any:
-        return self.base.noise_variance(linear, between)
 
     @property
     def uninflated(self) -> Family:
@@ -78,7 +75,7 @@ class BandedFamily(Recorded):
 
     def __init__(self, base: Family) -> None:
         super().__init__(base)
-        self.plain_residuals = False
+        self.plain_residuals, self.follows_exposure = False, base.follows_exposure
 
     def guide(self) -> list[str]:
         return [*self.base.guide(), "The data are bands, but the model predicts exact counts."]
@@ -116,8 +113,11 @@ class BandedFamily(Recorded):
 class TruncatedFamily(Recorded):
     """P(y) = P_base(y) / P_base(lowest ≤ Y ≤ highest), with each row's bounds in `Linear`."""
 
+    follows_exposure = False
+
     def predictors(self) -> list[Predictor]:
-        return self._all_moving_the_mean()
+        """Where a family is cut off, its spread moves the mean too."""
+        return [replace(each, moves_mean=True) for each in self.base.predictors()]
 
     def guide(self) -> list[str]:
         return [

@@ -1,11 +1,15 @@
 """What the families that wrap another, to change its zeros or its range, have in common."""
 
-from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from scipy.special import expit
+
+from tallies.arrays import Floats
 from tallies.errors import InputError
 from tallies.families.base import Family
-from tallies.families.predictors import Predictor, Totals
+from tallies.families.predictors import Linear, Noise, Predictor, Totals
+from tallies.special.links import LOGIT
 
 
 class Derived(Family):
@@ -24,10 +28,6 @@ class Derived(Family):
     def predictors(self) -> list[Predictor]:
         return self.base.predictors()
 
-    def _all_moving_the_mean(self) -> list[Predictor]:
-        """The base's predictors, for a family that cuts it off: its spread then moves the mean."""
-        return [replace(each, moves_mean=True) for each in self.base.predictors()]
-
     def guide(self) -> list[str]:
         return self.base.guide()
 
@@ -40,9 +40,15 @@ class Derived(Family):
     def hidden_spread(self, totals: Totals) -> str:
         return self.base.hidden_spread(totals)
 
+    def noise_variance(self, linear: Linear, between: Floats) -> Any:
+        return self.base.noise_variance(linear, between)
+
 
 class Wrapper(Derived):
-    """A family with one more predictor, whose name is also the argument of `fit` that adds it."""
+    """A family with one more predictor, whose name is also the argument of `fit` that adds it.
+
+    That predictor is the log odds of a zero that the base has no part in.
+    """
 
     added: Predictor
 
@@ -73,3 +79,16 @@ class Wrapper(Derived):
 
     def guide(self) -> list[str]:
         return [*self.base.guide(), self.added.meaning]
+
+    def mean(self, linear: Linear) -> Floats:
+        return self.base.mean(linear) * self._spared(linear)
+
+    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
+        return self.base.marginal_mean(linear, noise) * self._spared(linear, noise)
+
+    def _spared(self, linear: Linear, noise: Noise | None = None) -> Floats:
+        """The chance that an outcome is no such zero."""
+        log_odds = -linear[self.added.name]
+        if noise is None or not np.any(variance := noise.variance(self.added.name)):
+            return expit(log_odds)
+        return LOGIT.average(log_odds, variance)

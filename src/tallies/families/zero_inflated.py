@@ -1,15 +1,14 @@
 """Any count or binomial family, with extra zeros."""
 
 import numpy as np
-from scipy.special import expit
 
 from tallies.arrays import Floats
 from tallies.distributions import Discrete
 from tallies.distributions.hurdle import ZeroOr, with_zeros
 from tallies.families.base import Family, Kernel, Linear, Observed, Terms
-from tallies.families.predictors import Noise, Predictor, uniform_chance
+from tallies.families.predictors import Predictor, uniform_chance
 from tallies.families.wrapper import Wrapper
-from tallies.special.links import LOGIT, MAX_LOG_ODDS
+from tallies.special.links import MAX_LOG_ODDS
 
 
 class ExtraZeros(ZeroOr):
@@ -35,20 +34,14 @@ class ZeroInflated(Wrapper):
         governs="chance of a zero",
     )
 
+    noise_variance = Family.noise_variance  # the extra zeros are part of the noise
+
     def __init__(self, base: Family, formula: str) -> None:
         super().__init__(base, formula)
         self.allows_single = base.allows_single
 
     def distribution(self, linear: Linear, trials: Floats) -> ExtraZeros:
         return ExtraZeros(self.base.distribution(linear, trials), linear.zero_inflation)
-
-    def mean(self, linear: Linear) -> Floats:
-        return self.base.mean(linear) * expit(-linear.zero_inflation)
-
-    def marginal_mean(self, linear: Linear, noise: Noise) -> Floats:
-        odds, variance = -linear.zero_inflation, noise.variance("zero_inflation")
-        sampled = LOGIT.average(odds, variance) if np.any(variance) else expit(odds)
-        return self.base.marginal_mean(linear, noise) * sampled
 
     def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
         return with_zeros(self.base.simulate(linear, trials, rng), linear.zero_inflation, rng)
