@@ -64,8 +64,9 @@ type Kernel = Callable[[Linear], Terms]
 
 
 @lru_cache(maxsize=8)  # a fit asks several times
-def _around(pooled: float) -> StudentT:
-    return StudentT(DF, pooled, MEAN_SCALE)
+def around(pooled: float) -> Intercept:
+    """The default intercept of a mean."""
+    return Intercept(pooled, StudentT(DF, pooled, MEAN_SCALE))
 
 
 class Family(ABC):
@@ -158,8 +159,7 @@ class Family(ABC):
         return next((each for each in others if each.name == part), mean)
 
     def _intercept(self, totals: Totals) -> Intercept:
-        pooled = float(self.pooled(totals))
-        return Intercept(pooled, _around(pooled))
+        return around(float(self.pooled(totals)))
 
     def cutpoint_names(self, levels: Sequence[str]) -> list[str]:
         """The names of its cutpoints, if it has any."""
@@ -218,8 +218,9 @@ class Family(ABC):
         """The intercept, or the cutpoints, of all rows pooled; smoothed, so always finite."""
 
     def log_mass(self, linear: Linear, outcome: Floats, trials: Floats) -> Floats:
-        """The log probability of each outcome, (draw, row)."""
-        return self.distribution(linear, trials).logpmf(outcome)
+        """The log probability of each outcome, or its density if it has one, (draw, row)."""
+        distribution = self.distribution(linear, trials)
+        return (getattr(distribution, "logpmf", None) or distribution.logpdf)(outcome)
 
     def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
         """One outcome for each draw and row, coded as `Observed.outcome` is."""

@@ -86,9 +86,6 @@ class BetaFamily(Family):
             concentration = np.minimum(np.exp(linear.dispersion), 1 / SMALLEST_SHAPE)
         return beta_around(*self.link.tails(linear.mean), concentration)
 
-    def log_mass(self, linear: Linear, outcome: Floats, trials: Floats) -> Floats:
-        return self.distribution(linear, trials).logpdf(outcome)
-
     def simulate(self, linear: Linear, trials: Floats, rng: np.random.Generator) -> Floats:
         return inside(super().simulate(linear, trials, rng))
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats
-from tallies.distributions import Categorical, DirichletMultinomial, Multinomial, StudentT
-from tallies.families.base import AS_A_SHARE, MEAN_SCALE, Family, Kernel, Linear, Observed, Terms
-from tallies.families.predictors import DF, Dispersion, Intercept, Noise, Predictor, Totals
+from tallies.distributions import Categorical, DirichletMultinomial, Multinomial
+from tallies.families.base import AS_A_SHARE, Family, Kernel, Linear, Observed, Terms, around
+from tallies.families.predictors import Dispersion, Intercept, Noise, Predictor, Totals
 from tallies.families.rising import SMALLEST_BASE, Rising
 from tallies.families.softmax import softmax, softmax_terms, tallied
 from tallies.families.supports.categories import CategorySupport, TallySupport, level_keys
@@ -30,8 +30,7 @@ class Unordered(Family):
 
     def repeated(self, part: str, position: int) -> Predictor:
         def intercept(totals: Totals) -> Intercept:
-            pooled = float(self.pooled(totals)[position])
-            return Intercept(pooled, StudentT(DF, pooled, MEAN_SCALE))
+            return around(float(self.pooled(totals)[position]))
 
         declared = super().repeated(part, position)
         return replace(declared, intercept=intercept) if part == "mean" else declared

@@ -23,37 +23,34 @@ class GammaPoissonFamily(Counts):
         return GammaPoisson(self.mean(linear), shape=np.exp(linear.dispersion))
 
     def kernel(self, observed: Observed) -> Kernel:
-        rising = Rising(observed.outcome)
-
-        def evaluate(linear: Linear) -> Terms:
-            mixture = GammaMixture(rising, linear.dispersion, linear.mean - linear.dispersion)
-
-            def slopes() -> Linear:
-                by_shape, by_scale = mixture.slopes()
-                return Linear(by_scale, dispersion=by_shape - by_scale)
-
-            return Terms(mixture.value, slopes)
-
-        return evaluate
+        return mixture_kernel(observed.outcome, given_shape=True)
 
 
-class GammaMixture:
-    """The log likelihood of a log shape and a log scale, and its slope in each."""
+def mixture_kernel(counts: Floats, *, given_shape: bool) -> Kernel:
+    """The dispersion is the log of the shape, or else of the scale. The two logs add up to η."""
+    rising = Rising(counts)
 
-    def __init__(self, rising: Rising, log_shape: Floats, log_scale: Floats) -> None:
-        self._rising, self._log_scale = rising, log_scale
-        self._shape, self._scale = np.exp(log_shape), np.exp(log_scale)
-        self._total = 1 + self._scale
+    def evaluate(linear: Linear) -> Terms:
+        given, rest = linear.dispersion, linear.mean - linear.dispersion
+        log_shape, log_scale = (given, rest) if given_shape else (rest, given)
+        shape, scale = np.exp(log_shape), np.exp(log_scale)
+        total = 1 + scale
         # log1p, by adding back what the sum rounded off. NumPy's own is slow without AVX-512.
-        self._log_total = np.log(self._total)
-        self._log_total += (self._scale - (self._total - 1)) / self._total
-        self._minus_log_zero = self._shape * self._log_total
+        log_total = np.log(total)
+        log_total += (scale - (total - 1)) / total
+        minus_log_zero = shape * log_total
 
-    def value(self) -> Floats:
-        value = self._rising.log(self._shape) - self._minus_log_zero
-        value += self._rising.counts * (self._log_scale - self._log_total)
-        return value
+        def value() -> Floats:
+            value = rising.log(shape) - minus_log_zero
+            value += counts * (log_scale - log_total)
+            return value
 
-    def slopes(self) -> tuple[Floats, Floats]:
-        by_scale = (self._rising.counts - self._shape * self._scale) / self._total
-        return self._rising.slope(self._shape) - self._minus_log_zero, by_scale
+        def slopes() -> Linear:
+            by_shape = rising.slope(shape) - minus_log_zero
+            by_scale = (counts - shape * scale) / total
+            by_given, by_rest = (by_shape, by_scale) if given_shape else (by_scale, by_shape)
+            return Linear(by_rest, dispersion=by_given - by_rest)
+
+        return Terms(value, slopes)
+
+    return evaluate

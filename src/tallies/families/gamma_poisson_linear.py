@@ -4,10 +4,9 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.distributions import GammaPoisson
-from tallies.families.base import Counts, Kernel, Linear, Observed, Terms
-from tallies.families.gamma_poisson import GammaMixture
+from tallies.families.base import Counts, Kernel, Linear, Observed
+from tallies.families.gamma_poisson import mixture_kernel
 from tallies.families.predictors import Dispersion, Totals
-from tallies.families.rising import Rising
 
 
 def _pooled_count(totals: Totals) -> float:
@@ -27,15 +26,4 @@ class GammaPoissonLinearFamily(Counts):
         return GammaPoisson(self.mean(linear), scale=np.exp(linear.dispersion))
 
     def kernel(self, observed: Observed) -> Kernel:
-        rising = Rising(observed.outcome)
-
-        def evaluate(linear: Linear) -> Terms:
-            mixture = GammaMixture(rising, linear.mean - linear.dispersion, linear.dispersion)
-
-            def slopes() -> Linear:
-                by_shape, by_scale = mixture.slopes()
-                return Linear(by_shape, dispersion=by_scale - by_shape)
-
-            return Terms(mixture.value, slopes)
-
-        return evaluate
+        return mixture_kernel(observed.outcome, given_shape=False)

@@ -54,9 +54,6 @@ class ShareHurdle(Wrapper):
         above = log_expit(-linear.hurdle)
         return BetaWithEnds(between, log_expit(linear.hurdle), above + inner, above + one)
 
-    def log_mass(self, linear: Linear, outcome: Floats, trials: Floats) -> Floats:
-        return self.distribution(linear, trials).logpdf(outcome)
-
     def kernel(self, observed: Observed) -> Kernel:
         return with_hurdle(self.base.kernel(observed), observed.outcome == 0)
 

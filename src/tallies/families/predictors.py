@@ -35,9 +35,8 @@ class Linear(dict[str, Any]):
 
     def at(self, rows: Integers) -> Linear:
         """Those of some rows. What all rows share stays shared."""
-        shared = {key for key, each in self.items() if each.shape[1] == 1} - {"mean"} | {
-            "cutpoints"
-        }
+        shared = {key for key, each in self.items() if each.shape[1] == 1 or key == "cutpoints"}
+        shared.discard("mean")
         return Linear(**{k: v if k in shared else v.take(rows, axis=1) for k, v in self.items()})
 
 
