@@ -18,7 +18,7 @@ from tallies.families.supports.ticks import check_column
 from tallies.formula import limits
 from tallies.formula.expressions import named
 from tallies.formula.matching import encode, near_twins
-from tallies.tables.column import are_numbers, label_of
+from tallies.tables.column import NUMBER, label_of
 from tallies.tables.inputs import notes_on
 from tallies.tables.sample import in_one_part
 from tallies.tables.table import Table
@@ -142,13 +142,10 @@ class Sheet:
         """Failure and success, if they are given or the column holds words."""
         if levels is not None:
             return _declared(TrialSupport(), levels)
-        if self.table.columns[name].kind == "number":
+        if (column := self.table.columns[name]).kind == "number":
             return None
-        codes, labels = self.table.labels(name)
-        seen = [labels[at] for at in np.flatnonzero(np.bincount(codes))]
-        if any(are_numbers([label]) for label in seen):
-            return None
-        return plain_answers(name, seen)
+        seen = column.seen()
+        return None if any(map(NUMBER.fullmatch, seen)) else plain_answers(name, seen)
 
     def whole(self, role: str) -> Floats:
         """A column of counts."""

@@ -39,7 +39,6 @@ CYCLES = {
     "month": Cycle(MONTHS, "M", at_epoch=0, first=1),
     "weekday": Cycle(WEEKDAYS, "D", at_epoch=WEEKDAYS.index("Thursday"), first=1),
 }
-weekdays = CYCLES["weekday"].place
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +84,11 @@ def settable_names(expression: Expression) -> list[str]:
     """The columns that it reads, and any calendar of theirs, such as weekday(day)."""
     calendars = (part.text for part in expression.walk() if isinstance(part, Calendar))
     return [*expression.names, *calendars]
+
+
+def holds_dates(expression: Expression, table: Table) -> bool:
+    """Whether it is a column that holds no numbers, and so must be read as dates."""
+    return isinstance(expression, BareColumn) and not holds_numbers(table, expression.name)
 
 
 def measured(expression: Expression) -> Expression:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any, Literal
 
 import numpy as np
@@ -137,6 +137,11 @@ class Column:
         codes[present], numbers = pd.factorize(self.values[present], sort=True)
         spelt = map(label_of, numbers) if numbers.dtype.kind == "f" else map(str, numbers.tolist())
         return codes, tuple(spelt)
+
+    def seen(self) -> list[str]:
+        """The labels that some row has, in order."""
+        codes, labels = self.coded
+        return list(compress(labels, np.bincount(codes + 1)[1:].tolist()))
 
 
 def _if_any(mask: Booleans | None) -> Booleans | None:

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from tallies.arrays import Floats, Integers
 from tallies.formula.algebra import Term as PlainTerm
-from tallies.formula.expressions import BareColumn, Expression, States
+from tallies.formula.dates import holds_dates
+from tallies.formula.expressions import Expression, States
 from tallies.formula.matching import number_groups
 from tallies.formula.term_calls import Use
-from tallies.tables.summaries import Levels
 from tallies.tables.table import Table
-from tallies.tables.times import holds_numbers, times_of
+from tallies.tables.times import times_of
 from tallies.terms.parameters import Hyperparameter, Sd
 from tallies.terms.structures import Independent, Structure
 
@@ -120,8 +120,8 @@ class Term(ABC):
 
     def positions(self, table: Table) -> NDArray[Any]:
         """Where each row lies along a figure's axis."""
-        if isinstance(self.subject, BareColumn) and not holds_numbers(table, self.subject.name):
-            return times_of(table, self.subject.name).local
+        if holds_dates(self.subject, table):
+            return times_of(table, self.subject.title).local
         return self.subject.numbers(table, self.states)
 
     def knowing(self, state: State, states: States) -> Self:
@@ -156,10 +156,7 @@ class Term(ABC):
         return tuple(self.state.get("series", [""]))
 
     def series_in(self, data: Training) -> list[str]:
-        if not self.by:
-            return [""]
-        column = self.by.column(data.table, self.states)
-        return list(Levels.of(column, data.weights).observed().labels)
+        return self.by.column(data.table, self.states).seen() if self.by else [""]
 
     def series_of(self, table: Table, known: Sequence[str]) -> Integers:
         """Each row's position among the labels of `by`. New ones are numbered on from those."""

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from tallies.arrays import Floats, Integers, without_rounding_error
 from tallies.errors import InputError
-from tallies.formula.expressions import BareColumn, Expression, States
+from tallies.formula.dates import holds_dates
+from tallies.formula.expressions import Expression, States
 from tallies.tables.table import Table
-from tallies.tables.times import Instants, Times, holds_numbers, times_of
+from tallies.tables.times import Instants, Times, times_of
 from tallies.text import plural
 
 DAY = 86_400_000_000  # microseconds
@@ -42,11 +43,11 @@ class Clock(NamedTuple):
 
     @classmethod
     def of(cls, time: Expression, table: Table, states: States) -> Clock:
-        if not isinstance(time, BareColumn) or holds_numbers(table, time.name):
+        if not holds_dates(time, table):
             numbers = np.unique(_whole(time, table, states))
             _refuse_packed_dates(time, numbers)
             return cls("number", *_spacing(numbers))
-        local, universal = times = times_of(table, time.name)
+        local, universal = times = times_of(table, time.title)
         months, into = _months(local)
         monthly = cls("month", *_spacing(months), int((into // DAY).max()), int(into[0] % DAY))
         if (monthly.times((months - monthly.first) // monthly.step) == local).all():

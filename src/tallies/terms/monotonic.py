@@ -13,7 +13,6 @@ from tallies.formula.expressions import Expression
 from tallies.formula.matching import encode
 from tallies.formula.transforms import require
 from tallies.tables.column import are_numbers, label_of
-from tallies.tables.summaries import Levels
 from tallies.tables.table import Table
 from tallies.terms.base import State, Term, Training, indexed
 from tallies.terms.parameters import Coefficient, Hyperparameter, Shares
@@ -34,7 +33,7 @@ class Monotonic(Term):
 
     def learn(self, data: Training) -> State:
         column = self.subject.column(data.table, self.states)
-        seen = Levels.of(column, data.weights).observed().labels
+        seen = column.seen()
         levels = self._declared or list(column.labels if column.kind == "ordered" else seen)
         if not self._declared and column.kind != "ordered":
             if not are_numbers(seen):

@@ -58,10 +58,10 @@ class Sd(Hyperparameter):
 
     kind = "sd"
 
-    def __init__(self, name: str, unit: float = 1, default: Any = None) -> None:
+    def __init__(self, name: str, unit: float = 1) -> None:
         super().__init__(name)
         self.unit = unit
-        self.default = default or HalfStudentT(SD_DF, float(f"{SD_SCALE * unit:.2g}"))
+        self.default = HalfStudentT(SD_DF, float(f"{SD_SCALE * unit:.2g}"))
 
     def natural(self, free: Floats, prior: Any) -> Floats:
         return np.exp(free)
@@ -76,7 +76,7 @@ class Sd(Hyperparameter):
         return np.array([log_sd + np.log(self.unit)])
 
     def describe(self, prior: Any) -> str:
-        return repr(prior) + ", cut off below 0" * bool(prior.support()[0] < 0)
+        return positive_text(prior)
 
 
 class Correlation(Hyperparameter):
@@ -162,6 +162,11 @@ class Shares(Hyperparameter):
 
     def describe(self, prior: Any) -> str:
         return "Dirichlet(1)"
+
+
+def positive_text(distribution: Any) -> str:
+    """The prior of a positive parameter, in words."""
+    return repr(distribution) + ", cut off below 0" * bool(distribution.support()[0] < 0)
 
 
 def positive_draws(distribution: Any, count: int, rng: np.random.Generator) -> Floats:

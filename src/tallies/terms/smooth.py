@@ -8,7 +8,7 @@ scaled so that the weights' sd is the typical distance of the curve from its lin
 
 import re
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,12 @@ from tallies.formula import limits
 from tallies.formula.algebra import Term as PlainTerm
 from tallies.formula.calls import Factor
 from tallies.formula.contrasts import ContrastScheme
-from tallies.formula.dates import YEAR, measured
-from tallies.formula.expressions import BareColumn, Expression
+from tallies.formula.dates import YEAR, holds_dates, measured
+from tallies.formula.expressions import Expression
 from tallies.formula.transforms import is_number, require
 from tallies.tables.summaries import Histogram
 from tallies.tables.table import Table
-from tallies.tables.times import holds_numbers, times_of
+from tallies.tables.times import times_of
 from tallies.terms.base import State, Term, Training
 
 KNOTS = 30
@@ -75,7 +75,7 @@ class Smooth(Term):
 
     def learn(self, data: Training) -> State:
         series, table = self.series_in(data), data.table
-        dated = isinstance(self.subject, BareColumn) and not holds_numbers(table, self.subject.name)
+        dated = holds_dates(self.subject, table)
         x = self._x(table, dated)
         distinct = np.unique(x % self.period if self.period else x)
         if len(distinct) < 3:
@@ -116,7 +116,7 @@ class Smooth(Term):
                 lambda row: by.describe(table, row, np.nan),
                 f"{self.name} has curves only for {listing(self.series)}",
             )
-        x, knots = self._x(table, self.state["dated"]), self._knots
+        x, knots = self._x(table, self.state["dated"]), np.array(self.state["knots"], float)
         columns = self._raw(x, knots) - np.array(self.state["line"]) @ self._line(x, knots)
         return series, columns / self.state["scale"]
 
@@ -129,10 +129,6 @@ class Smooth(Term):
         if self.state["dated"]:
             period = np.timedelta64(round(period * (DAY / np.timedelta64(1, "us"))), "us")
         return along.min() + (along - along.min()) % period
-
-    @cached_property
-    def _knots(self) -> Floats:
-        return np.array(self.state["knots"], float)
 
     def _x(self, table: Table, dated: bool) -> Floats:
         """Dates count in days, which is then the unit of `period`."""
@@ -167,10 +163,7 @@ def _bends(x: Floats, knots: Floats) -> Floats:
     overlap = np.diag(gaps[:-1] + gaps[1:]) / 3 + np.diag(gaps[1:-1], -1) / 6
     second = np.pad(np.linalg.inv(np.linalg.cholesky(overlap)), ((0, 0), (1, 1)))
     left, right = second[:, :-1], second[:, 1:]
-
-    def summed(steps: Floats) -> Floats:
-        return np.pad(np.cumsum(steps, axis=1), ((0, 0), (1, 0)))
-
+    summed = partial(np.cumulative_sum, axis=1, include_initial=True)
     slope = summed(gaps * (left + right) / 2)
     value = summed(gaps * slope[:, :-1] + gaps**2 * (left / 3 + right / 6))
     third = np.pad((right - left) / gaps, ((0, 0), (0, 1)))

@@ -20,7 +20,6 @@ from tallies.formula import limits
 from tallies.formula.matching import SLIPS, encode, lookalikes, near_twins
 from tallies.tables.column import in_order
 from tallies.tables.inputs import column_names
-from tallies.tables.summaries import Levels
 from tallies.tables.table import Table
 from tallies.terms.base import State, Term, Training, indexed
 from tallies.terms.parameters import Hyperparameter, Sd, Share
@@ -44,8 +43,8 @@ class Spatial(Term):
                 f"{self.text} needs `neighbours`: a table of two columns, with a row for each "
                 "pair of areas that touch."
             )
-        column = self.subject.column(data.table, self.states)
-        observed, pairs = Levels.of(column, data.weights).observed().labels, _pairs(data.neighbours)
+        observed = self.subject.column(data.table, self.states).seen()
+        pairs = _pairs(data.neighbours)
         mapped = in_order((label for pair in pairs for label in pair), "text")
         areas = in_order([*observed, *mapped], "text")
         if len(areas) > limits.AREAS:

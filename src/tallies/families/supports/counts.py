@@ -84,8 +84,7 @@ class CountSupport(Support):
     def learn(self, outcome: Expression, gather: Gather) -> tuple[Self, list[str]]:
         def held(sample: Sample) -> list[str]:
             column = outcome.column(sample.table, {})
-            used = () if column.kind == "number" else np.flatnonzero(np.bincount(column.values))
-            return [column.labels[code] for code in used]
+            return [] if column.kind == "number" else column.seen()
 
         if not self.observed or self.has_upto or not isinstance(outcome, BareColumn):
             return self, []

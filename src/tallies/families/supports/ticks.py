@@ -3,8 +3,6 @@
 import shlex
 from collections.abc import Sequence
 
-import numpy as np
-
 from tallies.errors import InputError
 from tallies.families.supports.labels import PLAIN_ANSWERS
 from tallies.formula.matching import gist
@@ -15,10 +13,10 @@ FAILURES = {"0": "1", **dict(PLAIN_ANSWERS)}
 
 
 def check_column(name: str, table: Table, levels: Sequence[str] | None = None) -> None:
-    if (missing := table.columns[name].missing) is not None:
-        codes, labels = table.labels(name)
-        found = [labels[code] for code in np.flatnonzero(np.bincount(codes + 1)[1:])]
-        refuse_ticks(name, int(missing.sum()), found, levels, table.columns[name].kind != "number")
+    column = table.columns[name]
+    if column.missing is not None:
+        blanks = int(column.missing.sum())
+        refuse_ticks(name, blanks, column.seen(), levels, column.kind != "number")
 
 
 def refuse_ticks(

@@ -20,9 +20,9 @@ from tallies.design import GroupTerm
 from tallies.distributions import LKJ, HalfStudentT
 from tallies.errors import InputError
 from tallies.regression.names import cor_names, sd_names
-from tallies.regression.priors.given import GivenPriors, positive_template
+from tallies.regression.priors.given import GivenPriors
 from tallies.regression.priors.joint import log_scale_kernel
-from tallies.terms.parameters import LKJ_ETA, SD_DF, SD_SCALE, positive_draws
+from tallies.terms.parameters import LKJ_ETA, SD_DF, SD_SCALE, positive_draws, positive_text
 
 
 class Covariance:
@@ -71,7 +71,7 @@ class Covariance:
         self.lkj = lkj[0] if lkj else LKJ(LKJ_ETA)
         plain = not standardised or term.columns.names == ("Intercept",)
         suffix = "" if plain else " on the standardised scale"
-        texts = [positive_template(prior).format(repr(prior)) for prior in self.sd_priors]
+        texts = [positive_text(prior) for prior in self.sd_priors]
         texts += [repr(self.lkj)] * len(cors)
         self.texts = {name: text + suffix for name, text in zip(self.names, texts, strict=True)}
         for column in np.flatnonzero(self._pooling.diagonal() < 1):

@@ -15,8 +15,9 @@ from tallies.families import Family, Predictor, Totals
 from tallies.families.predictors import DF
 from tallies.regression.layout import Layout
 from tallies.regression.names import Name
-from tallies.regression.priors.given import GivenPriors, positive_template
+from tallies.regression.priors.given import GivenPriors
 from tallies.regression.priors.joint import Statement, TopPrior
+from tallies.terms.parameters import positive_text
 
 CUTPOINT_SCALE = 2.5
 PRIOR_RATINGS = 5  # the most that the cutpoints' prior weighs, however many levels there are
@@ -59,8 +60,7 @@ def choose_prior(
             statement, texts[index] = _default(name, own, (own @ centres)[0], layout, totals)
         else:
             statement = Statement(found[index], layout.to_user[[index]], ZERO, name.is_positive)
-            template = positive_template(found[index]) if name.is_positive else "{}"
-            texts[index] = template.format(repr(found[index]))
+            texts[index] = positive_text(found[index]) if name.is_positive else repr(found[index])
         statements.append(statement)
     by_name = {name.text: texts[index] for index, name in enumerate(layout.names)}
     return TopPrior(tuple(statements), weight), by_name

@@ -33,11 +33,6 @@ class GivenPriors:
         return {key: prior.text for key, prior in self._priors.items()}
 
 
-def positive_template(distribution: Any) -> str:
-    """How to word the prior of a positive parameter."""
-    return "{}, cut off below 0" if distribution.support()[0] < 0 else "{}"
-
-
 def _checked(key: str, kind: str, prior: Any) -> Any:
     if isinstance(prior, str):
         try:
