@@ -31,10 +31,6 @@ def finite(name: str, value: ArrayLike | None) -> Floats:
     return _checked(name, value, lambda x: abs(x) < np.inf, "a finite number")
 
 
-def not_nan(name: str, value: ArrayLike | None) -> Floats:
-    return _checked(name, value, lambda x: abs(x) <= np.inf, "a number")
-
-
 def positive(name: str, value: ArrayLike | None) -> Floats:
     return _checked(name, value, lambda x: (x > 0) & (x < np.inf), "a finite number above 0")
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, frozen
 from tallies.distributions import checks
 from tallies.distributions.base import quietly
 from tallies.distributions.count import Altered, Count
@@ -30,7 +30,7 @@ class Truncated(Altered):
         upper = checks.numbers("upper", upper)
         is_open = upper == np.inf
         upper = np.where(is_open, np.inf, checks.whole("upper", np.where(is_open, 0, upper)))
-        lower, upper = checks.whole("lower", lower), checks.not_nan("upper", upper)
+        lower, upper = checks.whole("lower", lower), frozen(upper)[()]
         self._alter(base, lower=lower, upper=upper)
         checks.require(upper >= lower, "upper", upper, "at least lower")
         possible = self._log_kept > -np.inf

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from itertools import accumulate
 from typing import Any
 
 from formulaic.errors import FormulaicError
@@ -53,12 +52,10 @@ def read_formula(text: str) -> Node:
 
 
 def _check_brackets(tokens: list[Token]) -> None:
-    steps = [(each.token in "([") - (each.token in ")]") for each in tokens]
-    depths = accumulate(
-        step * (token.kind is Token.Kind.CONTEXT) for token, step in zip(tokens, steps, strict=True)
-    )
-    right_side = False
-    for token, depth in zip(tokens, depths, strict=True):
+    depth, right_side = 0, False
+    for token in tokens:
+        if token.kind is Token.Kind.CONTEXT:
+            depth += 1 if token.token in "([" else -1
         if depth > limits.NESTING:
             raise FormulaError(f"The formula's brackets nest over {limits.NESTING} deep.")
         if token.kind is Token.Kind.OPERATOR and not depth:
