@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tallies.arrays import Floats
+from tallies.arrays import Booleans, Floats
 from tallies.formula import limits
 from tallies.formula.transforms import State, Transform
 from tallies.tables.column import Column
@@ -62,18 +62,21 @@ class Expression:
             return sources
         return f"{self.text} is {in_full(value)}" + (f" ({sources})" if sources else "")
 
+    def refuse(self, table: Table, bad: Booleans, values: Floats, rule: str) -> None:
+        """`Table.refuse`, where what was found is one of its `values`."""
+        table.refuse(bad, lambda row: self.describe(table, row, values[row]), rule)
+
     def finite(self, values: Floats, table: Table) -> Floats:
         """The values, unless a row has one that is not finite."""
         top = limits.MAGNITUDE
         if values.size and not -top <= values.min() <= values.max() <= top:
             largest = np.abs(np.atleast_2d(values)).max(axis=0)
             shown = values if values.ndim == 1 else largest
-            table.refuse(
-                ~(largest <= top),
-                lambda row: self.describe(table, row, shown[row]),
+            rule = (
                 f"it must be a finite number within ±{top:g}. Correct the value, make it "
-                "missing to leave the row out, or change the formula",
+                "missing to leave the row out, or change the formula"
             )
+            self.refuse(table, ~(largest <= top), shown, rule)
         return values
 
 

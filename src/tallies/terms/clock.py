@@ -117,11 +117,8 @@ class Clock(NamedTuple):
 
 def _whole(time: Expression, table: Table, states: States) -> Floats:
     values = without_rounding_error(time.numbers(table, states))
-    table.refuse(
-        values != np.floor(values),
-        lambda row: time.describe(table, row, values[row]),
-        "a series needs whole numbers or dates. Count in smaller units, or use s()",
-    )
+    rule = "a series needs whole numbers or dates. Count in smaller units, or use s()"
+    time.refuse(table, values != np.floor(values), values, rule)
     return values
 
 

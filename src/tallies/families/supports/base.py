@@ -201,7 +201,11 @@ class Support(ABC):
         for offset in model.offsets:
             values = offset.evaluate(table, {}).astype(float, copy=False)
             checked = np.where(values == -np.inf, 0, values) if self.has_exposure else values
-            _check_offset(offset, checked, table)
+            rule = (
+                f"an offset is a logarithm, of at most {limits.OFFSET}. For an exposure, write "
+                f"offset(log({offset.text}))"
+            )
+            offset.refuse(table, offset.finite(checked, table) > limits.OFFSET, checked, rule)
             total += values
         return total
 
@@ -238,11 +242,8 @@ def whole_numbers(
     wrong = (values < 0) | (values > limits.COUNT) | (values != np.floor(values))
     if wrong.any() and 0 <= values.min() <= values.max() <= 1:
         fix += for_shares
-    table.refuse(
-        wrong,
-        lambda row: expression.describe(table, row, values[row]),
-        f"{subject} must be whole numbers from 0 to {limits.COUNT:g}{fix}",
-    )
+    rule = f"{subject} must be whole numbers from 0 to {limits.COUNT:g}{fix}"
+    expression.refuse(table, wrong, values, rule)
     return values
 
 
@@ -268,12 +269,3 @@ def cbind_counts(model: Formulas, table: Table, trials: Floats) -> list[Floats]:
         "the two must be equal. Correct one, or leave out trials()",
     )
     return counts
-
-
-def _check_offset(offset: Expression, values: Floats, table: Table) -> None:
-    table.refuse(
-        offset.finite(values, table) > limits.OFFSET,
-        lambda row: offset.describe(table, row, values[row]),
-        f"an offset is a logarithm, of at most {limits.OFFSET}. For an exposure, write "
-        f"offset(log({offset.text}))",
-    )

@@ -145,11 +145,8 @@ class CountSupport(Support):
         fix = "Correct the count or the bounds"
         if (high[outside] == 0).any():
             fix = 'To model the zeros too, leave out trunc() and give hurdle="~ 1"'
-        table.refuse(
-            outside,
-            lambda row: model.outcome.describe(table, row, low[row]),
-            f"trunc() says that no such count could be recorded. {fix}",
-        )
+        rule = f"trunc() says that no such count could be recorded. {fix}"
+        model.outcome.refuse(table, outside, low, rule)
         return np.maximum(low, lowest), np.minimum(high, highest)
 
     def statistics(self, trials: Floats) -> tuple[str, ...]:
@@ -196,12 +193,11 @@ def _ends(model: Formulas, table: Table) -> tuple[Floats, Floats]:
         column = table.columns[outcome.name]
         if any(map(read_band, column.labels)):
             low, high = np.array([ends_of(label) for label in column.labels]).T[:, column.values]
-            table.refuse(
-                ~(low >= 0) | (low != np.floor(low)),
-                lambda row: outcome.describe(table, row, low[row]),
+            rule = (
                 f"it must be {EXAMPLES}. If a spreadsheet turned a band into a date, format that "
-                "column as text and enter it again",
+                "column as text and enter it again"
             )
+            outcome.refuse(table, ~(low >= 0) | (low != np.floor(low)), low, rule)
             return low, high
     refuse_words(outcome, table)
     low = whole_numbers(outcome, table, "counts", for_shares=FOR_SHARES)

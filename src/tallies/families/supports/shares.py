@@ -33,20 +33,18 @@ class ShareSupport(Support):
         outcome = model.outcome
         shares = outcome.numbers(table, {})
         in_percent = shares.size and 0 <= shares.min() <= shares.max() <= 100
-        table.refuse(
-            (shares < -ROUNDING) | (shares > 1 + ROUNDING),
-            lambda row: outcome.describe(table, row, shares[row]),
+        rule = (
             "a share lies from 0 to 1."
             + f" For a percentage, write I({outcome.text} / 100)." * bool(in_percent)
-            + f' For successes in n trials, use family="binomial" and {outcome.text} | trials(n)',
+            + f' For successes in n trials, use family="binomial" and {outcome.text} | trials(n)'
         )
+        outcome.refuse(table, (shares < -ROUNDING) | (shares > 1 + ROUNDING), shares, rule)
         shares = shares.clip(0, 1) + 0.0
-        table.refuse(
-            ((shares == 0) | (shares == 1)) & (not self.has_ends),
-            lambda row: outcome.describe(table, row, shares[row]),
+        rule = (
             'the beta family takes shares strictly between 0 and 1. Use family="ordered_beta", '
-            "which takes 0 and 1 too",
+            "which takes 0 and 1 too"
         )
+        outcome.refuse(table, ((shares == 0) | (shares == 1)) & (not self.has_ends), shares, rule)
         return shares
 
     def learn(self, outcome: Expression, gather: Gather) -> tuple[Self, list[str]]:
