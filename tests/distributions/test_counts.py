@@ -136,3 +136,13 @@ def test_a_long_range_is_the_sum_of_its_masses_on_either_side_of_the_median(mean
             assert found[..., at] == pytest.approx(summed, rel=1e-10, abs=1e-10)
             alone = each.log_between(lower[at], upper[at])
             assert np.ravel(alone) == pytest.approx(np.ravel(summed), rel=1e-10, abs=1e-10)
+
+
+def test_a_mixture_takes_components_with_several_lower_bounds():
+    parts = [tl.Truncated(tl.Poisson(2), lower=[1, 3]), tl.Truncated(tl.Poisson(2), lower=2)]
+    mixture = tl.Mixture(parts, [1, 1])
+    mass = [float(poisson(2)(k)) for k in range(3)]
+    from_one, from_two = mass[2] / (1 - mass[0]), mass[2] / (1 - mass[0] - mass[1])
+    assert mixture.support()[0].tolist() == [1, 2]
+    assert mixture.pmf(2) == pytest.approx([(from_one + from_two) / 2, from_two / 2])
+    assert mixture.ppf(0.01).tolist() == [1, 2]

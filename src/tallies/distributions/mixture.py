@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -57,7 +58,7 @@ class _Weighted(Distribution):
 
     def support(self) -> tuple[Any, Any]:
         lowest, highest = zip(*(part.support() for _, part in self._present()), strict=True)
-        return min(lowest), np.max(np.broadcast_arrays(*highest), axis=0)
+        return reduce(np.minimum, lowest), reduce(np.maximum, highest)
 
     def mean(self) -> Floats:
         return self._average(lambda part: part.mean())
