@@ -174,3 +174,19 @@ def test_the_kernel_is_the_log_density_and_its_slope(prior):
 def test_bad_arguments_are_errors(make, message):
     with pytest.raises(tl.InputError, match=message):
         make()
+
+
+def test_equality_takes_in_components_links_and_categories():
+    def distinct():
+        return [
+            *(tl.Hurdle(tl.Poisson(rate), 0.3) for rate in (1, 2)),
+            *(tl.Mixture([tl.Beta(a, 2), tl.Beta(1, 1)], [1, 1]) for a in (1, 2)),
+            *(tl.Cumulative([0, 1], link=link) for link in ("logit", "probit")),
+            tl.OrderedLogit([0, 1]),
+            *(tl.Dirichlet([1, 2], names) for names in (None, ["a", "b"], ["b", "a"])),
+        ]
+
+    ours, again = distinct(), distinct()
+    assert [[a == b for b in again] for a in ours] == np.eye(len(ours), dtype=bool).tolist()
+    assert list(map(hash, ours)) == list(map(hash, again))
+    assert [eval(each.text, vars(tl)) for each in ours] == ours
