@@ -13,6 +13,7 @@ from tallies.inference.whitening import Whitening, beyond_noise
 # divergence counts in full: one in a hundred uses up the whole allowance.
 SQUARED_ERROR = 0.2
 ERROR_CAP = 2.0
+SINGLE_STEP = 10  # times the squared error that several foretell, as it has no short end steps
 MAX_ANGLE = 16 * QUARTER_TURN
 
 
@@ -106,14 +107,12 @@ def warm_up(chains: Chains, effort: int, max_step: float) -> int:
         chains.rewhiten(window.whitening(before_whitening))
         if window.leading.std(axis=(0, 1)).max() > 1.6:
             continue  # the scale was far off, which by itself explains slow mixing
-        if (stretch := window.stretch()) > 1.15:
-            lengthen(chains, min(stretch, 2))
+        # A slight stretch is taken only as far as it needs no further step.
+        stretch, spare = window.stretch(), chains.steps * chains.step / chains.angle
+        lengthen(chains, min(stretch, 2 if stretch > 1.15 else max(spare, 1)))
         if stretch < 1.8 or chains.angle == MAX_ANGLE:
             break
-    proven = chains.step
     run(3, 48)
-    if chains.steps == 1:  # a single step errs far more than the errors of two foretell
-        chains.step = min(chains.step, proven)
     return spent
 
 
@@ -126,4 +125,6 @@ def _tune_step(chains: Chains, errors: Floats, max_step: float) -> None:
     squared = np.square(np.minimum(np.abs(errors), ERROR_CAP)).mean()
     squared += 100 * SQUARED_ERROR * np.mean(errors > DIVERGENT_ERROR)
     change = min((SQUARED_ERROR / (squared + 1e-12)) ** 0.25, 2)
+    if chains.steps > 1 and squared * chains.steps**4 * SINGLE_STEP > SQUARED_ERROR:
+        max_step = min(max_step, 0.99 * chains.angle)
     chains.step = min(change * chains.angle / chains.steps, max_step)
