@@ -178,8 +178,9 @@ def peers(_):
     def row(term, size):
         arguments = workload(term, size)
         tl.fit(**arguments, ess=100, rng=1)
-        seconds, fit = timed(lambda: tl.fit(**arguments, rng=0))
-        ours = smallest_ess(fit.draws.values()) / seconds
+        fits = [timed(lambda seed=seed: tl.fit(**arguments, rng=seed)) for seed in range(7)]
+        ours = np.median([smallest_ess(fit.draws.values()) / elapsed for elapsed, fit in fits])
+        seconds = np.median([elapsed for elapsed, _ in fits])
         forms = (False,) if term == "mo" else (False, True)
         runs = [numpyro_run(numpyro_model(term, arguments, form)) for form in forms]
         theirs = max(ess / elapsed for elapsed, ess in runs)

@@ -101,8 +101,8 @@ def combined(coefficients: Floats, matrix: Matrix) -> Floats:
         return (matrix.by_row @ (matrix.lowering @ coefficients.T)).T
     # NumPy is quickest along memory, so a much longer axis of draws is laid out that way.
     if len(coefficients) > 64 * matrix.shape[1]:
-        return np.matmul(coefficients, matrix, order="F")
-    return coefficients @ matrix
+        return matrix.T.dot(coefficients.T).T
+    return coefficients @ matrix if len(matrix) > 1 else coefficients.dot(matrix)  # `@` is slow
 
 
 def _combined_on_few_rows(coefficients: Floats, matrix: Floats) -> Floats:

@@ -47,8 +47,9 @@ class Whitening:
     def _apply(vectors: Floats, matrix: Floats, scales: Floats) -> Floats:
         if not len(scales):
             return vectors @ matrix
-        dense = len(matrix)
-        return np.concatenate([vectors[:, :dense] @ matrix, vectors[:, dense:] * scales], axis=1)
+        result = vectors * np.append(np.zeros(dense := len(matrix)), scales)
+        result[:, :dense] = vectors[:, :dense] @ matrix
+        return result
 
 
 def beyond_noise(estimate: Floats, noise: float) -> Floats:

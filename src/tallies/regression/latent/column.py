@@ -29,7 +29,10 @@ class Coupling:
 
 def pulled(score: Floats, couplings: Sequence[Coupling], values: Floats) -> Floats:
     for coupling in couplings:
-        score = score - (coupling.matrix @ values[:, coupling.source].T).T
+        matrix, own = coupling.matrix, values[:, coupling.source]
+        score = score - (
+            own.dot(matrix.T) if isinstance(matrix, np.ndarray) else (matrix @ own.T).T
+        )
     return score
 
 

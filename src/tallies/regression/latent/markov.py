@@ -24,49 +24,50 @@ LEAST_INFORMATION = 1e-8  # a walk has no level but what the likelihood gives it
 ROUNDING = 1 + 1e-13  # keeps P definite where Q dwarfs the information
 
 
-class Factorised:
+class Factorised(NamedTuple):
     """P for each draw. LAPACK takes all the draws' as one long matrix.
 
     Attributes:
         pivots, links: D, and L below its diagonal with a final zero, as (draw, value).
     """
 
-    def __init__(self, diagonal: Floats, beside: Floats) -> None:
+    pivots: Floats
+    links: Floats
+
+    @classmethod
+    def of(cls, diagonal: Floats, beside: Floats) -> Factorised:
         def factorise(d: Floats, e: Floats) -> Floats:
-            pivots, links, failed = lapack.dpttrf(d.ravel(), e.ravel()[:-1])
-            both = np.concatenate([pivots, links, [0]]).reshape(2, *d.shape)
+            both = np.array([d, e])
+            failed = lapack.dpttrf(both[0].ravel(), both[1].ravel()[:-1], True, True)[2]
             return both * np.nan if failed else both
 
-        self.pivots, self.links = _each_apart(factorise, diagonal, beside)
+        return cls(*_each_apart(factorise, diagonal, beside))
 
-    def solve(self, *rights: Floats) -> Floats:
-        """P⁻¹ times each of some arrays (draw, value)."""
+    def solve(self, rights: Floats) -> Floats:
+        """P⁻¹ times (..., draw, value)."""
 
         def solve(d: Floats, e: Floats, right: Floats) -> Floats:
-            columns = right.reshape(len(right), -1).T
+            columns = right.reshape(-1, d.size).T
             return lapack.dpttrs(d.ravel(), e.ravel()[:-1], columns)[0].T.reshape(right.shape)
 
-        return _each_apart(solve, self.pivots, self.links, np.array(rights))
+        return _each_apart(solve, self.pivots, self.links, rights)
 
-    def pullback(self, by_pivot: Floats, by_link: Floats) -> tuple[Floats, Floats]:
-        """From slopes in D and L, to those in P's diagonal and in what is beside it."""
+    def pullback(self, by_pivot: Floats) -> Floats:
+        """From slopes in each pivot by itself, to those in P's diagonal, which moves later ones."""
 
         def backwards(links: Floats, right: Floats) -> Floats:
             band = np.empty((links.size, 2))
-            band[:, 1] = -np.square(links).ravel()
+            np.multiply(links.ravel(), -links.ravel(), out=band[:, 1])
             total = lapack.dtbtrs(band.T, right.reshape(-1, 1), "L", "T", "U")[0]
             return total.reshape(right.shape)
 
-        by_beside = by_link / self.pivots
-        by_diagonal = _each_apart(backwards, self.links, by_pivot - by_beside * self.links)
-        by_beside[:, :-1] -= 2 * self.links[:, :-1] * by_diagonal[:, 1:]
-        return by_diagonal, by_beside
+        return _each_apart(backwards, self.links, by_pivot)
 
 
 def _each_apart(function: Callable[..., Floats], *arrays: Floats) -> Floats:
-    """Draw by draw, if together one's overflow has spoiled the others."""
+    """Draw by draw, if together one's overflow has spoiled the others, and so reached an end."""
     result = function(*arrays)
-    if np.isfinite(result.sum()):
+    if np.isfinite(result[..., 0, 0] + result[..., -1, -1]).all():
         return result
     draws = range(arrays[0].shape[-2])
     return np.concatenate([function(*(x[..., [at], :] for x in arrays)) for at in draws], axis=-2)
@@ -79,26 +80,34 @@ class MarkovPart(Part):
     def __init__(self, structure: Markov, settings: Floats) -> None:
         self.structure, self._settings = structure, settings[None]
         self.starts = structure.starts
-        self.first = np.zeros(structure.lengths.sum())
-        self.first[self.starts] = 1
-        self.linked = 1 - np.roll(self.first, -1)  # whether a value has a next one
-        self._shapes = np.array([1 - self.first, self.linked, self.first])
+        first = np.zeros(structure.lengths.sum())
+        first[self.starts] = 1
+        self.linked = 1 - np.roll(first, -1)  # whether a value has a next one
+        self._shapes = np.array([1 - first, self.linked, first])
 
-    def bands(self, settings: Floats) -> tuple[Floats, Floats]:
-        """Q's diagonal, and what is beside it with a final zero."""
+    def bands(self, settings: Floats, margin: float = 1) -> tuple[Floats, Floats]:
+        """Q's diagonal times `margin`, and what is beside it with a final zero."""
         carry, precision, first = settings.T
-        weights = np.array([precision, carry * carry * precision, first]).T
+        weights = margin * np.array([precision, carry * carry * precision, first]).T
         return weights @ self._shapes, np.multiply.outer(-carry * precision, self.linked)
 
-    def bands_pullback(self, settings: Floats, by_diagonal: Floats, by_beside: Floats) -> Floats:
+    def bands_pullback(self, settings: Floats, by_diagonal: Floats, beside: Floats) -> Floats:
+        """`beside` is the sum of the slopes in what is beside the diagonal."""
         carry, precision, _ = settings.T
-        (later, earlier, first), beside = self._shapes @ by_diagonal.T, by_beside @ self.linked
+        later, earlier, first = (by_diagonal @ self._shapes.T).T
         by_precision = later + carry * (carry * earlier - beside)
         return np.array([precision * (2 * carry * earlier - beside), by_precision, first]).T
 
-    def factorised(self, settings: Floats, ratio: Any = 1.0) -> Factorised:
-        diagonal, beside = self.bands(settings)
-        return Factorised(ROUNDING * diagonal + ratio * self.information, beside)
+    def lagged(self, earlier: Floats, later: Floats) -> Floats:
+        """For each draw, the sum of `earlier` at each value times `later` at the next one."""
+        starts = self.starts[1:]
+        across = np.vecdot(earlier[:, starts - 1], later[:, starts])
+        return np.vecdot(earlier[:, :-1], later[:, 1:]) - across
+
+    def factorised(self, settings: Floats, information: Floats) -> Factorised:
+        diagonal, beside = self.bands(settings, ROUNDING)
+        diagonal += information
+        return Factorised.of(diagonal, beside)
 
     def sums(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.starts, axis=-1)
@@ -118,11 +127,11 @@ class MarkovPart(Part):
 
     def inform(self, information: Floats) -> None:
         self.information = np.maximum(information, LEAST_INFORMATION)
-        self._at_estimate = self.factorised(self._settings)
+        self._at_estimate = self.factorised(self._settings, self.information)
 
     def solve(self, vectors: Floats) -> Floats:
-        h, *solved = self._at_estimate.solve(np.ones((1, len(vectors))), *vectors.T[:, None])
-        x = np.concatenate(solved)
+        solved = self._at_estimate.solve(np.vstack([np.ones(len(vectors)), vectors.T])[:, None])
+        h, x = solved[0], solved[1:, 0]
         return (x - h * self.spread(self.sums(x) / self.sums(h)) if self.structure.centred else x).T
 
     def conditional(
@@ -132,7 +141,7 @@ class MarkovPart(Part):
 
 
 class MarkovTape(NamedTuple):
-    """`noise` is √D z, and `steps` each value's departure from the one before, a step early.
+    """`roots` is √D, `information` the likelihood's part of P, and `right` is pull + L √D z.
 
     For series that sum to zero, `removed` is P⁻¹ L √D z and h, and `sums` are their series' sums.
     `dilution` is the pull before it, with its ratio and slope.
@@ -140,9 +149,11 @@ class MarkovTape(NamedTuple):
 
     settings: Floats
     matrix: Factorised
-    noise: Floats
+    roots: Floats
+    information: Floats
+    z: Floats
+    right: Floats
     values: Floats
-    steps: Floats
     removed: Floats | None
     sums: Any
     dilution: tuple[Floats, Floats, Floats] | None
@@ -162,71 +173,64 @@ class MarkovColumn:
     def forward(self, values: Floats, z: Floats, settings: Floats, mean: Any) -> tuple[Floats, Any]:
         part, pull = self._part, pulled(self._score, self._couplings, values)
         dilution = (pull, *part.dilution.at(values)) if part.dilution else None
-        matrix = part.factorised(settings, dilution[1] if dilution else 1.0)
-        noise = np.sqrt(matrix.pivots) * z
-        push = noise.copy()
-        push[:, 1:] += (matrix.links * noise)[:, :-1]
-        right = (pull * dilution[1] if dilution else pull) + push
+        information = part.information * dilution[1] if dilution else part.information
+        matrix = part.factorised(settings, information)
+        roots = np.sqrt(matrix.pivots)
+        push = roots * z
+        push[:, 1:] += (matrix.links * push)[:, :-1]
+        right = push + (pull * dilution[1] if dilution else pull)
         removed = sums = None
         if part.structure.centred:
-            solved = matrix.solve(right, push, np.ones_like(push))
+            solved = matrix.solve(np.array([right, push, np.ones_like(push)]))
             removed, totals = solved[1:], part.sums(solved)
             x, sums = solved[0] - solved[2] * part.spread(totals[0] / totals[2]), totals[1:]
         else:
-            (x,) = matrix.solve(right)
+            x = matrix.solve(right)
         values[:, self._span] = x
-        steps = (x[:, 1:] - settings[:, :1] * x[:, :-1]) * part.linked[:-1]
-        return x, MarkovTape(settings, matrix, noise, x, steps, removed, sums, dilution)
+        tape = settings, matrix, roots, information, z, right, x, removed, sums, dilution
+        return x, MarkovTape(*tape)
 
     def log_density(self, tape: MarkovTape) -> Floats:
-        _, precision, first = tape.settings.T
-        twice = self._steps * np.log(precision) - precision * np.vecdot(tape.steps, tape.steps)
+        x, (carry, precision, first) = tape.values, tape.settings.T
+        steps = x[:, 1:] - carry[:, None] * x[:, :-1]
+        steps[:, self._part.starts[1:] - 1] = 0
+        twice = self._steps * np.log(precision) - precision * np.vecdot(steps, steps)
         twice -= np.log(tape.matrix.pivots).sum(axis=1)
         if tape.removed is None:
-            starts = tape.values[:, self._part.starts]
+            starts = x[:, self._part.starts]
             return (twice + self._series * np.log(first) - first * np.vecdot(starts, starts)) / 2
         return (twice - (tape.sums[0] ** 2 / tape.sums[1] + np.log(tape.sums[1])).sum(axis=1)) / 2
 
     def pullback(
         self, tape: MarkovTape, slopes: Floats, by_innovation: Any, with_mean: bool
     ) -> tuple[Floats, Floats, Any]:
-        part, (settings, matrix, noise, x, _, removed, sums, dilution) = self._part, tape
-        by_value, by_setting = self._prior_slopes(tape)
-        (by_pull,) = matrix.solve(slopes[:, self._span] + by_value)
-        by_push, pairs = by_pull, [(by_pull, x)]  # each pair (a, b) gives P the slopes -a bᵀ
+        part = self._part
+        settings, matrix, roots, information, z, right, x, removed, sums, dilution = tape
+        # The prior's slopes are -Q x, but for a constant in each series that sums to zero.
+        by_push = by_pull = matrix.solve(information * x - right + slopes[:, self._span])
+        pairs = []  # each pair (a, b) gives P the slopes -a bᵀ
         if removed is not None:
             (pushed, h), (total, variance) = removed, sums
             by_pull -= h * part.spread(part.sums(by_pull) / variance)
             by_total = part.spread(-total / variance)
             by_push = by_pull + by_total * h
             pairs.append((h, by_total * pushed + (by_total**2 - part.spread(1 / variance)) / 2 * h))
+        pairs.append((by_pull + x / 2, x))  # the prior's own half is Q's alone
         push_back(by_pull * dilution[1] if dilution else by_pull, self._couplings, slopes)
 
-        by_noise, by_link = by_push.copy(), np.zeros_like(x)
-        by_noise[:, :-1] += matrix.links[:, :-1] * by_push[:, 1:]
-        by_link[:, :-1] = by_push[:, 1:] * noise[:, :-1]
-        by_pivot = (by_noise * noise - 1) / (2 * matrix.pivots)
-        by_diagonal, by_beside = matrix.pullback(by_pivot, by_link)
+        onward, scaled = np.zeros_like(x), z / roots
+        np.multiply(matrix.links[:, :-1], by_push[:, 1:], out=onward[:, :-1])
+        by_diagonal = matrix.pullback((by_push - onward) * scaled - 1 / matrix.pivots)
+        beside = part.lagged(scaled, by_push) - part.lagged(matrix.links, by_diagonal)
+        by_diagonal /= 2
         for a, b in pairs:
             by_diagonal -= a * b
-            by_beside[:, :-1] -= a[:, :-1] * b[:, 1:] + a[:, 1:] * b[:, :-1]
+            beside -= part.lagged(a, b) + part.lagged(b, a)
         if dilution and part.dilution:
-            by_ratio = by_diagonal * part.information + by_pull * dilution[0]
+            by_ratio = (by_diagonal + x * x / 2) * part.information + by_pull * dilution[0]
             slopes[:, part.dilution.source] += np.vecdot(by_ratio, dilution[2])
-        by_setting += part.bands_pullback(settings, by_diagonal, by_beside)
-        return np.sqrt(matrix.pivots) * by_noise, by_setting, None
-
-    def _prior_slopes(self, tape: MarkovTape) -> tuple[Floats, Floats]:
-        """In the values and in the settings."""
-        x, steps, (carry, precision, first) = tape.values, tape.steps, tape.settings.T
-        by_step = precision[:, None] * steps
-        by_value, by_setting = np.zeros_like(x), np.zeros((len(x), 3))
-        by_value[:, :-1] = carry[:, None] * by_step
-        by_value[:, 1:] -= by_step
-        by_setting[:, 0] = np.vecdot(by_step, x[:, :-1])
-        by_setting[:, 1] = (self._steps / precision - np.vecdot(steps, steps)) / 2
-        if tape.removed is None:
-            starts = x[:, self._part.starts]
-            by_value[:, self._part.starts] -= first[:, None] * starts
-            by_setting[:, 2] = (self._series / first - np.vecdot(starts, starts)) / 2
-        return by_value, by_setting
+        by_setting = part.bands_pullback(settings, by_diagonal, beside)
+        by_setting[:, 1] += self._steps / settings[:, 1] / 2
+        if removed is None:
+            by_setting[:, 2] += self._series / settings[:, 2] / 2
+        return roots * (by_push + onward), by_setting, None
