@@ -12,6 +12,7 @@ from tallies.arrays import Integers
 
 ALWAYS_MERGED = 5_000
 LARGEST_KEY = 2**62
+SORTED_WHOLE = 1_000  # values; among more, hashing first is faster
 
 
 def distinct_rows(columns: Sequence[NDArray[Any]], length: int) -> tuple[Integers, Integers]:
@@ -62,5 +63,8 @@ def _ranks(values: NDArray[Any]) -> tuple[Integers, int]:
 
 
 def _dense_ranks(values: NDArray[Any]) -> tuple[NDArray[np.int64], int]:
+    if len(values) <= SORTED_WHOLE:
+        distinct, codes = np.unique(values, return_inverse=True)
+        return codes.astype(np.int64, copy=False), len(distinct)
     codes, distinct = pd.factorize(values, sort=True)
     return codes, len(distinct)

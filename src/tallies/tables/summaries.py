@@ -137,6 +137,8 @@ class Histogram:
 
     @classmethod
     def combine(cls, parts: Sequence[Histogram]) -> Histogram:
+        if len(parts) == 1:
+            return parts[0]
         values = np.concatenate([part.values for part in parts])
         return cls.of(values, np.concatenate([part.weights for part in parts]))
 
