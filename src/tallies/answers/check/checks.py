@@ -17,9 +17,10 @@ from tallies.answers.check.replication import Replication, as_observed
 from tallies.answers.check.residuals import (
     Residuals,
     further_residuals_of,
-    level_residuals_of,
+    on_each_level,
+    on_the_mean,
+    on_the_zeros,
     residuals_of,
-    zero_residuals_of,
 )
 from tallies.answers.check.statistics import Lead, Result, strongest
 from tallies.answers.observations import require_posterior
@@ -133,17 +134,20 @@ def _of_residuals(
     parameters = _spaced(fit.parameters, draws)
     recipe = fit.design.recipe
     if recipe.levels and not recipe.support.ordered:
-        leads = (f"For the level {level!r}: " for level in recipe.levels)
-        views = dict(zip(leads, level_residuals_of(fit, parameters), strict=True))
+        found = residuals_of(fit, parameters, on_each_level, len(recipe.levels))
+        views = {
+            f"For the level {level!r}: ": found.of_level(at)
+            for at, level in enumerate(recipe.levels)
+        }
     else:
-        views = {"": residuals_of(fit, parameters)}
+        views = {"": residuals_of(fit, parameters, on_the_mean)}
     yield from _worst(views, lambda residuals: patterns(fit, residuals, cells))
     for each in fit.family.predictors():
         if each.governs and each.name in parameters.coefficients:
             pulls = further_residuals_of(fit, each.name, parameters, rng)
             yield from further_patterns(fit, each, pulls, cells)
     if fit.family.ties_zeros:
-        yield from zero_patterns(zero_residuals_of(fit, parameters), cells)
+        yield from zero_patterns(residuals_of(fit, parameters, on_the_zeros), cells)
     yield from _worst(views, lambda residuals: neighbours(fit.design, residuals, cells, in_order))
     yield from jumps(recipe, parameters)
 

@@ -48,10 +48,10 @@ def measure(
     totals = Measures(*(np.zeros((draws, *shape)) for shape in shapes))
     for batch in batches:
         at, outcome, count = batch.draws, batch.outcome, batch.times
+        if "variance ratio" in statistics:
+            totals.spread[at] += _spread(fit, batch)
         if outcome.ndim > 2:  # a count for each level
             totals.frequencies[at] += count[0] @ outcome
-            if "variance ratio" in statistics:
-                totals.spread[at] += _spread(fit, batch)
             continue
         totals.frequencies[at] += _histogram(
             np.searchsorted(starts[1:], outcome, "right"), count, len(starts)
@@ -61,8 +61,6 @@ def measure(
             for level in range(len(starts)):
                 in_level = (outcome == level) * count
                 totals.by_level[at, :, level] += in_level @ batch.rows.matrix().T
-        if "variance ratio" in statistics:
-            totals.spread[at] += _spread(fit, batch)
         if "all successes" in statistics:
             totals.full[at] += np.vecdot(outcome == batch.rows.trials, count)
         if "largest" in statistics:

@@ -1,17 +1,20 @@
 """How far each observed outcome lies from what the fit expects of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from tallies.answers.check.replication import BLOCK_CELLS, BLOCK_ROWS, Batch, observed_batches
-from tallies.arrays import Floats, spans
+from tallies.answers.check.replication import Batch, observed_batches
+from tallies.arrays import Floats
 from tallies.families import Family, Linear
 from tallies.regression.parameters import Parameters, linear_predictors
 from tallies.regression.record import Fitted
 
 NUDGE = 1e-4  # of a linear predictor, for the slope of the expected outcome
+
+type Pulls = tuple[Floats, Floats]  # a batch's residuals, and their variances by the model
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,85 +45,75 @@ class Residuals:
         _, variance, squares = self.totals.sum(axis=1)
         return float(squares / variance) if variance else 1.0
 
-
-def residuals_of(fit: Fitted, parameters: Parameters) -> Residuals:
-    """For the mean: (y - E y) × slope / Var y, where slope is that of E y in η."""
-    if not fit.family.plain_residuals:
-        return _slopes_of_the_mean(fit, parameters)
-    family, weights = fit.family, fit.design.rows.weights
-    values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
-    for span, batch in observed_batches(fit, parameters):
-        linear, trials = batch.linear, batch.rows.trials
-        expected = expected_outcome(family, linear, trials)
-        nudged = expected_outcome(family, linear._replace(mean=linear.mean + NUDGE), trials)
-        slope, variance = (nudged - expected) / NUDGE, family.variance(linear, trials)
-        pull = np.divide(slope, variance, out=np.zeros_like(slope), where=variance > 0)
-        values[batch.draws, span] = (batch.outcome - expected) * pull
-        variances[span] += (slope * pull).sum(axis=0)
-    return Residuals(values, variances / len(parameters), weights)
+    def of_level(self, at: int) -> Residuals:
+        return Residuals(self.values[..., at], self.variance[:, at], self.weights)
 
 
-def level_residuals_of(fit: Fitted, parameters: Parameters) -> list[Residuals]:
-    """For each unordered level against all the others, as `residuals_of` is for successes."""
-    family, weights = fit.family, fit.design.rows.weights
-    support = fit.design.recipe.support
-    shape = len(parameters), len(weights), len(support.levels or ())
-    values, variances = np.empty(shape), np.zeros(shape[1:])
-    for span, batch in observed_batches(fit, parameters):
-        p, trials = family.mean(batch.linear), batch.rows.trials
-        slope: Floats = trials[:, None] * p * (1 - p)
-        variance = family.variance(batch.linear, trials) if support.has_vectors else slope
-        pull = np.divide(slope, variance, out=np.zeros_like(slope), where=variance > 0)
-        shares = support.observed_mean(batch.outcome, trials, shape[-1])
-        values[batch.draws, span] = (shares - p) * trials[:, None] * pull
-        variances[span] += (slope * pull).sum(axis=0) / len(parameters)
-    return [Residuals(values[..., at], variances[:, at], weights) for at in range(shape[-1])]
-
-
-def _slopes_of_the_mean(fit: Fitted, parameters: Parameters) -> Residuals:
-    """The log likelihood's slope. Its variance is the expected bend, and the bend stands in."""
+def residuals_of(
+    fit: Fitted, parameters: Parameters, pulls: Callable[[Fitted, Batch], Pulls], *levels: int
+) -> Residuals:
+    """The `pulls` of all the observed rows, which may have a last axis of so many `levels`."""
     weights = fit.design.rows.weights
-    values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
-    for span in spans(len(weights), BLOCK_ROWS):
-        rows = fit.design.rows[span]
-        kernel = fit.family.kernel(fit.design.recipe.observed(rows))
-        for draws in spans(len(parameters), BLOCK_CELLS // len(rows)):
-            linear = linear_predictors(parameters[draws], rows)
-            values[draws, span] = slopes = kernel(linear).slopes().mean
-            nudged = kernel(linear._replace(mean=linear.mean + NUDGE)).slopes().mean
-            variances[span] += (slopes - nudged).sum(axis=0) / NUDGE
+    values = np.empty((len(parameters), len(weights), *levels))
+    variances = np.zeros(values.shape[1:])
+    for span, batch in observed_batches(fit, parameters):
+        values[batch.draws, span], variance = pulls(fit, batch)
+        variances[span] += variance.sum(axis=0)
     return Residuals(values, np.maximum(variances, 0) / len(parameters), weights)
+
+
+def on_the_mean(fit: Fitted, batch: Batch) -> Pulls:
+    """From the outcome's moments if they serve, or else from the log likelihood's slope.
+
+    That slope's variance is the expected bend, and the bend stands in.
+    """
+    family, linear, trials = fit.family, batch.linear, batch.rows.trials
+    nudged = linear._replace(mean=linear.mean + NUDGE)
+    if not family.plain_residuals:
+        kernel = family.kernel(fit.design.recipe.observed(batch.rows))
+        slopes = kernel(linear).slopes().mean
+        return slopes, (slopes - kernel(nudged).slopes().mean) / NUDGE
+    expected = expected_outcome(family, linear, trials)
+    slope = (expected_outcome(family, nudged, trials) - expected) / NUDGE
+    return _from_moments(batch.outcome - expected, slope, family.variance(linear, trials))
+
+
+def on_each_level(fit: Fitted, batch: Batch) -> Pulls:
+    """For each unordered level against all the others, as `on_the_mean` is for successes."""
+    support, p, trials = fit.design.recipe.support, fit.family.mean(batch.linear), batch.rows.trials
+    slope: Floats = trials[:, None] * p * (1 - p)
+    variance = fit.family.variance(batch.linear, trials) if support.has_vectors else slope
+    shares = support.observed_mean(batch.outcome, trials, p.shape[-1])
+    return _from_moments((shares - p) * trials[:, None], slope, variance)
+
+
+def _from_moments(miss: Floats, slope: Floats, variance: Floats) -> Pulls:
+    """(y - E y) × slope / Var y, where slope is that of E y in η."""
+    pull = np.divide(slope, variance, out=np.zeros_like(slope), where=variance > 0)
+    return miss * pull, slope * pull
+
+
+def on_the_zeros(fit: Fitted, batch: Batch) -> Pulls:
+    """Whether the outcome is zero, less the chance of that."""
+    chance = chance_of_zero(fit, batch)
+    return (batch.outcome == 0) - chance, chance * (1 - chance)
 
 
 def further_residuals_of(
     fit: Fitted, name: str, parameters: Parameters, rng: np.random.Generator
 ) -> Residuals:
     """For another predictor: the likelihood's slope, with the variance of simulated ones."""
-    family, weights = fit.family, fit.design.rows.weights
-    values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
-    for span in spans(len(weights), BLOCK_ROWS):
-        rows = fit.design.rows[span]
-        observed = fit.design.recipe.observed(rows)
-        values[:, span] = family.kernel(observed)(linear_predictors(parameters, rows)).slopes()[
-            name
-        ]
-        for draw in spans(len(parameters), 1):
-            linear = linear_predictors(parameters[draw], rows)
+
+    def pulls(fit: Fitted, batch: Batch) -> Pulls:
+        family, rows, observed = fit.family, batch.rows, fit.design.recipe.observed(batch.rows)
+        simulated = []
+        for draw in range(len(parameters))[batch.draws]:
+            linear = linear_predictors(parameters[draw : draw + 1], rows)
             outcome = family.simulate(linear, rows.trials, rng)[0].astype(float)
-            slopes = family.kernel(observed.exactly(outcome))(linear).slopes()
-            variances[span] += slopes[name][0] ** 2
-    return Residuals(values, variances / len(parameters), weights)
+            simulated.append(family.kernel(observed.exactly(outcome))(linear).slopes()[name][0])
+        return family.kernel(observed)(batch.linear).slopes()[name], np.square(simulated)
 
-
-def zero_residuals_of(fit: Fitted, parameters: Parameters) -> Residuals:
-    """Whether the outcome is zero, less the chance of that."""
-    weights = fit.design.rows.weights
-    values, variances = np.empty((len(parameters), len(weights))), np.zeros(len(weights))
-    for span, batch in observed_batches(fit, parameters):
-        chance = chance_of_zero(fit, batch)
-        values[batch.draws, span] = (batch.outcome == 0) - chance
-        variances[span] += (chance * (1 - chance)).sum(axis=0)
-    return Residuals(values, variances / len(parameters), weights)
+    return residuals_of(fit, parameters, pulls)
 
 
 def chance_of_zero(fit: Fitted, batch: Batch) -> Floats:
