@@ -1,6 +1,8 @@
 """The rows that a fit was made from, seen the ways that answers need."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -55,6 +57,23 @@ def representatives(design: Design) -> Integers:
     first = np.empty(len(design.rows), np.intp)
     first[design.position[inputs]] = inputs
     return first
+
+
+def strata_of(
+    columns: Mapping[str, tuple[Integers, Sequence[Any]]], length: int, most: int
+) -> tuple[Integers, list[tuple[Any, ...]]]:
+    """Each row's stratum, and the strata's values in order, from columns' codes and values."""
+    stratum: Integers = np.zeros(length, np.intp)
+    strata: list[tuple[Any, ...]] = [()]
+    for codes, values in columns.values():
+        present, stratum = np.unique(stratum * len(values) + codes, return_inverse=True)
+        if len(present) > most:
+            raise InputError(
+                f"by={list(columns)} splits the rows into {len(present):,} parts; the limit is "
+                f"{most:,}. Use a variable with fewer distinct values."
+            )
+        strata = [(*strata[at // len(values)], values[at % len(values)]) for at in present.tolist()]
+    return stratum, strata
 
 
 def pool(rows: Rows, *also: Floats) -> tuple[Rows, Integers]:

@@ -9,7 +9,7 @@ from tallies.answers import row_sample
 from tallies.answers.linear import in_own_groups, mean_over_new_groups
 from tallies.answers.marginal import shifts
 from tallies.answers.marginal.population import Population
-from tallies.answers.marginal.scenarios import Scenario
+from tallies.answers.marginal.scenarios import Setting
 from tallies.answers.marginal.sums import Summed
 from tallies.answers.observations import pool_for_sums
 from tallies.answers.quantity import Quantity
@@ -26,14 +26,14 @@ BLOCK_CELLS, BLOCK_ROWS = 2**16, 2**11
 
 @dataclass(frozen=True, eq=False)
 class Averages:
-    """Averages under each scenario, as arrays (draw, scenario, stratum, level).
+    """Averages under each setting, as arrays (draw, setting, stratum, level).
 
     A quantity without levels has one.
     """
 
     fit: Fitted
     quantity: Quantity
-    scenarios: Sequence[Scenario]
+    settings: Sequence[Setting]
     scope: Scope
 
     @one_blas_thread()
@@ -52,7 +52,7 @@ class Averages:
     def exactly(self, parameters: Parameters, population: Population) -> Floats:
         """The averages of these draws over every row."""
         levels = len(self.quantity.levels) or 1
-        sums = np.zeros((len(parameters), len(self.scenarios), len(population.strata), levels))
+        sums = np.zeros((len(parameters), len(self.settings), len(population.strata), levels))
         for chunk in spans(len(population), ENCODED_ROWS):
             self._add(sums, parameters, population[chunk])
         return sums / np.bincount(population.stratum, population.weights)[:, None]
@@ -64,7 +64,7 @@ class Averages:
             return np.stack([self._total(parameters, rows[span]) for span in places], axis=1)
 
         sums[:, :, list(strata)] += shifts.totals(
-            total, parameters, lambda at: self._encode(self.scenarios[at], part), sums.shape[1]
+            total, parameters, lambda at: self._encode(self.settings[at], part), sums.shape[1]
         )
 
     def sample(self, population: Population, size: int) -> Population:
@@ -73,7 +73,7 @@ class Averages:
             return population
         one_draw = self.fit.parameters[:1]
         chunks = (population[chunk] for chunk in spans(len(population), ENCODED_ROWS))
-        encoded = (self._encode(self.scenarios[0], chunk) for chunk in chunks)
+        encoded = (self._encode(self.settings[0], chunk) for chunk in chunks)
         predicted = np.hstack([in_own_groups(one_draw, rows, 0).mean[0] for rows in encoded])
         picks, weights = [], []
         for _, span in population.spans():
@@ -84,11 +84,10 @@ class Averages:
             weights.append(stood_for)
         return replace(population[np.hstack(picks)], weights=np.hstack(weights))
 
-    def _encode(self, scenario: Scenario, population: Population) -> Rows:
+    def _encode(self, setting: Setting, population: Population) -> Rows:
         recipe = self.fit.design.recipe
-        new = recipe.apply(scenario(population.table), need_trials=self.quantity.needs_trials)
-        rows = self.scope.applied(recipe, new.rows)
-        return replace(rows, weights=population.weights)
+        new = recipe.apply(setting.change(population.table), need_trials=self.quantity.needs_trials)
+        return replace(self.scope.applied(recipe, new.rows), weights=population.weights)
 
     def _total(self, parameters: Parameters, rows: Rows) -> Floats:
         """The weighted sum of the rows' means, (draw, level)."""

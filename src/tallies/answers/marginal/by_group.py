@@ -24,5 +24,5 @@ def in_each_group(
     columns = [name for part in parts for name in part.expression.names]
     if variable is not None:
         return effect(fit, variable, by=columns, groups="own", asked=asked)
-    grid = Grid(fit, quantity, [scenarios.set_to({})], scope_of(recipe, "own"), words_for(fit))
-    return grid.over(population_of(fit.design, columns, quantity))
+    grid = Grid(fit, quantity, scenarios.set_to({}), scope_of(recipe, "own"), words_for(fit))
+    return grid.estimates(population_of(fit.design, columns, quantity))

@@ -94,12 +94,13 @@ def effect_curve(
     values = (
         natural or (np.geomspace(*ends, count) if logged else np.linspace(*ends, count)).tolist()
     )
-    settings = [scenarios.set_to({variable: each}) for each in values]
+    settings = scenarios.set_to({variable: values})
     grid = Grid(fit, quantity, settings, scope_of(recipe, groups, [variable], population.by), words)
     parameters = thinned(quantity.needed(fit.parameters), CURVE_DRAWS)
-    averages = grid.averages.exactly(parameters, grid.averages.sample(population, CURVE_ROWS))
+    averages = grid.exactly(parameters, grid.sample(population, CURVE_ROWS))
     found = grid.labelled(averages, population, "means")
-    predicted = _frame(quantity, population, values).assign(**_band(found.draws))
+    predicted = _frame(quantity, population, values)
+    predicted[BAND] = band(found.draws.T).T
 
     codes, distinct = coded(design, population.table, variable)
     bins, centres = codes, distinct
@@ -149,10 +150,6 @@ def _has_order(design: Design, name: str) -> bool:
     if variable.kind == "numeric":
         return not variable.two_valued
     return design.table.columns[name].kind == "ordered" or bool(in_standard_order(variable.levels))
-
-
-def _band(draws: Floats) -> dict[str, Floats]:
-    return dict(zip(BAND, band(draws.T), strict=True))
 
 
 def _frame(quantity: Quantity, population: Population, values: Sequence[Any]) -> pd.DataFrame:

@@ -48,11 +48,11 @@ def effect(
         settings = scenarios.stepped(recipe, variable, population.table, step)
     else:
         listed = scenarios.values_to_compare(variable, known, values)
-        settings = [scenarios.set_to({variable: value}) for value in listed]
+        settings = scenarios.set_to({variable: listed})
     check_comparison(compare, scale, len(population.strata), len(settings))
 
     grid = Grid(fit, quantity, settings, scope_of(recipe, groups, [variable], population.by), words)
-    means = grid.over(population, f"effect({variable})")
+    means = grid.estimates(population, f"effect({variable})")
     found = means.compared([len(population.by)], compare, scale)
     if known.kind == "numeric" and not np.isfinite(np.median(found.draws, axis=0)).all():
         raise scenarios.too_far(variable, known)

@@ -9,31 +9,18 @@ from tallies.answers.estimates.result import Estimates, by_level
 from tallies.answers.estimates.sentences import Speaker
 from tallies.answers.marginal.averaging import Averages
 from tallies.answers.marginal.population import Population
-from tallies.answers.marginal.scenarios import Setting
 from tallies.answers.predict.extrapolation import far_outside
-from tallies.answers.quantity import Quantity
-from tallies.answers.scope import Scope
 from tallies.answers.words import Words
 from tallies.arrays import Floats
-from tallies.regression.record import Fitted
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
-    """A cell for each stratum, setting and level, in that order."""
+class Grid(Averages):
+    """The averages as estimates: a cell for each stratum, setting and level, in that order."""
 
-    fit: Fitted
-    quantity: Quantity
-    settings: Sequence[Setting]
-    scope: Scope
     words: Words
 
-    @property
-    def averages(self) -> Averages:
-        scenarios = [each.scenario for each in self.settings]
-        return Averages(self.fit, self.quantity, scenarios, self.scope)
-
-    def over(self, population: Population, name: str = "means") -> Estimates:
+    def estimates(self, population: Population, name: str = "means") -> Estimates:
         """Every draw's averages, with a note on each number that is set far outside the data."""
         recipe = self.fit.design.recipe
         far = [
@@ -41,17 +28,17 @@ class Grid:
                 note
                 for variable in setting.moves
                 if recipe.settable[variable].kind == "numeric"
-                for note in far_outside(recipe, setting.scenario(population.table), variable)
+                for note in far_outside(recipe, setting.change(population.table), variable)
             ]
             for setting in self.settings
         ]
-        found = self.labelled(self.averages.over(population), population, name, far)
+        found = self.labelled(self.over(population), population, name, far)
         return found.noted(*chain(*far))
 
     def labelled(
         self, means: Floats, population: Population, name: str, far: Sequence[object] = ()
     ) -> Estimates:
-        """The estimates for an array from `Averages`."""
+        """The estimates for an array from `over` or `exactly`."""
         means = means.swapaxes(1, 2)
         marked = list(zip(self.settings, far or [False] * len(self.settings), strict=True))
         cells = [

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -43,18 +42,16 @@ def means(
     population = population_of(fit.design, None, quantity)
     given = {name: _listed(fit, name, values) for name, values in (at or {}).items()}
     names = list(dict.fromkeys([*names_in(by), *(n for n in given if len(given[n]) > 1)]))
-    values = [
-        given.pop(name) if name in given else _own_values(fit, population, name) for name in names
-    ]
-    if (count := math.prod(map(len, values))) > MAX_CELLS:
+    values = {
+        name: given.pop(name) if name in given else _own_values(fit, population, name)
+        for name in names
+    }
+    if (count := math.prod(map(len, values.values()))) > MAX_CELLS:
         raise InputError(
             f"That would be {count:,} means; the limit is {MAX_CELLS:,}. Choose some values with "
             "at=, or use fewer variables."
         )
     held = {name: value for name, (value,) in given.items()}
-    settings = [
-        scenarios.set_to(dict(zip(names, each, strict=True)), held) for each in product(*values)
-    ]
     scope = scope_of(recipe, groups, names, [*names, *held])
     notes = []
     if over == "balanced":
@@ -65,10 +62,8 @@ def means(
     if held:
         states = in_a_row([words.state(name, value) for name, value in held.items()])
         notes.append(f"In every row, {states}.")
-    found = Grid(fit, quantity, settings, scope, words).over(
-        population, f"means({', '.join(names)})"
-    )
-    return found.noted(*notes)
+    grid = Grid(fit, quantity, scenarios.set_to(values, held), scope, words)
+    return grid.estimates(population, f"means({', '.join(names)})").noted(*notes)
 
 
 def _listed(fit: Fitted, name: str, values: Any) -> list[Any]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, product
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -121,20 +121,16 @@ def overview(
     recipe, quantity = fit.design.recipe, leading(fit, asked or Asked())
     everyone = population_of(fit.design, None, quantity)
     scope, words = scope_of(recipe, groups), words or words_for(fit)
-    as_observed = Grid(fit, quantity, [scenarios.set_to({})], scope, words)
-    many = as_observed.averages.sample(everyone, FIRST_SAMPLE)
+    as_observed = Grid(fit, quantity, scenarios.set_to({}), scope, words)
+    many = as_observed.sample(everyone, FIRST_SAMPLE)
     values = {name: _values(fit, name, many) for name in scenarios.predictors(fit)}
     size = _affordable_rows(fit, sum(map(len, values.values())))
 
     def means(**points: Sequence[Any]) -> Estimates:
-        combinations = (dict(zip(points, each, strict=True)) for each in product(*points.values()))
-        grid = replace(
-            as_observed,
-            settings=list(map(scenarios.set_to, combinations)),
-            scope=scope_of(recipe, groups, list(points)[-1:]),
-        )
-        rows = grid.averages.sample(many, size)
-        return grid.labelled(grid.averages.over(rows), rows, "means")
+        scope = scope_of(recipe, groups, list(points)[-1:])
+        grid = Grid(fit, quantity, scenarios.set_to(points), scope, words)
+        rows = grid.sample(many, size)
+        return grid.labelled(grid.over(rows), rows, "means")
 
     associations = []
     for name, points in values.items():
@@ -155,11 +151,11 @@ def overview(
             if split := _clear_split(changes, cell.level):
                 associations[at] = each._replace(split=split)
                 break
-    population = as_observed.averages.sample(many, size)
+    population = as_observed.sample(many, size)
     return Overview(
         means(),
         tuple(associations),
-        tuple(_spreads(fit, quantity, as_observed.averages.sample(population, SPREAD_ROWS))),
+        tuple(_spreads(fit, quantity, as_observed.sample(population, SPREAD_ROWS))),
         len(population) < len(everyone) or fit.design.table.is_sample,
     )
 

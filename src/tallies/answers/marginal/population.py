@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tallies.answers.observations import representatives
+from tallies.answers.observations import representatives, strata_of
 from tallies.answers.ordering import in_natural_order
 from tallies.answers.presentation import names_in
 from tallies.answers.quantity import Quantity
@@ -71,17 +71,8 @@ def population_of(
     weights = design.rows.weights * (
         1 if quantity and quantity.needs_trials else design.rows.trials
     )
-    stratum: Integers = np.zeros(len(table), np.intp)
-    strata: list[tuple[Any, ...]] = [()]
-    for name in names:
-        codes, labels = coded(design, table, name)
-        present, stratum = np.unique(stratum * len(labels) + codes, return_inverse=True)
-        if len(present) > MAX_STRATA:
-            raise InputError(
-                f"by={by!r} splits the rows into {len(present):,} parts; the limit is "
-                f"{MAX_STRATA:,}. Use a variable with fewer distinct values."
-            )
-        strata = [(*strata[at // len(labels)], labels[at % len(labels)]) for at in present.tolist()]
+    columns = {name: coded(design, table, name) for name in names}
+    stratum, strata = strata_of(columns, len(table), MAX_STRATA)
     population = Population(table, weights, np.arange(len(table)), stratum, strata, names)
     return population[np.argsort(stratum, kind="stable")] if names else population
 

@@ -1,8 +1,10 @@
 """The values that rows are set to, for means and effects."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import partial
+from itertools import product
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -24,7 +26,7 @@ class Setting(NamedTuple):
     """What is done to every row: the values that name it, and all the variables that it `moves`."""
 
     where: tuple[tuple[str, Any], ...]
-    scenario: Scenario
+    change: Scenario
     moves: tuple[str, ...]
 
 
@@ -50,16 +52,18 @@ def variable_named(recipe: Recipe, name: str) -> Variable:
     return recipe.settable[name]
 
 
-def set_to(values: Mapping[str, Any], held: Mapping[str, Any] | None = None) -> Setting:
-    """Every row at these values, and at some that are `held` the same in all settings."""
-    changes = {**(held or {}), **values}
+def set_to(
+    values: Mapping[str, Sequence[Any]], held: Mapping[str, Any] = frozendict()
+) -> list[Setting]:
+    """Every row at each combination of these values, and at some that are `held` the same."""
 
-    def scenario(table: Table) -> Table:
-        for name, value in changes.items():
+    def change(where: tuple[tuple[str, Any], ...], table: Table) -> Table:
+        for name, value in (*held.items(), *where):
             table = table.replace(name, value)
         return table
 
-    return Setting(tuple(values.items()), scenario, tuple(changes))
+    named = (tuple(zip(values, each, strict=True)) for each in product(*values.values()))
+    return [Setting(where, partial(change, where), (*held, *values)) for where in named]
 
 
 def values_to_compare(name: str, variable: Variable, values: Any) -> list[Any]:

@@ -12,6 +12,7 @@ from tallies.answers import row_sample
 from tallies.answers.estimates.contrasts import MAX_CELLS, Cell
 from tallies.answers.estimates.result import Estimates, by_level
 from tallies.answers.estimates.sentences import Speaker
+from tallies.answers.observations import strata_of
 from tallies.answers.ordering import in_natural_order
 from tallies.answers.predict.periods import PERIODS, cut_short, period_column, time_of
 from tallies.answers.predict.predictands import Means, Source
@@ -22,7 +23,7 @@ from tallies.arrays import Floats, Integers
 from tallies.design import Table
 from tallies.errors import InputError
 from tallies.families.supports.labels import level_values
-from tallies.regression.parameters import Parameters
+from tallies.tables.column import Column
 from tallies.tables.inputs import MissingColumnError, column_names
 from tallies.tables.times import holds_numbers
 from tallies.text import plural
@@ -57,7 +58,9 @@ class Summation:
         used = np.flatnonzero((self.position >= 0) & ~unlabelled)
         if not len(used):
             raise InputError("No row has a prediction, so there is nothing to add up.")
-        part, cells = _parts(table.take(used), names)
+        columns = {name: _coded(table.columns[name].take(used)) for name in names}
+        part, strata = strata_of(columns, len(used), MAX_CELLS)
+        cells = [Cell(tuple(zip(names, each, strict=True))) for each in strata]
         weight = weight[used]
         if average:
             sizes = np.bincount(part, weight)
@@ -115,11 +118,10 @@ class Summation:
         if not names:
             return Table({}, self.index)
         try:
-            table = Table.read(self.data, names)
+            return Table.read(self.data, names)
         except MissingColumnError as error:
             hint = " A fit keeps only the columns that it uses: give predict the whole table."
             raise InputError(f"{error}{hint * isinstance(self.data, Table)}") from None
-        return table
 
     def _weights(self, weights: Any) -> Floats:
         if weights is None:
@@ -145,8 +147,9 @@ class Summation:
         if rows.terms or not (many and general and len(rows) * len(parameters) > EXACT_CELLS):
             return _exactly(source, matrix)
 
-        def exact(some: Parameters) -> Floats:
-            return _exactly(replace(source, fit=replace(source.fit, parameters=some)), matrix)
+        def exact(chosen: Integers) -> Floats:
+            fit = replace(source.fit, parameters=parameters[chosen])
+            return _exactly(replace(source, fit=fit), matrix)
 
         def rough() -> Floats:
             predicted, by_part = source.on_link(), matrix.tocsr()
@@ -158,9 +161,7 @@ class Summation:
                 parts.append(_exactly(sample, csc_array(weights[None])))
             return np.hstack(parts)
 
-        found = row_sample.corrected(
-            source.quantity.needed(parameters), rough, lambda at: exact(parameters[at])
-        )
+        found = row_sample.corrected(source.quantity.needed(parameters), rough, exact)
         return _exactly(source, matrix) if found is None else found
 
 
@@ -186,20 +187,9 @@ def _block(matrix: Any, span: slice) -> tuple[Any, Floats]:
     return parts, weights
 
 
-def _parts(table: Table, names: Sequence[str]) -> tuple[Integers, list[Cell]]:
-    """Each row's part, and the parts, in the order of their values."""
-    part: Integers = np.zeros(len(table), np.intp)
-    keys: list[tuple[tuple[str, Any], ...]] = [()]
-    for name in names:
-        codes, labels = table.labels(name)
-        kind = table.columns[name].kind
-        if kind == "text" and (ordered := in_natural_order(labels)):
-            codes, labels = np.array([ordered.index(each) for each in labels])[codes], ordered
-        values = level_values(labels).tolist() if kind == "number" else labels
-        present, part = np.unique(part * len(values) + codes, return_inverse=True)
-        if len(present) > MAX_CELLS:
-            raise InputError(
-                f"by splits the rows into {len(present):,}; the limit is {MAX_CELLS:,}."
-            )
-        keys = [(*keys[at // len(values)], (name, values[at % len(values)])) for at in present]
-    return part, [Cell(key) for key in keys]
+def _coded(column: Column) -> tuple[Integers, Sequence[Any]]:
+    """Each row's position among the column's values, and those in their order."""
+    codes, labels = column.coded
+    if column.kind == "text" and (ordered := in_natural_order(labels)):
+        return np.array([ordered.index(each) for each in labels])[codes], ordered
+    return codes, level_values(labels).tolist() if column.kind == "number" else labels
