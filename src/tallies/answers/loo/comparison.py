@@ -68,13 +68,10 @@ def compare_fits(fits: Mapping[str, Fitted], *, by: Any = None, rng: Seed = 0) -
 
 def _same_inputs(fits: Mapping[str, Fitted]) -> bool:
     """Whether one fit's column lines up with the rows of all."""
-    first, *others = (fit.design for fit in fits.values())
-    return (
-        all(
-            np.array_equal(first.position < 0, other.position < 0) and other.table.weights is None
-            for other in others
-        )
-        and first.table.weights is None
+    designs = [fit.design for fit in fits.values()]
+    return all(
+        each.table.weights is None and np.array_equal(each.position < 0, designs[0].position < 0)
+        for each in designs
     )
 
 

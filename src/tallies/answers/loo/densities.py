@@ -48,9 +48,7 @@ class FoldEstimates:
         self.failed, self.refitted = np.zeros((2, len(folds)), bool)
         self.through = np.full(len(folds), -1)
         if self._integrals:
-            costs, staying = np.array([each.sizes(folds) for each in self._integrals]).swapaxes(
-                0, 1
-            )
+            costs, staying = np.stack([each.sizes(folds) for each in self._integrals], axis=1)
             small = staying.min(axis=0) < FEW_ROWS
             self._from_draws(np.flatnonzero(~small))
             self.through = np.where(

@@ -24,12 +24,9 @@ def log_prior_over_fitted(fit: Fitted, folds: Folds, terms: Iterable[int]) -> Fl
     for term in terms:
         index = rows.groups[term].index
         weights = np.bincount(index, rows.weights)
-        pairs, pair = np.unique(
-            folds.owners * len(weights) + index[folds.rows], return_inverse=True
-        )
-        inside = np.bincount(pair, folds.weights) >= weights[pairs % len(weights)]
-        if inside.any():
-            fold, group = np.divmod(pairs[inside], len(weights))
+        fold, group, pair = folds.meeting(index, len(weights))
+        if (inside := np.bincount(pair, folds.weights) >= weights[group]).any():
+            fold, group = fold[inside], group[inside]
             innovations = np.linalg.pinv(draws.factors[term]) @ draws.effects[term][..., group]
             total = np.zeros((len(draws), len(folds))) if total is None else total
             np.add.at(total.T, fold, _log_ratios(innovations.T, _features(fit, term)))

@@ -36,19 +36,20 @@ class Folds:
         return np.arange(len(self)).repeat(self.sizes)
 
     def __getitem__(self, folds: Integers) -> Folds:
-        at = ranges(self.starts[folds], self.sizes[folds])
-        return Folds(self.rows[at], self.weights[at], self.sizes[folds])
+        sizes = self.sizes[folds]
+        at = np.arange(sizes.sum()) + (self.starts[folds] - sizes.cumsum() + sizes).repeat(sizes)
+        return Folds(self.rows[at], self.weights[at], sizes)
+
+    def meeting(self, index: Integers, groups: int) -> tuple[Integers, Integers, Integers]:
+        """The fold and the group wherever the two meet, and the pair of each of `rows`."""
+        pairs, pair = np.unique(self.owners * groups + index[self.rows], return_inverse=True)
+        return pairs // groups, pairs % groups, pair
 
     def totals(self, by_row: Floats) -> Floats:
         """Weighted sums on the last axis."""
         if len(self) == len(self.rows) and (self.weights == 1).all():
             return by_row
         return np.add.reduceat(by_row * self.weights, self.starts, axis=-1)
-
-
-def ranges(starts: Integers, sizes: Integers) -> Integers:
-    """Runs of consecutive numbers, end to end."""
-    return np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
 
 
 def batches(costs: Integers | Floats, most: float) -> list[Integers]:

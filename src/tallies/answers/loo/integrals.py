@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from tallies.answers.expansion import along_axes
-from tallies.answers.loo.folds import Folds, ranges
+from tallies.answers.loo.folds import Folds
 from tallies.answers.loo.likelihood import constant
 from tallies.arrays import Floats, Integers, spans
 from tallies.design import Rows
@@ -48,23 +48,17 @@ class Integral:
         return [at for at in range(len(self.fit.design.rows.groups)) if at not in self.terms]
 
     @cached_property
-    def _groups(self) -> tuple[Integers, Integers, Integers, Integers]:
-        """The rows group after group, each group's start and size, and each row's place in it."""
-        index = self.index
-        order, sizes = np.argsort(index, kind="stable"), np.bincount(index)
-        starts = sizes.cumsum() - sizes
-        return order, starts, sizes, np.argsort(order) - starts[index]
-
-    def _pairs(self, folds: Folds) -> tuple[Integers, Integers, Integers]:
-        """The fold and the group wherever the two meet, and each row's pair."""
-        index, count = self.index, len(self._groups[2])
-        pairs, pair = np.unique(folds.owners * count + index[folds.rows], return_inverse=True)
-        return pairs // count, pairs % count, pair
+    def _groups(self) -> tuple[Folds, Integers]:
+        """Each group's rows, and each row's place in its group."""
+        order = np.argsort(self.index, kind="stable")
+        groups = Folds(order, self.fit.design.rows.weights[order], np.bincount(self.index))
+        return groups, np.argsort(order) - groups.starts[self.index]
 
     def sizes(self, folds: Folds) -> tuple[Floats, Floats]:
         """For each fold, the distinct rows of its groups, and the mean number that stay in each."""
-        fold, group, _ = self._pairs(folds)
-        rows = np.bincount(fold, self._groups[2][group])
+        groups, _ = self._groups
+        fold, group, _ = folds.meeting(self.index, len(groups))
+        rows = np.bincount(fold, groups.sizes[group])
         gone = np.bincount(folds.owners, folds.weights >= self.fit.design.rows.weights[folds.rows])
         return rows.astype(float), (rows - gone) / np.bincount(fold)
 
@@ -76,17 +70,16 @@ class Integral:
 
     def log_density(self, given: Parameters, folds: Folds) -> Floats:
         """(draw, fold)."""
-        rows, (order, starts, sizes, places) = self.fit.design.rows, self._groups
-        fold, group, pair = self._pairs(folds)
+        rows, (groups, places) = self.fit.design.rows, self._groups
+        fold, group, pair = folds.meeting(self.index, len(groups))
         wholes, whole = np.unique(group, return_inverse=True)
-        copies = np.append(group, wholes)
-        members = order[ranges(starts[copies], sizes[copies])]
-        weights, firsts = rows.weights[members], sizes[copies].cumsum() - sizes[copies]
-        weights[firsts[pair] + places[folds.rows]] -= folds.weights
-        stay = weights > 1e-9
-        kept = replace(rows[members[stay]], weights=weights[stay])
+        copies = groups[np.append(group, wholes)]
+        copies.weights[copies.starts[pair] + places[folds.rows]] -= folds.weights
+        stay = copies.weights > 1e-9
+        kept = replace(rows[copies.rows[stay]], weights=copies.weights[stay])
+        staying = np.add.reduceat(stay, copies.starts, dtype=np.intp)
         with np.errstate(all="ignore"):
-            values = self._integrals(given, kept, np.add.reduceat(stay, firsts, dtype=np.intp))
+            values = self._integrals(given, kept, staying)
             ratios = values[:, len(group) + whole] - values[:, : len(group)]
         by_fold = np.add.reduceat(ratios, np.flatnonzero(np.diff(fold, prepend=-1)), axis=1)
         return by_fold + folds.totals(constant(self.fit, rows[folds.rows]))
