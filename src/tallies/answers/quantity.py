@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -36,6 +36,10 @@ class Asked(NamedTuple):
     @property
     def is_plain(self) -> bool:
         return self.quantity in (None, "mean") and self.at_least is None and self.scores is None
+
+    @property
+    def is_given(self) -> bool:
+        return any(each is not None for each in self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +150,7 @@ class Tail(Quantity):
         return parameters
 
     def on(self, rows: Rows) -> Tail:
-        return Tail(self.family, self.measure, edge=self.edge, upper=self.upper, trials=rows.trials)
+        return replace(self, trials=rows.trials)
 
     def mean(self, linear: Linear) -> Floats:
         distribution = self.family.distribution(linear, self.trials)
@@ -237,11 +241,7 @@ def leads(quantity: Quantity, fit: Fitted) -> list[Scored]:
 def leading(fit: Fitted, asked: Asked) -> Quantity:
     """The quantity that was asked for; or else the one to lead with."""
     quantity = quantity_for(fit, asked)
-    return (
-        quantity
-        if asked.quantity or not asked.is_plain
-        else next(iter(leads(quantity, fit)), quantity)
-    )
+    return quantity if asked.is_given else next(iter(leads(quantity, fit)), quantity)
 
 
 def scores_of(levels: tuple[str, ...], scores: Any = None) -> Floats:

@@ -42,12 +42,9 @@ class Shape:
     scale: str
     multiplies: str | None
 
-    def subject(self, words: Words) -> str:
-        return words.name(self.term.subject.title)
-
     def sentences(self, words: Words) -> Iterator[str]:
         """How it runs, with all else held the same."""
-        subject = self.subject(words)
+        subject = words.name(self.term.subject.title)
         if self.term.figure in ("noise", "ranks"):
             sd = np.vstack([line.draws for line in self.lines]).std(axis=0)
             yield (
@@ -69,19 +66,14 @@ class Shape:
             yield f"Those are the first {len(self.lines)} of {self.count:,} in {self.term.text}."
 
     def change(self, draws: Floats) -> str:
-        median, lower, upper = (figure(each, 3) for each in band(self._on_scale(draws)))
+        shown = np.exp(draws) if self.multiplies else draws
+        median, lower, upper = (figure(each, 3) for each in band(shown))
         size = f"a factor of {median}" if self.multiplies else median
         return f"{size} (95% interval {lower} to {upper})"
 
-    def _on_scale(self, draws: Floats) -> Floats:
-        return np.exp(draws) if self.multiplies else draws
-
     def _verb(self, verb: str) -> str:
-        return (
-            verb
-            if (self.multiplies or self.scale).startswith(("the odds", "log odds"))
-            else f"{verb}s"
-        )
+        is_plural = (self.multiplies or self.scale).startswith(("the odds", "log odds"))
+        return verb if is_plural else f"{verb}s"
 
     def _run(self, line: Line, start: int, stop: int) -> str:
         rise = line.draws[stop] - line.draws[start]

@@ -41,7 +41,7 @@ def plot_groups(
         found = [each for each, own in zip(found, names, strict=True) if variable in own]
         if not found:
             raise unknown("group term", variable, dict.fromkeys(np.ravel(names)))
-    if effect is not None or asked.quantity or not asked.is_plain:
+    if effect is not None or asked.is_given:
         own = in_each_group(fit, list(dict.fromkeys(each.factor for each in found)), effect, asked)
         return draw_estimates(own.worded(words.labels), True, ax)
     axes = grid(len(found), (4.6, max(map(groups_height, found))), ax, most_columns=2)

@@ -69,13 +69,12 @@ def future_rows(fit: Fitted, steps: int, needed: list[str]) -> pd.DataFrame:
             "those rows, and give them to `predict`."
         )
     codes = [table.labels(name)[0] for name in keys]
-    first = distinct_rows(codes, len(table))[1] if keys else np.zeros(1, np.intp)
+    _, first = distinct_rows(codes, len(table))
     if len(first) * steps > MOST_ROWS:
         raise InputError(
             f"That forecast has {len(first) * steps:,} rows; the limit is {MOST_ROWS:,}. Ask for "
             "fewer steps, or give `predict` a part of the rows at a time."
         )
-    first = first[np.lexsort([each[first] for each in codes[::-1]])] if keys else first
     times, notes = _next_times(clock, table, time, past, int(steps))
     labels = {name: np.repeat(table.columns[name].take(first).to_list(), steps) for name in keys}
     rows = pd.DataFrame({**labels, time: times[np.tile(np.arange(steps), len(first))]})

@@ -179,17 +179,13 @@ def predict(
     source: Source
     if kind == "mean":
         rows, position[new.kept] = pool(new.rows)
-        source, quantity = (
-            Means(fit, rows, groups, seed, chosen),
-            chosen.measure.noun(words_for(fit)),
-        )
+        source = Means(fit, rows, groups, seed, chosen)
+        quantity = chosen.measure.noun(words_for(fit))
     else:
         position[new.kept] = np.arange(len(new.kept))
+        source = Outcomes(fit, new.rows, groups, seed, chosen)
         drawn = "count of each" if recipe.support.has_vectors else "value of"
-        source, quantity = (
-            Outcomes(fit, new.rows, groups, seed, chosen),
-            f"{drawn} {recipe.outcome_name}",
-        )
+        quantity = f"{drawn} {recipe.outcome_name}"
     notes = () if data is None else tuple(far_outside(recipe, table.take(new.kept)))
     # Totals read further columns later. pandas copies a shared column when it is written to.
     kept = data.copy(deep=False) if isinstance(data, pd.DataFrame) else data
