@@ -1,6 +1,6 @@
 """The command line: files and arguments in, text out.
 
-Numerical libraries are imported inside the commands, so that `--help` and completion are instant.
+Numerical libraries are imported lazily, so that `--help` and completion are instant.
 """
 
 from tallies.cli.program import main

@@ -8,7 +8,7 @@ import click
 import tallies as tl
 from tallies.cli import beliefs, options
 from tallies.cli.command import Command
-from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.output import Answer, Output
 from tallies.cli.table import OutputTable
 from tallies.text import label, paragraph, percent
 lazy from tallies.beliefs.versus import Versus, versus
@@ -29,7 +29,6 @@ def compare(
     rates: bool,
     prior: str | None,
     mass: float,
-    plot: str | None,
     output: Output,
 ) -> None:
     """Say which arm has the highest proportion or rate, and what a wrong choice would cost.
@@ -48,8 +47,6 @@ def compare(
     updates = {name: _update(name, shared, *data, rates) for name, data in seen.items()}
     comparison = tl.compare_arms(updates, mass=mass)
     first, *others = updates
-    if plot:
-        save_figure(comparison.plot(control=first), plot)
     rows = [row._asdict() for row in comparison.rows]
     scale, notes = Scale(in_percent=not rates), _prior_notes(comparison, seen, prior, rates)
 
@@ -94,6 +91,7 @@ def compare(
                 "mass": mass,
             },
             notes=(*comparison.notes, *notes),
+            figure=lambda: comparison.plot(control=first),
         )
     )
 

@@ -6,7 +6,7 @@ import tallies as tl
 from tallies.cli import beliefs, options
 from tallies.cli.command import Command
 from tallies.cli.deciding import ShareType
-from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.output import Answer, Output
 from tallies.cli.table import OutputTable
 
 
@@ -30,7 +30,6 @@ def elicit(
     mode: float | None,
     mean: float | None,
     quantiles: str | None,
-    plot: str | None,
     output: Output,
 ) -> None:
     """Find the prior that says what you believe: a beta for a proportion (the default), or a
@@ -47,8 +46,6 @@ def elicit(
     kind = tl.Beta if distribution == "beta" else tl.Gamma
     asked = None if quantiles is None else _parse_quantiles(quantiles)
     prior = kind.elicit(lower, upper, mass, mode=mode, mean=mean, quantiles=asked)
-    if plot:
-        save_figure(prior.plot(), plot)
     row = {"distribution": prior.text, **prior.parameters, **beliefs.summary(prior, mass)}
     targets = [target._asdict() for target in prior.targets]
     output.write(
@@ -56,6 +53,7 @@ def elicit(
             text=lambda: [str(prior)],
             table=lambda: OutputTable.of_rows([row]),
             document=lambda: {**beliefs.fields(prior, mass), "mass": mass, "targets": targets},
+            figure=prior.plot,
         )
     )
 

@@ -8,7 +8,7 @@ import click
 import tallies as tl
 from tallies.cli import beliefs, deciding, options
 from tallies.cli.command import Command, InputFile, command_line
-from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.output import Answer, Output
 from tallies.cli.source import TableFile
 from tallies.cli.table import OutputTable, beside
 lazy from tallies.experiments.numbers import count, likelihood
@@ -65,7 +65,6 @@ def experiment(
     split: str | None,
     more: float | None,
     report: str | None,
-    plot: str | None,
     output: Output,
     seed: int,
     **given: Any,
@@ -100,8 +99,6 @@ def experiment(
         **given,
     )
     chances = None if more is None else result.chance_of_success(more)
-    if plot:
-        save_figure(result.plot(), plot)
     if report:
         without = ("report", "plot", "output", "format", "more", *["seed"] * (not given["by"]))
         result.report(report, command=command_line(click.get_current_context(), without))
@@ -127,6 +124,7 @@ def experiment(
                 **{name: given[name] for name in ("margin", "better", "mass")},
             },
             notes=result.notes,
+            figure=result.plot,
         )
     )
 

@@ -126,11 +126,8 @@ def estimates_rows(found: Estimates, mass: float) -> list[dict[str, Any]]:
     summary = found.summary(mass)
     if not any(summary.index.names):
         return rows_of(summary.rename_axis("quantity"))
-    return rows_of(
-        summary.rename_axis(
-            [f"{name} (input)" if name in summary else name for name in summary.index.names]
-        )
-    )
+    names = [f"{name} (input)" if name in summary else name for name in summary.index.names]
+    return rows_of(summary.rename_axis(names))
 
 
 def by_parameter(table: pd.DataFrame) -> dict[str, dict[str, Any]]:

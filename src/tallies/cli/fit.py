@@ -9,7 +9,7 @@ import tallies as tl
 from tallies.cli import options
 from tallies.cli.command import Command, InputFile, OutputFile, command_line
 from tallies.cli.fit_each import answer_for_each
-from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.output import Answer, Output
 from tallies.cli.questions import Questions, questions
 from tallies.cli.source import TableFile, cluster
 from tallies.cli.table import OutputTable
@@ -97,7 +97,7 @@ def fit(
       tallies fit survey.xlsx "rating ~ plan + (1 | store)" \\
           --family ordinal --levels poor,fair,good,excellent --report survey.html
     """
-    arguments = _model_arguments(given)
+    arguments = _model_arguments(given | {"plot": output.plot})
     columns = _columns(formula, given)
     questions.check(columns, bool(given["report"]))
     with cluster(given["scheduler"]) as client:
@@ -133,19 +133,15 @@ def fit(
     )
     answer, shared = findings.answer(), questions.shared(fitted)
     if given["residuals"]:
-        residuals = fitted.residuals(rng=given["seed"]).reset_index()
-        Output.choose(None, given["residuals"]).write(
-            Answer.of(OutputTable.of_frames([residuals]), "residuals")
-        )
+        table = OutputTable.of_frames([fitted.residuals(rng=given["seed"]).reset_index()])
+        Output.choose(None, given["residuals"]).write(Answer.of("", table, {"residuals": table}))
     if given["report"]:
         command = command_line(click.get_current_context(), without=NOT_IN_A_REPORT)
         fitted.report(
             given["report"], title=questions.title, effects=answers, command=command, **shared
         )
-    if given["plot"]:
-        means = (each for each in answers if each.name.startswith("means"))
-        save_figure(next(means, fitted).plot(labels=shared["labels"]), given["plot"])
-    output.write(answer)
+    drawn = next((each for each in answers if each.name.startswith("means")), fitted)
+    output.write(replace(answer, figure=lambda: drawn.plot(labels=shared["labels"])))
 
 
 def _model_arguments(given: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import click
 import tallies as tl
 from tallies.cli import beliefs, deciding, options
 from tallies.cli.command import Command, InputFile
-from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.output import Answer, Output
 from tallies.cli.source import TableFile
 from tallies.cli.table import OutputTable
 lazy from tallies.experiments.numbers import amount
@@ -27,7 +27,6 @@ def history(
     source: TableFile,
     robust: float | None,
     priors: tuple[str, ...],
-    plot: str | None,
     output: Output,
     mass: float,
     seed: int,
@@ -48,8 +47,6 @@ def history(
     data = source.read(dict.fromkeys(names.values(), "number"))
     prior = tl.historical_prior(data, **names, priors=options.parse_priors(priors), rng=seed)
     prior = prior if robust is None else prior.robust(robust)
-    if plot:
-        save_figure(prior.plot(), plot)
     size, unit = prior.effective_size(), "trials" if "trials" in names else "units of exposure"
     worth = f"It is worth {amount(size)} {unit}."
     row = {"distribution": prior.text, **beliefs.summary(prior, mass), "effective_size": size}
@@ -58,5 +55,6 @@ def history(
             text=lambda: [repr(prior), f"A new study: {prior.describe(mass)}.\n{worth}"],
             table=lambda: OutputTable.of_rows([row]),
             document=lambda: {**row, "mass": mass},
+            figure=prior.plot,
         )
     )

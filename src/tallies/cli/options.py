@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from typing import Any
 
@@ -80,15 +80,22 @@ scheduler = click.option(
 )
 
 
-def counted(command: Callback) -> Callback:
-    """Adds the columns of successes in trials, and of events in an exposure."""
-    for name, text in reversed(COUNTED.items()):
-        command = click.option(f"--{name}", metavar="COLUMN", help=text)(command)
-    return command
+def with_all(decorators: Sequence[Any]) -> Callable[[Callback], Callback]:
+    def decorate(command: Callback) -> Callback:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+counted = with_all(
+    [click.option(f"--{name}", metavar="COLUMN", help=text) for name, text in COUNTED.items()]
+)
 
 
 def output(command: Callback) -> Callback:
-    """Adds --format and --output, which the command receives together as `output`."""
+    """Adds --format and --output, which the command receives with any --plot as `output`."""
 
     @click.option(
         "--format",
@@ -97,8 +104,10 @@ def output(command: Callback) -> Callback:
     )
     @click.option("-o", "--output", type=OutputFile(), help="Write text, .csv, .json or .xlsx.")
     @wraps(command)
-    def wrapped(format: str | None, output: str | None, **rest: Any) -> None:
-        command(output=Output.choose(format, output), **rest)
+    def wrapped(
+        format: str | None, output: str | None, plot: str | None = None, **rest: Any
+    ) -> None:
+        command(output=Output.choose(format, output, plot), **rest)
 
     return wrapped
 

@@ -22,6 +22,8 @@ from tallies.io.atomic import atomic_write
 from tallies.text import bullets, harmless
 lazy from tallies.cli.workbook import write_workbook
 
+type Draw = Callable[[], Figure]  # an alias, so that defining `Answer` loads no matplotlib
+
 FORMATS = ("table", "csv", "json")
 _NOT_WRITTEN = (".xlsm", ".xls", ".ods", ".parquet", ".tsv", ".gz", ".html", ".pdf", ".png")
 _FORMULA = re.compile(r"(?![+-]?[\d.,]+(?:[eE][+-]?\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
@@ -37,41 +39,55 @@ class Answer:
         document: The fields for JSON, in which an `OutputTable` becomes a list of rows.
         notes: What a reader must know. They are in the text already; JSON gets them as a field,
             and CSV has no place for them, so they go to standard error.
+        figure: Draws it, for a command that has --plot.
     """
 
     text: Callable[[], Iterable[str | OutputTable]]
     table: Callable[[], OutputTable]
     document: Callable[[], Mapping[str, Any]]
     notes: Sequence[str] = ()
+    figure: Draw | None = None
 
     @classmethod
-    def of(cls, table: OutputTable, name: str) -> Answer:
-        """A table alone, which JSON has under this name."""
-        return cls(lambda: [table], lambda: table, lambda: {name: table})
+    def of(
+        cls,
+        heading: str,
+        table: OutputTable,
+        fields: Mapping[str, Any],
+        notes: Sequence[str] = (),
+        figure: Draw | None = None,
+    ) -> Answer:
+        """A table between its heading and its notes, and the `fields` of its JSON."""
+        text = heading, table, bullets("Notes", notes)
+        return cls(lambda: text, lambda: table, lambda: fields, notes, figure)
 
 
 @dataclass(frozen=True)
 class Output:
-    """Where an answer goes, and in which format. No path means standard output."""
+    """Where an answer and its figure go, and in which format. No path means standard output."""
 
     format: str
     path: str | None
+    plot: str | None = None
 
     @classmethod
-    def choose(cls, format: str | None, path: str | None) -> Output:
+    def choose(cls, format: str | None, path: str | None, plot: str | None = None) -> Output:
         suffix = Path(path or "").suffix.lower()
         if suffix in _NOT_WRITTEN:
             raise InputError(f"--output writes .csv, .json, .xlsx or text, but not {suffix}.")
         if suffix == ".xlsx":
             if format is not None:
                 raise InputError(f"--format {format} cannot be written to an .xlsx file.")
-            return cls("xlsx", path)
+            return cls("xlsx", path, plot)
         if path is None and sys.stdout is None:
             raise InputError("Standard output is closed; name a file with --output.")
         implied = suffix[1:] if suffix[1:] in FORMATS else "table"
-        return cls(format or implied, None if path == STANDARD_STREAM else path)
+        return cls(format or implied, None if path == STANDARD_STREAM else path, plot)
 
     def write(self, answer: Answer) -> None:
+        if self.plot and answer.figure:
+            with atomic_write(self.plot) as file:
+                answer.figure().savefig(file, format=Path(self.plot).suffix[1:].lower(), dpi=150)
         on_file = [note for note in file_notes() if note not in answer.notes]
         notes = [*on_file, *answer.notes]
         if self.format == "xlsx":
@@ -83,7 +99,7 @@ class Output:
         elif self.format == "csv":
             pieces = _csv(answer.table())
             for note in notes:
-                say(f"Note: {note}")
+                click.echo(harmless(f"Note: {note}"), err=True)
         else:
             pieces = _text(chain(answer.text(), [bullets("Notes on the file", on_file)]))
         if self.path is None:
@@ -104,15 +120,6 @@ def file_notes() -> list[str]:
     """The running command's notes on what it has read, which no answer may leave out."""
     context = click.get_current_context(silent=True)
     return [] if context is None else context.meta.setdefault("tallies.notes", [])
-
-
-def say(message: str) -> None:
-    click.echo(harmless(message), err=True)
-
-
-def save_figure(figure: Figure, path: str) -> None:
-    with atomic_write(path) as file:
-        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=150)
 
 
 def _text(sections: Iterable[str | OutputTable]) -> Iterator[str]:

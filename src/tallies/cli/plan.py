@@ -7,7 +7,7 @@ import click
 import tallies as tl
 from tallies.cli import deciding, options
 from tallies.cli.command import Command
-from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.output import Answer, Output
 from tallies.cli.table import OutputTable
 
 
@@ -38,7 +38,6 @@ def plan(
     treatment: str,
     trials: str | None,
     prior: tuple[str, ...],
-    plot: str | None,
     output: Output,
     **rest: Any,
 ) -> None:
@@ -63,8 +62,6 @@ def plan(
         prior=_one_or_all(prior),
         **rest,
     )
-    if plot:
-        save_figure(result.plot(), plot)
     fields = ("rule", "trials", "threshold", "power", "false_wins", "expected_trials", "margin")
     output.write(
         Answer(
@@ -76,6 +73,7 @@ def plan(
                 "looks": OutputTable.of_rows(result.rows),
             },
             notes=result.notes,
+            figure=result.plot,
         )
     )
 

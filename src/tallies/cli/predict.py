@@ -9,8 +9,8 @@ lazy import pandas as pd
 import tallies as tl
 from tallies.cli import options
 from tallies.cli.command import Command, InputFile
-from tallies.cli.output import Answer, Output, save_figure
-from tallies.cli.questions import QUANTITY, quantity_arguments, with_all
+from tallies.cli.output import Answer, Output
+from tallies.cli.questions import QUANTITY, quantity_arguments
 from tallies.cli.source import TableFile
 from tallies.cli.table import OutputTable, beside
 from tallies.text import bullets, equal_tailed
@@ -44,7 +44,7 @@ ROLES = {"numeric": "number", "time": "either"}
     default="own",
     help="Each row's own group, a typical group, or the average over groups.  [default: own]",
 )
-@with_all(QUANTITY)
+@options.with_all(QUANTITY)
 @click.option("--total", is_flag=True, help="Give the sum over the rows, with its interval.")
 @click.option("--average", is_flag=True, help="Give their average.")
 @click.option("--by", metavar="A,B", help="A total or an average for each value of these columns.")
@@ -62,7 +62,6 @@ def predict(
     groups: str,
     mass: float,
     seed: int,
-    plot: str | None,
     output: Output,
     **given: Any,
 ) -> None:
@@ -90,9 +89,9 @@ def predict(
         raise click.UsageError(
             "Give either --total or --average; --by and --weights are for those."
         )
-    if plot and not (summed or ahead):
+    if output.plot and not (summed or ahead):
         raise click.UsageError("--plot draws a forecast, totals or averages; add one of those.")
-    if plot and not summed and (groups != "own" or given["at_least"] is not None):
+    if output.plot and not summed and (groups != "own" or given["at_least"] is not None):
         raise click.UsageError(
             "A forecast's figure shows the outcome in the fitted groups. With --groups or "
             "--at-least, add --total or --average, or leave out --plot."
@@ -106,24 +105,16 @@ def predict(
         data = prediction.index.to_frame(index=False)
     if summed:
         found = (prediction.total if given["total"] else prediction.average)(by, weights)
-        if plot:
-            save_figure(found.plot(), plot)
         output.write(_of_sums(found, mass))
         return
-    if plot:
-        save_figure(fit.plot("forecast", steps=ahead), plot)
     summary = prediction.summary(mass)
     notes = [*prediction.notes, *_notes(summary)]
     table = OutputTable.of_frames([_rows(data, summary)])
     intervals = f", with {equal_tailed(mass)}s" if "mode" not in summary else ""
     heading = f"Predicted {prediction.quantity}{intervals}"
+    fields = {"quantity": prediction.quantity, "mass": mass, "predictions": table}
     output.write(
-        Answer(
-            text=lambda: [heading, table, bullets("Notes", notes)],
-            table=lambda: table,
-            document=lambda: {"quantity": prediction.quantity, "mass": mass, "predictions": table},
-            notes=notes,
-        )
+        Answer.of(heading, table, fields, notes, lambda: fit.plot("forecast", steps=ahead))
     )
 
 
@@ -134,6 +125,7 @@ def _of_sums(found: Estimates, mass: float) -> Answer:
         table=lambda: table,
         document=lambda: {"quantity": found.quantity, "mass": mass, found.name: table},
         notes=found.notes,
+        figure=found.plot,
     )
 
 

@@ -1,6 +1,6 @@
 """The options that ask a fit for effects, means and other answers."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any
@@ -172,16 +172,7 @@ def questions(command: options.Callback) -> options.Callback:
         given = {name: rest.pop(name) for name in Questions.__dataclass_fields__}
         command(questions=Questions(**given), **rest)
 
-    return with_all(OPTIONS)(wrapped)
-
-
-def with_all(decorators: list[Any]) -> Callable[[options.Callback], options.Callback]:
-    def decorate(command: options.Callback) -> options.Callback:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
+    return options.with_all(OPTIONS)(wrapped)
 
 
 def quantity_arguments(
@@ -204,11 +195,9 @@ def parse_labels(texts: Iterable[str], columns: Collection[str]) -> dict[str, st
 
 
 def _names(text: str | None, columns: Collection[str]) -> list[str]:
-    return (
-        [text]
-        if text and text in columns
-        else [each.strip("`") for each in options.split(text or "")]
-    )
+    if text and text in columns:
+        return [text]
+    return [each.strip("`") for each in options.split(text or "")]
 
 
 def _setting(text: str, columns: Collection[str]) -> tuple[str, str]:

@@ -7,10 +7,10 @@ import click
 import tallies as tl
 from tallies.cli import deciding, options
 from tallies.cli.command import Command, InputFile, command_line
-from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.output import Answer, Output
 from tallies.cli.source import TableFile, cluster
 from tallies.cli.table import OutputTable, beside
-from tallies.text import bullets, equal_tailed, paragraph
+from tallies.text import equal_tailed, paragraph
 lazy from tallies.cli.findings import by_parameter
 lazy from tallies.design import columns_used
 lazy from tallies.formula.expressions import quoted
@@ -46,10 +46,8 @@ def shrink(
     covariates: str | None,
     report: str | None,
     priors: tuple[str, ...],
-    plot: str | None,
     output: Output,
     mass: float,
-    ess: int,
     seed: int,
     scheduler: str | None,
     **given: Any,
@@ -84,14 +82,9 @@ def shrink(
     columns = _columns(counts, item, covariates)
     with cluster(scheduler) as client:
         spread = None if item else source.in_parts(columns, for_cluster=client is not None)
-        data = (
-            source.read(columns, keep_others=not item, labels=scale or ())
-            if spread is None
-            else spread
-        )
-        result = tl.shrink(data, **arguments, mass=mass, ess=ess, rng=seed)
-    if plot:
-        save_figure(result.plot(), plot)
+        if (data := spread) is None:
+            data = source.read(columns, keep_others=not item, labels=scale or ())
+        result = tl.shrink(data, **arguments, mass=mass, rng=seed)
     if report:
         without = ("report", "plot", "output", "format", "scheduler")
         result.report(report, command=command_line(click.get_current_context(), without))
@@ -104,20 +97,9 @@ def shrink(
         f"Each {item or 'row'}'s {result.quantity}, with {equal_tailed(mass)}s.",
         f"The learned prior has a mean of {result.pooled:.4g}.",
     )
-    output.write(
-        Answer(
-            text=lambda: [heading, table, bullets("Notes", result.notes)],
-            table=lambda: table,
-            document=lambda: {
-                "quantity": result.quantity,
-                "mass": mass,
-                "pooled": result.pooled,
-                "parameters": by_parameter(result.fit.summary(mass)),
-                "rows": table,
-            },
-            notes=result.notes,
-        )
-    )
+    fields: dict[str, Any] = {"quantity": result.quantity, "mass": mass, "pooled": result.pooled}
+    fields |= {"parameters": by_parameter(result.fit.summary(mass)), "rows": table}
+    output.write(Answer.of(heading, table, fields, result.notes, result.plot))
 
 
 def _columns(counts: dict[str, str], item: str | None, covariates: str | None) -> dict[str, str]:

@@ -5,10 +5,10 @@ import click
 import tallies as tl
 from tallies.cli import options, questions
 from tallies.cli.command import Command, InputFile
-from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.output import Answer, Output
 from tallies.cli.source import TableFile
 from tallies.cli.table import OutputTable, rows_of
-from tallies.text import bullets, equal_tailed
+from tallies.text import equal_tailed
 
 
 @click.command(cls=Command, short_help="Estimate a survey's many questions at once.")
@@ -30,7 +30,6 @@ def survey(
     levels: str | None,
     scores: str | None,
     labels: tuple[str, ...],
-    plot: str | None,
     output: Output,
     mass: float,
     seed: int,
@@ -57,16 +56,7 @@ def survey(
         labels=questions.parse_labels(labels, list(data)),
         rng=seed,
     )
-    if plot:
-        save_figure(found.plot(), plot)
-    summary = found.summary(mass)
     heading = f"Each question's mean score, with its {equal_tailed(mass)}, and its shares"
-    table = OutputTable.of_rows(rows_of(summary))
-    output.write(
-        Answer(
-            text=lambda: [heading, table, bullets("Notes", found.notes)],
-            table=lambda: table,
-            document=lambda: {"mass": mass, "levels": found.levels, "questions": table},
-            notes=found.notes,
-        )
-    )
+    table = OutputTable.of_rows(rows_of(found.summary(mass)))
+    fields = {"mass": mass, "levels": found.levels, "questions": table}
+    output.write(Answer.of(heading, table, fields, found.notes, found.plot))

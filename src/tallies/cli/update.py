@@ -9,7 +9,7 @@ import tallies as tl
 from tallies.cli import beliefs, options
 from tallies.cli.command import Command
 from tallies.cli.deciding import ShareType
-from tallies.cli.output import Answer, Output, save_figure
+from tallies.cli.output import Answer, Output
 from tallies.cli.table import OutputTable
 lazy from tallies.distributions import display
 
@@ -44,7 +44,6 @@ def update(
     below: float | None,
     bayes_factor: str | None,
     mass: float,
-    plot: str | None,
     output: Output,
 ) -> None:
     """Update a prior for a proportion, a rate or the shares of some categories.
@@ -91,8 +90,6 @@ def update(
     asked, sentences = _questions(result, above, below, bayes_factor)
     if scores is not None:
         sentences.insert(0, f"Average score: {parts['score'].describe(mass)}")
-    if plot:
-        save_figure(result.plot(), plot)
     output.write(
         Answer(
             text=lambda: [
@@ -111,6 +108,7 @@ def update(
                 **asked,
             },
             notes=result.notes,
+            figure=result.plot,
         )
     )
 
