@@ -106,13 +106,11 @@ def say_whom(axes: Sequence[Axes], whom: str) -> None:
 
 def level_colours(count: int, ordered: bool = True) -> Floats:
     """From vermilion through grey to blue, which stay apart under colour blindness."""
-    if not ordered:
-        return (
-            to_rgba_array(PALETTE[:count])
-            if count <= len(PALETTE)
-            else colormaps["tab20"](np.arange(count) % 20)
-        )
-    return DIVERGING(np.linspace(0, 1, count) if count > 3 else np.linspace(0.15, 0.85, count))
+    if ordered:
+        return DIVERGING(np.linspace(0, 1, count) if count > 3 else np.linspace(0.15, 0.85, count))
+    if count <= len(PALETTE):
+        return to_rgba_array(PALETTE[:count])
+    return colormaps["tab20"](np.arange(count) % 20)
 
 
 def rising_colours(count: int) -> Floats:
@@ -131,9 +129,10 @@ def stack_shares(ax: Axes, shares: Floats, start: Any, colours: Floats, labelled
             ax.text(middle, row, text, color=ink, ha="center", va="center", fontsize="x-small")
 
 
-def along_number(ax: Axes, curve: Curve) -> None:
-    """Name and tick the axis of a number: in logs, if that is how the model reads it."""
-    name_x_axis(ax, curve.title)
+def name_across(ax: Axes, curve: Curve) -> None:
+    """Name and tick the axis of levels' ranks; or of a number, in logs if the model reads it so."""
+    ranks = f"{len(values_of(curve, 'value')):,} levels of {curve.title}, by rank"
+    name_x_axis(ax, curve.title if curve.numeric else ranks)
     ax.xaxis.set_major_locator(RoomyTicks())
     if curve.logged:
         log_x_axis(ax, curve.predicted["value"].max() / curve.predicted["value"].min())

@@ -25,7 +25,7 @@ _MOST_BARS = 120
 _MOST_MARKERS = 40
 
 
-def window(distributions: Iterable[Distribution]) -> tuple[float, float]:
+def window(distributions: Iterable[Distribution]) -> Limits:
     """A range that shows where all of the distributions have their mass."""
     ranges, supports = [], []
     for each in distributions:
@@ -63,7 +63,7 @@ def checked_limits(limits: Any) -> Limits:
     return float(ends[0]), float(ends[1])
 
 
-def grid(limits: tuple[float, float], distribution: Continuous) -> Floats:
+def grid(limits: Limits, distribution: Continuous) -> Floats:
     """Even points, and more wherever a distribution has detail that they would step over."""
     even, step = np.linspace(*limits, _POINTS + 1, retstep=True)
     knots = distribution.knots
@@ -76,7 +76,7 @@ def grid(limits: tuple[float, float], distribution: Continuous) -> Floats:
 def draw_density(
     ax: Axes,
     distribution: Continuous,
-    limits: tuple[float, float],
+    limits: Limits,
     shaded: tuple[Any, Any] | None = None,
     **style: Any,
 ) -> Line2D:
@@ -92,9 +92,7 @@ def draw_density(
     return line
 
 
-def draw_masses(
-    ax: Axes, distribution: Discrete, limits: tuple[float, float], **style: Any
-) -> Line2D:
+def draw_masses(ax: Axes, distribution: Discrete, limits: Limits, **style: Any) -> Line2D:
     """Draw probabilities as points joined by a line, so that several can overlap."""
     k = _counts(limits, distribution)
     marker = "o" if k.size <= _MOST_MARKERS else ""
@@ -103,7 +101,7 @@ def draw_masses(
 
 
 def draw_bars(
-    ax: Axes, distribution: Discrete, limits: tuple[float, float], shaded: Sequence[Any], color: str
+    ax: Axes, distribution: Discrete, limits: Limits, shaded: Sequence[Any], color: str
 ) -> None:
     """Draw probabilities as bars that are darker over an interval, or as an area if too many."""
     k = _counts(limits, distribution)
@@ -125,20 +123,18 @@ def draw_with_ends(ax: Axes, distribution: Any, color: str) -> None:
     ax.fill_between(x, density, where=(x >= lower) & (x <= upper), color=color, alpha=SHADE, lw=0)
     ax.vlines(ends, 0, masses, color=PALETTE[1], linewidth=4, zorder=3)
     for end, mass, side in zip(ends, masses, ("left", "right"), strict=True):
-        ax.annotate(
-            f"P({end:g}) = {mass:.3g}",
-            (end, mass),
-            xytext=(0, 6),
-            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1},
-            textcoords="offset points",
-            ha=side,
-            fontsize=9,
-            color=PALETTE[1],
-        )
+        label_point(ax, f"P({end:g}) = {mass:.3g}", (end, mass), side, PALETTE[1])
     ax.margins(y=0.1)
 
 
-def finish_axes(ax: Axes, limits: tuple[float, float], discrete: bool = False) -> None:
+def label_point(ax: Axes, text: str, point: tuple[float, float], side: str, color: str) -> None:
+    """Write just above a point, on a ground that fades any curve behind the text."""
+    ground = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
+    look: dict[str, Any] = {"ha": side, "fontsize": 9, "color": color, "bbox": ground}
+    ax.annotate(text, point, xytext=(0, 5), textcoords="offset points", **look)
+
+
+def finish_axes(ax: Axes, limits: Limits, discrete: bool = False) -> None:
     """Set the range, with room for a curve or a bar at either end."""
     pad = 0.01 * (limits[1] - limits[0]) + 0.6 * discrete
     if pad > 0:
@@ -163,7 +159,7 @@ def clear_legend(ax: Axes, lines: Sequence[Line2D]) -> None:
     legend(ax, lines, loc=place)
 
 
-def _counts(limits: tuple[float, float], distribution: Discrete) -> Floats:
+def _counts(limits: Limits, distribution: Discrete) -> Floats:
     own = np.clip(window([distribution]), *limits)
     k = np.unique(np.linspace([limits[0], own[0]], [limits[1], own[1]], _POINTS).round())
     lowest, highest = distribution.support()

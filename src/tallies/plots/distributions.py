@@ -19,6 +19,7 @@ from tallies.plots.densities import (
     draw_masses,
     draw_with_ends,
     finish_axes,
+    label_point,
     view,
 )
 from tallies.text import percent
@@ -90,9 +91,7 @@ def plot_distribution(
     return figure
 
 
-def _draw_request(
-    ax: Axes, prior: Continuous, asked: Statements, limits: tuple[float, float]
-) -> str:
+def _draw_request(ax: Axes, prior: Continuous, asked: Statements, limits: Limits) -> str:
     """Shade the range that was asked for, mark the other values, and say what the range holds."""
     draw_density(ax, prior, limits, (asked.lower, asked.upper), color=style.PALETTE[0])
     marks = {percent(p): value for p, value in asked.quantiles}
@@ -102,16 +101,7 @@ def _draw_request(
     for name, value in marks.items():
         height = min(float(prior.pdf(value)), top)
         ax.plot([value, value], [0, height], color=style.PALETTE[1], linewidth=1.2)
-        ax.annotate(
-            name,
-            (value, height),
-            xytext=(0, 5),
-            textcoords="offset points",
-            ha="center",
-            fontsize=9,
-            color=style.INK,
-            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1},
-        )
+        label_point(ax, name, (value, height), "center", style.INK)
     ax.set_ylim(top=1.08 * top)
     mass = prior.cdf(asked.upper) - prior.cdf(asked.lower)
     bounds = display.span(asked.lower, asked.upper)

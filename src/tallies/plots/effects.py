@@ -14,7 +14,7 @@ from tallies.answers.quantity import Asked, leading, quantity_for
 from tallies.answers.words import Words
 from tallies.plots import curves, intervals
 from tallies.plots.curves import CurvePart, values_of
-from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
+from tallies.plots.labelling import add_legend, as_percent, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of
 from tallies.plots.style import MUTED, PALETTE
 from tallies.regression.record import Fitted
@@ -105,12 +105,8 @@ def _draw_ribbons(
     ax: Axes, curve: Curve, series: Sequence[CurvePart], colours: Any
 ) -> list[Line2D]:
     """Along a number; or along the ranks of levels that are too many for rows."""
-    if curve.numeric:
-        curves.along_number(ax, curve)
-    else:
-        ranks = curve.predicted.groupby("value")["median"].mean().rank(method="first")
-        name_x_axis(ax, f"{len(ranks):,} levels of {curve.title}, by rank")
-        ax.xaxis.set_major_locator(RoomyTicks())
+    curves.name_across(ax, curve)
+    ranks = curve.predicted.groupby("value")["median"].mean().rank(method="first")
     handles, largest = [], curve.observed["size"].max()
     for (_, predicted, observed), colour in zip(series, colours, strict=False):
         if not curve.numeric:

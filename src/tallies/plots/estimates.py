@@ -105,12 +105,8 @@ def draw_estimates(found: Estimates, sort: bool, ax: Axes | None) -> Figure:
     else:
         across = row + 1.0 if ranked or chart.places is None else chart.places
         handles = _draw_along(panel, chart.series, across, band)
-        name_x_axis(
-            panel,
-            f"{len(labels):,} values of {chart.rows_name}, low to high"
-            if ranked
-            else chart.rows_name,
-        )
+        by_rank = f"{len(labels):,} values of {chart.rows_name}, low to high"
+        name_x_axis(panel, by_rank if ranked else chart.rows_name)
         name_y_axis(panel, chart.heading)
     _scale(panel, chart.found, band, in_rows)
     if chart.series_name:

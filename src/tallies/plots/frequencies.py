@@ -32,13 +32,9 @@ HEIGHT = 3.3
 def plot_check(fit: Fitted, words: Words, ax: Axes | None) -> Figure:
     """A rootogram, or a bar for each level."""
     check = checks.check(fit, 0)
-    (panel,) = grid(1, (6.4, check_height(check)), ax)
+    (panel,) = grid(1, (6.4, bars_height(check.frequencies.index)), ax)
     draw_check(panel, check, words.title(fit.design.recipe.outcome_name))
     return figure_of(panel)
-
-
-def check_height(check: Check) -> float:
-    return bars_height(list(check.frequencies.index))
 
 
 def bars_height(labels: Sequence[Any]) -> float:

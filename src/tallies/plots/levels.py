@@ -15,7 +15,7 @@ from tallies.errors import InputError
 from tallies.plots import curves, intervals
 from tallies.plots.curves import CurvePart, values_of
 from tallies.plots.frequencies import bars_height, draw_bars
-from tallies.plots.labelling import RoomyTicks, add_legend, as_percent, name_x_axis, name_y_axis
+from tallies.plots.labelling import add_legend, as_percent, name_y_axis
 from tallies.plots.panels import drop_inner_names, figure_of, grid
 from tallies.regression.record import Fitted
 
@@ -93,12 +93,9 @@ def _draw_rows(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None:
 def _draw_areas(ax: Axes, curve: Curve, shares: Floats, colours: Floats) -> None:
     """Along a number; or along the ranks of levels that are too many for rows."""
     across = values_of(curve, "value")
-    if curve.numeric:
-        curves.along_number(ax, curve)
-    else:
+    curves.name_across(ax, curve)
+    if not curve.numeric:
         shares, across = shares[:, np.argsort(shares[-1])], list(range(1, len(across) + 1))
-        name_x_axis(ax, f"{len(across):,} levels of {curve.title}, by rank")
-        ax.xaxis.set_major_locator(RoomyTicks())
     ax.stackplot(across, shares, colors=colours, edgecolor="white", linewidth=0.6)
     ax.set(xlim=(across[0], across[-1]), ylim=(0, 1))
     ax.yaxis.set_major_formatter(as_percent)

@@ -131,11 +131,7 @@ def _zoom(posterior: Continuous, others: list[Continuous]) -> Limits:
 
 
 def _draw_scaled(
-    ax: Axes,
-    log_function: LogFunction,
-    posterior: Continuous,
-    limits: tuple[float, float],
-    look: dict[str, Any],
+    ax: Axes, log_function: LogFunction, posterior: Continuous, limits: Limits, look: dict[str, Any]
 ) -> Line2D:
     """Draw a function that has no scale of its own, with an area of 1 within the figure."""
     x = grid(limits, posterior)[1:-1]

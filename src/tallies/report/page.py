@@ -44,7 +44,6 @@ class ReportRequest(NamedTuple):
 def write_report(fit: Fitted, path: str | os.PathLike[str], request: ReportRequest) -> None:
     """See `Fit.report`."""
     require_posterior(fit, "report()")
-    check_writable(path)
     write_page("report.html", lambda: _sections(fit, request), path)
 
 

@@ -106,7 +106,7 @@ def of_terms(fit: Fitted, found: Sequence[Shape], words: Words) -> Iterator[Pict
 
 def of_check(fit: Fitted, check: Check, words: Words) -> Picture:
     outcome = words.title(fit.design.recipe.outcome_name)
-    ax = panel(frequencies.check_height(check))
+    ax = panel(frequencies.bars_height(check.frequencies.index))
     frequencies.draw_check(ax, check, outcome)
     return picture(ax, "How often each outcome occurs", f"Observed and simulated {outcome}")
 
