@@ -4,7 +4,7 @@ A very large table has a narrow, normal posterior, across which a row's predicti
 likelihood is all but a straight line. Its mean and sd then follow from two points per parameter.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,23 +34,17 @@ class Expanded(NamedTuple):
     def narrow(self) -> Booleans:
         return (self.sd < NARROW) & (self.curvature < NARROW)
 
-
-@dataclass(frozen=True, eq=False)
-class AxisSteps:
-    """The posterior mean, then a small step up each principal axis, then one down each."""
-
-    points: Parameters
-
-    def moments(self, values: Floats) -> Expanded:
-        """From a function's values at `points`, along the first axis."""
+    @classmethod
+    def of(cls, values: Floats) -> Expanded:
+        """From a function's values at the `expansion_points`, along the first axis."""
         up, down = np.split(values[1:] - values[0], 2)
         bends = (up + down) / STEP**2
         sd = np.sqrt(np.square(up - down).sum(axis=0)) / (2 * STEP)
-        return Expanded(values[0] + bends.sum(axis=0) / 2, sd, np.abs(bends).sum(axis=0))
+        return cls(values[0] + bends.sum(axis=0) / 2, sd, np.abs(bends).sum(axis=0))
 
 
-def expansion_for(parameters: Parameters, rows: int) -> AxisSteps | None:
-    """An expansion, if the job is large and the draws show no departure from a normal."""
+def expansion_points(parameters: Parameters, rows: int) -> Parameters | None:
+    """Small steps `along_axes`, if the job is large and the draws look normal."""
     if parameters.effects or parameters.terms or len(parameters) * rows < MANY_CELLS:
         return None
     draws = flatten(parameters)
@@ -59,7 +53,7 @@ def expansion_for(parameters: Parameters, rows: int) -> AxisSteps | None:
     skewness, kurtosis = (scores**3).mean(axis=0), (scores**4).mean(axis=0) - 3
     if np.abs(skewness).max() > MAX_SKEWNESS or np.abs(kurtosis).max() > MAX_KURTOSIS:
         return None
-    return AxisSteps(along_axes(parameters, STEP))
+    return along_axes(parameters, STEP)
 
 
 def along_axes(parameters: Parameters, step: float | None = None) -> Parameters:

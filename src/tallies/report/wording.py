@@ -117,10 +117,9 @@ class Wording:
     def _of_estimates(self, found: Estimates, association: Association | None) -> Iterator[Finding]:
         estimates = one_by_one(found)
         for at, each in enumerate(estimates[:MOST_ASKED], 1):
-            more = [
-                found.remarks[at - 1],
-                *[*found.notes] * (at == min(len(estimates), MOST_ASKED)),
-            ]
+            more = [found.remarks[at - 1]]
+            if at == min(len(estimates), MOST_ASKED):
+                more += found.notes
             if at == MOST_ASKED < len(estimates):
                 more.append(f"{len(estimates) - at:,} more are listed under Effects.")
             if association and at == 1 and not each.cell.where:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from tallies.answers.expansion import expansion_for
+from tallies.answers.expansion import Expanded, expansion_points
 from tallies.answers.loo.fold_effects import log_prior_over_fitted
 from tallies.answers.loo.folds import Folds, batches
 from tallies.answers.loo.integrals import Integral, few_points, integrals_of
@@ -75,9 +75,9 @@ class FoldEstimates:
     def _in_closed_form(self) -> Integers:
         """Where the posterior is narrow and normal. Returns the other folds."""
         folds, done = self._folds, np.zeros(len(self._folds), bool)
-        if expansion := expansion_for(self._fit.parameters, len(folds.rows)):
-            for at in batches(folds.sizes, BLOCK_CELLS / len(expansion.points)):
-                moments = expansion.moments(self._log_density(expansion.points, folds[at]))
+        if points := expansion_points(self._fit.parameters, len(folds.rows)):
+            for at in batches(folds.sizes, BLOCK_CELLS / len(points)):
+                moments = Expanded.of(self._log_density(points, folds[at]))
                 self.left_out[at], self.left_in[at] = _if_normal(moments.mean, moments.sd)
                 done[at] = moments.narrow
         return np.flatnonzero(~done)

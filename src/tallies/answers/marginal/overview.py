@@ -170,11 +170,8 @@ def _affordable_rows(fit: Fitted, scenario_count: int) -> int:
     Without group effects those come cheaply, as `Averages.over` needs few draws on them.
     """
     cells = CELLS // (scenario_count + 1) // len(fit.design.recipe.levels or [0])
-    wanted = (
-        0
-        if fit.parameters.effects or fit.parameters.terms
-        else min(len(fit.design.rows) // 5, cells // FEW_DRAWS)
-    )
+    is_cheap = not (fit.parameters.effects or fit.parameters.terms)
+    wanted = min(len(fit.design.rows) // 5, cells // FEW_DRAWS) if is_cheap else 0
     return int(np.clip(max(cells // len(fit.parameters), wanted), FEWEST_ROWS, MOST_ROWS))
 
 

@@ -54,7 +54,7 @@ def has_history(fit: Fitted) -> bool:
 
 
 def drawn_quantity(fit: Fitted) -> Quantity:
-    return quantity_for(fit, Asked("score" if quantity_for(fit, None).levels else "mean"))
+    return quantity_for(fit, Asked("score" if fit.design.recipe.levels else "mean"))
 
 
 def histories(fit: Fitted, by: str | None, steps: int | None) -> Iterator[History]:
@@ -88,7 +88,7 @@ def histories(fit: Fitted, by: str | None, steps: int | None) -> Iterator[Histor
         return Period(clock.times(numbers), _by_time(fit, quantity, rows, place, simulated))
 
     labels = np.array(table.labels(by)[1])[np.unique(table.labels(by)[0])] if by else [""]
-    is_plain = not quantity_for(fit, None).levels
+    is_plain = not design.recipe.levels
     for label in labels[:MOST_SERIES]:
         own, members = part(table, label)
         rows, future, outcomes = design.rows[members], None, None

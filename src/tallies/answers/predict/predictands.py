@@ -9,7 +9,7 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import expit, logit, ndtri
 
 from tallies.answers import linear
-from tallies.answers.expansion import expansion_for
+from tallies.answers.expansion import Expanded, expansion_points
 from tallies.answers.quantity import Quantity
 from tallies.answers.words import Measure
 from tallies.arrays import BLOCK_CELLS, Booleans, Floats, Integers, quantile_levels, spans
@@ -131,18 +131,18 @@ class Means(Source):
         """Fill in, and mark, the rows whose mean is normal on the log or log odds scale."""
         done = np.zeros(len(self.rows), bool)
         quantity, measure = self.quantity, self.quantity.measure
-        expansion = expansion_for(quantity.needed(self.fit.parameters), len(self.rows))
-        if expansion is None or not measure.has_zero:
+        points = expansion_points(quantity.needed(self.fit.parameters), len(self.rows))
+        if points is None or not measure.has_zero:
             return done
         link, inverse = (logit, expit) if measure.bounded else (np.log, np.exp)
         nodes, weights = hermegauss(3)
         weights /= weights.sum()
         scores = np.r_[ndtri(quantile_levels(mass)), nodes]
-        for span in spans(len(self.rows), BLOCK_CELLS // len(expansion.points)):
+        for span in spans(len(self.rows), BLOCK_CELLS // len(points)):
             with np.errstate(all="ignore"):  # a mean that rounds to 0 or 1 is left to the draws
                 rows = self.rows[span]
-                means = quantity.on(rows).mean(self._linear(expansion.points, rows))
-                moments = expansion.moments(link(means))
+                means = quantity.on(rows).mean(self._linear(points, rows))
+                moments = Expanded.of(link(means))
                 values = inverse(moments.mean + np.multiply.outer(scores, moments.sd))
                 mean = np.tensordot(weights, values[3:], 1)
                 sd = np.sqrt(np.tensordot(weights, (values[3:] - mean) ** 2, 1))
@@ -198,9 +198,9 @@ class Outcomes(Source):
         """Quantiles that are themselves possible outcomes; for ratings, moments of the levels."""
         draws = np.ascontiguousarray(draws)
         draws.sort(axis=-1)
-        shares = {"median": 0.5, "lower": (1 - mass) / 2, "upper": (1 + mass) / 2}
+        shares = zip(STATISTICS, quantile_levels(mass), strict=False)
         last = draws.shape[-1] - 1
-        described = {name: draws[..., round(share * last)] for name, share in shares.items()}
+        described = {name: draws[..., round(share * last)] for name, share in shares}
         values = draws
         if (levels := self.fit.design.recipe.levels) and not self.level_axis:
             numbers = level_values(levels)
