@@ -88,3 +88,13 @@ def test_the_fitted_table_counts_by_its_frequency_weights():
     fit = tl.fit("y | weights(w) ~ x", data, family="poisson", ess=100, rng=0)
     np.testing.assert_allclose(fit.predict().average().draws, fit.means().draws)
     assert fit.predict().total().draws.mean() == pytest.approx(180, rel=0.03)
+
+
+def test_too_many_parts_are_refused(fits, table, monkeypatch):
+    prediction = fits["poisson"].predict(table)
+    count = len(table.groupby(["arm", "site"]))
+    monkeypatch.setattr(totals, "MAX_CELLS", count)
+    assert len(prediction.total(["arm", "site"]).cells) == count
+    monkeypatch.setattr(totals, "MAX_CELLS", count - 1)
+    with pytest.raises(tl.InputError, match=f"'site'] splits the rows into {count} parts"):
+        prediction.total(["arm", "site"])
