@@ -147,7 +147,9 @@ class Family(ABC):
 
     def predictors(self) -> list[Predictor]:
         """The linear predictors that `kernel` reads, the mean first."""
-        mean = Predictor("mean", self._intercept, MEAN_SCALE)
+        decides = self.support.has_trials or self.support.has_levels
+        noise = self.link.moments[1] if decides and isinstance(self.link, ChanceLink) else 0
+        mean = Predictor("mean", self._intercept, MEAN_SCALE, noise=noise)
         return [mean, self.dispersion.predictor()] if self.dispersion else [mean]
 
     def repeated(self, part: str, position: int) -> Predictor:

@@ -15,7 +15,7 @@ from tallies.families.predictors import Intercept, Noise, Predictor, Totals, uni
 from tallies.families.ranges import certain, in_parts, range_kernel
 from tallies.families.recording import TruncatedFamily, divided, held
 from tallies.families.wrapper import Wrapper
-from tallies.special.links import MAX_LOG_ODDS
+from tallies.special.links import LOGIT, MAX_LOG_ODDS
 
 ABOVE_ZERO = frozendict(lowest=np.float64(1), highest=np.float64(np.inf))
 
@@ -48,7 +48,9 @@ class HurdleFamily(Wrapper):
         prefix="hurdle:",
         meaning="The hurdle terms add to the log odds of a zero. The others describe the counts "
         "above zero, as they would be if the family's own zeros were not cut off.",
+        block="hurdle",
         governs="chance of a zero",
+        noise=LOGIT.moments[1],
     )
 
     def __init__(self, base: Family, formula: str) -> None:

@@ -114,6 +114,8 @@ class Predictor:
         governs: What it models, such as "spread", if a check is to look for patterns in that.
         is_unbounded: Whether the likelihood may grow without limit along it. Its slopes' default
             prior is then normal, since a heavy tail would leave the posterior improper.
+        noise: If it decides among a few outcomes, the variance of the latent noise that it is
+            measured against.
     """
 
     name: str
@@ -128,6 +130,7 @@ class Predictor:
     divides: bool = False
     governs: str = ""
     is_unbounded: bool = False
+    noise: float = 0
 
 
 @dataclass(frozen=True)

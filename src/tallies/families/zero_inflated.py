@@ -8,7 +8,7 @@ from tallies.distributions.hurdle import ZeroOr, with_zeros
 from tallies.families.base import Family, Kernel, Linear, Observed, Terms
 from tallies.families.predictors import Predictor, uniform_chance
 from tallies.families.wrapper import Wrapper
-from tallies.special.links import MAX_LOG_ODDS
+from tallies.special.links import LOGIT, MAX_LOG_ODDS
 
 
 class ExtraZeros(ZeroOr):
@@ -32,6 +32,7 @@ class ZeroInflated(Wrapper):
         block="zero_inflation",
         confusion="structural zeros from ordinary ones",
         governs="chance of a zero",
+        noise=LOGIT.moments[1],
     )
 
     noise_variance = Family.noise_variance  # the extra zeros are part of the noise

@@ -138,7 +138,7 @@ def log_prior(fitted: Fitted) -> Floats:
 
 
 def _model_of(fitted: Fitted, design: Design) -> Model:
-    return Model(design, fitted.family, fitted.given_priors, prior=fitted.top_prior)
+    return Model(design, fitted.family, fitted.given_priors, None, fitted.top_prior, fitted.priors)
 
 
 def prior_alone(model: Model, ess: int, rng: Seed, with_effects: bool = True) -> Fitted:

@@ -9,7 +9,7 @@ the user's values are then also a `unit` away. Priors and offsets in the user's 
 and so do terms such as curves and series.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -97,6 +97,11 @@ class Layout:
 
     def of(self, predictor: str) -> Booleans:
         return np.array([name.predictor == predictor for name in self.names], bool)
+
+    def block(self, predictors: Iterable[str]) -> str:
+        """The `Predictor.block` that these share. Cutpoints are in the mean's."""
+        own = self.predictors.get(next(iter(predictors)))
+        return own.block if own else "mean"
 
     @cached_property
     def of_location(self) -> Booleans:

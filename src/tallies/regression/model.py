@@ -57,8 +57,9 @@ class Model:
         priors: Mapping[str, Any] | None,
         blocks: Blocks | None = None,
         prior: TopPrior | None = None,
+        texts: Mapping[str, str] = frozendict(),
     ) -> None:
-        """`prior` is that of an earlier fit, which then stands in for today's choice."""
+        """`prior` and `texts` are those of an earlier fit, and then stand in for today's choice."""
         family = as_recorded(family, design.recipe.support)
         self.design, self.family = design, family
         self.given = GivenPriors(priors, parameter_kinds(family, design.recipe))
@@ -79,10 +80,15 @@ class Model:
             )
             for index, term in enumerate(design.recipe.groups)
         ]
-        self.covariances += [
-            Hyperprior(term, self.given, term.loadings.get("mean", 0) if spreads else 0)
-            for term in design.recipe.terms
-        ]
+        rows = design.rows
+        for term, placed in zip(design.recipe.terms, rows.terms, strict=True):
+            predictor = self.layout.predictors[next(iter(term.loadings))]
+            each = rows.weights * (rows.trials if predictor.block == "mean" else 1)
+            weight = term.loadings.get("mean", 0) if spreads else 0
+            outcomes = np.bincount(placed.index, each)
+            self.covariances.append(
+                Hyperprior(term, self.given, predictor, outcomes, weight, texts)
+            )
         for covariance in self.covariances:
             self.texts |= covariance.texts
         self.shares = self._shares(spreads[0]) if spreads else None

@@ -1,6 +1,7 @@
 """The forms that a term's prior may have. The fitter knows these, and no kind of term.
 
-Each turns hyperparameters, (draw, name), into its *settings*, (draw, setting).
+Each turns hyperparameters, (draw, name), into its *settings*, (draw, setting). It `is_noise` if
+its values may be all but independent, so that they can pass for the outcome's own noise.
 """
 
 from collections.abc import Callable
@@ -13,6 +14,8 @@ from tallies.arrays import Floats, Integers
 
 class Independent:
     """Normal values whose sd is the first hyperparameter."""
+
+    is_noise = False
 
     def settings(self, hyper: Floats) -> Floats:
         return hyper[:, :1]
@@ -30,6 +33,7 @@ class Explicit:
     """Values that are a function of the hyperparameters: they are the settings."""
 
     settings: Callable[[Floats], Floats]
+    is_noise = False
 
     def variance(self, settings: Floats) -> Floats:
         return settings.var(axis=1)
@@ -44,6 +48,7 @@ class Spectral:
 
     axes: Floats
     settings: Callable[[Floats], Floats]
+    is_noise = True
 
     def variance(self, settings: Floats) -> Floats:
         return np.square(settings).mean(axis=1)
@@ -66,6 +71,10 @@ class Markov:
     lengths: Integers
     settings: Callable[[Floats], Floats]
     centred: bool = False
+
+    @property
+    def is_noise(self) -> bool:
+        return not self.centred
 
     @property
     def starts(self) -> Integers:

@@ -56,26 +56,26 @@ class FreeCoordinates:
         self.coefficients = first = len(layout.names) - len(guess)
         self.size = first + len(kept)
         own = layout.own[np.append(np.arange(first), first + kept)]
-        self._logged, self._from_natural = np.zeros(self.size, dtype=bool), own.copy()
+        self.logged, self._from_natural = np.zeros(self.size, dtype=bool), own.copy()
         for index in positive:
-            self._logged[index], self._from_natural[index] = True, layout.to_user[index]
-        self._tilt = self._logged * 1.0
+            self.logged[index], self._from_natural[index] = True, layout.to_user[index]
+        self._tilt = self.logged * 1.0
         # Gaps run outwards from the cutpoint that splits the data most evenly. An outer one may be
         # barely known, and would tie the rest to it along a curve.
         gaps = np.arange(len(weights))
         middle = np.abs(counts.cumsum()[kept] - counts.sum() / 2).argmin() if len(gaps) else 0
         at = first + gaps + (gaps >= middle)
         self._from_natural[at] = np.diff(own[first:], axis=0)[gaps]
-        self._logged[at], self._tilt[at] = True, weights
+        self.logged[at], self._tilt[at] = True, weights
         self._tilt *= with_jacobian
 
         is_empty = (counts[kept[gaps + 1]] == 0) & with_jacobian
         self._empty = at[is_empty]
-        self._logged[self._empty], self._tilt[self._empty] = False, 0
+        self.logged[self._empty], self._tilt[self._empty] = False, 0
         share = expit(guess[kept[gaps + 1]][is_empty])
         self._gaps = EmptyGaps(weights[is_empty], 1 / (counts.sum() * share * (1 - share) + 0.5))
 
-        self._is_identity = self.size == own.shape[1] and not (len(kept) or self._logged.any())
+        self._is_identity = self.size == own.shape[1] and not (len(kept) or self.logged.any())
         nearest = np.searchsorted(kept, np.arange(len(guess)), side="right").clip(1) - 1
         sources = np.append(np.arange(first), first + nearest)
         to_free = Operator(own).forward(self._from_natural)
@@ -86,8 +86,8 @@ class FreeCoordinates:
     def at(self, free: Floats) -> Mapped:
         if self._is_identity:
             return Mapped(free)
-        stretch = np.exp(free * self._logged)
-        values, log_jacobian = np.where(self._logged, stretch, free), free @ self._tilt
+        stretch = np.exp(free * self.logged)
+        values, log_jacobian = np.where(self.logged, stretch, free), free @ self._tilt
         tilt = self._tilt
         if len(empty := self._empty):
             tilt = np.tile(tilt, (len(free), 1))
@@ -117,7 +117,7 @@ class FreeCoordinates:
         values = self._from_natural @ natural
         positive = np.where(values > 0, values, 0.1)
         values[self._empty] = self._gaps.inverse(positive[self._empty])
-        return np.where(self._logged, np.log(positive), values)
+        return np.where(self.logged, np.log(positive), values)
 
 
 class EmptyGaps(NamedTuple):

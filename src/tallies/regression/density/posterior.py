@@ -1,9 +1,11 @@
 """The log posterior of the top-level parameters, given any group effects."""
 
 from copy import copy
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tallies.arrays import Floats
 from tallies.inference import Curvature
@@ -59,6 +61,12 @@ class Posterior:
         # A batch reads the whole matrix once, however many points it has.
         overhead = 1 + blocks.size * len(self.names) / STREAMED_CELLS
         self.cost = (blocks.size * len(layout.spans) / 2 + len(self.names)) / overhead
+
+    @cached_property
+    def blocks_of_predictors(self) -> NDArray[np.str_]:
+        """The `Predictor.block` of each free coordinate."""
+        names = self.layout.names[: self.coordinates.size]
+        return np.array([self.layout.block([name.predictor]) for name in names], str)
 
     def given(
         self, effects: tuple[Floats, ...], free: Floats, need: Need, variance: Any = 0.0

@@ -115,6 +115,9 @@ class MarkovPart(Part):
     def spread(self, by_series: Floats) -> Floats:
         return by_series if len(self.starts) == 1 else by_series.repeat(self.structure.lengths, -1)
 
+    def degrees(self, entries: int) -> Floats:
+        return np.r_[0, -2, -2, np.zeros(entries - 4), 2]
+
     def nearest(self, values: Floats) -> Floats:
         return values - self.structure.means(values) if self.structure.centred else values
 

@@ -25,6 +25,10 @@ class Part:
     dilution: Dilution | None = None
     is_independent = True
 
+    def degrees(self, entries: int) -> Floats:
+        """The power of the values' unit in each entry of a row of its term's factor."""
+        return np.ones(entries)
+
     def nearest(self, values: Floats) -> Floats:
         """The nearest values that the prior allows."""
         return values

@@ -10,22 +10,33 @@ import numpy as np
 from tallies.arrays import Floats, times
 from tallies.design import Rows
 from tallies.inference import Whitening
-from tallies.inference.density import GRADIENT, Density, Need
+from tallies.inference.density import GRADIENT, VALUE, Density, Need
 from tallies.inference.mixing import Factor
 from tallies.inference.mode import covariance_factor
 from tallies.regression.density.packing import pack_local, pack_shared
 from tallies.regression.density.posterior import Posterior
+from tallies.regression.latent.conditionals import Conditionals
 from tallies.regression.latent.dilution import FAR, Dilution
 from tallies.regression.latent.elimination import eliminate
-from tallies.regression.latent.funnel import Funnel, measure_ridge, measure_widths, mode_along
+from tallies.regression.latent.funnel import (
+    Funnel,
+    measure_drift,
+    measure_ridge,
+    measure_widths,
+    mode_along,
+    normal_probes,
+)
+from tallies.regression.latent.inflation import Inflated
+from tallies.regression.latent.markov import MarkovPart
 from tallies.regression.latent.order import Order
 from tallies.regression.latent.quadratic import Quadratic, expand_around
 from tallies.regression.latent.spectral import SpectralPart
 from tallies.regression.priors.covariance import added_variance
-from tallies.regression.priors.hyperprior import TermPrior
+from tallies.regression.priors.hyperprior import Hyperprior, TermPrior
 from tallies.regression.priors.terms import TermPriors
 
 NUDGE = 0.1  # sds
+WIDE = 4  # times a link's noise: the variance at which a term's unit starts to follow its sd
 COLUMN_OVERHEAD, INDEX_WORK, CACHED_VALUES = 4, 2000, 10  # from timings of batches of 1 to 32
 CELLS_PER_ROW, CELLS_PER_BATCH = 400, 150_000  # likewise, for the cells of a dense matrix
 
@@ -76,6 +87,8 @@ class GroupPosterior:
             quadratic = replace(quadratic, gradient=self.order.slopes(*slopes).mean(axis=0))
         self._dilution = self._dilute(quadratic)
         self.conditionals = eliminate(quadratic, self.order)
+        self._map: Conditionals | Inflated = self.conditionals
+        self._factors = factors
         self.cost = self._cost()
 
     def at_zero(self, hyper: Floats) -> Floats:
@@ -95,7 +108,7 @@ class GroupPosterior:
         joint[: self.hyper, : self.hyper] = precision
         joint[self._top, self._top] = self.conditionals.top_precision
         centre = self.at_zero(hyper[None])[0]
-        self._funnels = ()
+        self._map, self._funnels = self.conditionals, ()
         if spread := self._spread():
             # The search's spread suits the values at their own mode, and so is too small.
             free = np.r_[: self.hyper, spread]
@@ -106,7 +119,12 @@ class GroupPosterior:
             joint[np.ix_(free, free)] = found
         if widths := self._widths_around(centre):
             self._funnels += (widths,)
-        return Whitening.from_precision(centre, joint)
+        whitening = Whitening.from_precision(centre, joint)
+        for term, prior in enumerate(self.covariances):
+            is_series_or_map = isinstance(self.order.parts[term, 0], MarkovPart | SpectralPart)
+            if is_series_or_map and isinstance(prior, Hyperprior) and prior.noise:
+                self._inflate(term, prior, whitening)
+        return whitening
 
     def rebuilt(self, points: Floats) -> tuple[GroupPosterior, Whitening] | None:
         """Coordinates around the mean of some draws.
@@ -115,7 +133,8 @@ class GroupPosterior:
         built there tie every effect to it. With few groups the mode serves better. So it does
         for a diluted series or map, which must be expanded where its likelihood is narrowest.
         """
-        if all(self.order.parts[pair].dilution for pair in self.order.large):
+        is_inflated = self._map is not self.conditionals
+        if is_inflated or all(self.order.parts[pair].dilution for pair in self.order.large):
             return None
         values, hyper = self.values(points), self._moved(points)[:, : self.hyper]
         free, effects = values[:, self.order.top], self.order.effects(values)
@@ -152,11 +171,11 @@ class GroupPosterior:
         )
         hyper = self._priors.density(points, factors, free, self._factor)
         if need.value:
-            value += self.conditionals.log_density(tapes) + hyper.value
+            value += self._map.log_density(tapes) + hyper.value
         if not need.gradient:
             return value, None
         slopes = order.slopes(by_top + hyper.by_free, by_effect)
-        by_top, by_z, by_relative = self.conditionals.pullback(slopes, relative, tapes)
+        by_top, by_z, by_relative = self._map.pullback(slopes, relative, tapes)
         by_factors = [times(a.T, b) for a, b in zip(self._relative, by_relative, strict=True)]
         return value, np.hstack([hyper.pullback(by_factors, by_variance), by_top, *by_z])
 
@@ -187,6 +206,29 @@ class GroupPosterior:
             if not part.is_independent:
                 dilution = part.dilution = Dilution.of(source, self.estimate[source], *found)
         return dilution
+
+    def _inflate(self, term: int, prior: Hyperprior, whitening: Whitening) -> None:
+        """Let the unit follow this term's sd, unless its rows fix its values on their own scale.
+
+        That is judged at a wide sd, where the mean log density of normal points falls short of the
+        sd's marginal by their misfit. A walk gets there only if it already outweighs the noise.
+        """
+        variance, wide = self._factors[term][0, -1], WIDE * prior.noise
+        if not (prior.structure.is_noise or variance > prior.noise):
+            return
+        driver, plain = self._priors.spans[term].start, self._map
+        white = normal_probes(2, len(whitening.centre))
+        white[:, : self.hyper] = 0
+        points = whitening.points(white)
+        points[:, driver] += max(np.log(wide / variance) / 2, 1)
+        before = self.density(points, VALUE)[0].mean()
+        frame = self.order, self.top, self.covariances, self._factors
+        self._map = Inflated(plain, *frame, term, wide)
+        if self.density(points, VALUE)[0].mean() > before:
+            widths = 1 / np.linalg.norm(np.linalg.inv(whitening.factor), axis=0)
+            self._funnels += (measure_drift(self.density, whitening.centre, driver, widths),)
+        else:
+            self._map = plain
 
     def _spread(self) -> list[int]:
         """The place in a point of the spread that dilutes, if one does."""
@@ -226,4 +268,4 @@ class GroupPosterior:
     def _forward(self, points: Floats, factors: list[Floats]) -> tuple[Floats, Any, list[Floats]]:
         relative = list(map(times, self._relative, factors, strict=False))
         top, z = points[:, self._top], points[:, self._top.stop :]
-        return *self.conditionals.forward(top, z, relative), relative
+        return *self._map.forward(top, z, relative), relative

@@ -43,13 +43,11 @@ def expand_around(
     both together, and Newton steps would run away.
     """
     expansion = top.expand(order.effects(values[None]), values[order.top], variance)
-    block_of = {name: each.block for name, each in top.layout.predictors.items()}
-    blocks = np.array([block_of.get(name.predictor, "mean") for name in top.layout.names], str)
-    blocks = blocks[: top.coordinates.size]
+    blocks = top.blocks_of_predictors
     by_row = {name: np.hstack([part[name] for part in expansion.by_row]) for name in rows.compact}
     terms = (*rows.groups, *rows.terms)
     shared = [loaded(by_row, group.loadings) for group in terms]
-    term_blocks = [block_of[next(iter(group.loadings))] for group in terms]
+    term_blocks = [top.layout.block(group.loadings) for group in terms]
 
     @cache
     def weights(first: int, second: int) -> Floats:

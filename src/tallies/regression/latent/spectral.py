@@ -30,6 +30,9 @@ class SpectralPart(Part):
     def __init__(self, axes: Floats, sds: Floats) -> None:
         self.axes, self.sds, self.cells = axes, sds, axes.size
 
+    def degrees(self, entries: int) -> Floats:
+        return np.r_[np.ones(entries - 1), 2]
+
     def resist(self, vectors: Floats) -> Floats:
         return self.axes @ (self.axes.T @ vectors / self.sds[:, None] ** 2)
 

@@ -1,13 +1,17 @@
 """The prior of a term's hyperparameters, in the form that `Covariance` has for a group term."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
 from tallies.arrays import Floats, consecutive
+from tallies.distributions import HalfNormal, parse_prior
+from tallies.families import Predictor
 from tallies.regression.priors.covariance import Covariance
 from tallies.regression.priors.given import GivenPriors
 from tallies.terms.base import Term
+from tallies.terms.parameters import Hyperparameter
 from tallies.terms.structures import Independent
 
 # Slopes in the few hyperparameters come from central differences, so that no kind of term has to
@@ -16,13 +20,32 @@ DIFFERENCE = 1e-4
 
 
 class Hyperprior:
-    """Its *factor*, (draw, 1, entry), is the settings, the hyperparameters, then the variance."""
+    """Its *factor*, (draw, 1, entry), is the settings, the hyperparameters, then the variance.
 
-    def __init__(self, term: Term, given: GivenPriors, weight: float = 0) -> None:
-        """`weight` is the term's loading on the mean, where a prior needs the variance."""
+    Attributes:
+        noise: Its predictor's `Predictor.noise`.
+    """
+
+    def __init__(
+        self,
+        term: Term,
+        given: GivenPriors,
+        predictor: Predictor,
+        outcomes: Floats,
+        weight: float = 0,
+        earlier: Mapping[str, str] = frozendict(),
+    ) -> None:
+        """`outcomes` is their number for each value, and `earlier` holds an earlier fit's `texts`.
+
+        `weight` is the term's loading on the mean, where a prior needs the variance.
+        """
         self.term, self.structure, self._weight = term, term.structure(), weight
+        self.noise = predictor.noise
         self._parts = parts = term.hyperparameters()
-        self._priors = [given.find(each.names[0], each.kind) or each.default for each in parts]
+        self._priors = [
+            given.find(each.names[0], each.kind) or self._default(each, outcomes, earlier)
+            for each in parts
+        ]
         self.names = [name for each in parts for name in each.names]
         self.texts = {
             name: each.describe(prior)
@@ -89,6 +112,18 @@ class Hyperprior:
 
     def draw_effects(self, factor: Floats, rng: np.random.Generator) -> Floats:
         return self.structure.draw(self.settings(factor), self.term.size, rng)[:, None]
+
+    def _default(self, part: Hyperparameter, outcomes: Floats, earlier: Mapping[str, str]) -> Any:
+        """Single outcomes set no limit on the sd of noise, so a heavy tail would go unchecked.
+
+        Every coefficient grows with that sd, and its interval would only repeat the tail.
+        """
+        if not (self.noise and self.structure.is_noise and part.kind == "sd"):
+            return part.default
+        if earlier:
+            return parse_prior(earlier[part.names[0]])
+        is_single = np.mean(outcomes[outcomes > 0] < 2) > 0.5
+        return HalfNormal(round(self.noise**0.5, 1)) if is_single else part.default
 
     def _log_prior(self, free: Floats) -> Floats:
         parts = zip(self._parts, self._spans, self._priors, strict=True)

@@ -1,0 +1,119 @@
+"""Series and maps with one yes or no, or one rating, for each value."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.signal import lfilter
+from scipy.special import expit, logsumexp
+
+import tallies as tl
+from tallies.design import build_design
+from tallies.families import get_family
+from tallies.inference.density import BOTH, VALUE
+from tallies.regression.fitting import _model_of
+from tallies.regression.latent.inflation import Inflated
+from tallies.regression.model import Model, climb_groups
+
+
+def series(count, seed=0):
+    rng = np.random.default_rng(seed)
+    latent = rng.logistic(0.5 + lfilter([1], [1, -0.8], rng.normal(size=count)))
+    columns = {"y": 1 * (latent > 0), "rating": 1 + np.searchsorted([-1, 0.5, 2], latent)}
+    return pd.DataFrame(columns | {"t": range(count), "g": rng.integers(3, size=count)})
+
+
+def log_likelihood(y, intercept, sd, cor):
+    """With the series summed out on a grid, step by step, for arrays of the parameters."""
+    grid = np.linspace(-4.5, 4.5, 61)
+    moves = np.exp(-((grid - cor * grid[:, None]) ** 2) / (2 * (1 - cor**2)))
+    moves /= moves.sum(axis=1, keepdims=True)
+    yes = expit(intercept[..., None] + sd[..., None] * grid)
+    belief = stats.norm.pdf(grid) / stats.norm.pdf(grid).sum()
+    for outcome in y:
+        belief = (belief * (yes if outcome else 1 - yes)) @ moves
+    return np.log(belief.sum(axis=-1))
+
+
+def test_a_series_of_yes_and_no_matches_quadrature():
+    data = series(60)
+    fit = tl.fit("y ~ ar1(t)", data, family="binomial", priors={"Intercept": "Normal(0, 2)"}, rng=0)
+    axes = np.arange(-0.99, 1, 0.02), np.arange(0.1, 9, 0.2), np.arange(-4.9, 7, 0.2)
+    sd, intercept = np.meshgrid(*axes[1:], indexing="ij")
+    logs = [log_likelihood(data.y, intercept, sd, cor) + np.log(1 - cor**2) for cor in axes[0]]
+    logs -= (sd / 1.8) ** 2 / 2 + (intercept / 2) ** 2 / 2
+    masses = np.exp(logs - logsumexp(logs))
+    for at, name in enumerate(["cor(ar1(t))", "sd(ar1(t))", "Intercept"]):
+        below = np.moveaxis(masses, at, 0).sum(axis=(1, 2)).cumsum()
+        edges = axes[at] + (axes[at][1] - axes[at][0]) / 2
+        for place in below.searchsorted([0.02, 0.25, 0.5, 0.75, 0.98]):
+            share = below[place]
+            error = np.sqrt(share * (1 - share) / 2000)
+            assert np.mean(fit.draws[name] < edges[place]) == pytest.approx(share, abs=4 * error)
+
+
+@pytest.mark.parametrize(
+    ("formula", "family"),
+    [
+        ("y ~ ar1(t) + mo(g)", "binomial"),
+        ("rating ~ ar1(t) + spatial(t) + (1 | g)", "ordinal"),
+        ("rating ~ spatial(t)", "categorical"),
+    ],
+)
+def test_a_unit_that_follows_the_sd_changes_the_coordinates_and_not_the_posterior(formula, family):
+    family, chain = get_family(family), list(pairwise(range(12))) if "spatial" in formula else None
+    design = build_design(formula, series(12, 3), outcome=family.support, neighbours=chain)
+    model = Model(design, family, None)
+    hyper = np.concatenate([each.start(0) for each in model.covariances])
+    peak = climb_groups(model, model.start(), hyper).peak
+    target, rng, size = peak.target, np.random.default_rng(1), len(peak.whitening.centre)
+    assert isinstance(target._map, Inflated)
+    points = peak.whitening.points(rng.normal(size=(4, size)))
+    direction = rng.normal(size=points.shape)
+    up, down = (target.density(points + step * direction, VALUE)[0] for step in (1e-6, -1e-6))
+    slopes = np.vecdot(target.density(points, BOTH)[1], direction)
+    assert (up - down) / 2e-6 == pytest.approx(slopes, rel=1e-4, abs=1e-3)
+
+    def parameters(points):
+        values = np.delete(target.values(points), np.s_[:3] if "mo" in formula else [], axis=1)
+        return np.hstack([target._moved(points)[:, : target.hyper], values])
+
+    def jacobian(point):
+        steps = 1e-5 * np.eye(size)
+        return (parameters(point + steps) - parameters(point - steps)) / 2e-5
+
+    def log_density(point):
+        """That of the parameters themselves."""
+        return target.density(point[None], VALUE)[0][0] - np.linalg.slogdet(jacobian(point))[1]
+
+    wanted, found = parameters(points), [log_density(point) for point in points]
+    target._map, target._funnels = target.conditionals, ()
+    for own, value in zip(wanted, found, strict=True):
+        point = np.append(own[: target.hyper], np.zeros(size - target.hyper))
+        point += np.linalg.solve(jacobian(point).T, own - parameters(point[None])[0])  # linear
+        assert log_density(point) == pytest.approx(value, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("single", "arguments", "prior"),
+    [
+        (11, {"family": "binomial"}, "HalfNormal(1.8)"),
+        (10, {"family": "binomial"}, "HalfStudentT(3, 2.5)"),
+        (20, {"family": "binomial", "link": "probit"}, "HalfNormal(1)"),
+        (20, {"family": "poisson"}, "HalfStudentT(3, 2.5)"),
+    ],
+)
+def test_the_sd_has_a_light_tail_where_most_values_have_one_outcome(single, arguments, prior):
+    data = series(20).assign(t=lambda table: 3 * table.t)  # gaps have no say
+    data = pd.concat([data, data[single:]])
+    drawn = tl.simulate_prior("y ~ ar1(t)", data, ess=100, rng=0, **arguments)
+    assert drawn.priors["sd(ar1(t))"] == prior
+
+
+def test_a_refit_to_fewer_rows_keeps_the_prior():
+    data = pd.concat([series(20), series(20, 1)])
+    fit = tl.simulate_prior("y ~ ar1(t)", data, family="binomial", ess=100, rng=0)
+    half = build_design("y ~ ar1(t)", data[:20], outcome=fit.family.support)
+    assert _model_of(fit, half).texts["sd(ar1(t))"] == "HalfStudentT(3, 2.5)"
