@@ -43,6 +43,7 @@ class Form(NamedTuple):
     further_groups: bool = False
     shape: str = ""
     shape_in: str = ""
+    most_trials: int = 29
 
 
 FORMS = {
@@ -87,6 +88,8 @@ for name, shape in SHAPES.items():
         )
 for name in "random walk", "autoregression", "map":
     FORMS[f"{name}, single rows"] = Form(18, shape=SHAPES[name])
+for name in "autoregression", "map":
+    FORMS[f"{name}, yes or no"] = Form(18, shape=SHAPES[name], most_trials=1)
 SHAPED = {  # the families in which a term is tried, by its predictor
     "": ("binomial", "beta_binomial", "poisson", "gamma_poisson"),
     "dispersion": ("gamma_poisson",),
@@ -106,6 +109,7 @@ CASES = [
     and not (form.rows == form.groups and family == "ordinal")  # see `is_unbounded`
     and (form.levels == 4 or family == "ordinal")
     and (not form.shape or family in SHAPED[form.shape_in])
+    and (form.most_trials > 1 or family == "binomial")
     and (form.link == "logit" or "binomial" in family)
 ]
 CASES += count_models.CASES + level_models.CASES
@@ -145,7 +149,7 @@ def shape_effects(form, data, truth, rng):
     kind = form.shape.partition("(")[0]
     data["t"] = t = np.delete(np.arange(20), [7, 8])[np.arange(form.rows) % 18]
     data["o"], data["z"] = t % 4, np.linspace(-0.5, 0.5, form.rows)
-    sd = 2.5 * abs(rng.standard_t(3))
+    sd = 2.5 * abs(rng.standard_t(3)) if form.most_trials > 1 else 1.8 * abs(rng.normal())
     if kind == "mo":
         shares, truth["mo(o)"] = rng.dirichlet(np.ones(3)), 2.5 * rng.standard_t(4)
         truth |= {f"share(mo(o))[{k}|{k + 1}]": share for k, share in enumerate(shares)}
@@ -228,7 +232,7 @@ def simulate(family, form, rng):
     x = rng.normal(size=form.rows)
     x = (x - x.mean()) / x.std(ddof=1)
     data = {"x": x, "g": rows % form.groups, "h": rows // form.groups % 3}
-    data["n"] = rng.integers(1, 30, form.rows)
+    data["n"] = rng.integers(1, form.most_trials + 1, form.rows)
 
     def effects(truth):
         return group_effects(form, data, truth, rng) if form.terms else 0
