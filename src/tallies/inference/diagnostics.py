@@ -13,6 +13,7 @@ from tallies.arrays import Floats, Singles, spans
 
 MAX_RHAT = 1.01
 TAIL = 0.05
+LARGEST = 1e300
 BATCH_CELLS = 200_000
 
 
@@ -34,13 +35,13 @@ def diagnose(draws: Floats) -> Diagnostics:
     draws = draws[..., : draws.shape[-1] // 2 * 2]  # each chain is split in two
     size = draws[0].size
     lower = ndtri((np.arange(2, size + 2) / 2 - 3 / 8) / (size + 1 / 4))
-    scores = np.concatenate([lower, -lower[-2::-1]])  # by half rank
+    scores = np.concatenate([lower, -lower[-2::-1]], dtype=np.float32)  # by half rank
     with np.errstate(invalid="ignore", divide="ignore"):
         parts = [_diagnose(draws[span], scores) for span in spans(len(draws), BATCH_CELLS // size)]
     return Diagnostics(*np.concatenate(parts, axis=1))
 
 
-def _diagnose(draws: Floats, scores: Floats) -> Floats:
+def _diagnose(draws: Floats, scores: Singles) -> Floats:
     count, chains, _ = draws.shape
     flat = draws.reshape(count, -1)
     ordered, bulk = _normal_scores(flat, scores)
@@ -64,30 +65,34 @@ def sorted_quantiles(ordered: Floats, probabilities: tuple[float, ...]) -> Float
     return np.array(quantiles)
 
 
-def _normal_scores(flat: Floats, scores: Floats) -> tuple[Floats, Floats]:
-    """Each row sorted, and each draw's normal score, with ties at their mean rank."""
+def _normal_scores(flat: Floats, scores: Singles) -> tuple[Floats, Singles]:
+    """Each row sorted, and each draw's normal score, with ties at their mean rank.
+
+    Each draw's place rides in its last bits, since sorting is several times as quick as `argsort`.
+    """
     count, size = flat.shape
-    order = (flat.argsort(axis=1) + size * np.arange(count)[:, None]).ravel()
-    ordered = flat.ravel()[order]
+    mask = (1 << size.bit_length()) - 1
+    keys = np.fmin(flat, LARGEST).clip(-LARGEST).view(np.int64) & ~mask | np.arange(size)
+    keys.view(float).sort(axis=1)
+    order, cut = (keys & mask) + size * np.arange(count)[:, None], (keys & ~mask).ravel()
     changes = np.ones(count * size + 1, dtype=bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=changes[1:-1])
+    np.not_equal(cut[1:], cut[:-1], out=changes[1:-1])
     changes[::size] = True
-    result = np.empty(count * size)
+    result = np.empty(count * size, np.float32)
     if changes.all():
-        result[order.reshape(count, size)] = scores[::2]
+        result[order] = scores[::2]
     else:
         edges = np.flatnonzero(changes)
-        runs = edges[1:] - edges[:-1]
-        ranks = np.tile(np.arange(-1, 2 * size - 1, 2), count)[edges[:-1]] + runs
-        result[order] = scores[ranks].repeat(runs)
-    return ordered.reshape(count, size), result.reshape(count, size)
+        by_run = np.resize(np.append(scores[:1], scores), 2 * size * count)[edges[1:] + edges[:-1]]
+        result[order.ravel()] = by_run.repeat(edges[1:] - edges[:-1])
+    return flat.take(order), result.reshape(count, size)
 
 
 def _rhat(halves: Floats) -> Floats:
     length = halves.shape[-1]
-    between = halves.mean(axis=-1).var(axis=-1, ddof=1)
-    within = halves.var(axis=-1, ddof=1).mean(axis=-1)
-    return np.sqrt(between / within + (length - 1) / length)
+    centred = halves - (means := halves.mean(axis=-1))[..., None]
+    within = np.vecdot(centred, centred).mean(axis=-1) / (length - 1)
+    return np.sqrt(means.var(axis=-1, ddof=1) / within + (length - 1) / length)
 
 
 def _effective_size(halves: Floats) -> Floats:
@@ -126,7 +131,7 @@ def _autocovariance(centred: Floats, lags: int) -> Floats:
         spectrum = np.fft.rfft(centred, padded)
         power = (spectrum.real**2 + spectrum.imag**2).mean(axis=-2)
         return np.fft.irfft(power, padded)[..., :lags] / length
-    spaced = np.zeros((*leading, chains, length + lags))  # the zeros keep the chains apart
+    spaced = np.zeros((*leading, chains, length + lags), centred.dtype)  # zeros part the chains
     spaced[..., :length] = centred
     joined = spaced.reshape(*leading, -1)
     shifted = np.lib.stride_tricks.sliding_window_view(joined, joined.shape[-1] - lags + 1, axis=-1)

@@ -14,8 +14,9 @@ from tallies.inference.convergence import rounding_tolerance
 from tallies.inference.density import ROUGH, VALUE, Need
 from tallies.inference.target import Target
 
-CHEAP = 60  # a `Target.cost` below which checking takes longer than single precision saves
-CHECKED, FEW_POINTS = 8, 80  # of each kind; and in all, up to which that would save nothing
+CHECKED = 8  # points of each kind
+# With no more points, or no more of `Target.cost` for them all, the check takes what is saved.
+FEW_POINTS, CHEAP = 80, 20_000
 BATCH_CELLS = 30_000
 
 
@@ -40,7 +41,7 @@ class Weigher:
     """
 
     def __init__(self, target: Target, ess: int, seen: list[Weighed] | None = None) -> None:
-        self.target, self.ess, self._is_rough = target, ess, target.cost > CHEAP
+        self.target, self.ess, self._is_rough = target, ess, True
         self._tolerance = rounding_tolerance(ess)
         self.seen = [] if seen is None else seen
 
@@ -52,7 +53,7 @@ class Weigher:
 
     def values(self, points: Floats, log_proposal: Floats | float = 0.0) -> Floats:
         """The log density. What overflows in single precision is worked out again in double."""
-        if self._is_rough and len(points) > FEW_POINTS:
+        if self._is_rough and len(points) > max(FEW_POINTS, CHEAP / self.target.cost):
             values = self._values(points, ROUGH)
             if (lost := ~np.isfinite(values)).any():
                 values[lost] = self._values(points[lost], VALUE)
