@@ -7,6 +7,7 @@ from tallies.distributions import GammaPoisson
 from tallies.families.base import Counts, Kernel, Linear, Observed, Terms
 from tallies.families.predictors import Dispersion
 from tallies.families.rising import Rising
+from tallies.special.rising import log1p
 
 
 class GammaPoissonFamily(Counts):
@@ -34,10 +35,7 @@ def mixture_kernel(counts: Floats, *, given_shape: bool) -> Kernel:
         given, rest = linear.dispersion, linear.mean - linear.dispersion
         log_shape, log_scale = (given, rest) if given_shape else (rest, given)
         shape, scale = np.exp(log_shape), np.exp(log_scale)
-        total = 1 + scale
-        # log1p, by adding back what the sum rounded off. NumPy's own is slow without AVX-512.
-        log_total = np.log(total)
-        log_total += (scale - (total - 1)) / total
+        log_total = log1p(scale)
         minus_log_zero = shape * log_total
 
         def value() -> Floats:
@@ -47,7 +45,7 @@ def mixture_kernel(counts: Floats, *, given_shape: bool) -> Kernel:
 
         def slopes() -> Linear:
             by_shape = rising.slope(shape) - minus_log_zero
-            by_scale = (counts - shape * scale) / total
+            by_scale = (counts - shape * scale) / (1 + scale)
             by_given, by_rest = (by_shape, by_scale) if given_shape else (by_scale, by_shape)
             return Linear(by_rest, dispersion=by_given - by_rest)
 

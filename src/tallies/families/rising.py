@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tallies.arrays import Floats, Integers
-from tallies.special.rising import log_rising, log_rising_slope
+from tallies.special.rising import log_rising, log_rising_slope, rough_log_rising
 
 # A base that underflows to zero would turn a count of zero, which is then certain, into NaN.
 SMALLEST_BASE = 1e-300
@@ -22,21 +22,17 @@ class Rising:
         self.counts = counts
 
     def log(self, base: Floats) -> Floats:
-        return self._apply(log_rising, _log_of_factors, base)
+        return self._apply(_log_in_general, _log_of_factors, base)
 
     def slope(self, base: Floats) -> Floats:
-        return self._apply(log_rising_slope, _slope_of_factors, base)
+        return self._apply(_slope_in_general, _slope_of_factors, base)
 
     def _apply(
         self,
-        in_general: Callable[[Floats, Floats], Floats],
+        generally: Callable[[Floats, Floats], Floats],
         by_factors: Callable[[Floats, Integers], Floats],
         base: Floats,
     ) -> Floats:
-        def generally(base: Floats, counts: Floats) -> Floats:
-            wide = np.maximum(base, SMALLEST_BASE, dtype=float)
-            return in_general(wide, counts).astype(base.dtype, copy=False)
-
         if base.shape[1] == 1:  # all rows share the base: once per distinct count
             counts, position = self._distinct
             return generally(base, counts).take(position, axis=1)
@@ -63,6 +59,17 @@ class Rising:
         starts = np.bincount(factors, minlength=MAX_FACTORS + 1).cumsum()
         small = int(starts[MAX_FACTORS])
         return order, back, starts[starts < small], small
+
+
+def _log_in_general(base: Floats, counts: Floats) -> Floats:
+    if base.dtype == np.float32:
+        return rough_log_rising(base, counts)
+    return log_rising(np.maximum(base, SMALLEST_BASE), counts)
+
+
+def _slope_in_general(base: Floats, counts: Floats) -> Floats:
+    wide = np.maximum(base, SMALLEST_BASE, dtype=float)
+    return log_rising_slope(wide, counts).astype(base.dtype, copy=False)
 
 
 def _log_of_factors(base: Floats, starts: Integers) -> Floats:

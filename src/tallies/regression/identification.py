@@ -79,9 +79,9 @@ def _separated(model: Model, plain: Approximation) -> tuple[Booleans, tuple[Floa
     posterior = model.posterior_under(TopPrior((vague, *others)), model.blocks, False)
     end = climb(posterior, plain.mode, tolerance=0.01) or plain
     variances = _variances(layout, end.covariance)
-    faded = variances > 400 * _variances(layout, covariance_at(posterior, model.start()))
     is_flat = (layout.to_user @ end.mode) ** 2 < variances
     # Across a very narrow gap, even the vague prior stops the climb before the likelihood is flat.
     is_held = layout.own @ end.covariance.diagonal() > (VAGUE / 10) ** 2
-    separated = layout.of_location & faded & (is_flat | is_held)
+    if (separated := layout.of_location & (is_flat | is_held)).any():
+        separated &= variances > 400 * _variances(layout, covariance_at(posterior, model.start()))
     return separated, () if separated.any() else (end.mode,)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tallies.arrays import Floats
 from tallies.errors import listing
+from tallies.inference.diagnostics import sorted_quantiles
 from tallies.regression.identification import Undetermined
 from tallies.regression.model import Approximation, Model
 from tallies.regression.parameters import Parameters
@@ -77,7 +78,7 @@ def on_dispersion(
             f"repeats its prior, and the {spread.plain} family is the same model."
         )
     elif any(name.is_positive for name in model.layout.names):
-        low, high = np.quantile(draws[spread.name], [0.05, 0.95])
+        low, high = sorted_quantiles(np.sort(draws[spread.name], None), (0.05, 0.95))
         if high > 2 * low and _gain(likelihood, parameters, spread.power) < LIKELIHOOD_GAIN:
             yield (
                 f"{NO_OVERDISPERSION}: the {spread.plain} family fits as well, and the prior "

@@ -23,6 +23,21 @@ def log_rising(a: Floats, k: Floats) -> Floats:
     return result
 
 
+def rough_log_rising(a: Floats, k: Floats) -> Floats:
+    """`log_rising` for single precision: Stirling's series at a + 2, less the first two factors."""
+    b = a + k
+    start, end = 1 / (a + 2), 1 / (b + 2)
+    result = (a + 1.5) * log1p(k * start) - k * (np.log(end) + 1)
+    result += (end * (30 - end * end) - start * (30 - start * start)) / 360
+    return result + np.log(a / b * (a + 1) / (b + 1))
+
+
+def log1p(x: Floats) -> Floats:
+    """By adding back what the sum rounded off. NumPy's own is slow without AVX-512."""
+    total = 1 + x
+    return np.log(total) + (x - (total - 1)) / total
+
+
 def log_rising_slope(a: Floats, k: Floats) -> Floats:
     """The derivative of `log_rising` with respect to log a: a (ψ(a + k) - ψ(a))."""
     result = a * (psi(a + k) - psi(a))
