@@ -6,6 +6,7 @@ from scipy import stats
 from scipy.special import expit, log_expit
 
 from tallies.inference import Whitening, difference_curvature, find_mode, sample, sampler
+from tallies.inference.arms import lacks_an_arm
 from tallies.inference.importance import find_proposal
 from tallies.inference.weighing import Weigher
 
@@ -70,3 +71,29 @@ def test_mixtures_give_long_arms_their_mass(seed, monkeypatch):
     for share in (0.01, 0.03, 0.1, 0.5):
         edge, error = grid[below.searchsorted(share * below[-1])], np.sqrt(share / 3 / 2000)
         assert np.mean(draws.shared[:3] < edge) == pytest.approx(share, abs=3.5 * error)
+
+
+@pytest.mark.parametrize("seed", [1, 4, 8])
+def test_a_proposal_whose_weights_hide_an_arm_is_passed_over(seed, monkeypatch):
+    target, grid = Plateaus(), np.arange(-300, 20, 0.01)
+    mode = find_mode(lambda x: difference_curvature(target.density, x), np.zeros(13))
+    masses = np.exp(target.log_marginal(grid))
+    truth = masses[grid < -4].sum() / masses.sum()
+
+    def found():
+        draws = sample(target, Whitening.from_precision(*mode), 2000, np.random.default_rng(seed))
+        return np.mean(draws.shared[:3] < -4)
+
+    assert found() == pytest.approx(truth, abs=4 * np.sqrt(truth / 3 / 2000))
+    monkeypatch.setattr(sampler, "lacks_an_arm", lambda *arguments: False)
+    assert found() < truth / 4
+
+
+@pytest.mark.parametrize(("lowest", "is_lacking"), [(-np.inf, False), (-4, True)])
+def test_a_long_tail_is_no_fault_if_the_draws_have_it(lowest, is_lacking):
+    def density(points, need):
+        return stats.t(3).logpdf(points).sum(axis=1), -4 * points / (3 + points**2)
+
+    whitening = Whitening.from_precision(np.zeros(2), np.eye(2))
+    draws = np.random.default_rng(0).standard_t(3, (4000, 2)).clip(lowest)
+    assert lacks_an_arm(density, whitening, draws, 0.002) == is_lacking

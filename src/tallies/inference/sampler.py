@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
+from tallies.arrays import Floats
 from tallies.inference.approximation import approximate
+from tallies.inference.arms import lacks_an_arm
 from tallies.inference.convergence import judge, missable_mass
 from tallies.inference.importance import Candidate, efficiency, find_proposal, resample, shares
 from tallies.inference.mixture import MAX_SIZE, find_mixtures
@@ -84,11 +86,12 @@ def _from_proposals(
     weigher = Weigher(target, ess)
     if first := find_proposal(weigher, whitening, rng):
         patience = PATIENCE if size <= MAX_SIZE else math.inf
-        if draws := _resampled(target, first, ess, patience, rng, progress):
-            return draws
-    for patience, found in zip(PATIENCES, find_mixtures(weigher, whitening, rng), strict=False):
-        if draws := _resampled(target, found, ess, patience, rng, progress):
-            return draws
+        found = _resampled(target, first, ess, patience, rng, progress)
+        if found and not lacks_an_arm(target.density, whitening, found[1], missable_mass(ess)):
+            return found[0]
+    for patience, mixture in zip(PATIENCES, find_mixtures(weigher, whitening, rng), strict=False):
+        if found := _resampled(target, mixture, ess, patience, rng, progress):
+            return found[0]
     return None
 
 
@@ -99,8 +102,8 @@ def _resampled(
     patience: float,
     rng: np.random.Generator,
     progress: Progress,
-) -> Draws | None:
-    """Add to its draws until the checks pass, unless that takes `patience` times the plan."""
+) -> tuple[Draws, Floats] | None:
+    """Draws and their points, once the checks pass, unless that takes `patience` times the plan."""
     parts, log_weights = [candidate.pilot.points], candidate.pilot.log_weights
     # The largest weight's share is about the mass of what proposals have not reached. Enough of
     # them keep it low, and let a light tail be told from a heavy one.
@@ -125,11 +128,11 @@ def _resampled(
             length = min(drawn, math.ceil(worth)) // CHAINS
             by_chain = resample(log_weights, CHAINS * length, rng).reshape(CHAINS, length)
             record = Record(target, CHAINS)
-            record.add(np.concatenate(parts)[by_chain.T.ravel()])
+            record.add(points := np.concatenate(parts)[by_chain.T.ravel()])
             draws = record.draws("proposals")
             shortfall = judge(draws, target.names, ess).shortfall
             if shortfall <= 1:
-                return draws
+                return draws, points
             spread *= shortfall
         planned = drawn * 1.15 * shortfall
     return None
