@@ -35,7 +35,9 @@ def rough_log_rising(a: Floats, k: Floats) -> Floats:
 def log1p(x: Floats) -> Floats:
     """By adding back what the sum rounded off. NumPy's own is slow without AVX-512."""
     total = 1 + x
-    return np.log(total) + (x - (total - 1)) / total
+    result = np.log(total)
+    result += (x - (total - 1)) / total
+    return result
 
 
 def log_rising_slope(a: Floats, k: Floats) -> Floats:

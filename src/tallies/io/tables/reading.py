@@ -12,12 +12,12 @@ import pyarrow as pa
 from tallies.errors import InputError
 from tallies.io.tables.delimited import read_delimited
 from tallies.io.tables.layout import find_table
-from tallies.io.tables.parquet import ParquetTable
 from tallies.io.tables.request import Request
 from tallies.io.tables.source import PARQUET_MAGIC, STANDARD_INPUT, is_parquet, read_bytes
 from tallies.io.tables.totals import without_totals
 from tallies.io.tables.values import to_frame
-from tallies.io.tables.workbook import read_workbook
+lazy from tallies.io.tables.parquet import ParquetTable
+lazy from tallies.io.tables.workbook import read_workbook
 
 WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 CELLS_READ_AT_ONCE = 20_000_000
