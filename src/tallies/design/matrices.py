@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-lazy from scipy.sparse import csr_array
 
 from tallies.arrays import Floats, Integers, over_rows, spans
+from tallies.special.operators import sparse_rows
 
 COLUMNS_AT_ONCE = 32  # of a dense copy, so that the temporaries stay small
 FEW_ROWS = 150  # on fewer, a pass over many draws of every level would be most of the work
@@ -36,10 +36,7 @@ class Indexed:
     @cached_property
     def by_row(self) -> Any:
         """The features, as a sparse (row, feature)."""
-        rows, slots = self.index.shape
-        starts = np.arange(0, rows * slots + 1, slots)
-        shape = rows, self.lift.shape[1]
-        return csr_array((self.values.ravel(), self.index.ravel(), starts), shape)
+        return sparse_rows(self.values, self.index, self.lift.shape[1])
 
     @cached_property
     def by_feature(self) -> Any:

@@ -8,6 +8,7 @@ lazy from scipy.sparse import csr_array
 
 from tallies.arrays import Floats, Integers
 from tallies.beliefs.observations import Tally
+from tallies.special.operators import sparse_rows
 
 EVERY_COUNT = 200  # up to this many counts, each is a node and the recursion is exact
 NODES_PER_SD = 2.0  # beyond, nodes lie this close, in sds of what one look adds
@@ -68,7 +69,7 @@ class Lattice:
         chances = np.exp(logs - logs.max(axis=1, keepdims=True).clip(-1e300))
         chances *= earlier.weights[columns]
         totals = chances.sum(axis=1, keepdims=True)
-        return _banded(chances / np.where(totals, totals, 1), columns, earlier.nodes.size)
+        return sparse_rows(chances / np.where(totals, totals, 1), columns, earlier.nodes.size)
 
     def share_below(self, other: Lattice, limits: Integers) -> Floats:
         """The share of each pair of nodes' weight in which the other arm is below its limit.
@@ -79,8 +80,8 @@ class Lattice:
         shares, columns = other._running_shares
         shares, columns = shares[rows], columns[rows]
         own, count = self._interpolation.T.tocsr(), other.nodes.size
-        partly = (own @ _banded(shares, columns, count)).toarray()
-        stencils = (own @ _banded(np.ones((rows.size, 1)), columns[:, :1], count)).toarray()
+        partly = (own @ sparse_rows(shares, columns, count)).toarray()
+        stencils = (own @ sparse_rows(np.ones((rows.size, 1)), columns[:, :1], count)).toarray()
         partly += self.weights[:, None] - stencils.cumsum(axis=1)  # the nodes before the stencil
         return partly / self.weights[:, None]
 
@@ -116,7 +117,7 @@ class Lattice:
 
     @cached_property
     def _interpolation(self) -> csr_array:
-        return _banded(*self._stencils, self.nodes.size)
+        return sparse_rows(*self._stencils, self.nodes.size)
 
     @cached_property
     def _running_shares(self) -> tuple[Floats, Integers]:
@@ -129,8 +130,3 @@ class Lattice:
         _, columns = self._stencils
         shares = by_node.tocsr().data.reshape(columns.shape)
         return np.vstack([shares, np.ones(columns.shape[1])]), np.vstack([columns, columns[-1]])
-
-
-def _banded(values: Floats, columns: Integers, width: int) -> csr_array:
-    starts = np.arange(0, values.size + 1, values.shape[1])
-    return csr_array((values.ravel(), columns.ravel(), starts), shape=(len(values), width))

@@ -5,10 +5,16 @@ from typing import Any
 import numpy as np
 lazy from scipy.sparse import csr_array
 
-from tallies.arrays import Floats
+from tallies.arrays import Floats, Integers
 
 LARGE = 40_000  # entries; with fewer, a dense product is as fast
 SPARSE_COST = 24  # of one entry, in those of a dense product
+
+
+def sparse_rows(values: Floats, columns: Integers, width: int) -> csr_array:
+    """A matrix with as many entries in every row, from them and their columns, (row, entry)."""
+    starts = np.arange(0, values.size + 1, values.shape[1])
+    return csr_array((values.ravel(), columns.ravel(), starts), (len(values), width))
 
 
 class Operator:

@@ -5,11 +5,11 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-lazy from scipy.sparse import csr_array
 
 from tallies.arrays import Floats, over_rows
 from tallies.design import Recipe, Rows
 from tallies.families.membership import DENSE_CELLS, DENSE_GROUPS
+from tallies.special.operators import sparse_rows
 
 
 class EffectMatrix:
@@ -55,8 +55,7 @@ class EffectMatrix:
             matrix = np.zeros((len(places), size), entries.dtype, order="F")
             np.put_along_axis(matrix, places, entries, axis=1)
             return matrix
-        starts = np.arange(0, places.size + 1, places.shape[1])
-        return csr_array((entries.ravel(), places.ravel(), starts), (len(places), size))
+        return sparse_rows(entries, places, size)
 
 
 def effect_matrices(rows: Rows, recipe: Recipe) -> list[EffectMatrix]:
