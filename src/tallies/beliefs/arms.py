@@ -12,8 +12,8 @@ lazy from matplotlib.figure import Figure
 from tallies.beliefs.contrasts import Difference, Ratio
 from tallies.beliefs.priors import belief_from
 from tallies.beliefs.ranking import chances_and_losses
-from tallies.beliefs.result import Update, note_text
-from tallies.distributions import Beta, Continuous, Gamma, checks, display, parse_belief
+from tallies.beliefs.result import Update, distribution_of, note_text
+from tallies.distributions import Beta, Continuous, Gamma, checks, display
 from tallies.errors import InputError, unknown
 from tallies.text import aligned, label, percent
 lazy from tallies.plots.arms import plot_arms
@@ -142,8 +142,7 @@ def compare_arms(arms: Mapping[Any, Any], mass: float = 0.95) -> Comparison:
 
 
 def _posterior(name: Hashable, arm: Any) -> Continuous:
-    arm = arm.posterior if isinstance(arm, Update) else arm
-    arm = parse_belief(arm) if isinstance(arm, str) else arm
+    arm = distribution_of(arm)
     if not isinstance(arm, Continuous) and hasattr(arm, "logpdf") and hasattr(arm, "support"):
         arm = belief_from(arm, None).distribution
     if not isinstance(arm, Continuous) or arm.batch_shape:

@@ -48,11 +48,11 @@ def chance_above(
 ) -> Floats:
     """P(first - second > margin) for each of two rows of `posteriors`, to 1e-7 or better."""
     pairs = list(product(first, second))
-    a, b = (_joined([pair[side][1] for pair in pairs]) for side in (0, 1))
-    swapped = a.var() < b.var()
-    below = _below(
-        _chosen(swapped, b, a), _chosen(swapped, a, b), np.where(swapped, -margin, margin)
-    )
+    kind = type(first[0][1])
+    a, b = (np.hstack([_parameters(pair[side][1]) for pair in pairs]) for side in (0, 1))
+    swapped = kind(*a).var() < kind(*b).var()
+    wide, narrow = kind(*np.where(swapped, b, a)), kind(*np.where(swapped, a, b))
+    below = _below(wide, narrow, np.where(swapped, -margin, margin))
     chances = np.where(swapped, below, 1 - below).reshape(len(pairs), -1)
     weighted = (x[0] * y[0] * chance for (x, y), chance in zip(pairs, chances, strict=True))
     return np.clip(sum(weighted), 0, 1)
@@ -97,14 +97,6 @@ def _quantiles(batch: Any, shares: Floats) -> Floats:
 
 def _parameters(batch: Any) -> Floats:
     return np.array(np.broadcast_arrays(*batch.parameters.values()))
-
-
-def _joined(batches: list[Any]) -> Any:
-    return type(batches[0])(*np.hstack(list(map(_parameters, batches))))
-
-
-def _chosen(which: Any, a: Any, b: Any) -> Any:
-    return type(a)(*np.where(which, _parameters(a), _parameters(b)))
 
 
 def _take(batch: Any, which: Any) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebval, chebvander
@@ -43,8 +44,7 @@ class Panels:
 
     @cached_property
     def log_masses(self) -> Floats:
-        ones = np.ones(self.live.size)
-        return self.log_integral(np.arange(ones.size), -ones, ones)
+        return self.log_integral(np.arange(self.live.size), -1, 1)
 
     def landmarks(self) -> Floats:
         """A few edges that span the mass: close where the height changes, and around steps."""
@@ -69,10 +69,10 @@ class Panels:
     def half_width(self, panel: Integers) -> Floats:
         return (self.edges[panel + 1] - self.edges[panel]) / 2
 
-    def height(self, panel: Integers, t: Floats) -> Floats:
+    def height(self, panel: Integers, t: Any) -> Floats:
         return np.where(self.live[panel], chebval(t, self.series[:, panel], tensor=False), -np.inf)
 
-    def rule(self, panel: Integers, start: Floats, end: Floats) -> tuple[Floats, Floats]:
+    def rule(self, panel: Integers, start: Any, end: Any) -> tuple[Floats, Floats]:
         """Coordinates and log masses (node, panel) that integrate from `start` to `end`.
 
         On a steep panel the nodes cover only the high end, where all the mass is.
@@ -84,7 +84,7 @@ class Panels:
         scale = np.log(length * self.half_width(panel)) + np.log(weights)[:, None]
         return t, self.height(panel, t) + scale
 
-    def log_integral(self, panel: Integers, start: Floats, end: Floats) -> Floats:
+    def log_integral(self, panel: Integers, start: Any, end: Any) -> Floats:
         return log_sum(self.rule(panel, start, end)[1], axis=0)
 
 

@@ -39,10 +39,6 @@ class Belief:
     distribution: Continuous | None
     notes: tuple[str, ...] = ()
 
-    @property
-    def knots(self) -> Floats:
-        return np.empty(0) if self.distribution is None else self.distribution.knots
-
 
 def belief_from(prior: Any, support: Any, limits: tuple[float, float] | None = None) -> Belief:
     """Cut a distribution or a function to `support` and to the `limits` that the data set."""

@@ -105,10 +105,9 @@ def _first_edges(stretched: _Stretched, hints: Floats, parts: int) -> Floats:
 def _check_gaps(name: str, stretched: _Stretched, panels: Panels, log_total: float) -> None:
     """A function may overflow or fail far out, but not next to where the mass is."""
     wide = np.flatnonzero(np.diff(panels.edges) > 1e-9)
-    live, ones = panels.live[wide], np.ones(wide.size)
-    heights = np.maximum(panels.height(wide, -ones), panels.height(wide, ones)) - log_total
+    heights = np.maximum(panels.height(wide, -1), panels.height(wide, 1)) - log_total
     beside = np.maximum(np.append(-np.inf, heights[:-1]), np.append(heights[1:], -np.inf))
-    if (gaps := wide[~live & (beside > _TRACE)]).size:
+    if (gaps := wide[~panels.live[wide] & (beside > _TRACE)]).size:
         middles = panels.position(gaps, np.zeros(gaps.size))
         for x, value in zip(stretched.axis.point(middles), stretched(middles), strict=True):
             if value == np.inf:

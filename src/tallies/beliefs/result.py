@@ -14,7 +14,7 @@ from tallies.beliefs.conflict import conflict_notes
 from tallies.beliefs.functions import LogFunction
 from tallies.beliefs.observations import Events, Successes, Tally
 from tallies.beliefs.priors import Belief
-from tallies.distributions import Dirichlet, DirichletMultinomial, checks, display
+from tallies.distributions import Dirichlet, DirichletMultinomial, checks, display, parse_belief
 from tallies.distributions.base import quietly
 from tallies.errors import InputError
 from tallies.text import label, paragraph
@@ -142,6 +142,12 @@ class Update:
 
     def __repr__(self) -> str:
         return self.describe()
+
+
+def distribution_of(value: Any) -> Any:
+    """A distribution, from itself, its text or the update that led to it."""
+    value = value.posterior if isinstance(value, Update) else value
+    return parse_belief(value) if isinstance(value, str) else value
 
 
 def note_text(note: str) -> str:

@@ -57,7 +57,7 @@ class Tabulated(Continuous):
         """Points and their masses, as good as the distribution for the mean of anything smooth."""
         panels = np.flatnonzero(self._panels.live)
         with quietly():
-            t, log_masses = self._panels.rule(panels, -np.ones(panels.size), np.ones(panels.size))
+            t, log_masses = self._panels.rule(panels, -1, 1)
             points = self._axis.point(self._panels.position(panels, t))
         masses, finite = np.exp(log_masses - self._log_total), np.isfinite(points)
         return points[finite], masses[finite] / masses[finite].sum()
@@ -100,8 +100,7 @@ class Tabulated(Continuous):
 
     def _log_part(self, panel: Integers, t: Floats, upper: bool) -> Floats:
         """The log mass of panels above or below the coordinates `t`."""
-        ones = np.ones(t.shape)
-        return self._panels.log_integral(panel, *((t, ones) if upper else (-ones, t)))
+        return self._panels.log_integral(panel, *((t, 1) if upper else (-1, t)))
 
     def _near_quantile(self, tail: Floats, upper: bool) -> Floats:
         return blockwise(partial(self._quantile_block, upper=upper), tail)

@@ -148,9 +148,8 @@ def _by_quadrature(belief: Belief, log_likelihood: LogFunction) -> tuple[Continu
 
     # Only a user's likelihood can have an unannounced spike, and only array calls are cheap.
     search = isinstance(log_likelihood, UserFunction) and log_likelihood.takes_arrays
-    posterior, log_total = normalise(
-        "posterior", log_product, belief.support, belief.knots, search=search
-    )
+    hints = np.empty(0) if belief.distribution is None else belief.distribution.knots
+    posterior, log_total = normalise("posterior", log_product, belief.support, hints, search=search)
     return posterior, None if belief.log_total is None else log_total - belief.log_total
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from tallies.arrays import Seed
+from tallies.beliefs.result import distribution_of
 from tallies.distributions import Continuous, checks
 from tallies.errors import InputError, listing
 from tallies.experiments import arguments
@@ -15,6 +16,7 @@ from tallies.experiments.numbers import heavy_prior_notes
 from tallies.experiments.posteriors import Aim, arm_posterior, compared, inflation
 from tallies.experiments.reading import Readings, observe, position_of
 from tallies.experiments.result import Experiment
+from tallies.experiments.sentences import Telling
 lazy from tallies.experiments.segments import by_segment
 
 FORMS = ("successes", "successes, trials", "events", "events, exposure", "rating")
@@ -100,30 +102,22 @@ def experiment(
         posteriors.append(posterior)
         notes += [f"{name}: {remark}" for remark in remarks]
     overall = compared(posteriors, aim)
-    segments = [overall]
-    if len(seen.segments) > 1:
-        segments = by_segment(measure, aim, ess, rng)
+    segments = by_segment(measure, aim, ess, rng) if len(seen.segments) > 1 else [overall]
     if prior is not None:
         notes += _prior_notes(seen, posteriors)
-    return Experiment(
-        frozendict(zip(seen.arms, posteriors, strict=True)),
-        frozendict(zip(seen.arms, priors, strict=True)),
-        columns,
-        (*notes, *_dispersion_notes(seen), *_emptiness_notes(seen, prior)),
-        seen,
-        aim,
-        overall,
-        segments,
-    )
+    notes += _dispersion_notes(seen) + _emptiness_notes(seen, prior)
+    before, after = (frozendict(zip(seen.arms, each, strict=True)) for each in (priors, posteriors))
+    told = Telling(seen, aim, overall, segments, columns, before)
+    return Experiment(after, before, columns, tuple(notes), told)
 
 
 def _priors(given: Any, seen: Readings) -> list[Any]:
     priors = [seen.measure.vague_prior()] * len(seen.arms)
     if isinstance(given, Mapping):
         for arm, prior in given.items():
-            priors[position_of(arm, seen.arms)] = arguments.belief(prior)
+            priors[position_of(arm, seen.arms)] = distribution_of(prior)
     elif given is not None:
-        control, others = map(arguments.belief, arguments.pair("prior", given))
+        control, others = map(distribution_of, arguments.pair("prior", given))
         priors = [control] + [others] * (len(priors) - 1)
     return priors
 

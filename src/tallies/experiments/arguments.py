@@ -3,8 +3,7 @@
 from reprlib import repr as brief
 from typing import Any
 
-from tallies.beliefs.result import Update
-from tallies.distributions import checks, parse_belief
+from tallies.distributions import checks
 from tallies.errors import InputError, unknown
 
 THRESHOLD = 0.975
@@ -23,12 +22,6 @@ def fraction(name: str, value: Any) -> float:
 
 def number(name: str, value: Any) -> float:
     return checks.single(name, checks.finite(name, value))
-
-
-def belief(value: Any) -> Any:
-    """A distribution, from itself, its text or the update that led to it."""
-    value = value.posterior if isinstance(value, Update) else value
-    return parse_belief(value) if isinstance(value, str) else value
 
 
 def is_pair(value: Any) -> bool:

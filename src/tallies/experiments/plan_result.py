@@ -43,27 +43,8 @@ class Plan:
     expected_trials: Any
     _trial: Trial
     _sizes: Sizes
-    _solved: bool
+    _solved: bool  # whether the threshold was found to hold the false wins
     _notes: tuple[str, ...]
-
-    @classmethod
-    def of(
-        cls,
-        trial: Trial,
-        sizes: Sizes,
-        threshold: float,
-        *,
-        apart: bool,
-        solved: bool,
-        notes: tuple[str, ...],
-    ) -> Plan:
-        """`apart` gives sizes as pairs; `solved` says that the threshold holds the false wins."""
-        won = trial.power(sizes, threshold)
-        stops = np.diff(np.append(won[:-1], 1), prepend=0)
-        expected = tuple((stops @ trial.schedule(sizes)).tolist())
-        given = tuple(map(int, sizes)) if trial.kind is Successes else sizes
-        trials, average = (given, expected) if apart else (given[0], expected[0])
-        return cls(trials, threshold, float(won[-1]), average, trial, sizes, solved, notes)
 
     @property
     def false_wins(self) -> float:

@@ -3,9 +3,12 @@
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from tallies.beliefs.conjugate import is_conjugate
 from tallies.beliefs.observations import Events, Successes, Tally
 from tallies.beliefs.priors import belief_from, vague_prior
+from tallies.beliefs.result import distribution_of
 from tallies.distributions import Continuous, checks
 from tallies.errors import InputError
 from tallies.experiments import arguments
@@ -57,10 +60,8 @@ def plan(
     """
     checks.chosen_form("plan", ("trials", "power"), trials=trials, power=power)
     kind = Events if rates else Successes
-    (first, notes), (second, more) = (
-        _truth("control", control, kind),
-        _truth("treatment", treatment, kind),
-    )
+    first, notes = _truth("control", control, kind)
+    second, more = _truth("treatment", treatment, kind)
     if not (highest := max(mean_of(first), mean_of(second))):
         raise InputError("Both rates are 0, so nothing would ever be counted.")
     trial = Trial(
@@ -91,13 +92,20 @@ def plan(
         sizes = trial.sizes_for(arguments.fraction("power", power), threshold, allocation)
     else:
         sizes, threshold = trial.solved(arguments.fraction("power", power), false_wins, allocation)
-    apart, solved = arguments.is_pair(trials) or allocation != 1, false_wins is not None
-    return Plan.of(trial, sizes, threshold, apart=apart, solved=solved, notes=notes + more)
+
+    won = trial.power(sizes, threshold)
+    stops = np.diff(np.append(won[:-1], 1), prepend=0)
+    given: Any = tuple(map(int, sizes)) if kind is Successes else sizes
+    average: Any = tuple((stops @ trial.schedule(sizes)).tolist())
+    if not arguments.is_pair(trials) and allocation == 1:
+        given, average = given[0], average[0]
+    solved = false_wins is not None
+    return Plan(given, threshold, float(won[-1]), average, trial, sizes, solved, notes + more)
 
 
 def _truth(name: str, value: Any, kind: type[Tally]) -> tuple[Truth, tuple[str, ...]]:
     """A rate that is assumed, and notes on what was done to it."""
-    value = arguments.belief(value)
+    value = distribution_of(value)
     if hasattr(value, "logpdf"):
         cut = belief_from(value, None, kind.support)
         assert cut.distribution is not None
@@ -113,7 +121,7 @@ def _truth(name: str, value: Any, kind: type[Tally]) -> tuple[Truth, tuple[str, 
 
 
 def _priors(given: Any, kind: type[Tally]) -> tuple[Continuous, Continuous]:
-    control, treatment = map(arguments.belief, arguments.pair("prior", given))
+    control, treatment = map(distribution_of, arguments.pair("prior", given))
     for prior in (control, treatment):
         if not is_conjugate(prior, kind) or prior.batch_shape:
             raise InputError(

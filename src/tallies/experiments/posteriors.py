@@ -8,11 +8,13 @@ from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import chdtr, gammaincinv, ndtr
 
 from tallies.arrays import Floats
+from tallies.beliefs.arms import Arm
 from tallies.beliefs.ranking import chances_and_losses
 from tallies.beliefs.versus import Versus, versus
 from tallies.distributions import Continuous, Mixture
 from tallies.distributions.mixture import components
 from tallies.experiments.measures import ArmMeasure, Posterior
+from tallies.experiments.sums import common_mix
 
 WELL_KNOWN = 30  # degrees of freedom from which the mean dispersion gives intervals within 1%
 _SCORES, _WEIGHTS = hermegauss(5)
@@ -32,15 +34,15 @@ def arm_posterior(measure: ArmMeasure, prior: Any, arm: int) -> Posterior:
 
     Where few units tell d, the posterior is a mixture over it, as Student's t is over a variance.
     """
-    weights = measure.sums.weights()[:, arm]
+    sizes = measure.sums.size
+    weights = common_mix(sizes)[:, arm] if len(sizes) > 1 else np.ones(1)  # of its cells
     ratio, freedom = (each[arm] for each in measure.dispersion())
     if not freedom or not (possible := chdtr(freedom, ratio * freedom)) > 1e-9:
         return measure.posterior(prior, arm, weights)
     # The ratio is d times a chi-squared over its freedom, and d is at least 1.
     ratios = ratio * freedom / (2 * gammaincinv(freedom / 2, ndtr(_SCORES) * possible)).clip(1e-100)
-    ratios = ratios.clip(
-        1, max(measure.sums.total[:, arm].sum(), ratio, 1)
-    )  # one unit has them all
+    most = max(measure.sums.total[:, arm].sum(), ratio, 1)  # one unit has them all
+    ratios = ratios.clip(1, most)
     central = measure.posterior(prior, arm, weights / np.average(ratios, weights=_WEIGHTS))
     if freedom >= WELL_KNOWN:
         return central
@@ -63,11 +65,14 @@ def compared(posteriors: Sequence[Continuous], aim: Aim) -> list[dict[str, float
     """The table's columns for each arm, of which the first is the control."""
     chances, losses = chances_and_losses(posteriors, smallest=aim.sign < 0)
     against = (versus(arm, posteriors[0], aim.mass, aim.margin, aim.sign) for arm in posteriors[1:])
-    names = ("mean", "lower", "upper", "p_best", "expected_loss")
     return [
-        dict(zip(names, map(float, (arm.mean(), *arm.interval(aim.mass), *ranked)), strict=True))
-        | contrast._asdict()
-        for arm, contrast, *ranked in zip(
-            posteriors, [Versus(), *against], chances, losses, strict=True
+        table_row(arm.mean(), *arm.interval(aim.mass), chance, loss, *contrast)
+        for arm, chance, loss, contrast in zip(
+            posteriors, chances, losses, [Versus(), *against], strict=True
         )
     ]
+
+
+def table_row(*values: Any) -> dict[str, float]:
+    """From the numbers of an `Arm`, and then those of its `Versus`."""
+    return dict(zip(Arm._fields[1:] + Versus._fields, map(float, values), strict=True))

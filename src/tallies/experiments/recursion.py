@@ -5,7 +5,8 @@ rates, since the counts are sufficient. That chance is carried from look to look
 the probability of the counts under whatever is assumed about the rates.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,18 +24,13 @@ MOST_COUNTS, MOST_NODE_PAIRS = 3_000_000, 30_000_000  # at one look; each is abo
 _TAIL = 1e-8  # of a distribution of rates, left out at each end
 
 
-class Scenario(NamedTuple):
-    """The true rates, as numbers or independent distributions, and the weight of that case."""
+def wins(rule: Rule, cases: Sequence[Sequence[Truth]], weights: Floats) -> Floats:
+    """The chance of a win by each look, averaged over some cases.
 
-    control: Truth
-    treatment: Truth
-    weight: float = 1.0
-
-
-def wins(rule: Rule, scenarios: list[Scenario]) -> Floats:
-    """The chance of a win by each look, averaged over the scenarios."""
-    controls, treatments, weights = zip(*scenarios, strict=True)
-    lattices = [_lattices(rule, arm, truths) for arm, truths in enumerate([controls, treatments])]
+    Each has the control's and the treatment's true rate, as numbers or independent distributions.
+    """
+    controls, treatments = zip(*cases, strict=True)
+    lattices = _lattices(rule, 0, controls), _lattices(rule, 1, treatments)
     at_once = len(rule.sizes) == 1 and all(
         isinstance(truth, float) or is_conjugate(truth, rule.kind)
         for truth in controls + treatments
@@ -42,7 +38,7 @@ def wins(rule: Rule, scenarios: list[Scenario]) -> Floats:
     _check_size(lattices[0][-1], lattices[1][-1], at_once)
     needed = rule.needed([Stretch(i, each.first, each.last) for i, each in enumerate(lattices[0])])
     if at_once:
-        chances = [_enumerated(rule, each, needed[0], lattices[0][0].first) for each in scenarios]
+        chances = [_enumerated(rule, each, needed[0], lattices[0][0].first) for each in cases]
         return np.array([np.dot(weights, chances)]).clip(0, 1)
 
     result, earlier, going = [], None, np.ones(())
@@ -83,10 +79,10 @@ def _check_size(control: Lattice, treatment: Lattice, at_once: bool) -> None:
         )
 
 
-def _enumerated(rule: Rule, scenario: Scenario, needed: Integers, first: int) -> float:
+def _enumerated(rule: Rule, truths: Sequence[Truth], needed: Integers, first: int) -> float:
     """One look: the sum over the control's counts of the chance that the treatment has enough."""
     counts, masses = [], []
-    for size, truth in zip(rule.sizes[0], scenario[:2], strict=True):
+    for size, truth in zip(rule.sizes[0], truths, strict=True):
         low, high = likely_counts(rule.kind, size, _range((truth,)))
         counts.append(np.arange(low, high + 1))
         masses.append(_pmf(rule.kind, size, truth, counts[-1]))
@@ -96,7 +92,7 @@ def _enumerated(rule: Rule, scenario: Scenario, needed: Integers, first: int) ->
 
 
 def _masses(lattice: Lattice, truths: tuple[Truth, ...]) -> Floats:
-    """The probability that each node stands for, (scenario, node)."""
+    """The probability that each node stands for, (case, node)."""
     masses = lattice.weights * np.array(
         [_pmf(lattice.kind, lattice.size, truth, lattice.nodes) for truth in truths]
     )

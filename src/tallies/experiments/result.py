@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from html import escape
 from os import PathLike
 from typing import Any
@@ -13,13 +12,12 @@ lazy from matplotlib.figure import Figure
 from tallies.beliefs.result import note_text
 from tallies.distributions import Continuous, checks
 from tallies.experiments import arguments
-from tallies.experiments.posteriors import Aim
-from tallies.experiments.reading import Readings
 from tallies.experiments.sentences import Telling
 from tallies.text import aligned, harmless, paragraph
 lazy from tallies.experiments.assurance import chances_of_success
 lazy from tallies.experiments.figure import plot_experiment
-lazy from tallies.experiments.report import write_experiment
+lazy from tallies.experiments.report import sections
+lazy from tallies.report.page import write_page
 
 MOST_PRINTED_ROWS = 60
 
@@ -39,27 +37,24 @@ class Experiment:
     priors: Mapping[Any, Any]
     by: tuple[str, ...]
     notes: tuple[str, ...]
-    _seen: Readings
-    _aim: Aim
-    _overall: list[dict[str, float]]
-    _segments: list[list[dict[str, float]]]
+    _told: Telling
 
     @property
     def threshold(self) -> float:
         """What a winner's `p_better` must exceed."""
-        return self._aim.threshold
+        return self._told.aim.threshold
 
     @property
     def control(self) -> Any:
         """The name of the arm that the others are compared with."""
-        return self._seen.arms[0]
+        return self._told.seen.arms[0]
 
     @property
     def overall(self) -> pd.DataFrame:
         """`table` for all segments together. Every arm is given the same mix of them."""
-        index = pd.Index(self._seen.arms, name="arm")
-        size = self._seen.plain.size.sum(axis=0)
-        return pd.DataFrame(self._overall, index).assign(size=size)
+        index = pd.Index(self._told.seen.arms, name="arm")
+        size = self._told.seen.plain.size.sum(axis=0)
+        return pd.DataFrame(self._told.overall, index).assign(size=size)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -71,24 +66,20 @@ class Experiment:
         """
         if not self.by:
             return self.overall
-        keys = [(*segment, arm) for segment in self._seen.segments for arm in self._seen.arms]
+        keys = [(*segment, arm) for segment in self._told.seen.segments for arm in self.arms]
         index = pd.MultiIndex.from_tuples(keys, names=[*self.by, "arm"])
-        rows = [row for segment in self._segments for row in segment]
-        return pd.DataFrame(rows, index).assign(size=self._seen.plain.size.ravel())
+        rows = [row for segment in self._told.segments for row in segment]
+        return pd.DataFrame(rows, index).assign(size=self._told.seen.plain.size.ravel())
 
     @property
     def winner(self) -> Any:
         """The most probably best of the arms that pass the threshold; None if none does."""
-        return None if (at := self.telling.winner) is None else self._seen.arms[at]
+        return None if (at := self._told.winner) is None else self._told.seen.arms[at]
 
     @property
     def decision(self) -> str:
         """What to do and what that risks, in words."""
-        return " ".join([self.telling.headline, self.telling.evidence, self.telling.risk])
-
-    @cached_property
-    def telling(self) -> Telling:
-        return Telling(self._seen, self._aim, self._overall, self._segments, self.by, self.priors)
+        return " ".join([self._told.headline, self._told.evidence, self._told.risk])
 
     def chance_of_success(self, more: float, threshold: float | None = None) -> pd.Series:
         """For each arm but the control, the probability that it passes after more data.
@@ -97,18 +88,17 @@ class Experiment:
             more: The further trials, exposure or ratings in each arm.
             threshold: What `p_better` must then exceed; by default, the experiment's.
         """
-        measure, aim = self._seen.measure, self._aim
+        measure, aim = self._told.seen.measure, self._told.aim
         more = checks.single("more", measure.kind.checked_size(checks.not_negative("more", more)))
         if threshold is not None:
             aim = aim._replace(threshold=arguments.fraction("threshold", threshold))
         chances = chances_of_success(measure, list(self.arms.values()), more, aim)
-        return pd.Series(
-            chances, pd.Index(self._seen.arms[1:], name="arm"), name="chance_of_success"
-        )
+        index = pd.Index(self._told.seen.arms[1:], name="arm")
+        return pd.Series(chances, index, name="chance_of_success")
 
     def plot(self) -> Figure:
         """Draw the arms, and their lifts against the control, overall and by segment."""
-        return plot_experiment(self.telling)
+        return plot_experiment(self._told)
 
     def report(self, path: str | PathLike[str], *, command: str | None = None) -> None:
         """Write one self-contained HTML page, which opens with the decision and its risk.
@@ -117,10 +107,10 @@ class Experiment:
             path: The file to write. It is replaced only once the report is whole.
             command: What the report shows as the way to reproduce it.
         """
-        write_experiment(self.telling, path, notes=self.notes, command=command)
+        write_page("experiment.html", lambda: sections(self._told, self.notes, command), path)
 
     def __repr__(self) -> str:
-        told = self.telling
+        told = self._told
         parts = [
             paragraph(harmless(self.decision)),
             harmless(told.heading),

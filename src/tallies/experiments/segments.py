@@ -6,7 +6,7 @@ from tallies.arrays import Floats, Seed, generator, quantile_levels
 from tallies.beliefs.observations import Successes
 from tallies.beliefs.versus import Versus
 from tallies.experiments.measures import ArmMeasure
-from tallies.experiments.posteriors import Aim
+from tallies.experiments.posteriors import Aim, table_row
 from tallies.fitting.fit import fit
 
 # How much an arm's log odds or log rate departs from its usual lead, between segments. Lifts
@@ -65,7 +65,6 @@ def _compared(draws: Floats, aim: Aim, has_lift: bool) -> list[dict[str, float]]
         lifts = np.quantile(own / control - 1, levels) if has_lift else [np.nan] * 3
         chance = (aim.sign * (own - control) > aim.margin).mean()
         contrast = Versus(chance, *lifts, *np.quantile(own - control, levels)) if arm else Versus()
-        row = {"mean": own.mean(), "lower": lower, "upper": upper}
-        row |= {"p_best": (shortfall == 0).mean(), "expected_loss": shortfall.mean()}
-        rows.append({name: float(value) for name, value in (row | contrast._asdict()).items()})
+        ranked = (shortfall == 0).mean(), shortfall.mean()
+        rows.append(table_row(own.mean(), lower, upper, *ranked, *contrast))
     return rows

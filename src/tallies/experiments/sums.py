@@ -99,10 +99,6 @@ class Sums:
         freedom = (divided(self.size**2, self.size_squares) - 1) * (expected > 0)
         return divided(self.scatter.sum(axis), expected.sum(axis)), freedom.sum(axis)
 
-    def weights(self) -> Floats:
-        """What each cell counts for in its arm's overall result."""
-        return common_mix(self.size) if len(self.size) > 1 else np.ones(self.size.shape)
-
 
 def common_mix(sizes: Floats) -> Floats:
     """What to multiply sizes (group, arm) by, for every arm to have the same mix of groups.

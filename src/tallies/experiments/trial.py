@@ -14,7 +14,7 @@ from tallies.beliefs.observations import Successes, Tally
 from tallies.distributions import Continuous
 from tallies.distributions.base import quietly
 from tallies.errors import InputError
-from tallies.experiments.recursion import Scenario, Truth, wins
+from tallies.experiments.recursion import Truth, wins
 from tallies.experiments.rule import Rule
 from tallies.experiments.search import SearchScale, first_passing
 
@@ -156,13 +156,13 @@ class Trial:
 
     def _wins(self, sizes: Sizes, threshold: float, null: bool) -> Floats:
         if (key := (sizes, threshold, null)) not in self._known:
-            cases = self._null_cases if null else [(self.truths, 1.0)]
-            scenarios = [Scenario._make((*pair[:: self.sign], share)) for pair, share in cases]
-            self._known[key] = wins(self.rule(sizes, threshold), scenarios)
+            cases, weights = self._null_cases if null else ([self.truths], np.ones(1))
+            in_order = [pair[:: self.sign] for pair in cases]
+            self._known[key] = wins(self.rule(sizes, threshold), in_order, weights)
         return self._known[key]
 
     @cached_property
-    def _null_cases(self) -> list[tuple[tuple[Truth, Truth], float]]:
+    def _null_cases(self) -> tuple[list[tuple[Truth, Truth]], Floats]:
         control = self.truths[0]
         if isinstance(control, float):
             rates, weights = np.array([control]), np.ones(1)
@@ -171,10 +171,7 @@ class Trial:
                 rates, logs = map(np.ravel, weighted_nodes(control, control.ppf(_CELLS)))
             weights = np.exp(logs) / np.exp(logs).sum()
         shifted = (rates + self.sign * self.margin).clip(*self.kind.support)
-        return [
-            ((float(rate), float(other)), weight)
-            for rate, other, weight in zip(rates, shifted, weights, strict=True)
-        ]
+        return list(zip(rates.tolist(), shifted.tolist(), strict=True)), weights
 
 
 def mean_of(truth: Truth) -> float:

@@ -17,7 +17,7 @@ from tallies.errors import InputError
 from tallies.io.tables.request import MISSING_NUMBERS
 from tallies.tables.inputs import column_names
 from tallies.tables.table import Table
-from tallies.text import plural
+from tallies.text import in_full, plural
 
 _PEOPLE = "user|visitor|customer|client|member|subject|patient|participant|respondent"
 _WITH_ID = "account|anonymous|cookie|device|distinct|person|player|user_pseudo"  # alone, traits
@@ -110,7 +110,7 @@ def without_crossovers(
     kept = np.flatnonzero(~crossed[users])
     first = ids[users[crossed[users].argmax()]]
     first = first.as_py() if isinstance(first, pa.Scalar) else first
-    example = repr(first) if isinstance(first, str) else str(first).removesuffix(".0")
+    example = repr(first) if isinstance(first, str) else in_full(first)
     sheet.notes.append(
         f"Left out for being in two arms or more: {plural(int(crossed.sum()), 'user')}, such as "
         f"{example}, with {plural(users.size - kept.size, 'row')}. Check how arms are assigned."
