@@ -67,31 +67,26 @@ def form_dials(distribution: Any, form: str | None = None) -> Dials:
         return held(distribution)
     if not possible:
         raise InputError(f"{distribution!r} cannot be written by {form}. Change it first.")
-    dials = _call_dials(build, arguments, distribution)
+    dials = _call_dials(build, arguments, distribution, make=build)
     return dials.prefixed("imagined ") if form == _IMAGINED else dials
 
 
 def data_dials(data: dict[str, Any], result: Update) -> Dials:
     """The dials of an update's data, which make the arguments for another."""
-    dials = [
-        held(value)
-        if name == "support"
-        else argument_dials(
-            name, value, partial(_updated, result.prior, data, name), result.posterior
-        )
-        for name, value in data.items()
-    ]
-    return joined(dials, lambda values: dict(zip(data, values, strict=True)))
+    return _call_dials(partial(update, result.prior), data, result.posterior, make=dict)
 
 
-def _updated(prior: Any, data: dict[str, Any], name: str, value: Any) -> Update:
-    return update(prior, **data | {name: value})
+def _call_dials(
+    build: Callable[..., Any], arguments: dict[str, Any], made: Any, make: Callable[..., Any]
+) -> Dials:
+    """The dials of a call's keyword arguments, and of the distributions among them.
 
-
-def _call_dials(build: Callable[..., Any], arguments: dict[str, Any], made: Any) -> Dials:
-    """The dials of a call's keyword arguments, and of the distributions among them."""
+    `build` is tried to find the values that are allowed, and `make` gets those that are chosen.
+    """
 
     def part(name: str, value: Any) -> Dials:
+        if name == "support":
+            return held(value)
         if isinstance(value, Parametric):
             return form_dials(value).prefixed(f"{name}: ")
         if isinstance(value, tuple) and all(isinstance(each, Parametric) for each in value):
@@ -99,7 +94,7 @@ def _call_dials(build: Callable[..., Any], arguments: dict[str, Any], made: Any)
         return argument_dials(name, value, lambda other: build(**arguments | {name: other}), made)
 
     parts = [part(name, value) for name, value in arguments.items()]
-    return joined(parts, lambda values: build(**dict(zip(arguments, values, strict=True))))
+    return joined(parts, lambda values: make(**dict(zip(arguments, values, strict=True))))
 
 
 def example(kind: type[Parametric]) -> Parametric:

@@ -34,7 +34,7 @@ def likely_questions(data: Any, levels: Scale | None) -> list[str]:
     for name in column_names(data):
         with suppress(InputError):  # a column that was not asked for causes no error
             column = Table.read(data, [name]).columns[name]
-            if are_numbers(answers := _opinions(_given(column), levels)):
+            if are_numbers(answers := _opinions(column.seen(), levels)):
                 continue
             if words.issuperset(map(gist, answers)) if levels else in_standard_order(answers):
                 found.append(name)
@@ -54,7 +54,7 @@ def likely_questions(data: Any, levels: Scale | None) -> list[str]:
 def _refuse_near_miss(name: str, column: Column, words: set[str], levels: Scale | None) -> None:
     """A column whose answers are mostly on the scale is a question, which a slip must not drop."""
     codes, labels = column.coded
-    off = [label for label in _opinions(_given(column), levels) if gist(label) not in words]
+    off = [label for label in _opinions(column.seen(), levels) if gist(label) not in words]
     on = np.array([gist(label) in words for label in labels])[codes[codes >= 0]]
     if off and 2 * on.sum() > on.size:
         raise InputError(
@@ -91,7 +91,7 @@ def scale_of(answers: Mapping[str, Table]) -> tuple[Scale, list[str]]:
     declared = {tuple(_opinions(x.labels, None)) for x in columns.values() if x.kind == "ordered"}
     if len(declared) == 1:
         return support.checked_levels(declared.pop()), []
-    given = {name: _given(column) for name, column in columns.items()}
+    given = {name: column.seen() for name, column in columns.items()}
     used = list(dict.fromkeys(label for labels in given.values() for label in labels))
     if are_numbers(used):
         _refuse_strays({name: np.array(labels, float) for name, labels in given.items()})
@@ -102,11 +102,6 @@ def scale_of(answers: Mapping[str, Table]) -> tuple[Scale, list[str]]:
     pooled = in_one_part(Table.read({"the questions": used}, ["the questions"]))
     learned, notes = support.learn(named("the questions"), pooled)
     return learned.levels or (), notes
-
-
-def _given(column: Column) -> list[str]:
-    codes, labels = column.coded
-    return [labels[code] for code in np.unique(codes[codes >= 0])]
 
 
 def _opinions(labels: Sequence[str], levels: Scale | None) -> list[str]:
