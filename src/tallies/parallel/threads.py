@@ -39,11 +39,6 @@ def _turn() -> Iterator[None]:
         yield
 
 
-def threaded_map(function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-    """`map`, on as many threads as this process has cores."""
-    return (_pool(os.getpid()).map if (os.process_cpu_count() or 1) > 1 else map)(function, items)
-
-
 def quiet_map(
     function: Callable[..., Any], *sequences: Sequence[Any], fewest: int = 1
 ) -> Iterator[Any]:
@@ -54,7 +49,8 @@ def quiet_map(
             return function(*arguments)
 
     items = list(zip(*sequences, strict=True))
-    return map(apply, items) if len(items) < fewest else threaded_map(apply, items)
+    is_shared = len(items) >= fewest and (os.process_cpu_count() or 1) > 1
+    return (_pool(os.getpid()).map if is_shared else map)(apply, items)
 
 
 @cache

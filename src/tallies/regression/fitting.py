@@ -19,7 +19,7 @@ from tallies.regression import notes
 from tallies.regression.causes import likely_cause, refuse_unbounded_groups
 from tallies.regression.density.cluster import ClusterBlocks
 from tallies.regression.density.packing import pack_shared, unpack, unpack_shared
-from tallies.regression.identification import prior_share, undetermined
+from tallies.regression.identification import share_and_pull, undetermined
 from tallies.regression.integrated.search import Integration, TooRough, can_integrate
 from tallies.regression.integrated.spread import SpreadIntegration, require_integrable
 from tallies.regression.model import Approximation, Model, climb, climb_groups
@@ -48,7 +48,8 @@ def posterior(make_model: Callable[[], Model], ess: int, rng: np.random.Generato
         try:
             for may_abridge in (True, False):
                 modes, integration = _modes(model, plain, ess, rng, progress, may_abridge)
-                remarks = [*notes.on_identification(model, flags, prior_share(model, modes[0]))]
+                prior_share, _ = share_and_pull(model, modes[0])
+                remarks = [*notes.on_identification(model, flags, prior_share)]
                 draws, shares = sample_modes([each.peak for each in modes], ess, rng, progress)
                 if not integration or integration.confirms(draws):
                     break

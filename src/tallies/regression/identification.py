@@ -29,7 +29,7 @@ class Undetermined(NamedTuple):
 def undetermined(model: Model, plain: Approximation) -> Undetermined:
     layout = model.layout
     # A heavy tail has no curvature where it turns from concave to convex, but pulls hardest there.
-    share, pull = _share_and_pull(model, plain)
+    share, pull = share_and_pull(model, plain)
     leans_on_prior = np.maximum(np.abs(share), pull**2) > 0.02
     is_loose = layout.own @ plain.covariance.diagonal() > 4  # as it may be under a vague prior
     if not (layout.is_coefficient & (leans_on_prior | is_loose)).any():
@@ -37,13 +37,8 @@ def undetermined(model: Model, plain: Approximation) -> Undetermined:
     return Undetermined(_collinear(model), *_separated(model, plain))
 
 
-def prior_share(model: Model, found: Approximation) -> Floats:
-    """How much of each parameter's precision comes from the prior."""
-    return _share_and_pull(model, found)[0]
-
-
-def _share_and_pull(model: Model, found: Approximation) -> tuple[Floats, Floats]:
-    """`prior_share`, and how far the prior's slope moves each parameter, in posterior sds."""
+def share_and_pull(model: Model, found: Approximation) -> tuple[Floats, Floats]:
+    """The prior's share of each parameter's precision, and how far its slope moves each, in sds."""
     layout, prior = model.layout, model.posterior.prior.curvature(found.mode)
     shared = layout.in_user_terms.forward(found.covariance).T
     variances = np.vecdot(shared, layout.to_user)

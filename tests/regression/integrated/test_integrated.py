@@ -44,7 +44,8 @@ def marginal(formula, table, name, **options):
     point = np.append(hyper, model.posterior.coordinates.free(model.start()))
     likelihood = Integrated(model.layout, bundles, 16, [None] * len(bundles))
     target = MarginalPosterior(model.posterior, model.covariances, likelihood)
-    anchored = likelihood.anchored_at(*target.arguments(point[None]))
+    natural, root = target.arguments(point[None])
+    anchored = likelihood.anchored_by(model.layout.parameters(natural), root)
     return MarginalPosterior(model.posterior, model.covariances, anchored), point, model
 
 

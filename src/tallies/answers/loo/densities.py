@@ -18,7 +18,7 @@ from tallies.answers.loo.likelihood import log_likelihood
 from tallies.answers.loo.psis import leave_one_out, reliable_below
 from tallies.arrays import Booleans, Floats, Integers, spans
 from tallies.errors import ConvergenceError
-from tallies.parallel.threads import threaded_map
+from tallies.parallel.threads import quiet_map
 from tallies.regression.fitting import refit
 from tallies.regression.parameters import Parameters
 from tallies.regression.record import Fitted
@@ -124,7 +124,7 @@ class FoldEstimates:
         most = min(BLOCK_ROWS, 8 * BLOCK_CELLS / len(given))
         parts = [chosen[at] for at in batches(costs[chosen], most)]
         return list(
-            threaded_map(lambda at: use(at, integral.log_density(given, self._folds[at])), parts)
+            quiet_map(lambda at: use(at, integral.log_density(given, self._folds[at])), parts)
         )
 
     def _from_few_points(

@@ -57,16 +57,13 @@ class Bundle:
             for name, weight in loadings.items():
                 before = moved.get(name, linear[name].reshape(-1, 1, *self.weights.shape))
                 moved[name] = before + (term if weight == 1 else weight * term)
-        return Linear(
-            **{
-                name: moved[name].reshape(-1, self.weights.size)
-                if name in moved
-                else values
-                if name in self.rows.conditions
-                else values.repeat(nodes, axis=0)
-                for name, values in linear.items()
-            }
-        )
+        found = linear._replace()
+        for name, values in linear.items():
+            if name in moved:
+                found[name] = moved[name].reshape(-1, self.weights.size)
+            elif name not in self.rows.conditions:
+                found[name] = values.repeat(nodes, axis=0)
+        return found
 
     def by_group(self, by_row: Floats, column: Floats | None = None) -> Floats:
         """Weighted sums of (point, row), as (point, group)."""

@@ -28,7 +28,7 @@ from tallies.regression.integrated.quadrature import (
     inverse_root,
     on_nodes,
 )
-from tallies.regression.parameters import Parameters, linear_predictors
+from tallies.regression.parameters import Parameters, flatten, linear_predictors
 
 GRIDS = {1: (7, 0.25), 2: (5, 0.5)}  # the reach and the step, in sds, for one effect and for two
 STRATUM, MOST_STRATA = 0.04, 12  # draws share a shape over this range of the log sd
@@ -171,10 +171,9 @@ class ConditionalEffects(Sequence[Floats]):
 
     def _features(self) -> Iterator[tuple[Floats, int]]:
         """What conditional moments are nearly linear in, and how many draws to take for each."""
-        root, top = joint_root(self.top.factors), self.top
+        root = joint_root(self.top.factors)
         own = np.hstack([np.log(root.diagonal(0, 1, 2)), root[:, 1:, 0]])
-        cutpoints = [] if top.cutpoints is None else [top.cutpoints]
-        values = np.hstack([own, *top.coefficients.values(), *cutpoints])
+        values = np.hstack([own, flatten(self.top)])
         values = values[:, values.std(axis=0) > 0]
         white = (values - values.mean(axis=0)) / values.std(axis=0)
         sds = white[:, : own.shape[1]]

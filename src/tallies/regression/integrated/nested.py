@@ -127,10 +127,8 @@ class Nested(Integrated):
 
     def anchored_by(self, point: Parameters, root: Floats) -> Self:
         """Newton's method for the outer groups' modes, with the inner ones integrated out."""
-        found, (sd, inner) = (
-            replace(self, centres=self.centres + np.zeros(self.size)),
-            self._sds(root),
-        )
+        found = replace(self, centres=self.centres + np.zeros(self.size))
+        sd, inner = self._sds(root)
         for _ in range(MAX_STEPS):
             at = _with_outer(point, found.centres[None, None])
             found = replace(

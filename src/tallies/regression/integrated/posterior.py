@@ -61,9 +61,6 @@ class Integrated:
         rule = hermite_rule(self.count, len(self.bundles[0].columns))
         return sum(each.weights.size for each in self.bundles) * (1 + len(rule.log_weights))
 
-    def anchored_at(self, natural: Floats, root: Floats) -> Self:
-        return self.anchored_by(self.layout.parameters(natural), root)
-
     def anchored_by(self, point: Parameters, root: Floats) -> Self:
         return replace(self, anchors=self.map(lambda each, old: anchored(each, point, root, old)))
 

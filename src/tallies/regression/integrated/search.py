@@ -149,19 +149,12 @@ class Integration:
         model = self.model
         most = local_draws(self._width * len(self.patterns.of_group))
         thinning = math.ceil(draws.shared[0].size / most)
-        top = unpack(replace(draws, thinning=thinning), model.layout, model.covariances)
-        kind = (
-            ConditionalEffects if self._outer is None else partial(NestedEffects, outer=self._outer)
-        )
-        effects = kind(
-            model.family,
-            model.design,
-            top,
-            self.exact.count,
-            self._tolerance,
-            int(rng.integers(2**63)),
-        )
-        return replace(draws, thinning=thinning), top, replace(top, effects=effects)
+        draws = replace(draws, thinning=thinning)
+        top, seed = unpack(draws, model.layout, model.covariances), int(rng.integers(2**63))
+        given = model.family, model.design, top, self.exact.count, self._tolerance, seed
+        outer = self._outer
+        effects = ConditionalEffects(*given) if outer is None else NestedEffects(*given, outer)
+        return draws, top, replace(top, effects=effects)
 
     def log_likelihood(self, top: Parameters) -> Floats:
         return self.exact.of(top, joint_root(top.factors), VALUE)[0]
@@ -187,7 +180,8 @@ class Integration:
         return MarginalPosterior(self.model.posterior, self._covariances, likelihood)
 
     def _anchored(self, likelihood: Integrated, point: Floats) -> Integrated:
-        return likelihood.anchored_at(*self._target(likelihood).arguments(point[None]))
+        natural, root = self._target(likelihood).arguments(point[None])
+        return likelihood.anchored_by(self.model.layout.parameters(natural), root)
 
     def _approximation(
         self, likelihood: Integrated | Surrogate, point: Floats, precision: Floats
