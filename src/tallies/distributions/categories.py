@@ -11,6 +11,13 @@ from tallies.arrays import Floats
 from tallies.distributions import checks
 from tallies.errors import InputError, listing, unknown
 
+PRIOR_RATINGS = 5  # the most that the default prior of a scale weighs, however many levels it has
+
+
+def level_weight(levels: int) -> float:
+    """Each level's in the default Dirichlet prior of a scale."""
+    return min(1, PRIOR_RATINGS / levels)
+
 
 def names_of(values: Any, categories: Iterable[Any] | None) -> tuple[Any, ...] | None:
     """The names that are given, or else the keys of a dict."""

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-import numpy as np
-
+from tallies.answers.presentation import names_in
 from tallies.arrays import Seed
 from tallies.beliefs.result import distribution_of
 from tallies.distributions import Continuous, checks
@@ -88,7 +87,7 @@ def experiment(
         raise InputError("arm is None; give the name of the column that holds the arms.")
     sign, margin = arguments.sign_of(better), arguments.number("margin", margin)
     threshold = None if threshold is None else arguments.fraction("threshold", threshold)
-    columns = () if by is None else tuple(dict.fromkeys(map(str, np.ravel(np.array(by, object)))))
+    columns = tuple(names_in(by))
     roles = {"arm": arm, **outcome, "rating": rating, "weights": weights, "user": user, "day": day}
     seen = observe(data, roles, columns, control, levels, scores)
     shared = 1 - (1 - arguments.THRESHOLD) / (len(seen.arms) - 1)

@@ -11,12 +11,10 @@ from tallies.beliefs import update
 from tallies.beliefs.observations import Events, Successes, Tally
 from tallies.beliefs.priors import vague_prior
 from tallies.distributions import Continuous, Dirichlet
-from tallies.distributions.categories import in_order
+from tallies.distributions.categories import PRIOR_RATINGS, in_order, level_weight
 from tallies.errors import InputError
 from tallies.experiments.numbers import Scale
 from tallies.experiments.sums import Sums, divided
-
-PRIOR_RATINGS = 5  # the most that the default prior of a scale weighs
 
 Posterior = tuple[Continuous, tuple[str, ...]]
 
@@ -156,7 +154,7 @@ class RatingMeasure(ArmMeasure):
         return float(self.scores.min()), float(np.ptp(self.scores))
 
     def vague_prior(self) -> Dirichlet:
-        return Dirichlet(np.full(len(self.levels), min(1, PRIOR_RATINGS / len(self.levels))))
+        return Dirichlet(np.full(len(self.levels), level_weight(len(self.levels))))
 
     def variance(self) -> Floats:
         squares = divided(self.counts @ unit_scores(self.scores) ** 2, self.sums.size)

@@ -18,12 +18,12 @@ from tallies.answers.words import Measure, Words
 from tallies.arrays import Floats, Integers, Seed, generator
 from tallies.design import Table, label_of
 from tallies.design.sheet import Sheet
+from tallies.distributions.categories import level_weight
 from tallies.errors import InputError, listing, unknown
 from tallies.families.supports import RatingSupport
 from tallies.families.supports.labels import level_values, positions
 from tallies.formula.expressions import named
 from tallies.parallel.threads import one_blas_thread
-from tallies.regression.priors.defaults import PRIOR_RATINGS
 from tallies.surveys.reading import answered, likely_questions, scale_of
 from tallies.surveys.sentences import OUTCOME, QUESTION, QuestionSpeaker
 from tallies.tables.inputs import column_names, notes_on
@@ -180,7 +180,7 @@ def _posterior(
     chose = csr_array((np.ones(len(cells)), (people, cells)), (people.max() + 1, size))
     together = (chose.T @ chose).toarray()
     counts = together.diagonal().copy()
-    shapes = counts + min(1, PRIOR_RATINGS / shape[1])
+    shapes = counts + level_weight(shape[1])
     np.fill_diagonal(together, shapes)
     scores = np.linalg.cholesky(together) @ rng.standard_normal((size, DRAWS))
     gammas = np.sort(rng.gamma(shapes[:, None], size=scores.shape))

@@ -174,7 +174,7 @@ class Nested(Integrated):
         totals, slopes = add_up(self.map(apply))
         return totals.reshape(3, *effects.shape), slopes
 
-    def on_outer_nodes(self, top: Parameters, root: Floats, need: Need = VALUE) -> OuterNodes:
+    def on_outer_nodes(self, top: Parameters, root: Floats, need: Need) -> OuterNodes:
         (sd, inner), rule = self._sds(root), hermite_rule(self.outer_count, 1)
         variance = 1 / (1 + sd**2 * self.information)
         effects = np.tile(self.centres, (len(root), 1))

@@ -11,6 +11,7 @@ import numpy as np
 
 from tallies.arrays import Booleans, Floats
 from tallies.distributions import Normal, StudentT
+from tallies.distributions.categories import level_weight
 from tallies.families import Family, Predictor, Totals
 from tallies.families.predictors import DF
 from tallies.regression.layout import Layout
@@ -20,7 +21,6 @@ from tallies.regression.priors.joint import Statement, TopPrior
 from tallies.terms.parameters import positive_text
 
 CUTPOINT_SCALE = 2.5
-PRIOR_RATINGS = 5  # the most that the cutpoints' prior weighs, however many levels there are
 AT_MEANS = " at the predictors' means"
 STANDARD, ZERO = StudentT(DF, 0, 1), np.zeros(1)
 
@@ -50,7 +50,7 @@ def choose_prior(
     cutpoints = np.flatnonzero(layout.of("cutpoints"))
     centres[cutpoints] = family.cutpoint_centres(totals)
     if layout.is_ordered and len(cutpoints) and len(totals.levels) and is_default[cutpoints].all():
-        weight = min(1, PRIOR_RATINGS / len(totals.levels))
+        weight = level_weight(len(totals.levels))
         texts |= dict.fromkeys(cutpoints, f"Dirichlet({weight:.3g}) on the levels' overall shares")
     for index, name in enumerate(layout.names):
         if index in texts:
