@@ -149,7 +149,7 @@ def shape_effects(form, data, truth, rng):
     kind = form.shape.partition("(")[0]
     data["t"] = t = np.delete(np.arange(20), [7, 8])[np.arange(form.rows) % 18]
     data["o"], data["z"] = t % 4, np.linspace(-0.5, 0.5, form.rows)
-    sd = 2.5 * abs(rng.standard_t(3)) if form.most_trials > 1 else 1.8 * abs(rng.normal())
+    sd = abs(2.5 * rng.standard_t(3) if form.most_trials > 1 else 1.8 * rng.standard_t(10))
     if kind == "mo":
         shares, truth["mo(o)"] = rng.dirichlet(np.ones(3)), 2.5 * rng.standard_t(4)
         truth |= {f"share(mo(o))[{k}|{k + 1}]": share for k, share in enumerate(shares)}

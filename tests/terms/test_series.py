@@ -323,3 +323,20 @@ def test_huge_counts_leave_a_walk_and_the_extra_spread_to_share_the_variance():
     weights = np.exp(-(twice + (step / 0.1) ** 2) / 2)
     for draws, grid in (fit.draws["shape"] ** -0.5, noise), (fit.draws["sd(rw(year))"], step):
         assert draws.mean() == pytest.approx(np.average(grid, weights=weights), abs=draws.std() / 8)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "freq", "period", "short"),
+    [
+        ("2018-01-01", "2018-12-31", "D", "quarter", None),
+        ("2018-02-01", "2018-06-30", "D", "month", None),
+        ("2018-02-01", "2018-06-29", "B", "month", None),
+        ("2018-02-02", "2018-06-30", "D", "month", "2018-02"),
+        ("2018-01-01", "2018-11-01", "MS", "quarter", "2018Q4"),
+    ],
+)
+def test_a_short_period_is_not_called_a_part(start, end, freq, period, short):
+    rows = pd.DataFrame({"day": pd.date_range(start, end, freq=freq)})
+    fit = tl.simulate_prior("y ~ years(day)", rows, family="poisson", ess=100, rng=0)
+    expected = (f"The rows cover only a part of {short}.",) if short else ()
+    assert fit.predict(rows).total(by=period).notes == expected

@@ -40,10 +40,10 @@ def log_likelihood(y, intercept, sd, cor):
 def test_a_series_of_yes_and_no_matches_quadrature():
     data = series(60)
     fit = tl.fit("y ~ ar1(t)", data, family="binomial", priors={"Intercept": "Normal(0, 2)"}, rng=0)
-    axes = np.arange(-0.99, 1, 0.02), np.arange(0.1, 9, 0.2), np.arange(-4.9, 7, 0.2)
+    axes = np.arange(-0.99, 1, 0.02), np.arange(0.1, 12, 0.2), np.arange(-4.9, 7, 0.2)
     sd, intercept = np.meshgrid(*axes[1:], indexing="ij")
     logs = [log_likelihood(data.y, intercept, sd, cor) + np.log(1 - cor**2) for cor in axes[0]]
-    logs -= (sd / 1.8) ** 2 / 2 + (intercept / 2) ** 2 / 2
+    logs -= (intercept / 2) ** 2 / 2 - stats.t(10).logpdf(sd / 1.8)
     masses = np.exp(logs - logsumexp(logs))
     for at, name in enumerate(["cor(ar1(t))", "sd(ar1(t))", "Intercept"]):
         below = np.moveaxis(masses, at, 0).sum(axis=(1, 2)).cumsum()
@@ -99,9 +99,9 @@ def test_a_unit_that_follows_the_sd_changes_the_coordinates_and_not_the_posterio
 @pytest.mark.parametrize(
     ("single", "arguments", "prior"),
     [
-        (11, {"family": "binomial"}, "HalfNormal(1.8)"),
+        (11, {"family": "binomial"}, "HalfStudentT(10, 1.8)"),
         (10, {"family": "binomial"}, "HalfStudentT(3, 2.5)"),
-        (20, {"family": "binomial", "link": "probit"}, "HalfNormal(1)"),
+        (20, {"family": "binomial", "link": "probit"}, "HalfStudentT(10, 1)"),
         (20, {"family": "poisson"}, "HalfStudentT(3, 2.5)"),
     ],
 )
@@ -117,3 +117,33 @@ def test_a_refit_to_fewer_rows_keeps_the_prior():
     fit = tl.simulate_prior("y ~ ar1(t)", data, family="binomial", ess=100, rng=0)
     half = build_design("y ~ ar1(t)", data[:20], outcome=fit.family.support)
     assert _model_of(fit, half).texts["sd(ar1(t))"] == "HalfStudentT(3, 2.5)"
+
+
+@pytest.fixture(scope="module")
+def runs():
+    """Long runs of yes and no in three groups, under a prior that keeps the series small."""
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"y": (rng.random(300) < 0.04).cumsum() % 2, "t": range(300)})
+    data["g"] = rng.integers(3, size=300)
+    priors = {"sd(ar1(t))": "LogNormal(0.5, 0.01)"}
+    return tl.fit("y ~ ar1(t) + (1 | g)", data, family="binomial", priors=priors, ess=100, rng=0)
+
+
+def test_the_series_is_part_of_the_unexplained_variance(runs):
+    between, lasting = (runs.draws[f"sd({x})"].ravel() ** 2 for x in ("Intercept|g", "ar1(t)"))
+    assert runs.icc().draws[:, 0] == pytest.approx(between / (between + lasting + np.pi**2 / 3))
+
+
+def test_the_check_does_not_ask_for_the_term_that_the_model_has(runs):
+    alike = [each for each in runs.check().findings if each.startswith("Rows that are neigh")]
+    assert alike[0].endswith("or give the sd of ar1(t) a wider prior.")
+
+
+def test_each_level_has_a_panel_whose_lines_are_chances():
+    data = series(30).assign(kind=lambda table: table.rating.clip(2).map(dict(enumerate("xxabc"))))
+    priors = {"sd": "LogNormal(0.5, 0.01)"}
+    fit = tl.fit("kind ~ ar1(t)", data, family="categorical", priors=priors, ess=100, rng=0)
+    lines = [[line.get_ydata() for line in ax.lines] for ax in fit.plot("forecast", steps=5).axes]
+    observed, fitted, ahead = map(np.array, zip(*lines, strict=True))
+    assert observed == pytest.approx(pd.get_dummies(data.kind).to_numpy(float).T)
+    assert np.hstack([fitted, ahead]).sum(axis=0) == pytest.approx(1)

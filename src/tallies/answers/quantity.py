@@ -238,6 +238,13 @@ def leads(quantity: Quantity, fit: Fitted) -> list[Scored]:
     return [_score(fit, None), _from_level(fit, even)]
 
 
+def level_chances(fit: Fitted) -> list[Scored]:
+    """The probability of each level, as a quantity of its own."""
+    levels = fit.design.recipe.levels or ()
+    pairs = zip(levels, np.eye(len(levels)), strict=True)
+    return [Scored(fit.family, _chance(fit, spoken(level)), scores=own) for level, own in pairs]
+
+
 def leading(fit: Fitted, asked: Asked) -> Quantity:
     """The quantity that was asked for; or else the one to lead with."""
     quantity = quantity_for(fit, asked)

@@ -66,12 +66,17 @@ def icc(fit: Fitted) -> Estimates:
     parameters, rows, shares = _job(fit)
     typical = dict.fromkeys((term.factor for term in recipe.groups), "typical")
     totals = np.zeros((len(factors) + 1, len(parameters)))
+    lasting = sum(
+        (term.loadings.get("mean", 0) * draws.hyper[:, :1]) ** 2
+        for term, draws in zip(recipe.terms, parameters.terms, strict=True)
+        if term.is_noise
+    )
     for span in spans(len(rows), BLOCK_CELLS // len(parameters)):
         block = rows[span]
         alone = (Scope(typical | {each: "own"}).applied(recipe, block) for each in factors)
         between = [linear.group_variance(parameters, each) for each in alone]
         noise = family.noise_variance(linear.typical(parameters, block), np.sum(between, axis=0))
-        totals += np.array(np.broadcast_arrays(*between, noise)) @ shares[span]
+        totals += np.array(np.broadcast_arrays(*between, noise + lasting)) @ shares[span]
     cells = [
         Cell(
             (("factor", each),),

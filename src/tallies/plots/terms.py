@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from tallies.answers.intervals import GroupEffects, band
-from tallies.answers.predict.history import History, drawn_quantity, histories
+from tallies.answers.predict.history import History, histories
 from tallies.answers.predict.periods import time_of
 from tallies.answers.terms import Shape, shapes
 from tallies.answers.words import Words
@@ -89,19 +89,24 @@ def plot_forecast(
     axes = grid(len(found), (7, 3.6) if len(found) == 1 else (4.2, 2.8), ax, most_columns=3)
     for panel, history in zip(axes, found, strict=True):
         entries = draw_history(panel, fit, history, words)
-        if by:
-            add_title(panel, f"{words.title(by)} = {history.label}")
+        names, measure = [f"{words.title(by)} = {history.label}"] if by else [], history.measure
+        if measure.event and fit.design.recipe.levels:
+            names.append(f"{words.title(measure.outcome)} = {measure.event}")
+            name_y_axis(panel, "probability")
+        if names:
+            add_title(panel, ", ".join(names))
     drop_inner_names(axes)
     add_legend(axes, entries)
-    if by and (count := len(fit.design.table.labels(by)[1])) > len(found):
-        add_footnote(axes, f"The first {len(found)} of {count:,} are drawn")
+    drawn = len({history.label for history in found})
+    if by and (count := len(fit.design.table.labels(by)[1])) > drawn:
+        add_footnote(axes, f"The first {drawn} of {count:,} are drawn")
     return figure_of(axes[0])
 
 
 def draw_history(ax: Axes, fit: Fitted, history: History, words: Words) -> list[tuple[Artist, Any]]:
     """Returns the entries of a legend."""
     entries: list[tuple[Artist, Any]] = []
-    times, measure = history.fitted.times, drawn_quantity(fit).measure
+    times, measure = history.fitted.times, history.measure
     if history.observed is not None:
         size = float(np.clip(40 / np.sqrt(len(times)), 1, 4))
         (dots,) = ax.plot(times, history.observed, "o", color=MUTED, markersize=size, alpha=0.7)
@@ -119,7 +124,7 @@ def draw_history(ax: Axes, fit: Fitted, history: History, words: Words) -> list[
     averaged = " (each time's rows are averaged)" * history.is_average
     name_x_axis(ax, words.title(str(time_of(fit))) + averaged)
     name_y_axis(ax, measure.noun(words))
-    if measure.bounded and not fit.design.recipe.levels:
+    if measure.bounded:
         ax.yaxis.set_major_formatter(as_percent)
     return entries
 

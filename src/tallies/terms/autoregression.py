@@ -13,6 +13,7 @@ from tallies.terms.structures import Markov, Structure
 
 class Autoregression(Series):
     figure = "noise"
+    is_noise = True
     guide = "The cor of ar1 is between one time and the next."
 
     def hyperparameters(self) -> Sequence[Hyperparameter]:

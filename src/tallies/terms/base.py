@@ -51,6 +51,8 @@ class Term(ABC):
         figure: How the term is drawn.
         guide: How to read its parameters.
         needs_map: Whether it reads `neighbours`.
+        is_noise: Whether its values may be all but independent, and so pass for the outcome's own
+            noise. Its first hyperparameter is then their sd.
     """
 
     name: str
@@ -63,7 +65,7 @@ class Term(ABC):
     use: Use = "either"
     role: Literal["time", "index"] | None = None
     figure: Literal["curve", "noise", "steps", "ranks"] = "curve"
-    needs_map = False
+    needs_map = is_noise = False
     guide = ""
 
     def __init__(self, subject: Expression) -> None:

@@ -34,7 +34,7 @@ class Spatial(Term):
     use = "label"
     role = "index"
     figure = "ranks"
-    needs_map = True
+    needs_map = is_noise = True
     guide = "The share of spatial is the part of the areas' variance that neighbours have alike."
 
     def learn(self, data: Training) -> State:

@@ -1,7 +1,6 @@
 """The forms that a term's prior may have. The fitter knows these, and no kind of term.
 
-Each turns hyperparameters, (draw, name), into its *settings*, (draw, setting). It `is_noise` if
-its values may be all but independent, so that they can pass for the outcome's own noise.
+Each turns hyperparameters, (draw, name), into its *settings*, (draw, setting).
 """
 
 from collections.abc import Callable
@@ -14,8 +13,6 @@ from tallies.arrays import Floats, Integers
 
 class Independent:
     """Normal values whose sd is the first hyperparameter."""
-
-    is_noise = False
 
     def settings(self, hyper: Floats) -> Floats:
         return hyper[:, :1]
@@ -33,7 +30,6 @@ class Explicit:
     """Values that are a function of the hyperparameters: they are the settings."""
 
     settings: Callable[[Floats], Floats]
-    is_noise = False
 
     def variance(self, settings: Floats) -> Floats:
         return settings.var(axis=1)
@@ -48,7 +44,6 @@ class Spectral:
 
     axes: Floats
     settings: Callable[[Floats], Floats]
-    is_noise = True
 
     def variance(self, settings: Floats) -> Floats:
         return np.square(settings).mean(axis=1)
@@ -71,10 +66,6 @@ class Markov:
     lengths: Integers
     settings: Callable[[Floats], Floats]
     centred: bool = False
-
-    @property
-    def is_noise(self) -> bool:
-        return not self.centred
 
     @property
     def starts(self) -> Integers:

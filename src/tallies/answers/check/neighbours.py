@@ -25,27 +25,34 @@ SORTED = 0.8
 TOPIC = "likeness of neighbours"
 UNLESS_SORTED = " If the rows are only listed by their outcome, shuffle them."
 ALIKE = (
-    "are alike: their residuals have a correlation of {:.2f}. The model takes them as "
-    "independent, so its intervals are too narrow, above all for totals. Add what they share, such "
-    "as a season or a curve, or let the noise last with {}."
+    "{} are alike: their residuals have a correlation of {:.2f}. The model {}, so its intervals "
+    "are too narrow, above all for totals. Add what they share, such as a season or a curve, or {}."
 )
 
 
 class Subject(NamedTuple):
-    """The rows that a finding speaks of, and the term that would mend it."""
+    """The rows that a finding speaks of, what the model does with them, and what would mend it."""
 
     rows: str
+    fault: str
     remedy: str
 
 
-def _subject(rows: str, time: str | None, series: str, is_whole: bool = True) -> Subject:
-    rows = rows.format(f" with the same {series}" if series else "")
-    by = f", by={quoted(series)}" if series else ""
+def _subject(design: Design, time: str | None, series: str, is_whole: bool = True) -> Subject:
+    same, by = (f" with the same {series}", f", by={quoted(series)}") if series else ("", "")
+    rows = f"Rows{same} that are neighbours in {time}" if time else f"Neighbouring rows{same}"
+    for own in design.recipe.terms:
+        is_along = own.role == "time" and time in (None, *own.subject.names)
+        is_apart = not series or (own.by and series in own.by.names)
+        if own.is_noise and own.predictor == "mean" and is_along and is_apart:
+            wider = f"give the sd of {own.name} a wider prior"
+            return Subject(rows, "lets its noise last, but not that closely", wider)
     if time is None:
-        return Subject(rows, f"ar1(t{by}), where t is their time or their order")
-    counted = f"ar1(t{by}), where t counts {time} in whole steps"
-    remedy = f"ar1({quoted(time)}{by})" if is_whole else counted
-    return Subject(f"{rows} that are neighbours in {time}", remedy)
+        term = f"ar1(t{by}), where t is their time or their order"
+    else:
+        counted = f"ar1(t{by}), where t counts {time} in whole steps"
+        term = f"ar1({quoted(time)}{by})" if is_whole else counted
+    return Subject(rows, "takes them as independent", f"let the noise last with {term}")
 
 
 def neighbours(
@@ -60,14 +67,14 @@ def neighbours(
     if in_order:
         merged = design.position[used(design)]
         leads = [
-            _in_the_table(residuals, merged, codes, _subject("Neighbouring rows{}", None, within))
+            _in_the_table(residuals, merged, codes, _subject(design, None, within))
             for within, codes in series.items()
         ]
         yield from strongest("neighbouring rows", TOPIC, chain(*leads))
     for name, number in cells.numbers.items():
         leads = [
             _in_time(
-                residuals, number.ranks, codes, _subject("Rows{}", name, within, number.is_whole)
+                residuals, number.ranks, codes, _subject(design, name, within, number.is_whole)
             )
             for within, codes in series.items()
             if not within or number.repeats
@@ -158,4 +165,4 @@ def _likeness(
     score = products.sum() / len(values) / np.sqrt(steadied(expected, seen))
     adjacent = (values[:, 1:] * values[:, :-1]).mean(axis=0) @ follows
     correlation = adjacent / (np.sqrt((squares[1:] @ follows) * (squares[:-1] @ follows)) or 1)
-    yield Lead(float(ndtr(-score)), f"{subject.rows} {ALIKE.format(correlation, subject.remedy)}")
+    yield Lead(float(ndtr(-score)), ALIKE.format(subject.rows, correlation, *subject[1:]))

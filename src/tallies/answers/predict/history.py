@@ -1,7 +1,8 @@
 """A series' data, its fitted mean and its forecast, time by time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from tallies.answers.observations import representatives
 from tallies.answers.predict.forecast import future_rows
 from tallies.answers.predict.periods import time_of
 from tallies.answers.predict.prediction import needed_columns
-from tallies.answers.quantity import Asked, Quantity, quantity_for
+from tallies.answers.quantity import Asked, Quantity, leading, level_chances
+from tallies.answers.words import Measure
 from tallies.arrays import BLOCK_CELLS, Floats, spans
 from tallies.design import Rows, Table
 from tallies.errors import InputError, unknown
@@ -27,7 +29,10 @@ SHARE_AHEAD = 0.2  # of the time that was fitted, by default
 
 
 class Period(NamedTuple):
-    """Times, and the median and 95% interval of the average over each one's rows."""
+    """Times, and the median and 95% interval of the average over each one's rows.
+
+    A chance has its mean in place of its median.
+    """
 
     times: NDArray[Any]
     band: Floats
@@ -37,6 +42,7 @@ class History(NamedTuple):
     """One series. `outcomes` bound single future outcomes, where those can be simulated."""
 
     label: str
+    measure: Measure
     is_average: bool
     observed: Floats | None
     fitted: Period
@@ -46,15 +52,12 @@ class History(NamedTuple):
 
 def has_history(fit: Fitted) -> bool:
     """Whether the model has a time, and its outcome has one average to draw along it."""
-    try:
-        drawn_quantity(fit)
-    except InputError:
-        return False
-    return time_of(fit) is not None
+    return len(_drawn(fit)) == 1 and time_of(fit) is not None
 
 
-def drawn_quantity(fit: Fitted) -> Quantity:
-    return quantity_for(fit, Asked("score" if fit.design.recipe.levels else "mean"))
+def _drawn(fit: Fitted) -> Sequence[Quantity]:
+    first = leading(fit, Asked())
+    return level_chances(fit) if first.levels else [first]
 
 
 def histories(fit: Fitted, by: str | None, steps: int | None) -> Iterator[History]:
@@ -68,7 +71,7 @@ def histories(fit: Fitted, by: str | None, steps: int | None) -> Iterator[Histor
     if by is not None and by not in design.recipe.variables:
         raise unknown("variable of the model", by, design.recipe.variables)
     table, when = design.table.take(representatives(design)), named(str(time))
-    clock, quantity = Clock.of(when, table, {}), drawn_quantity(fit)
+    clock, quantities = Clock.of(when, table, {}), _drawn(fit)
     try:
         wanted = int(SHARE_AHEAD * len(np.unique(clock.steps(when, table, {})))) + 1
         frame = future_rows(fit, wanted if steps is None else steps, needed)
@@ -83,28 +86,30 @@ def histories(fit: Fitted, by: str | None, steps: int | None) -> Iterator[Histor
         members = np.flatnonzero(np.array(labels)[codes] == label)
         return whole.take(members), members
 
-    def stretch(rows: Rows, own: Table, simulated: bool = False) -> Period:
+    def stretch(quantity: Quantity, rows: Rows, own: Table, simulated: bool = False) -> Period:
         numbers, place = np.unique(clock.steps(when, own, {}), return_inverse=True)
         return Period(clock.times(numbers), _by_time(fit, quantity, rows, place, simulated))
 
     labels = np.array(table.labels(by)[1])[np.unique(table.labels(by)[0])] if by else [""]
     is_plain = not design.recipe.levels
-    for label in labels[:MOST_SERIES]:
+    for label, quantity in product(labels[: max(MOST_SERIES // len(quantities), 1)], quantities):
         own, members = part(table, label)
         rows, future, outcomes = design.rows[members], None, None
         if ahead is not None and (by is None or by in ahead.names):
             later = part(ahead, label)[0]
             new = design.recipe.apply(later).rows
-            future = stretch(new, later)
+            future = stretch(quantity, new, later)
             counted = is_plain and not design.recipe.model.trials and not fit.family.support.bounded
             if counted and len(new) == len(future.times):
-                outcomes = stretch(new, later, simulated=True)
-        sizes = pd.DataFrame({"y": rows.outcome, "n": rows.trials}).mul(rows.weights, axis=0)
-        sums = sizes.groupby(clock.steps(when, own, {})).sum()
-        shown = is_plain and design.recipe.support.observed and "upto" not in rows.extras
-        observed = (sums["y"] / sums["n"]).to_numpy() if shown else None
-        is_average = rows.weights.sum() > len(sums)
-        yield History(str(label), bool(is_average), observed, stretch(rows, own), future, outcomes)
+                outcomes = stretch(quantity, new, later, simulated=True)
+        fitted, sizes = stretch(quantity, rows, own), rows.weights * rows.trials
+        observed = quantity.observed(rows) if design.recipe.support.observed else None
+        if observed is not None:
+            sums = pd.DataFrame({"y": observed * sizes, "n": sizes})
+            sums = sums.groupby(clock.steps(when, own, {})).sum()
+            observed = (sums["y"] / sums["n"]).to_numpy()
+        is_average = bool(rows.weights.sum() > len(fitted.times))
+        yield History(str(label), quantity.measure, is_average, observed, fitted, future, outcomes)
 
 
 def _by_time(fit: Fitted, quantity: Quantity, rows: Rows, place: Any, simulated: bool) -> Floats:
@@ -121,4 +126,7 @@ def _by_time(fit: Fitted, quantity: Quantity, rows: Rows, place: Any, simulated:
             else quantity.on(block).mean(linear)
         )
         np.add.at(sums, place[span], (values * block.weights).T)
-    return band(sums)
+    found = band(sums)
+    if quantity.measure.bounded:
+        found[0] = sums.mean(axis=1)
+    return found

@@ -11,6 +11,7 @@ from tallies.tables.times import times_of
 
 PERIODS = {"year": "Y", "quarter": "Q", "month": "M", "week": "W", "day": "D"}
 FULL = 20 / 23  # February's working days, over those of the longest month
+LONG_GAP = 0.9  # the quantile of the gaps between times that takes in weekends and nights
 
 
 def time_of(fit: Fitted) -> str | None:
@@ -20,13 +21,21 @@ def time_of(fit: Fitted) -> str | None:
 
 
 def cut_short(period: str, table: Table, time: str) -> list[str]:
-    """A note if the first or the last period has fewer times than any between them."""
+    """A note if the first or the last period has room for more times, and fewer than the rest."""
     table = table.complete()
     codes, labels = period_column(period, table, time).coded
-    counts = pd.Series(times_of(table, time).local).groupby(codes).nunique().to_numpy()
+    times = pd.Series(times_of(table, time).local)
+    counts = times.groupby(codes).nunique().to_numpy()
     full = counts[1:-1].min() if len(counts) > 2 else FULL * counts.max()
-    short = [labels[at] for at in dict.fromkeys([0, len(counts) - 1]) if counts[at] < full]
-    return [f"The rows cover only a part of {in_a_row(short)}."] if short else []
+    times = times.drop_duplicates().sort_values()
+    gap, unit = times.diff().quantile(LONG_GAP, "higher"), PERIODS[period]
+    ends = (0, times.iloc[0], -gap), (len(counts) - 1, times.iloc[-1], gap)
+    short = {
+        labels[at]: None
+        for at, end, step in ends
+        if counts[at] < full and pd.Period(end + step, unit) == pd.Period(end, unit)
+    }
+    return [f"The rows cover only a part of {in_a_row([*short])}."] if short else []
 
 
 def period_column(period: str, table: Table, time: str) -> Column:

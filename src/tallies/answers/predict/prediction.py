@@ -147,8 +147,8 @@ class Prediction(Shown):
         notes = [f"{hidden:,} more rows are in .summary()."] if hidden > 0 else []
         notes += self.notes
         if source.level_axis:
-            heading = f"Predictions of the {self.quantity}: medians (.summary() has the intervals)"
-            return heading, table["median"], notes
+            heading = f"Predictions of the {self.quantity}: means (.summary() has the intervals)"
+            return heading, table["mean"], notes
         if "mode" in table:
             return f"The likeliest {self.quantity}", table, notes
         return f"Predictions of the {self.quantity}, with 95% equal-tailed intervals", table, notes

@@ -214,7 +214,7 @@ class GroupPosterior:
         sd's marginal by their misfit. A walk gets there only if it already outweighs the noise.
         """
         variance, wide = self._factors[term][0, -1], WIDE * prior.noise
-        if not (prior.structure.is_noise or variance > prior.noise):
+        if not (prior.term.is_noise or variance > prior.noise):
             return
         driver, plain = self._priors.spans[term].start, self._map
         white = normal_probes(2, len(whitening.centre))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tallies.arrays import Floats, consecutive
-from tallies.distributions import HalfNormal, parse_prior
+from tallies.distributions import HalfStudentT, parse_prior
 from tallies.families import Predictor
 from tallies.regression.priors.covariance import Covariance
 from tallies.regression.priors.given import GivenPriors
@@ -17,6 +17,7 @@ from tallies.terms.structures import Independent
 # Slopes in the few hyperparameters come from central differences, so that no kind of term has to
 # supply them. Only forces depend on them, and never the density's value.
 DIFFERENCE = 1e-4
+LIGHT_DF = 10
 
 
 class Hyperprior:
@@ -118,12 +119,12 @@ class Hyperprior:
 
         Every coefficient grows with that sd, and its interval would only repeat the tail.
         """
-        if not (self.noise and self.structure.is_noise and part.kind == "sd"):
+        if not (self.noise and self.term.is_noise and part.kind == "sd"):
             return part.default
         if earlier:
             return parse_prior(earlier[part.names[0]])
         is_single = np.mean(outcomes[outcomes > 0] < 2) > 0.5
-        return HalfNormal(round(self.noise**0.5, 1)) if is_single else part.default
+        return HalfStudentT(LIGHT_DF, round(self.noise**0.5, 1)) if is_single else part.default
 
     def _log_prior(self, free: Floats) -> Floats:
         parts = zip(self._parts, self._spans, self._priors, strict=True)
