@@ -50,10 +50,11 @@ def compare(
     rows = [row._asdict() for row in comparison.rows]
     scale, notes = Scale(in_percent=not rates), _prior_notes(comparison, seen, prior, rates)
 
+    arms_of = comparison.arms
+    contrasts = {name: versus(arms_of[name], arms_of[first], mass) for name in others}
+
     def against() -> list[dict[str, Any]]:
-        arms = comparison.arms
-        contrasts = [Versus(), *(versus(arms[name], arms[first], mass) for name in others)]
-        return [row | each._asdict() for row, each in zip(rows, contrasts, strict=True)]
+        return [row | contrasts.get(row["name"], Versus())._asdict() for row in rows]
 
     def in_words() -> str:
         control, *treatments = against()
@@ -68,8 +69,14 @@ def compare(
 
     def differences() -> dict[str, dict[str, Any]]:
         return {
-            f"{name} - {first}": beliefs.summary(comparison.difference(name, first), mass)
-            for name in others
+            f"{name} - {first}": {
+                "median": each.difference,
+                "lower": each.difference_lower,
+                "upper": each.difference_upper,
+                "mean": (whole := comparison.difference(name, first)).mean(),
+                "sd": whole.std(),
+            }
+            for name, each in contrasts.items()
         }
 
     output.write(
