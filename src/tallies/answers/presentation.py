@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from html import escape
 from textwrap import fill
 from typing import Any
+lazy from html import escape
 
 lazy import numpy as np
 lazy import pandas as pd

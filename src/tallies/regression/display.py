@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from html import escape
 from itertools import groupby
+lazy from html import escape
 
 import numpy as np
 
