@@ -57,7 +57,7 @@ def test_a_series_of_yes_and_no_matches_quadrature():
 @pytest.mark.parametrize(
     ("formula", "family"),
     [
-        ("y ~ ar1(t) + mo(g)", "binomial"),
+        ("y ~ ar1(t) + mo(g) + s(t, k=4)", "binomial"),
         ("rating ~ ar1(t) + spatial(t) + (1 | g)", "ordinal"),
         ("rating ~ spatial(t)", "categorical"),
     ],

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
@@ -132,13 +132,9 @@ def read_tree(code: str) -> ast.expr:
     return tree
 
 
-def calls(function: str, node: ast.expr | None) -> TypeGuard[ast.Call]:
-    return isinstance(node, ast.Call) and ast.unparse(node.func) == function
-
-
-def argument_of(function: str, node: ast.expr | None) -> ast.expr | None:
+def argument_of(function: str, node: ast.expr) -> ast.expr | None:
     """The one argument, if `node` calls `function`."""
-    if not calls(function, node):
+    if not isinstance(node, ast.Call) or ast.unparse(node.func) != function:
         return None
     if len(node.args) != 1 or node.keywords:
         raise FormulaError(f"{function}() takes one argument, unlike {ast.unparse(node)}.")
@@ -147,7 +143,7 @@ def argument_of(function: str, node: ast.expr | None) -> ast.expr | None:
 
 def read_factor(node: ast.expr) -> Factor:
     name = ast.unparse(node)
-    if not calls("C", node):
+    if not isinstance(node, ast.Call) or ast.unparse(node.func) != "C":
         expression = read_expression(node, basis_allowed=True)
         is_labels = isinstance(expression, Calendar)
         return Factor(name, expression, ContrastScheme() if is_labels else None)

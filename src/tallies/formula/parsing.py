@@ -21,7 +21,7 @@ from tallies.formula.algebra import (
     symbol_of,
     tree_of,
 )
-from tallies.formula.calls import Factor, argument_of, calls, read_expression
+from tallies.formula.calls import Factor, argument_of, read_expression
 from tallies.formula.dates import OfDates
 from tallies.formula.expressions import BareColumn, Expression, IsAmong, Operation, Transformed
 from tallies.formula.term_calls import Kinds, Latent, Use, read_latent
@@ -183,7 +183,7 @@ def _left_side(node: Node) -> tuple[Expression, tuple[Expression, ...], dict[str
     if symbol_of(node) is not None:
         raise usage
     tree = tree_of(node)
-    if calls("cbind", tree):
+    if isinstance(tree, ast.Call) and ast.unparse(tree.func) == "cbind":
         counts, total = _bound(tree)
         return counts[0], counts, {"trials": total} | additions
     outcome = factor_of(node).expression if tree is None else read_expression(tree)
@@ -193,7 +193,7 @@ def _left_side(node: Node) -> tuple[Expression, tuple[Expression, ...], dict[str
 def _bounds(node: Node) -> dict[str, Expression]:
     """Those that the node gives, if it calls trunc()."""
     call = tree_of(node)
-    if not calls("trunc", call):
+    if not isinstance(call, ast.Call) or ast.unparse(call.func) != "trunc":
         return {}
     names = {"lb": "lowest", "ub": "highest"}
     given = dict(zip(names, call.args, strict=False)) | {str(k.arg): k.value for k in call.keywords}
@@ -224,7 +224,8 @@ def _added(*values: Any) -> Any:
 
 def _call_to(function: str, node: Node) -> dict[str, Expression]:
     """{function: its argument} if the node calls it."""
-    argument = argument_of(function, tree_of(node))
+    tree = tree_of(node)
+    argument = None if tree is None else argument_of(function, tree)
     return {} if argument is None else {function: read_expression(argument)}
 
 
@@ -232,7 +233,8 @@ def _without_steps(parts: Summands) -> tuple[Summands, tuple[Term, ...]]:
     """The summands that are not in `cs()`; and an intercept with the terms that are."""
     others, inside = [], []
     for added, part in parts:
-        if added and argument_of(BY_STEP, tree_of(part)) is not None:
+        tree = tree_of(part)
+        if added and tree is not None and argument_of(BY_STEP, tree) is not None:
             inside += summands(_read_terms(part.token.partition("(")[2].rpartition(")")[0]))
         else:
             others.append((added, part))

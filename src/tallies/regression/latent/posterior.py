@@ -268,4 +268,5 @@ class GroupPosterior:
     def _forward(self, points: Floats, factors: list[Floats]) -> tuple[Floats, Any, list[Floats]]:
         relative = list(map(times, self._relative, factors, strict=False))
         top, z = points[:, self._top], points[:, self._top.stop :]
-        return *self._map.forward(top, z, relative), relative
+        values, tapes = self._map.forward(top, z, relative)
+        return values, tapes, relative
