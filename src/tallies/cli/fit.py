@@ -134,7 +134,9 @@ def fit(
     answer, shared = findings.answer(), questions.shared(fitted)
     if given["residuals"]:
         table = OutputTable.of_frames([fitted.residuals(rng=given["seed"]).reset_index()])
-        Output.choose(None, given["residuals"]).write(Answer.of("", table, {"residuals": table}))
+        Output.choose(None, given["residuals"]).write(
+            Answer.of("", table, lambda: {"residuals": table})
+        )
     if given["report"]:
         command = command_line(click.get_current_context(), without=NOT_IN_A_REPORT)
         fitted.report(

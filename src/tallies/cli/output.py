@@ -53,13 +53,13 @@ class Answer:
         cls,
         heading: str,
         table: OutputTable,
-        fields: Mapping[str, Any],
+        document: Callable[[], Mapping[str, Any]],
         notes: Sequence[str] = (),
         figure: Draw | None = None,
     ) -> Answer:
-        """A table between its heading and its notes, and the `fields` of its JSON."""
+        """A table between its heading and its notes."""
         text = heading, table, bullets("Notes", notes)
-        return cls(lambda: text, lambda: table, lambda: fields, notes, figure)
+        return cls(lambda: text, lambda: table, document, notes, figure)
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,7 @@ def predict(
     heading = f"Predicted {prediction.quantity}{intervals}"
     fields = {"quantity": prediction.quantity, "mass": mass, "predictions": table}
     output.write(
-        Answer.of(heading, table, fields, notes, lambda: fit.plot("forecast", steps=ahead))
+        Answer.of(heading, table, lambda: fields, notes, lambda: fit.plot("forecast", steps=ahead))
     )
 
 

@@ -97,9 +97,17 @@ def shrink(
         f"Each {item or 'row'}'s {result.quantity}, with {equal_tailed(mass)}s.",
         f"The learned prior has a mean of {result.pooled:.4g}.",
     )
-    fields: dict[str, Any] = {"quantity": result.quantity, "mass": mass, "pooled": result.pooled}
-    fields |= {"parameters": by_parameter(result.fit.summary(mass)), "rows": table}
-    output.write(Answer.of(heading, table, fields, result.notes, result.plot))
+
+    def document() -> dict[str, Any]:
+        return {
+            "quantity": result.quantity,
+            "mass": mass,
+            "pooled": result.pooled,
+            "parameters": by_parameter(result.fit.summary(mass)),
+            "rows": table,
+        }
+
+    output.write(Answer.of(heading, table, document, result.notes, result.plot))
 
 
 def _columns(counts: dict[str, str], item: str | None, covariates: str | None) -> dict[str, str]:

@@ -59,4 +59,4 @@ def survey(
     heading = f"Each question's mean score, with its {equal_tailed(mass)}, and its shares"
     table = OutputTable.of_rows(rows_of(found.summary(mass)))
     fields = {"mass": mass, "levels": found.levels, "questions": table}
-    output.write(Answer.of(heading, table, fields, found.notes, found.plot))
+    output.write(Answer.of(heading, table, lambda: fields, found.notes, found.plot))

@@ -106,7 +106,8 @@ def _draw_ribbons(
 ) -> list[Line2D]:
     """Along a number; or along the ranks of levels that are too many for rows."""
     curves.name_across(ax, curve)
-    ranks = curve.predicted.groupby("value")["median"].mean().rank(method="first")
+    if not curve.numeric:
+        ranks = curve.predicted.groupby("value")["median"].mean().rank(method="first")
     handles, largest = [], curve.observed["size"].max()
     for (_, predicted, observed), colour in zip(series, colours, strict=False):
         if not curve.numeric:

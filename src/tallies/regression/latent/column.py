@@ -26,13 +26,17 @@ class Coupling:
     def __init__(self, source: slice, matrix: Any) -> None:
         self.source, self.matrix, self.transposed = source, matrix, matrix.T
 
+    def lowering(self, values: Floats) -> Floats:
+        """(draw, group). With one earlier value, `dot` is several times as quick as `@`."""
+        own = values[:, self.source]
+        if isinstance(self.matrix, np.ndarray):
+            return own.dot(self.transposed)
+        return (self.matrix @ own.T).T
+
 
 def pulled(score: Floats, couplings: Sequence[Coupling], values: Floats) -> Floats:
     for coupling in couplings:
-        matrix, own = coupling.matrix, values[:, coupling.source]
-        score = score - (
-            own.dot(matrix.T) if isinstance(matrix, np.ndarray) else (matrix @ own.T).T
-        )
+        score = score - coupling.lowering(values)
     return score
 
 
